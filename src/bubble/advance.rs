@@ -1,0 +1,129 @@
+//! The kernels that move bubbles and end them.
+
+use super::flow::Flow;
+use super::page::{Extent, NO_BOUNDS, Page};
+use super::style::Style;
+use crate::lanes::{Float, Group, Lanes, Mask, Relaxation, V3};
+
+/// What the bubbles need to know of a step.
+#[derive(Clone, Copy)]
+pub(crate) struct Conditions {
+    /// When the step ends.
+    pub time: f64,
+    pub duration: f32,
+    pub flow: Flow,
+    pub surface: f32,
+}
+
+/// The exact solution of `v' = b − k v` over one stretch of time.
+#[derive(Clone, Copy)]
+pub(super) struct Drift<F> {
+    decay: F,
+    /// `h φ1`
+    first: F,
+    /// `h² φ2`
+    second: F,
+}
+
+impl<F: Float> Drift<F> {
+    #[inline(always)]
+    pub fn new(damping: f32, duration: F) -> Self {
+        let Relaxation { decay, phi1, phi2 } = Relaxation::new(duration * damping);
+        Self { decay, first: duration * phi1, second: duration * duration * phi2 }
+    }
+
+    #[inline(always)]
+    pub fn apply(self, position: V3<F>, velocity: V3<F>, push: V3<F>) -> (V3<F>, V3<F>) {
+        (
+            position + (velocity * self.first + push * self.second),
+            (velocity * self.decay + push * self.first).flushed(),
+        )
+    }
+}
+
+/// Moves pages of one style through a step, and returns how many bubbles died.
+#[inline(always)]
+pub(super) fn advance<L: Lanes>(
+    lanes: L,
+    pages: &mut [Page],
+    style: &Style,
+    conditions: &Conditions,
+) -> usize {
+    let drift = Drift::new(style.damping, lanes.splat(conditions.duration));
+    let push = conditions.flow.push(lanes, style.acceleration.into(), style.damping);
+    let mut died = 0;
+    for page in pages {
+        if conditions.flow.is_turbulent() {
+            move_page(
+                lanes,
+                page,
+                drift,
+                #[inline(always)]
+                |position| push.at(position),
+            );
+        } else {
+            move_page(
+                lanes,
+                page,
+                drift,
+                #[inline(always)]
+                |_| push.steady,
+            );
+        }
+        died += reap(lanes, page, style, conditions);
+        if page.is_sparse() {
+            page.compact();
+        }
+    }
+    died
+}
+
+#[inline(always)]
+fn move_page<L: Lanes>(
+    lanes: L,
+    page: &mut Page,
+    drift: Drift<L::Float>,
+    push_at: impl Fn(V3<L::Float>) -> V3<L::Float>,
+) {
+    let mut extent = Extent::new(lanes, NO_BOUNDS);
+    let (positions, velocities, _) = page.blocks_mut();
+    for (positions, velocities) in positions.iter_mut().zip(velocities) {
+        for at in Group::all(lanes) {
+            let position = at.load3(positions);
+            let (position, velocity) =
+                drift.apply(position, at.load3(velocities), push_at(position));
+            at.store3(positions, position);
+            at.store3(velocities, velocity);
+            extent.include(position);
+        }
+    }
+    page.bounds = extent.bounds();
+}
+
+/// Empties the lanes of bubbles that are past their lifetime or at the surface, and counts them.
+/// Most pages can have neither, and their lives are not even read.
+#[inline(always)]
+pub(super) fn reap<L: Lanes>(
+    lanes: L,
+    page: &mut Page,
+    style: &Style,
+    conditions: &Conditions,
+) -> usize {
+    let eldest = (conditions.time - page.born.0) as f32 * 1.000_001 + 2.0 * style.tick;
+    if eldest < style.shortest_life() && page.bounds.1.y < conditions.surface {
+        return 0;
+    }
+    let (now, surface) = (style.ticks(conditions.time), lanes.splat(conditions.surface));
+    let (positions, _, lives) = page.blocks_mut();
+    let mut alive = 0;
+    for (positions, lives) in positions.iter().zip(lives) {
+        for at in Group::all(lanes) {
+            let variant = at.load(&lives.variant);
+            let is_young = style.age(now, at.load(&lives.birth)).lt(style.life(variant));
+            let lives_on = variant.above(0.0) & is_young & at.load(&positions.0[1]).lt(surface);
+            at.store(&mut lives.variant, variant.when(lives_on, at.splat(0.0)));
+            alive += lives_on.to_bitmask().count_ones() as usize;
+        }
+    }
+    std::mem::replace(&mut page.alive, alive) - alive
+}

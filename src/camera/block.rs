@@ -1,0 +1,115 @@
+//! How cameras lie in lanes. Views and laws are flags and coefficients, so any mix shares a block.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+use crate::definition::{Camera, Follow, Integrator, OffsetSpace, View};
+use crate::lanes::{Column, Column3};
+use crate::store::PoseColumns;
+
+/// The bits of [`CameraBlock::mode`].
+pub(super) mod mode {
+    /// The goal's offset, or the look-at offset, is in world axes.
+    pub const WORLD_OFFSET: u32 = 1 << 0;
+    pub const WORLD_LOOK_AT: u32 = 1 << 1;
+    /// The offset is the goal itself.
+    pub const ANCHORED: u32 = 1 << 2;
+    pub const ORBITS: u32 = 1 << 3;
+    /// It faces as its target does.
+    pub const RIDES: u32 = 1 << 4;
+    pub const LOOKS_DOWN: u32 = 1 << 5;
+    pub const WITH_HEADING: u32 = 1 << 6;
+    /// Its up comes from the world, not from its target.
+    pub const LEVEL: u32 = 1 << 7;
+    pub const RIGID: u32 = 1 << 8;
+    pub const LERP: u32 = 1 << 9;
+    /// Under Euler steps it stops dead near its goal.
+    pub const DAMPED: u32 = 1 << 10;
+    pub const EULER: u32 = 1 << 11;
+    pub const BOUNDED: u32 = 1 << 12;
+    /// Keeps the column's values normal floats.
+    pub const NORMAL: u32 = 1 << 30;
+}
+
+/// A step of any exact law is `x += q d + s v + r m` and `v = vd d + vv v + vm m`, where `d` is
+/// the way to the old goal and `m` the goal's move.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Gains {
+    pub q: Column,
+    pub s: Column,
+    pub r: Column,
+    pub vd: Column,
+    pub vv: Column,
+    pub vm: Column,
+    /// How many Euler steps to take instead; 0 for none.
+    pub slices: Column,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Orbit {
+    pub angle: Column,
+    pub rate: Column,
+    pub range: Column,
+    pub rise: Column,
+}
+
+/// What most cameras need comes first, so that the rest stays out of the cache.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct CameraBlock {
+    pub pose: PoseColumns,
+    pub velocity: Column3,
+    pub goal: Column3,
+    pub offset: Column3,
+    pub look_at: Column3,
+    pub mode: Column,
+    /// 1 while it is still rolling toward its up, else 0.
+    pub rolling: Column,
+    /// For the length of the last step.
+    pub gains: Gains,
+    /// `K` and `C`. For the lerp law, `C` is the rate.
+    pub stiffness: Column,
+    pub damping: Column,
+    pub orbit: Orbit,
+    pub bounds: [Column3; 2],
+}
+
+impl CameraBlock {
+    /// Writes a camera's settings, and leaves its motion. `anchor` is where the fixed view stays.
+    pub(super) fn configure(&mut self, lane: usize, camera: &Camera, anchor: Vec3) {
+        use mode::*;
+        let (view, offset) = match camera.view {
+            View::Chase => (0, camera.offset.unwrap_or(Vec3::new(0.0, 2.0, 8.0))),
+            View::Fixed => (ANCHORED | LEVEL, anchor),
+            View::FirstPerson => (RIDES, Vec3::ZERO),
+            View::Trail => (RIDES, camera.offset.unwrap_or_default()),
+            View::Plan => (LOOKS_DOWN | WORLD_OFFSET | LEVEL, Vec3::Y * camera.height),
+            View::Orbit => (ORBITS | LEVEL, Vec3::ZERO),
+        };
+        let (law, stiffness, damping) = match camera.follow {
+            Follow::Rigid => (RIGID, 0.0, 0.0),
+            Follow::Lerp => (LERP, 0.0, camera.rate),
+            Follow::Damped => (DAMPED, camera.rate * camera.rate / 4.0, camera.rate),
+            Follow::Spring => (0, camera.stiffness / camera.mass, camera.damping / camera.mass),
+        };
+        let options = [
+            (WORLD_OFFSET | WORLD_LOOK_AT, camera.offset_space == OffsetSpace::World),
+            (EULER, camera.integrator == Integrator::Euler && law != RIGID),
+            (WITH_HEADING, camera.with_heading),
+            (BOUNDED, camera.bounds.is_some()),
+        ];
+        let options: u32 = options.iter().filter(|option| option.1).map(|option| option.0).sum();
+        self.mode.0[lane] = f32::from_bits(NORMAL | view | law | options);
+        self.offset.set(lane, offset);
+        self.look_at.set(lane, camera.look_at);
+        (self.stiffness.0[lane], self.damping.0[lane]) = (stiffness, damping);
+        self.orbit.rate.0[lane] = camera.orbit_rate;
+        self.orbit.range.0[lane] = camera.range;
+        self.orbit.rise.0[lane] = camera.rise;
+        let (min, max) = camera.bounds.unwrap_or((Vec3::MIN, Vec3::MAX));
+        self.bounds[0].set(lane, min);
+        self.bounds[1].set(lane, max);
+    }
+}

@@ -1,0 +1,135 @@
+//! A camera's step: find the goal, follow it, stay inside, and face the subject.
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+
+use super::block::{CameraBlock, mode};
+use super::law::{Motion, follow};
+use super::view::{Subject, goal, orient};
+use crate::lanes::{Column, Float, Group, Lanes, Mask, V3, sin_cos};
+use crate::pose::{LOST_BEYOND_SQUARED, Pose};
+use crate::store::PoseColumns;
+
+/// The fastest that a camera rolls to right itself, in rad/s.
+const ROLL_RATE: f32 = 4.0;
+
+/// The poses that a block of cameras follows in this step.
+pub(super) struct Subjects {
+    poses: PoseColumns,
+    /// 1 where there is one. Other cameras hold their goal and their orientation.
+    is_seen: Column,
+}
+
+impl Subjects {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { poses: PoseColumns::zeroed(), is_seen: Column::zeroed() }
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.is_seen = Column::zeroed();
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, pose: &Pose) {
+        self.poses.set(lane, pose);
+        self.is_seen.0[lane] = 1.0;
+    }
+
+    #[inline(always)]
+    fn load<L: Lanes>(&self, at: Group<L>) -> (Subject<L::Float>, <L::Float as Float>::Mask) {
+        let subject =
+            Subject { position: at.load3(&self.poses.position), frame: self.poses.load_frame(at) };
+        (subject, at.load(&self.is_seen).above(0.0))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shot {
+    duration: f32,
+    roll_limit: (f32, f32),
+    floor: f32,
+    ceiling: f32,
+}
+
+impl Shot {
+    pub fn new(duration: f32, floor: f32, ceiling: f32) -> Self {
+        let roll = ROLL_RATE * duration;
+        let roll_limit = if roll < 3.0 { sin_cos(roll) } else { ANY_ROLL };
+        Self { duration, roll_limit, floor, ceiling }
+    }
+
+    pub fn duration(&self) -> f32 {
+        self.duration
+    }
+}
+
+/// Below every cosine, so that every turn arrives.
+const ANY_ROLL: (f32, f32) = (0.0, -2.0);
+
+#[inline(always)]
+pub(super) fn step<L: Lanes>(
+    at: Group<L>,
+    block: &mut CameraBlock,
+    subjects: &Subjects,
+    shot: Shot,
+) {
+    let ((subject, is_seen), old_goal) = (subjects.load(at), at.load3(&block.goal));
+    let new_goal = goal(at, block, subject, shot.duration).when(is_seen, old_goal);
+    let motion = follow(at, block, (old_goal, new_goal), shot.duration);
+    let size = motion.position.length_squared() + motion.velocity.length_squared();
+    let at_rest = Motion { position: new_goal, velocity: V3::splat(at.lanes, Vec3::ZERO) };
+    let motion = confine(at, block, motion.when(size.below(LOST_BEYOND_SQUARED), at_rest), shot);
+
+    let before = block.pose.load_frame(at);
+    let rolling = at.load(&block.rolling);
+    let frame = orient(at, block, subject, (motion.position, before), shot.roll_limit);
+    let rolling = at.load(&block.rolling).when(is_seen, rolling);
+    at.store(&mut block.rolling, rolling);
+    at.store3(&mut block.goal, new_goal);
+    at.store3(&mut block.pose.position, motion.position.flushed());
+    at.store3(&mut block.velocity, motion.velocity.flushed());
+    block.pose.store_frame(at, frame.when(is_seen, before));
+}
+
+/// Stops a camera at its box, the seabed and the surface.
+#[inline(always)]
+fn confine<L: Lanes>(
+    at: Group<L>,
+    block: &CameraBlock,
+    free: Motion<L::Float>,
+    shot: Shot,
+) -> Motion<L::Float> {
+    let (mut position, mut velocity, zero) = (free.position, free.velocity, at.splat(0.0));
+    if at.load(&block.mode).has_flag(mode::BOUNDED).any() {
+        position = position.max(at.load3(&block.bounds[0])).min(at.load3(&block.bounds[1]));
+        velocity.x = zero.when((position.x - free.position.x).abs().above(0.0), velocity.x);
+        velocity.z = zero.when((position.z - free.position.z).abs().above(0.0), velocity.z);
+    }
+    position.y = position.y.within(shot.floor, shot.ceiling);
+    velocity.y = zero.when((position.y - free.position.y).abs().above(0.0), velocity.y);
+    Motion { position, velocity }
+}
+
+/// Starts a camera's goal afresh, with no motion, and faces the camera with no limit on roll.
+/// With `onto_goal` the camera is put on that goal.
+#[inline(always)]
+pub(super) fn settle<L: Lanes>(
+    at: Group<L>,
+    block: &mut CameraBlock,
+    subjects: &Subjects,
+    (shot, onto_goal): (Shot, bool),
+) {
+    let (subject, is_seen) = subjects.load(at);
+    let goal = goal(at, block, subject, 0.0).when(is_seen, at.load3(&block.goal));
+    let position = if onto_goal { goal } else { at.load3(&block.pose.position) };
+    let motion = confine(at, block, Motion { position, velocity: at.load3(&block.velocity) }, shot);
+    let frame = orient(at, block, subject, (motion.position, subject.frame), ANY_ROLL);
+    at.store(&mut block.rolling, at.splat(0.0));
+    at.store3(&mut block.goal, goal);
+    at.store3(&mut block.pose.position, motion.position);
+    at.store3(&mut block.velocity, motion.velocity);
+    let before = block.pose.load_frame(at);
+    block.pose.store_frame(at, frame.when(is_seen, before));
+}

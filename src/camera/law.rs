@@ -1,0 +1,159 @@
+//! The follow laws: how a camera moves toward its goal.
+
+use super::block::{CameraBlock, mode};
+use crate::lanes::{Float, Group, Lanes, Mask, Relaxation, V3, flush, round};
+
+/// A law too stiff for this many Euler steps is solved exactly, which is what they tend to.
+const MOST_SLICES: f32 = 4096.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Motion<F> {
+    pub position: V3<F>,
+    pub velocity: V3<F>,
+}
+
+impl<F: Float> Motion<F> {
+    #[inline(always)]
+    pub fn when(self, mask: F::Mask, other: Self) -> Self {
+        Self {
+            position: self.position.when(mask, other.position),
+            velocity: self.velocity.when(mask, other.velocity),
+        }
+    }
+}
+
+/// Works out the gains for steps of length `h`.
+#[inline(always)]
+pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32) {
+    let (zero, one) = (at.splat(0.0), at.splat(1.0));
+    let (stiffness, damping, flags) =
+        (at.load(&block.stiffness), at.load(&block.damping), at.load(&block.mode));
+    let (k, c) = (stiffness * (h * h), damping * h);
+    let (s, g, j) = spring_integrals(k, c);
+    let spring = [k * g, s * h, k * j, stiffness * s * h, one - k * g - c * s, stiffness * h * g];
+    let Relaxation { decay, phi1, phi2 } = Relaxation::new(c);
+    let lerp = [c * phi1, zero, c * phi2, damping * decay, zero, damping * phi1];
+    let (keeps, per_second) = if h > 1e-9 { (zero, at.splat(h.recip())) } else { (one, zero) };
+    let rigid = [one, zero, one, zero, keeps, per_second];
+
+    let (is_lerp, is_rigid) = (flags.has_flag(mode::LERP), flags.has_flag(mode::RIGID));
+    let gains = &mut block.gains;
+    let columns =
+        [&mut gains.q, &mut gains.s, &mut gains.r, &mut gains.vd, &mut gains.vv, &mut gains.vm];
+    for (i, column) in columns.into_iter().enumerate() {
+        at.store(column, flush(rigid[i].when(is_rigid, lerp[i].when(is_lerp, spring[i]))));
+    }
+
+    // The step over the longest stable one. Slices are half that long, well clear of ringing.
+    let excess = (c * 0.5).when(is_lerp, (c + (c * c + k * 4.0).sqrt()) * 0.25);
+    let diverges = !c.when(is_lerp, k * 0.5 + c).below(2.0);
+    let slices = round((excess * 2.0).at_most(2.0 * MOST_SLICES) + 0.5).when(diverges, one);
+    let is_euler =
+        flags.has_flag(mode::EULER) & slices.below(MOST_SLICES) & at.splat(h).above(1e-9);
+    at.store(&mut gains.slices, slices.when(is_euler, zero));
+}
+
+/// The response of `x'' = −k x − c x'` to a unit kick after unit time, and its first two integrals.
+///
+/// Closed forms lose a tenth of their value in `f32` near critical damping, where the defaults
+/// sit. So this sums a series over a time short enough for it, then doubles the time. Each lane
+/// takes its own number of doublings, so its neighbours cannot change its result.
+#[inline(always)]
+fn spring_integrals<F: Float>(k: F, c: F) -> (F, F, F) {
+    let (one, speed) = (k.constant(1.0), c.max(k.sqrt()));
+    let mut t = one;
+    loop {
+        let is_long = (speed * t).above(0.25);
+        if !is_long.any() {
+            break;
+        }
+        t = (t * 0.5).when(is_long, t);
+    }
+    let (mut before, mut term) = (k.constant(0.0), one);
+    let (mut s, mut g, mut j) = (before, before, before);
+    let mut factorial = 1.0;
+    for i in 1..=7_u8 {
+        let i = f32::from(i);
+        factorial *= i;
+        s = s + term * factorial.recip();
+        g = g + term * (factorial * (i + 1.0)).recip();
+        j = j + term * (factorial * (i + 1.0) * (i + 2.0)).recip();
+        (before, term) = (term, -(c * t) * term - k * t * t * before);
+    }
+    (s, g, j) = (s * t, g * t * t, j * t * t * t);
+    loop {
+        let is_short = t.below(1.0);
+        if !is_short.any() {
+            return (s, g, j);
+        }
+        let rest = -(k * g) + 2.0;
+        // The limits bind only where rounding has run away, on a spring far too stiff to resolve.
+        (s, g, j, t) = (
+            (s * (rest * 2.0 - 2.0 - c * s)).within(-1.0, 1.0).when(is_short, s),
+            (g * rest + s * s).within(-1.0, 1.0).when(is_short, g),
+            (j * rest + g * (t + s)).within(-1.0, 1.0).when(is_short, j),
+            (t * 2.0).when(is_short, t),
+        );
+    }
+}
+
+/// One step toward a goal that moves in a straight line from `goals.0` to `goals.1`.
+#[inline(always)]
+pub(super) fn follow<L: Lanes>(
+    at: Group<L>,
+    block: &CameraBlock,
+    goals: (V3<L::Float>, V3<L::Float>),
+    h: f32,
+) -> Motion<L::Float> {
+    let (x, v) = (at.load3(&block.pose.position), at.load3(&block.velocity));
+    let (d, m, gains) = (goals.0 - x, goals.1 - goals.0, &block.gains);
+    let position = x + (d * at.load(&gains.q) + v * at.load(&gains.s) + m * at.load(&gains.r));
+    let velocity = d * at.load(&gains.vd) + v * at.load(&gains.vv) + m * at.load(&gains.vm);
+    let position = goals.1.when(at.load(&block.mode).has_flag(mode::RIGID), position);
+    let mut motion = Motion { position, velocity };
+
+    let is_euler = at.load(&gains.slices).above(0.0);
+    if is_euler.any() {
+        motion =
+            euler(at, block, Motion { position: x, velocity: v }, goals, h).when(is_euler, motion);
+    }
+    motion
+}
+
+/// The published steps, with their snapping.
+#[inline(always)]
+fn euler<L: Lanes>(
+    at: Group<L>,
+    block: &CameraBlock,
+    mut motion: Motion<L::Float>,
+    goals: (V3<L::Float>, V3<L::Float>),
+    duration: f32,
+) -> Motion<L::Float> {
+    let (stiffness, damping, flags) =
+        (at.load(&block.stiffness), at.load(&block.damping), at.load(&block.mode));
+    let (is_lerp, is_damped) = (flags.has_flag(mode::LERP), flags.has_flag(mode::DAMPED));
+    let mut left = at.load(&block.gains.slices);
+    let share = left.at_least(1.0).recip();
+    let h = share * duration;
+    loop {
+        let is_due = left.above(0.0);
+        if !is_due.any() {
+            return motion;
+        }
+        left = (left - 1.0).at_least(0.0);
+        let goal = goals.1.lerp(goals.0, left * share);
+        let Motion { position: x, velocity: v } = motion;
+        let d = goal - x;
+
+        let a = d * stiffness - v * damping;
+        let v = v + a * h;
+        let stops = is_damped & v.length_squared().below(1.0) & a.length_squared().below(1.0);
+        let at_rest = Motion { position: goal, velocity: V3::splat(at.lanes, glam::Vec3::ZERO) };
+        let sprung = at_rest.when(stops, Motion { position: x + v * h, velocity: v });
+
+        let eased = Motion { position: x + d * (damping * h), velocity: d * damping };
+        let snapped = Motion { position: goal, velocity: d * h.recip() };
+        let lerped = eased.when(d.length_squared().above(1.0), snapped);
+        motion = lerped.when(is_lerp, sprung).when(is_due, motion);
+    }
+}

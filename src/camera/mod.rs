@@ -1,0 +1,176 @@
+//! Follow cameras: a view gives a goal, and a law moves the camera toward it.
+
+mod block;
+mod history;
+mod kernel;
+mod law;
+mod view;
+
+use glam::Vec3;
+use hecs::Entity;
+
+use block::CameraBlock;
+use history::History;
+pub(crate) use kernel::Shot;
+use kernel::Subjects;
+
+use crate::definition::{Camera, View};
+use crate::lanes::{BLOCK, Group, dispatch};
+use crate::pose::Pose;
+use crate::store::Store;
+use crate::tasks::{Chunked, Inbox, Tasks};
+
+const BLOCKS_PER_TASK: usize = 64;
+
+/// What a camera follows.
+pub(crate) struct Link {
+    /// `None` if it never had a target, or has lost it.
+    pub target: Option<Entity>,
+    trails: bool,
+}
+
+pub(crate) struct Rig {
+    pub camera: Camera,
+    history: History,
+}
+
+#[derive(Default)]
+pub(crate) struct Cameras {
+    pub store: Store<CameraBlock, Link, Rig>,
+    /// The slots of cameras whose target had no usable pose in the last step.
+    pub unseen: Inbox<usize>,
+    /// The step length that every camera's gains are for.
+    prepared_for: Option<f32>,
+}
+
+impl Cameras {
+    /// Adds a camera, which must then be settled.
+    pub fn add(&mut self, entity: Entity, camera: Camera) -> usize {
+        let position = camera.position.unwrap_or_default();
+        let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
+        let rig = Rig { camera: camera.clone(), history: History::default() };
+        let slot = self.store.push(entity, Link { target: None, trails: false }, rig);
+        let (block, lane) = self.store.lane_mut(slot);
+        block.pose.set(lane, &pose);
+        block.goal.set(lane, position);
+        block.velocity.set(lane, velocity);
+        self.configure(slot, camera);
+        slot
+    }
+
+    /// Changes a camera's settings where it is. A fixed view with no position stays there.
+    pub fn configure(&mut self, slot: usize, camera: Camera) {
+        let link = Link { target: camera.target, trails: camera.view == View::Trail };
+        let old = std::mem::replace(&mut self.store.hot[slot], link);
+        if old.target != camera.target || !old.trails {
+            self.store.cold[slot].history.clear();
+        }
+        let (block, lane) = self.store.lane_mut(slot);
+        let anchor = camera.position.unwrap_or(block.pose.position.get(lane));
+        block.configure(lane, &camera, anchor);
+        if camera.view == View::Fixed {
+            block.goal.set(lane, anchor);
+        }
+        self.store.cold[slot].camera = camera;
+        self.prepared_for = None;
+    }
+
+    /// Starts a camera's goal at a subject, with no motion.
+    pub fn settle(
+        &mut self,
+        slot: usize,
+        subject: Option<Pose>,
+        (time, shot): (f64, Shot),
+        onto_goal: bool,
+    ) {
+        let mut subjects = Subjects::new();
+        if let Some(pose) = subject {
+            let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
+            subjects.set(slot % BLOCK, &rig.subject(link, pose, time));
+        }
+        let (block, lane) = self.store.lane_mut(slot);
+        kernel::settle(Group::single(lane), block, &subjects, (shot, onto_goal));
+    }
+
+    pub fn pose(&self, slot: usize) -> Pose {
+        let (block, lane) = self.store.lane(slot);
+        block.pose.get(lane)
+    }
+
+    pub fn velocity(&self, slot: usize) -> Vec3 {
+        let (block, lane) = self.store.lane(slot);
+        block.velocity.get(lane)
+    }
+
+    pub fn stop(&mut self, slot: usize) {
+        let (block, lane) = self.store.lane_mut(slot);
+        block.velocity.set(lane, Vec3::ZERO);
+    }
+
+    /// Moves a camera with its goal and history, keeping its velocity.
+    pub fn jump(&mut self, slot: usize, by: Vec3) {
+        self.store.cold[slot].history.translate(by);
+        let is_fixed = self.store.cold[slot].camera.view == View::Fixed;
+        let (block, lane) = self.store.lane_mut(slot);
+        block.pose.position.translate(lane, by);
+        block.goal.translate(lane, by);
+        if is_fixed {
+            block.offset.translate(lane, by);
+        }
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        for slot in 0..self.store.len() {
+            self.jump(slot, by);
+            let camera = &mut self.store.cold[slot].camera;
+            camera.position = camera.position.map(|position| position + by);
+            camera.bounds = camera.bounds.map(|(min, max)| (min + by, max + by));
+            let (block, lane) = self.store.lane_mut(slot);
+            block.bounds.iter_mut().for_each(|corner| corner.translate(lane, by));
+        }
+    }
+
+    /// Steps every camera to `time`, behind the poses that the targets hold then.
+    pub fn follow(
+        &mut self,
+        tasks: &Tasks,
+        (time, shot): (f64, Shot),
+        pose_of: impl Fn(Entity) -> Option<Pose> + Sync,
+    ) {
+        let is_prepared = self.prepared_for.replace(shot.duration()) == Some(shot.duration());
+        let Store { blocks, hot, cold, .. } = &mut self.store;
+        let (items, unseen) = ((&mut blocks[..], Chunked::<_, BLOCK>(cold)), &self.unseen);
+        tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
+            let links = hot[first * BLOCK..].chunks(BLOCK);
+            let items = (first..).zip(blocks).zip(links.zip(rigs.chunks_mut(BLOCK)));
+            let mut subjects = Subjects::new();
+            dispatch!(tasks.backend, lanes => for ((index, block), (links, rigs)) in items {
+                subjects.clear();
+                for (lane, (link, rig)) in (0..BLOCK).zip(links.iter().zip(rigs)) {
+                    let Some(target) = link.target else { continue };
+                    match pose_of(target) {
+                        Some(pose) => subjects.set(lane, &rig.subject(link, pose, time)),
+                        None => unseen.push(index * BLOCK + lane),
+                    }
+                }
+                for at in Group::all(lanes) {
+                    if !is_prepared {
+                        law::prepare(at, block, shot.duration());
+                    }
+                    kernel::step(at, block, &subjects, shot);
+                }
+            });
+        });
+    }
+
+    pub fn checksum(&self) -> u64 {
+        self.store.checksum(|link, rig| rig.history.state_hash() ^ u64::from(link.target.is_some()))
+    }
+}
+
+impl Rig {
+    #[inline(always)]
+    fn subject(&mut self, link: &Link, pose: Pose, time: f64) -> Pose {
+        if link.trails { self.history.delay(time, pose, self.camera.delay) } else { pose }
+    }
+}

@@ -1,0 +1,40 @@
+//! A thing that moves at constant velocity.
+
+use glam::Vec3;
+
+use crate::error::{Result, check_range, check_vector};
+use crate::limits::{MAX_DISTANCE, MAX_SPEED};
+use crate::pose::Pose;
+
+/// Something that moves at constant velocity: a mount for emitters, or a thing to follow or hit.
+///
+/// It becomes an entity with a [`Pose`], a [`Velocity`](crate::Velocity) if it moves, and a
+/// [`Target`](crate::Target) if it has a radius.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Body {
+    pub(crate) pose: Pose,
+    pub(crate) velocity: Vec3,
+    pub(crate) radius: f32,
+}
+
+impl Body {
+    /// A body at rest, which torpedoes pass through.
+    pub fn new(pose: Pose) -> Self {
+        Self { pose, ..Self::default() }
+    }
+
+    setters! {
+        /// Where it starts.
+        pose: Pose,
+        /// In m/s, in world axes.
+        velocity: impl Into<Vec3>,
+        /// The radius of the sphere that torpedoes hit, in metres.
+        radius: f32,
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.pose.validate("position")?;
+        check_vector("velocity", self.velocity, MAX_SPEED)?;
+        check_range("radius", self.radius, 0.0, MAX_DISTANCE)
+    }
+}

@@ -1,0 +1,28 @@
+//! The public descriptions of things: plain data, with setters, defaults and range checks.
+
+/// Chainable setters, one for each field named.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $argument:ty,)*) => {$(
+        $(#[$doc])*
+        #[must_use]
+        pub fn $field(mut self, $field: $argument) -> Self {
+            self.$field = $field.into();
+            self
+        }
+    )*};
+}
+pub(crate) use setters;
+
+mod body;
+mod camera;
+mod emitter;
+mod submarine;
+mod torpedo;
+mod water;
+
+pub use body::Body;
+pub use camera::{Camera, Follow, Integrator, OffsetSpace, View};
+pub use emitter::Emitter;
+pub use submarine::{Controls, Submarine};
+pub use torpedo::Torpedo;
+pub use water::{Water, WhenFull};

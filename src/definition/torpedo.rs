@@ -1,0 +1,119 @@
+//! A guided torpedo.
+
+use glam::Vec3;
+use hecs::Entity;
+
+use super::Emitter;
+use crate::error::{Result, check_positive, check_range, check_vector};
+use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_SPEED, MAX_TURN_RATE};
+use crate::pose::Pose;
+
+/// A torpedo that steers onto a sighting line. Start one with [`Sim::launch`](crate::Sim::launch),
+/// or arm a [`Submarine`](crate::Submarine) with it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Torpedo {
+    pub(crate) pose: Pose,
+    pub(crate) velocity: Vec3,
+    pub(crate) sight: Option<Pose>,
+    pub(crate) launcher: Option<Entity>,
+    pub(crate) age: f32,
+    pub(crate) thrust: f32,
+    pub(crate) max_speed: f32,
+    pub(crate) aim_ahead: f32,
+    pub(crate) turn_rate: f32,
+    pub(crate) separation: f32,
+    pub(crate) spin: f32,
+    pub(crate) steer_after: f32,
+    pub(crate) lifetime: f32,
+    pub(crate) trail: Option<Emitter>,
+    pub(crate) burst: usize,
+}
+
+impl Default for Torpedo {
+    fn default() -> Self {
+        Self::new(Pose::default())
+    }
+}
+
+impl Torpedo {
+    /// A torpedo at rest at `pose`, which sights along its own forward.
+    pub fn new(pose: Pose) -> Self {
+        Self {
+            pose,
+            velocity: Vec3::ZERO,
+            sight: None,
+            launcher: None,
+            age: 0.0,
+            thrust: 6.0,
+            max_speed: 20.0,
+            aim_ahead: 10.0,
+            turn_rate: 0.5,
+            separation: 1.5,
+            spin: 3.0,
+            steer_after: 1.0,
+            lifetime: 30.0,
+            trail: Some(Self::default_trail()),
+            burst: 300,
+        }
+    }
+
+    pub(crate) fn default_trail() -> Emitter {
+        Emitter::new(200.0)
+            .offset([0.0, 0.0, 1.1])
+            .velocity([0.0, 0.0, 2.0])
+            .spread(0.5)
+            .lifetime(3.0)
+            .lifetime_spread(0.5)
+            .radius_spread(0.5)
+    }
+
+    setters! {
+        /// Where it starts.
+        pose: Pose,
+        /// The velocity it starts with, in m/s in world axes. Default 0.
+        velocity: impl Into<Vec3>,
+        /// The line to steer onto: through this pose's position, along its forward.
+        sight: Pose,
+        /// An entity that it never hits.
+        launcher: Entity,
+        /// The seconds of its life that have already passed. Default 0.
+        age: f32,
+        /// Acceleration along its forward, in m/s². Default 6.
+        thrust: f32,
+        /// In m/s. Default 20.
+        max_speed: f32,
+        /// How far ahead on the sighting line it aims, in metres. Default 10.
+        aim_ahead: f32,
+        /// The fastest it turns, in rad/s. Default 0.5.
+        turn_rate: f32,
+        /// The speed at which a submarine pushes it down off the hardpoint, in m/s. Default 1.5.
+        separation: f32,
+        /// Its roll in rad/s; positive is right side down. Default 3.
+        spin: f32,
+        /// The seconds for which it runs unguided. Default 1.
+        steer_after: f32,
+        /// In seconds. Default 30.
+        lifetime: f32,
+        /// The emitter that it carries, or `None`. Default: 200 bubbles a second from its tail.
+        trail: impl Into<Option<Emitter>>,
+        /// The bubbles that a hit releases. Default 300.
+        burst: usize,
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.pose.validate("position")?;
+        check_vector("velocity", self.velocity, MAX_SPEED)?;
+        self.sight.map_or(Ok(()), |sight| sight.validate("sight"))?;
+        check_range("thrust", self.thrust, 0.0, MAX_SPEED)?;
+        check_range("max_speed", self.max_speed, 0.0, MAX_SPEED)?;
+        check_range("aim_ahead", self.aim_ahead, 0.0, MAX_DISTANCE)?;
+        check_range("turn_rate", self.turn_rate, 0.0, MAX_TURN_RATE)?;
+        check_range("separation", self.separation, -MAX_SPEED, MAX_SPEED)?;
+        check_range("spin", self.spin, -MAX_TURN_RATE, MAX_TURN_RATE)?;
+        check_range("steer_after", self.steer_after, 0.0, f32::MAX)?;
+        check_positive("lifetime", self.lifetime, MAX_DURATION)?;
+        check_range("age", self.age, 0.0, self.lifetime)?;
+        check_range("burst", self.burst, 0, MAX_BUBBLES)?;
+        self.trail.as_ref().map_or(Ok(()), Emitter::validate)
+    }
+}

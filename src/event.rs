@@ -1,0 +1,85 @@
+//! What happened in a step.
+
+use glam::Vec3;
+use hecs::Entity;
+
+/// Something that happened. See [`Sim::events`](crate::Sim::events).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// When, in seconds from the start.
+    pub time: f64,
+    /// What.
+    pub kind: EventKind,
+}
+
+/// What an [`Event`] was. A torpedo that has ended is already despawned when you read of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// A torpedo started.
+    #[non_exhaustive]
+    Launch {
+        /// The torpedo.
+        torpedo: Entity,
+        /// What fired it.
+        launcher: Option<Entity>,
+    },
+    /// A torpedo ended on a [`Target`](crate::Target).
+    #[non_exhaustive]
+    Hit {
+        /// The torpedo.
+        torpedo: Entity,
+        /// What it hit, which is unharmed.
+        target: Entity,
+        /// Where it touched.
+        position: Vec3,
+    },
+    /// A torpedo ended on the seabed.
+    #[non_exhaustive]
+    Grounded {
+        /// The torpedo.
+        torpedo: Entity,
+        /// Where it touched.
+        position: Vec3,
+    },
+    /// A torpedo reached its lifetime.
+    #[non_exhaustive]
+    Expired {
+        /// The torpedo.
+        torpedo: Entity,
+        /// Where it was.
+        position: Vec3,
+    },
+    /// A camera's target is gone. The camera holds its last goal.
+    #[non_exhaustive]
+    TargetLost {
+        /// The camera.
+        camera: Entity,
+        /// What it followed.
+        target: Entity,
+    },
+    /// An entity was skipped, because a component that the simulation needs of it is missing, not
+    /// finite or out of range. It is reported once, and again only if it mends and breaks anew.
+    #[non_exhaustive]
+    BadComponent {
+        /// The entity.
+        entity: Entity,
+        /// `Pose`, `Velocity` or `Target`.
+        component: &'static str,
+    },
+}
+
+impl EventKind {
+    /// The name in reports: `launch`, `hit`, `grounded`, `expired`, `target_lost`, `bad_component`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Launch { .. } => "launch",
+            Self::Hit { .. } => "hit",
+            Self::Grounded { .. } => "grounded",
+            Self::Expired { .. } => "expired",
+            Self::TargetLost { .. } => "target_lost",
+            Self::BadComponent { .. } => "bad_component",
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The vocabulary that every kernel is written in, and the back ends that speak it.
+//!
+//! Every operation here is exactly rounded, so all back ends give the same bits. That is why there
+//! is no fused multiply-add and no reciprocal estimate.
+//!
+//! Whatever runs under [`dispatch!`] must be `#[inline(always)]`, closures too: a function that is
+//! not inlined is compiled for the baseline CPU, and stays right but turns slow.
+
+mod backend;
+mod column;
+mod math;
+mod portable;
+mod scalar;
+mod vector;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod x86;
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
+
+pub use backend::Simd;
+pub(crate) use backend::{Backend, dispatch};
+pub(crate) use column::{BLOCK, Column, Column3, Group, set_lanes};
+pub(crate) use math::{ROUNDER, Relaxation, flush, round, sin_cos};
+pub(crate) use portable::Portable;
+pub(crate) use scalar::Scalar;
+pub(crate) use vector::{Frame, V3, turn_toward};
+
+/// Proof that the CPU has an instruction set, and the way to make its vectors.
+pub(crate) trait Lanes: Copy {
+    /// Lanes in a vector. Divides [`BLOCK`].
+    const WIDTH: usize;
+    type Float: Float;
+
+    fn splat(self, value: f32) -> Self::Float;
+    /// `values` has exactly `WIDTH` items.
+    fn load(self, values: &[f32]) -> Self::Float;
+}
+
+/// A vector of `f32`.
+pub(crate) trait Float:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + Add<f32, Output = Self>
+    + Sub<f32, Output = Self>
+    + Mul<f32, Output = Self>
+{
+    type Mask: Mask;
+    type Bits: Bits;
+
+    /// `value` in every lane of a vector like this one.
+    fn constant(self, value: f32) -> Self;
+    fn store(self, values: &mut [f32]);
+    fn sqrt(self) -> Self;
+    fn abs(self) -> Self;
+    /// Unspecified for NaN, and in the sign of a zero; likewise the next three.
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn least_lane(self) -> f32;
+    fn greatest_lane(self) -> f32;
+    fn lt(self, other: Self) -> Self::Mask;
+    fn le(self, other: Self) -> Self::Mask;
+    /// `self` where `mask` is set, and `other` elsewhere.
+    fn when(self, mask: Self::Mask, other: Self) -> Self;
+    fn to_bits(self) -> Self::Bits;
+    fn from_bits(bits: Self::Bits) -> Self;
+    /// Truncates. The value must fit an `i32`.
+    fn to_int(self) -> Self::Bits;
+    /// Reads `bits` as `i32`.
+    fn from_int(bits: Self::Bits) -> Self;
+
+    #[inline(always)]
+    fn below(self, limit: f32) -> Self::Mask {
+        self.lt(self.constant(limit))
+    }
+
+    #[inline(always)]
+    fn above(self, limit: f32) -> Self::Mask {
+        self.constant(limit).lt(self)
+    }
+
+    #[inline(always)]
+    fn at_least(self, limit: f32) -> Self {
+        self.max(self.constant(limit))
+    }
+
+    #[inline(always)]
+    fn at_most(self, limit: f32) -> Self {
+        self.min(self.constant(limit))
+    }
+
+    #[inline(always)]
+    fn within(self, low: f32, high: f32) -> Self {
+        self.at_least(low).at_most(high)
+    }
+
+    #[inline(always)]
+    fn recip(self) -> Self {
+        self.constant(1.0) / self
+    }
+
+    /// Tests a flag of a column that holds bit flags.
+    #[inline(always)]
+    fn has_flag(self, flag: u32) -> Self::Mask {
+        let bits = self.to_bits();
+        Self::from_int(bits & bits.constant(flag)).above(0.0)
+    }
+}
+
+/// One truth value a lane.
+pub(crate) trait Mask:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
+{
+    /// Bit `i` is lane `i`.
+    fn to_bitmask(self) -> u32;
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.to_bitmask() != 0
+    }
+}
+
+/// A vector of `u32` with wrapping arithmetic.
+pub(crate) trait Bits:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+{
+    fn constant(self, value: u32) -> Self;
+    fn shift_left(self, by: u32) -> Self;
+    fn shift_right(self, by: u32) -> Self;
+}
+
+pub(crate) type MaskOf<L> = <<L as Lanes>::Float as Float>::Mask;

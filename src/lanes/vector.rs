@@ -1,0 +1,209 @@
+//! Three-vectors and orientations, a lane an item.
+//!
+//! Code that changes state uses these even for one item (`V3<f32>`), because glam's products may
+//! fuse on some targets.
+
+use std::ops::{Add, Mul, Neg, Sub};
+
+use glam::Vec3;
+
+use super::{Float, Lanes, Mask, flush};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct V3<F> {
+    pub x: F,
+    pub y: F,
+    pub z: F,
+}
+
+impl<F: Float> V3<F> {
+    #[inline(always)]
+    pub fn new(x: F, y: F, z: F) -> Self {
+        Self { x, y, z }
+    }
+
+    #[inline(always)]
+    pub fn splat<L: Lanes<Float = F>>(lanes: L, v: Vec3) -> Self {
+        Self::new(lanes.splat(v.x), lanes.splat(v.y), lanes.splat(v.z))
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> F {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self::new(
+            self.y * other.z - self.z * other.y,
+            self.z * other.x - self.x * other.z,
+            self.x * other.y - self.y * other.x,
+        )
+    }
+
+    #[inline(always)]
+    pub fn length_squared(self) -> F {
+        self.dot(self)
+    }
+
+    /// The part of `self` at right angles to the unit vector `axis`.
+    #[inline(always)]
+    pub fn reject(self, axis: Self) -> Self {
+        self - axis * self.dot(axis)
+    }
+
+    /// The unit vector along `self`, or `fallback` where its squared length is at most `least`.
+    #[inline(always)]
+    pub fn normalize_or(self, least: f32, fallback: Self) -> Self {
+        let length_squared = self.length_squared();
+        let unit = self * length_squared.at_least(least).sqrt().recip();
+        unit.when(length_squared.above(least), fallback)
+    }
+
+    #[inline(always)]
+    pub fn lerp(self, to: Self, share: F) -> Self {
+        self + (to - self) * share
+    }
+
+    #[inline(always)]
+    pub fn when(self, mask: F::Mask, other: Self) -> Self {
+        Self::new(
+            self.x.when(mask, other.x),
+            self.y.when(mask, other.y),
+            self.z.when(mask, other.z),
+        )
+    }
+
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        Self::new(self.x.min(other.x), self.y.min(other.y), self.z.min(other.z))
+    }
+
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self::new(self.x.max(other.x), self.y.max(other.y), self.z.max(other.z))
+    }
+
+    #[inline(always)]
+    pub fn flushed(self) -> Self {
+        Self::new(flush(self.x), flush(self.y), flush(self.z))
+    }
+}
+
+impl From<Vec3> for V3<f32> {
+    #[inline(always)]
+    fn from(v: Vec3) -> Self {
+        Self::new(v.x, v.y, v.z)
+    }
+}
+
+impl From<V3<f32>> for Vec3 {
+    #[inline(always)]
+    fn from(v: V3<f32>) -> Self {
+        Self::new(v.x, v.y, v.z)
+    }
+}
+
+impl<F: Float> Add for V3<F> {
+    type Output = Self;
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
+    }
+}
+
+impl<F: Float> Sub for V3<F> {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
+    }
+}
+
+impl<F: Float> Mul<F> for V3<F> {
+    type Output = Self;
+    #[inline(always)]
+    fn mul(self, scale: F) -> Self {
+        Self::new(self.x * scale, self.y * scale, self.z * scale)
+    }
+}
+
+impl<F: Float> Neg for V3<F> {
+    type Output = Self;
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self::new(-self.x, -self.y, -self.z)
+    }
+}
+
+/// An orientation: two unit vectors at right angles.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame<F> {
+    pub forward: V3<F>,
+    pub up: V3<F>,
+}
+
+impl<F: Float> Frame<F> {
+    #[inline(always)]
+    pub fn right(self) -> V3<F> {
+        self.forward.cross(self.up)
+    }
+
+    /// A local vector in world axes.
+    #[inline(always)]
+    pub fn rotate(self, local: V3<F>) -> V3<F> {
+        self.right() * local.x + self.up * local.y - self.forward * local.z
+    }
+
+    /// Undoes the rounding of one step with a Newton step for each length.
+    #[inline(always)]
+    pub fn repaired(self) -> Self {
+        let forward = nearly_normalize(self.forward);
+        Self { forward, up: nearly_normalize(self.up.reject(forward)) }
+    }
+
+    /// This frame swung round to face the unit vector `forward`, however far that is.
+    #[inline(always)]
+    pub fn facing(self, forward: V3<F>) -> Self {
+        let upright = self.up.reject(forward);
+        let mut up = upright.normalize_or(1e-6, upright);
+        let along_up = !upright.length_squared().above(1e-6);
+        if along_up.any() {
+            // Facing the old up puts the old forward underfoot; facing down puts it overhead.
+            let tipped = (self.forward * -self.up.dot(forward)).reject(forward);
+            up = tipped.normalize_or(1e-6, self.up).when(along_up, up);
+        }
+        Self { forward, up }
+    }
+
+    /// The frame `share` of the way to `to`.
+    #[inline(always)]
+    pub fn blend(self, to: Self, share: F) -> Self {
+        let forward = self.forward.lerp(to.forward, share).normalize_or(1e-6, to.forward);
+        let up = self.up.lerp(to.up, share).normalize_or(1e-6, to.up);
+        Self { forward: to.forward, up }.facing(forward)
+    }
+
+    #[inline(always)]
+    pub fn when(self, mask: F::Mask, other: Self) -> Self {
+        Self { forward: self.forward.when(mask, other.forward), up: self.up.when(mask, other.up) }
+    }
+}
+
+#[inline(always)]
+fn nearly_normalize<F: Float>(v: V3<F>) -> V3<F> {
+    v * (v.length_squared() * -0.5 + 1.5)
+}
+
+/// Turns the unit vector `from` toward the unit vector `to`, by at most the angle (up to π) whose
+/// sine and cosine are given. Opposite vectors turn through `side`, which is square to `from`.
+#[inline(always)]
+pub(crate) fn turn_toward<F: Float>(from: V3<F>, to: V3<F>, side: V3<F>, limit: (F, F)) -> V3<F> {
+    let (sin, cos) = limit;
+    let along = from.dot(to);
+    let across = to - from * along;
+    // Small angles are told apart by their sines, which keep their precision, large ones by cosine.
+    let near = along.above(0.0) & across.length_squared().le(sin * sin);
+    let arrives = near | (cos.below(0.5) & cos.le(along));
+    to.when(arrives, from * cos + across.normalize_or(1e-10, side) * sin)
+}

@@ -1,0 +1,115 @@
+//! AVX2 and AVX-512, chosen at run time. `wide` cannot serve here: it picks its instructions when
+//! it is built, and `cargo install` builds for SSE2.
+
+use fearless_simd::prelude::*;
+use fearless_simd::x86::{Avx2, Avx512};
+use fearless_simd::{f32x8, f32x16, i32x8, i32x16, mask32x8, mask32x16, u32x8, u32x16};
+
+macro_rules! back_end {
+    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident) => {
+        impl super::Lanes for $token {
+            const WIDTH: usize = $width;
+            type Float = $float<$token>;
+
+            #[inline(always)]
+            fn splat(self, value: f32) -> Self::Float {
+                $float::splat(self, value)
+            }
+            #[inline(always)]
+            fn load(self, values: &[f32]) -> Self::Float {
+                $float::from_slice(self, values)
+            }
+        }
+
+        impl super::Float for $float<$token> {
+            type Mask = $mask<$token>;
+            type Bits = $bits<$token>;
+
+            #[inline(always)]
+            fn constant(self, value: f32) -> Self {
+                Self::splat(self.token(), value)
+            }
+            #[inline(always)]
+            fn store(self, values: &mut [f32]) {
+                self.store_slice(values);
+            }
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                SimdFloat::sqrt(self)
+            }
+            #[inline(always)]
+            fn abs(self) -> Self {
+                SimdBase::abs(self)
+            }
+            #[inline(always)]
+            fn min(self, other: Self) -> Self {
+                SimdBase::min(self, other)
+            }
+            #[inline(always)]
+            fn max(self, other: Self) -> Self {
+                SimdBase::max(self, other)
+            }
+            #[inline(always)]
+            fn least_lane(self) -> f32 {
+                self.reduce_min()
+            }
+            #[inline(always)]
+            fn greatest_lane(self) -> f32 {
+                self.reduce_max()
+            }
+            #[inline(always)]
+            fn lt(self, other: Self) -> $mask<$token> {
+                self.simd_lt(other)
+            }
+            #[inline(always)]
+            fn le(self, other: Self) -> $mask<$token> {
+                self.simd_le(other)
+            }
+            #[inline(always)]
+            fn when(self, mask: $mask<$token>, other: Self) -> Self {
+                mask.select(self, other)
+            }
+            #[inline(always)]
+            fn to_bits(self) -> $bits<$token> {
+                self.bitcast()
+            }
+            #[inline(always)]
+            fn from_bits(bits: $bits<$token>) -> Self {
+                bits.bitcast()
+            }
+            #[inline(always)]
+            fn to_int(self) -> $bits<$token> {
+                SimdFloat::to_int::<$int<$token>>(self).bitcast()
+            }
+            #[inline(always)]
+            fn from_int(bits: $bits<$token>) -> Self {
+                bits.bitcast::<$int<$token>>().to_float()
+            }
+        }
+
+        impl super::Mask for $mask<$token> {
+            #[inline(always)]
+            fn to_bitmask(self) -> u32 {
+                SimdMask::to_bitmask(self) as u32
+            }
+        }
+
+        impl super::Bits for $bits<$token> {
+            #[inline(always)]
+            fn constant(self, value: u32) -> Self {
+                Self::splat(self.token(), value)
+            }
+            #[inline(always)]
+            fn shift_left(self, by: u32) -> Self {
+                self << by
+            }
+            #[inline(always)]
+            fn shift_right(self, by: u32) -> Self {
+                self >> by
+            }
+        }
+    };
+}
+
+back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8);
+back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16);

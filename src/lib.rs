@@ -1,0 +1,79 @@
+//! Bubbles, guided torpedoes, submarines and follow cameras, from thousands to millions, updated in
+//! parallel SIMD batches with the same results on every CPU.
+//!
+//! Start at [`Sim`]. Describe things with [`Emitter`], [`Torpedo`], [`Submarine`], [`Camera`] and
+//! [`Body`]; each becomes an entity in a [`hecs`] world that you can put your own entities and
+//! components in. Anything with a [`Pose`] can carry emitters and be followed by cameras.
+//!
+//! ```
+//! use wakeline::{Camera, Emitter, EventKind, Pose, Sim, Target, Torpedo};
+//!
+//! let mut sim = Sim::new();
+//! let ship = sim.world_mut().spawn((Pose::at([0.0, -20.0, 0.0]),));
+//! let buoy = sim.world_mut().spawn((Pose::at([0.0, -20.0, -40.0]), Target::new(2.0)));
+//! sim.add_emitter(ship, Emitter::new(500.0).spread(0.5))?;
+//! let camera = sim.add_camera(Camera::chase(ship))?;
+//! sim.launch(Torpedo::new(Pose::at([0.0, -20.0, -3.0])))?;
+//!
+//! let (mut bubbles, mut hits) = (Vec::new(), 0);
+//! for _ in 0..300 {
+//!     sim.world_mut().query_one_mut::<&mut Pose>(ship)?.position.z -= 0.05;
+//!     sim.step(1.0 / 60.0)?;
+//!     for event in sim.events() {
+//!         if let EventKind::Hit { target, .. } = event.kind {
+//!             assert_eq!(target, buoy);
+//!             hits += 1;
+//!         }
+//!     }
+//!     sim.pack_bubbles(&sim.viewpoint(camera, 16.0 / 9.0)?, &mut bubbles)?;
+//! }
+//! assert_eq!(hits, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Units are metres, seconds and radians. Axes are right-handed, with Y up and −Z forward.
+//!
+//! # Features
+//!
+//! With `default-features = false` you get this core alone. `scene` adds scene files, `program`
+//! (the default) the `wakeline` program, and `gamepad` a gamepad for its demo.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod attachment;
+mod bubble;
+mod camera;
+mod component;
+mod definition;
+mod error;
+mod event;
+mod lanes;
+pub mod limits;
+mod pose;
+mod random;
+mod sim;
+mod store;
+mod submarine;
+mod tasks;
+mod torpedo;
+mod viewpoint;
+
+pub use bubble::{Bubble, BubbleCounts, BubbleInstance};
+pub use component::{Hardpoint, Hydroplane, Target, Velocity};
+pub use definition::{
+    Body, Camera, Controls, Emitter, Follow, Integrator, OffsetSpace, Submarine, Torpedo, View,
+    Water, WhenFull,
+};
+pub use error::{Error, Result};
+pub use event::{Event, EventKind};
+pub use lanes::Simd;
+pub use pose::{Angles, Pose};
+pub use sim::{EmitterState, Sim, SimBuilder, Stats, SubmarineState, TorpedoState};
+pub use tasks::Span;
+pub use viewpoint::Viewpoint;
+pub use {glam, hecs};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,0 +1,23 @@
+//! The most that a simulation accepts. Anything more is refused with an error that names it.
+
+/// Bubbles alive at once.
+pub const MAX_BUBBLES: usize = 200_000_000;
+/// Torpedoes in flight at once.
+pub const MAX_TORPEDOES: usize = 5_000_000;
+/// Cameras at once.
+pub const MAX_CAMERAS: usize = 5_000_000;
+/// Other entities: bodies, emitters, submarines and their parts. Torpedo trails are not counted.
+pub const MAX_OTHER_ENTITIES: usize = 5_000_000;
+/// The longest step, in seconds.
+pub const MAX_STEP: f64 = 60.0;
+
+/// Coordinates and sizes, in metres.
+pub(crate) const MAX_DISTANCE: f32 = 1e9;
+/// Speeds, accelerations and damping, in their SI units.
+pub(crate) const MAX_SPEED: f32 = 1e6;
+/// Lifetimes and delays, in seconds.
+pub(crate) const MAX_DURATION: f32 = 1e6;
+/// Turn rates, in radians a second.
+pub(crate) const MAX_TURN_RATE: f32 = 1e3;
+/// Births a second from one emitter.
+pub(crate) const MAX_RATE: f32 = 1e9;

@@ -1,0 +1,87 @@
+//! The settings that a simulation starts with.
+
+use glam::DVec3;
+use hecs::World;
+
+use super::Sim;
+use crate::bubble::Bubbles;
+use crate::definition::{Water, WhenFull, setters};
+use crate::error::{Error, Result, check_range};
+use crate::lanes::{Backend, Simd};
+use crate::limits::MAX_BUBBLES;
+use crate::tasks::Tasks;
+
+/// Settings for a new [`Sim`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct SimBuilder {
+    pub(crate) seed: u64,
+    pub(crate) water: Water,
+    pub(crate) max_bubbles: usize,
+    when_full: WhenFull,
+    simd: Simd,
+}
+
+impl Default for SimBuilder {
+    fn default() -> Self {
+        let (water, when_full, simd) = Default::default();
+        Self { seed: 0, water, max_bubbles: MAX_BUBBLES, when_full, simd }
+    }
+}
+
+impl SimBuilder {
+    setters! {
+        /// The source of all randomness. Default 0.
+        seed: u64,
+        /// Default: still, with no surface and no seabed.
+        water: Water,
+        /// The most bubbles alive at once. Unused room costs neither time nor memory.
+        /// Default: [`MAX_BUBBLES`].
+        max_bubbles: usize,
+        /// What happens to births beyond that. Default: they are dropped.
+        when_full: WhenFull,
+        /// Default: the widest that the CPU has.
+        simd: Simd,
+    }
+
+    /// The simulation, empty and at time 0.
+    pub fn build(self) -> Result<Sim> {
+        self.validate()?;
+        let backend = Backend::detect(self.simd).ok_or(Error::Unsupported(self.simd))?;
+        Ok(self.finish(backend))
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        check_range("max_bubbles", self.max_bubbles, 0, MAX_BUBBLES)?;
+        self.water.validate()
+    }
+
+    pub(super) fn finish(self, backend: Backend) -> Sim {
+        // Room for an ordinary step's worth, so that none of these grows in a steady run.
+        const ROOM: usize = 256;
+        Sim {
+            world: World::new(),
+            world_was_lent: false,
+            water: self.water,
+            time: 0.0,
+            seed: self.seed,
+            origin: DVec3::ZERO,
+            bubbles: Bubbles::new(self.seed, self.max_bubbles, self.when_full),
+            torpedoes: Default::default(),
+            submarines: Default::default(),
+            cameras: Default::default(),
+            attachments: Default::default(),
+            fresh_emitters: Vec::with_capacity(ROOM),
+            fresh_cameras: Vec::new(),
+            reloading: Vec::with_capacity(ROOM),
+            auto_fire: true,
+            events: Vec::with_capacity(ROOM),
+            new_events: Vec::with_capacity(ROOM),
+            faults: Default::default(),
+            tasks: Tasks::new(backend),
+            phases: Vec::with_capacity(ROOM),
+            task_spans: Vec::with_capacity(ROOM),
+            spheres: Vec::new(),
+            doomed: Vec::with_capacity(ROOM),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Adding and changing cameras, and their part of a step.
+
+use std::collections::HashSet;
+
+use hecs::Entity;
+
+use super::Sim;
+use super::poses::{archetypes_with, with_poses, write_poses};
+use super::upkeep::live_slot;
+use crate::camera::Shot;
+use crate::component::{Children, IsCamera};
+use crate::definition::{Camera, View};
+use crate::error::{Error, Result, check_count, require};
+use crate::event::EventKind;
+use crate::limits::MAX_CAMERAS;
+use crate::pose::Pose;
+use crate::viewpoint::Viewpoint;
+
+/// Where a camera goes when its goal is started afresh.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Start {
+    OnItsGoal,
+    WhereItIs,
+}
+
+/// An entity that has jumped, with its pose before and after.
+pub(super) type Jump = (Entity, Pose, Pose);
+
+impl Sim {
+    /// Adds a camera. Its entity has a [`Pose`], so it can carry things and be followed in turn.
+    pub fn add_camera(&mut self, camera: Camera) -> Result<Entity> {
+        self.check_camera(&camera, None)?;
+        check_count("cameras", self.cameras.store.len() + 1, MAX_CAMERAS)?;
+        camera.target.into_iter().for_each(|target| self.give_pose(target));
+        let start = match (camera.position, camera.view) {
+            (None, view) if view != View::Fixed => Start::OnItsGoal,
+            _ => Start::WhereItIs,
+        };
+        let entity = self.spawn((Pose::default(), IsCamera));
+        self.cameras.add(entity, camera);
+        self.restart_camera(entity, start);
+        Ok(entity)
+    }
+
+    /// Changes a camera's target, view, law or lens. It moves on from where it is, at its velocity.
+    pub fn set_camera(&mut self, entity: Entity, camera: Camera) -> Result<()> {
+        let slot = self.camera_slot(entity)?;
+        let (old, link) = (&self.cameras.store.cold[slot].camera, &self.cameras.store.hot[slot]);
+        let lost =
+            old.target.filter(|&target| link.target.is_none() || !self.world.contains(target));
+        self.check_camera(&camera, lost)?;
+        require(camera.target != Some(entity), "target", "must not be the camera itself")?;
+        let stays_lost = link.target.is_none() && camera.target == lost;
+        camera.target.into_iter().for_each(|target| self.give_pose(target));
+        let slot = self.camera_slot(entity)?;
+        self.cameras.configure(slot, camera);
+        if stays_lost {
+            self.cameras.store.hot[slot].target = None;
+        }
+        self.restart_camera(entity, Start::WhereItIs);
+        Ok(())
+    }
+
+    /// A camera may keep a target that it has `lost`, but cannot be given one that is gone.
+    fn check_camera(&self, camera: &Camera, lost: Option<Entity>) -> Result<()> {
+        camera.validate()?;
+        match camera.target {
+            Some(target) if Some(target) != lost => self.usable_pose(target, "target").map(drop),
+            Some(_) => Ok(()),
+            None => {
+                require(camera.view == View::Fixed, "target", "is needed unless the view is fixed")
+            }
+        }
+    }
+
+    /// Puts a camera on its goal, at rest.
+    pub fn reset_camera(&mut self, camera: Entity) -> Result<()> {
+        let slot = self.camera_slot(camera)?;
+        self.cameras.stop(slot);
+        self.restart_camera(camera, Start::OnItsGoal);
+        Ok(())
+    }
+
+    pub(super) fn camera_slot(&self, camera: Entity) -> Result<usize> {
+        let slot = live_slot::<IsCamera, _, _, _>(self, &self.cameras.store, camera);
+        slot.ok_or(Error::WrongEntity { field: "camera", expected: "a camera" })
+    }
+
+    /// A camera's settings. Change a copy and hand it to [`set_camera`](Self::set_camera).
+    pub fn camera(&self, entity: Entity) -> Option<&Camera> {
+        self.camera_slot(entity).ok().map(|slot| &self.cameras.store.cold[slot].camera)
+    }
+
+    /// Every camera, in no particular order.
+    pub fn cameras(&self) -> impl Iterator<Item = Entity> + '_ {
+        self.cameras
+            .store
+            .owners()
+            .iter()
+            .copied()
+            .filter(|&entity| self.camera_slot(entity).is_ok())
+    }
+
+    /// What a camera sees in a picture of this width over height.
+    pub fn viewpoint(&self, camera: Entity, aspect: f32) -> Result<Viewpoint> {
+        Viewpoint::validate_aspect(aspect)?;
+        let slot = self.camera_slot(camera)?;
+        let &Camera { fov_degrees, near, far, .. } = &self.cameras.store.cold[slot].camera;
+        Ok(Viewpoint { pose: self.cameras.pose(slot), fov_degrees, aspect, near, far })
+    }
+
+    fn shot(&self, duration: f32) -> Shot {
+        Shot::new(duration, self.water.floor(), self.water.ceiling())
+    }
+
+    /// Settles a camera now, so that it can be read, and again as the next step begins, in case
+    /// its target is moved meanwhile.
+    fn restart_camera(&mut self, camera: Entity, start: Start) {
+        if let Some((_, before, after)) = self.settle_camera(camera, start)
+            && self.world.satisfies::<&Children>(camera)
+        {
+            self.carry_along(camera, before, after);
+        }
+        self.fresh_cameras.push((camera, start));
+    }
+
+    fn settle_camera(&mut self, camera: Entity, start: Start) -> Option<Jump> {
+        let slot = self.camera_slot(camera).ok()?;
+        let target = self.cameras.store.hot[slot].target;
+        let subject = target.and_then(|target| self.pose(target)).filter(Pose::is_usable);
+        let before = self.cameras.pose(slot);
+        self.cameras.settle(slot, subject, (self.time, self.shot(0.0)), start == Start::OnItsGoal);
+        let after = self.cameras.pose(slot);
+        self.set_pose(camera, after);
+        Some((camera, before, after))
+    }
+
+    pub(super) fn start_fresh_cameras(&mut self) {
+        let mut fresh = std::mem::take(&mut self.fresh_cameras);
+        for (camera, start) in fresh.drain(..) {
+            self.settle_camera(camera, start);
+        }
+        self.fresh_cameras = fresh;
+    }
+
+    /// Moves the cameras that follow any of `jumps` by the same amount, and returns their own jumps.
+    pub(super) fn jump_cameras(
+        &mut self,
+        jumps: &mut [Jump],
+        done: &mut HashSet<Entity>,
+    ) -> Vec<Jump> {
+        jumps.sort_unstable_by_key(|jump| jump.0);
+        let mut moved = Vec::new();
+        for slot in 0..self.cameras.store.len() {
+            let Some(target) = self.cameras.store.hot[slot].target else { continue };
+            let Ok(found) = jumps.binary_search_by_key(&target, |jump| jump.0) else { continue };
+            let ((_, from, to), camera) = (jumps[found], self.cameras.store.owners()[slot]);
+            if !from.is_usable() || self.camera_slot(camera).is_err() || !done.insert(camera) {
+                continue;
+            }
+            let before = self.cameras.pose(slot);
+            if self.cameras.store.cold[slot].camera.view != View::Fixed {
+                self.cameras.jump(slot, to.position - from.position);
+            }
+            self.settle_camera(camera, Start::WhereItIs);
+            moved.push((camera, before, self.cameras.pose(slot)));
+        }
+        moved
+    }
+
+    pub(super) fn follow_targets(&mut self, time: f64, duration: f32) {
+        if self.cameras.store.is_empty() {
+            return;
+        }
+        let (shot, cameras, tasks) = (self.shot(duration), &mut self.cameras, &self.tasks);
+        with_poses(&mut self.world, |poses| {
+            cameras.follow(tasks, (time, shot), |target| poses.get(target))
+        });
+        write_poses::<IsCamera, _, _, _>(&self.world, tasks, &cameras.store, |block| &block.pose);
+
+        let mut unseen = std::mem::take(cameras.unseen.items());
+        unseen.sort_unstable();
+        for slot in unseen.drain(..) {
+            let (camera, link) =
+                (self.cameras.store.owners()[slot], &mut self.cameras.store.hot[slot]);
+            if let Some(target) = link.target.take_if(|target| !self.world.contains(*target)) {
+                self.report(time, EventKind::TargetLost { camera, target });
+            } else {
+                self.faults.now.extend(link.target.map(|target| (target, "Pose")));
+            }
+        }
+        *self.cameras.unseen.items() = unseen;
+
+        let carries_something = |archetype: &hecs::Archetype| archetype.has::<Children>();
+        if archetypes_with::<IsCamera>(&self.world).any(carries_something) {
+            self.place_attachments();
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Reading a simulation: bubbles for renderers, counts, and the checksum.
+
+use hecs::Component;
+
+use super::Sim;
+use crate::bubble::{Bubble, BubbleCounts, BubbleInstance};
+use crate::component::{Hardpoint, Target, Velocity};
+use crate::error::Result;
+use crate::pose::Pose;
+use crate::random::{combine, hash_floats};
+use crate::viewpoint::Viewpoint;
+
+/// How much there is of everything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The ledger of bubbles.
+    pub bubbles: BubbleCounts,
+    /// In flight.
+    pub torpedoes: usize,
+    /// Submarines.
+    pub submarines: usize,
+    /// Cameras.
+    pub cameras: usize,
+    /// Wakes and trails included.
+    pub emitters: usize,
+    /// The distinct kinds of bubble in use.
+    pub bubble_styles: usize,
+    /// The blocks of memory that hold bubbles.
+    pub bubble_pages: usize,
+    /// The bubbles that those pages have room for.
+    pub bubble_capacity: usize,
+    /// The memory held for bubbles, spare pages included.
+    pub bubble_bytes: usize,
+    /// The pairs of torpedo and target that the last step tested.
+    pub hit_candidates: usize,
+}
+
+impl Sim {
+    /// Replaces the contents of `out` with the bubbles that `view` can see.
+    ///
+    /// The order is stable from step to step, so overlapping bubbles do not flicker. Keep `out`
+    /// between frames, and it is seldom reallocated.
+    pub fn pack_bubbles(&self, view: &Viewpoint, out: &mut Vec<BubbleInstance>) -> Result<()> {
+        self.pack_bubbles_within(view, usize::MAX, out).map(drop)
+    }
+
+    /// Like [`pack_bubbles`](Self::pack_bubbles), but thins the bubbles to at most `budget`, and
+    /// returns how many were in view. The same ones are kept from frame to frame.
+    pub fn pack_bubbles_within(
+        &self,
+        view: &Viewpoint,
+        budget: usize,
+        out: &mut Vec<BubbleInstance>,
+    ) -> Result<usize> {
+        self.bubbles.pack((self.time, self.tasks.backend), Some(view), budget, out)
+    }
+
+    /// Like [`pack_bubbles`](Self::pack_bubbles), with none left out.
+    pub fn pack_all_bubbles(&self, out: &mut Vec<BubbleInstance>) -> Result<()> {
+        self.bubbles.pack((self.time, self.tasks.backend), None, usize::MAX, out).map(drop)
+    }
+
+    /// Every live bubble in full, in packing order. Far slower than packing.
+    pub fn bubbles(&self) -> impl Iterator<Item = Bubble> + '_ {
+        self.bubbles.iter(self.time)
+    }
+
+    /// The counts. Entities despawned straight from the world leave them at the next step.
+    pub fn stats(&self) -> Stats {
+        let usage = self.bubbles.usage();
+        Stats {
+            bubbles: self.bubbles.counts,
+            torpedoes: self.torpedoes.store.len(),
+            submarines: self.submarines.store.len(),
+            cameras: self.cameras.store.len(),
+            emitters: self.bubbles.emitters.len(),
+            bubble_styles: self.bubbles.styles(),
+            bubble_pages: usage.pages,
+            bubble_capacity: usage.lanes,
+            bubble_bytes: usage.bytes,
+            hit_candidates: self.torpedoes.candidates,
+        }
+    }
+
+    #[cfg(feature = "scene")]
+    pub(crate) fn torpedo_count(&self) -> usize {
+        self.torpedoes.store.len()
+    }
+
+    /// A hash of all state, whatever its order in memory. It is the same on every CPU and for any
+    /// number of threads, but may differ between versions of this crate.
+    pub fn checksum(&self) -> u64 {
+        let water = self.water;
+        let heights = [water.turbulence, water.eddy_size, water.floor(), water.ceiling()];
+        let origin = self.origin.to_array().map(f64::to_bits);
+        let reloads = self.reloading.iter().map(|(ready, _)| combine(0, ready.to_bits()));
+        let parts = [
+            self.time.to_bits(),
+            hash_floats(0, heights.into_iter().chain(water.current.to_array())),
+            self.bubbles.checksum(),
+            self.torpedoes.checksum(),
+            self.submarines.checksum(),
+            self.cameras.checksum(),
+            self.attachments.store.checksum(|_, ()| 0),
+            reloads.fold(0, u64::wrapping_add),
+            self.sum(
+                |pose: &Pose| if pose.is_usable() { hash_floats(0, pose.floats()) } else { 1 },
+            ),
+            self.sum(|velocity: &Velocity| {
+                hash_floats(
+                    0,
+                    [velocity.linear, velocity.residual]
+                        .map(<[f32; 3]>::from)
+                        .into_iter()
+                        .flatten(),
+                )
+            }),
+            self.sum(|target: &Target| hash_floats(0, [target.radius])),
+            self.sum(|hardpoint: &Hardpoint| hardpoint.is_loaded.into()),
+        ];
+        parts.into_iter().chain(origin).fold(0, combine)
+    }
+
+    fn sum<T: Component>(&self, hash: impl Fn(&T) -> u64) -> u64 {
+        self.world.query::<&T>().iter().map(hash).fold(0, u64::wrapping_add)
+    }
+}

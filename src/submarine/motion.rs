@@ -1,0 +1,77 @@
+//! The kernel that moves submarines.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::autopilot::{Route, steer};
+use crate::lanes::{Column, Float, Frame, Group, Lanes, V3, flush, sin_cos};
+use crate::store::PoseColumns;
+
+/// One value for each way of turning.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Axes {
+    pub pitch: Column,
+    pub roll: Column,
+    pub yaw: Column,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct SubmarineBlock {
+    pub pose: PoseColumns,
+    pub speed: Column,
+    pub stick: Axes,
+    pub throttle: Column,
+    pub authority: Axes,
+    pub acceleration: Column,
+    pub min_speed: Column,
+    pub max_speed: Column,
+    pub cruise_speed: Column,
+    pub min_flow: Column,
+    pub radius: Column,
+    pub route: Route,
+}
+
+/// The heights of the seabed and the surface.
+#[derive(Clone, Copy)]
+pub(crate) struct Depths {
+    pub floor: f32,
+    pub ceiling: f32,
+}
+
+#[inline(always)]
+pub(super) fn sail<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, depths: Depths) {
+    for at in Group::all(lanes) {
+        steer(at, block, h, depths);
+        let speed =
+            at.load(&block.speed) + at.load(&block.throttle) * at.load(&block.acceleration) * h;
+        let speed = flush(speed.max(at.load(&block.min_speed)).min(at.load(&block.max_speed)));
+        let flow = speed.abs() / at.load(&block.cruise_speed).at_least(1e-3);
+        let turn = flow.max(at.load(&block.min_flow)).at_most(1.0) * h;
+        let (stick, authority) = (&block.stick, &block.authority);
+        let yaw = at.load(&stick.yaw) * at.load(&authority.yaw) * turn;
+        let pitch = at.load(&stick.pitch) * at.load(&authority.pitch) * turn;
+        let roll = at.load(&stick.roll) * at.load(&authority.roll) * turn;
+
+        let frame = block.pose.load_frame(at);
+        let (forward, left) = rotate(frame.forward, -frame.right(), yaw);
+        let (forward, up) = rotate(forward, frame.up, pitch);
+        let (up, _) = rotate(up, -left, roll);
+        let frame = Frame { forward: forward.flushed(), up: up.flushed() }.repaired();
+
+        let mut position = at.load3(&block.pose.position) + frame.forward * (speed * h);
+        // A hull too large for the water sits midway.
+        let radius = at.load(&block.radius).at_most(depths.ceiling / 2.0 - depths.floor / 2.0);
+        position.y = position.y.max(radius + depths.floor).min(-radius + depths.ceiling);
+        at.store3(&mut block.pose.position, position);
+        block.pose.store_frame(at, frame);
+        at.store(&mut block.speed, speed);
+    }
+}
+
+/// Two unit vectors at right angles, turned in their plane so that `a` moves toward `b`.
+#[inline(always)]
+fn rotate<F: Float>(a: V3<F>, b: V3<F>, angle: F) -> (V3<F>, V3<F>) {
+    let (sin, cos) = sin_cos(angle);
+    (a * cos + b * sin, b * cos - a * sin)
+}
