@@ -53,10 +53,6 @@ impl Attachments {
         self.nested = None;
     }
 
-    pub fn parent(&self, child: Entity) -> Option<Entity> {
-        self.store.slot(child).map(|slot| self.store.hot[slot].parent)
-    }
-
     /// Places every attachment. One whose parent has no footing stays where it is.
     pub fn update(&mut self, tasks: &Tasks, footing: impl Fn(&Joint) -> Option<Footing> + Sync) {
         let (joints, unseen) = (&self.store.hot, &self.unseen);

@@ -44,6 +44,7 @@
 mod attachment;
 mod bubble;
 mod camera;
+mod choice;
 mod component;
 mod definition;
 mod error;
@@ -52,6 +53,8 @@ mod lanes;
 pub mod limits;
 mod pose;
 mod random;
+#[cfg(feature = "scene")]
+mod scene;
 mod sim;
 mod store;
 mod submarine;
@@ -69,6 +72,8 @@ pub use error::{Error, Result};
 pub use event::{Event, EventKind};
 pub use lanes::Simd;
 pub use pose::{Angles, Pose};
+#[cfg(feature = "scene")]
+pub use scene::{Estimate, Load, Scene, SceneError, Stage};
 pub use sim::{EmitterState, Sim, SimBuilder, Stats, SubmarineState, TorpedoState};
 pub use tasks::Span;
 pub use viewpoint::Viewpoint;

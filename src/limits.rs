@@ -8,6 +8,8 @@ pub const MAX_TORPEDOES: usize = 5_000_000;
 pub const MAX_CAMERAS: usize = 5_000_000;
 /// Other entities: bodies, emitters, submarines and their parts. Torpedo trails are not counted.
 pub const MAX_OTHER_ENTITIES: usize = 5_000_000;
+/// The size of a scene file, in bytes.
+pub const MAX_SCENE_BYTES: usize = 16 << 20;
 /// The longest step, in seconds.
 pub const MAX_STEP: f64 = 60.0;
 

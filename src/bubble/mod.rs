@@ -152,18 +152,9 @@ impl Bubbles {
         }
     }
 
-    pub fn held(&self) -> Option<usize> {
-        self.hold.map(|hold| hold.population)
-    }
-
     pub fn hold(&mut self, population: Option<usize>) {
         let expired = self.counts.expired;
         self.hold = population.map(|population| Hold { population, expired, births: 0.0 });
-    }
-
-    /// The births a second of all emitters, and the population that those would keep up.
-    pub fn demand(&self) -> (f64, f64) {
-        self.emitters.demand()
     }
 
     /// Moves the bubbles that were alive when the step began, and settles the step's rates.

@@ -138,4 +138,3 @@ pub(crate) trait Bits:
     fn shift_right(self, by: u32) -> Self;
 }
 
-pub(crate) type MaskOf<L> = <<L as Lanes>::Float as Float>::Mask;

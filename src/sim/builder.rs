@@ -17,7 +17,7 @@ pub struct SimBuilder {
     pub(crate) seed: u64,
     pub(crate) water: Water,
     pub(crate) max_bubbles: usize,
-    when_full: WhenFull,
+    pub(crate) when_full: WhenFull,
     simd: Simd,
 }
 

@@ -109,12 +109,6 @@ impl Sim {
         })
     }
 
-    /// The bubbles that the emitters would keep alive at their own rates, roughly.
-    #[cfg(feature = "scene")]
-    pub(crate) fn natural_population(&self) -> f64 {
-        self.bubbles.demand().1
-    }
-
     pub(super) fn start_fresh_paths(&mut self) {
         if self.fresh_emitters.is_empty() && self.fresh_cameras.is_empty() {
             return;

@@ -1,0 +1,138 @@
+//! Keeping torpedoes in flight: those that a scene replaces, or a held number.
+
+use glam::Vec3;
+use hecs::Entity;
+
+use super::group::{Group, Kind, Placement, Salvo, within_range};
+use crate::definition::Torpedo;
+use crate::error::Result;
+use crate::event::EventKind;
+use crate::limits::MAX_SPEED;
+use crate::pose::Pose;
+use crate::random::{combine, stagger};
+use crate::sim::Sim;
+
+/// How the extra torpedoes of a held count fan out from a submarine.
+const FAN: Placement =
+    Placement { spacing: Vec3::ZERO, scatter: Vec3::new(1.5, 0.4, 1.0), heading_spread: 0.9 };
+
+#[derive(Clone, Copy)]
+struct Origin {
+    torpedo: Entity,
+    group: u32,
+    copy: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Armoury {
+    pub seed: u64,
+    pub has_trails: bool,
+    /// What supplies a held count, in a scene with no torpedoes of its own.
+    pub submarines: Vec<Entity>,
+    launched: u64,
+    /// Indexed by entity id.
+    origins: Vec<Option<Origin>>,
+    ended: Vec<Origin>,
+}
+
+impl Armoury {
+    /// Launches one of a salvo. With `is_under_way`, part of its life has already passed.
+    pub fn launch(
+        &mut self,
+        sim: &mut Sim,
+        (group, salvo): (&Group, &Salvo),
+        (index, copy): (usize, usize),
+        is_under_way: bool,
+    ) -> Result<Entity> {
+        let Salvo { torpedo, sight_offset, .. } = salvo;
+        let (pose, velocity) =
+            group.placement.place((torpedo.pose, torpedo.velocity), copy, self.next_key());
+        let sight = Pose { position: within_range(pose.transform_point(*sight_offset)), ..pose };
+        let age =
+            if is_under_way { torpedo.lifetime * stagger(self.launched) } else { torpedo.age };
+        let torpedo =
+            self.start(sim, torpedo.clone().pose(pose).velocity(velocity).sight(sight).age(age))?;
+        let id = torpedo.id() as usize;
+        if self.origins.len() <= id {
+            self.origins.resize(id + 1, None);
+        }
+        self.origins[id] = Some(Origin { torpedo, group: index as u32, copy: copy as u32 });
+        Ok(torpedo)
+    }
+
+    fn next_key(&mut self) -> u64 {
+        self.launched += 1;
+        combine(self.seed ^ 0x746f_7270, self.launched)
+    }
+
+    fn start(&self, sim: &mut Sim, mut torpedo: Torpedo) -> Result<Entity> {
+        torpedo.trail = torpedo.trail.filter(|_| self.has_trails);
+        sim.launch(torpedo)
+    }
+
+    /// Replaces the torpedoes of salvos that ended in the last step.
+    pub fn replace_ended(
+        &mut self,
+        sim: &mut Sim,
+        groups: &[Group],
+        members: &mut [Vec<Entity>],
+        is_held: bool,
+    ) -> Result<()> {
+        if self.origins.is_empty() {
+            return Ok(());
+        }
+        let mut ended = std::mem::take(&mut self.ended);
+        ended.reserve(256);
+        ended.extend(sim.events().iter().filter_map(|event| {
+            match event.kind {
+                EventKind::Hit { torpedo, .. }
+                | EventKind::Grounded { torpedo, .. }
+                | EventKind::Expired { torpedo, .. } => self
+                    .origins
+                    .get(torpedo.id() as usize)
+                    .copied()?
+                    .filter(|origin| origin.torpedo == torpedo),
+                _ => None,
+            }
+        }));
+        for Origin { group: index, copy, .. } in ended.drain(..) {
+            let (index, copy) = (index as usize, copy as usize);
+            if let Kind::Torpedo(salvo) = &groups[index].kind
+                && (salvo.replace || is_held)
+            {
+                members[index][copy] =
+                    self.launch(sim, (&groups[index], salvo), (index, copy), false)?;
+            }
+        }
+        self.ended = ended;
+        Ok(())
+    }
+
+    /// Has the submarines launch in turn until `count` are in flight.
+    pub fn top_up(&mut self, sim: &mut Sim, count: usize, is_under_way: bool) -> Result<()> {
+        while sim.torpedo_count() < count && !self.submarines.is_empty() {
+            let key = self.next_key();
+            let turn = (self.launched % self.submarines.len() as u64) as usize;
+            let (local, _) = FAN.place((Pose::at([0.0, -1.2, 0.0]), Vec3::ZERO), 0, key);
+            let Some(mut torpedo) = sim.spare_torpedo(self.submarines[turn], &local) else {
+                self.submarines.swap_remove(turn);
+                continue;
+            };
+            // Level, so that a climbing submarine does not send a whole fan out of the water.
+            let level = torpedo.pose.facing(torpedo.pose.forward.with_y(0.0), Vec3::Y);
+            torpedo.pose = if level.is_usable() { level } else { torpedo.pose };
+            if is_under_way {
+                torpedo.age = torpedo.lifetime * stagger(self.launched);
+                let speed = (torpedo.thrust * torpedo.age).min(torpedo.max_speed);
+                torpedo.velocity = torpedo.pose.forward * (0.999 * speed);
+                torpedo.pose.position += torpedo.velocity * (0.7 * torpedo.age);
+            }
+            torpedo.pose.position = within_range(torpedo.pose.position);
+            torpedo.velocity =
+                torpedo.velocity.clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
+            let sight = torpedo.pose;
+            self.start(sim, torpedo.sight(sight))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! How much of everything a scene makes under a load, worked out before any of it is made.
+
+use super::action::Deed;
+use super::group::{Count, Group, Kind};
+use super::{Load, Scene};
+use crate::definition::{Emitter, Submarine, Torpedo};
+use crate::error::Error;
+use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES};
+
+/// Measured, and rounded up to allow for lists that double as they grow.
+const BYTES_PER_BUBBLE: f64 = 34.0;
+const BYTES_PER_TORPEDO: f64 = 400.0;
+const BYTES_PER_CAMERA: f64 = 1000.0;
+const BYTES_PER_OTHER: f64 = 450.0;
+
+#[derive(Default)]
+pub(super) struct Census {
+    /// For each group.
+    pub copies: Vec<usize>,
+    pub bubbles: f64,
+    pub torpedoes: f64,
+    pub cameras: f64,
+    pub others: f64,
+    pub trails: f64,
+    /// The bubbles that emitters, wakes and trails keep alive at their own rates.
+    pub sources: f64,
+    /// The first limit that is passed.
+    pub excess: Option<Excess>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Excess {
+    pub group: usize,
+    pub what: &'static str,
+    pub limit: usize,
+}
+
+impl Excess {
+    pub fn error(self) -> Error {
+        Error::TooMany { what: self.what, limit: self.limit }
+    }
+}
+
+impl Census {
+    pub fn of(scene: &Scene, load: Load) -> Self {
+        let mut census = Self { copies: copies(scene, load), ..Self::default() };
+        let is_capped = load.bubbles.is_some() || scene.builder.max_bubbles < MAX_BUBBLES;
+        for (index, group) in scene.groups.iter().enumerate() {
+            census.add(group, census.copies[index] as f64, load);
+            let totals = [
+                ("entities", census.others, MAX_OTHER_ENTITIES),
+                ("torpedoes", census.torpedoes, MAX_TORPEDOES),
+                ("cameras", census.cameras, MAX_CAMERAS),
+                ("bubbles", if is_capped { 0.0 } else { census.bubbles }, MAX_BUBBLES),
+            ];
+            let over = totals.into_iter().find(|&(_, total, limit)| total > limit as f64);
+            census.excess =
+                census.excess.or(over.map(|(what, _, limit)| Excess { group: index, what, limit }));
+        }
+        census.add_unlisted(scene, load);
+        census
+    }
+
+    fn add(&mut self, group: &Group, copies: f64, load: Load) {
+        match &group.kind {
+            Kind::Body(_) => self.others += copies,
+            Kind::Submarine(submarine, _) => {
+                self.others += copies * submarine.entities() as f64;
+                self.bubbles += copies * population(submarine.wake.as_ref());
+            }
+            Kind::Torpedo(salvo) => self.add_torpedoes(&salvo.torpedo, copies, load),
+            Kind::Emitter(emitter) => {
+                self.others += copies;
+                self.bubbles += copies * population(Some(emitter));
+            }
+            Kind::Camera(_) => self.cameras += copies,
+        }
+    }
+
+    fn add_torpedoes(&mut self, torpedo: &Torpedo, count: f64, load: Load) {
+        let trail = if load.bubbles == Some(0) { 0.0 } else { population(torpedo.trail.as_ref()) };
+        self.torpedoes += count;
+        self.trails += if trail > 0.0 { count } else { 0.0 };
+        self.bubbles += count * trail;
+    }
+
+    /// Adds what no group makes: torpedoes from submarines, and the bubbles of actions.
+    fn add_unlisted(&mut self, scene: &Scene, load: Load) {
+        if let (Some(held), Some(submarine)) = (load.torpedoes, scene.groups.iter().find_map(armed))
+        {
+            self.add_torpedoes(&submarine.torpedo, (held as f64 - self.torpedoes).max(0.0), load);
+        }
+        self.sources = self.bubbles;
+        let peaks = scene.actions.iter().filter_map(|action| {
+            let on = action.on?;
+            let copies = on.copy.map_or(self.copies[on.group], |_| 1) as f64;
+            match (action.deed, &scene.groups[on.group].kind) {
+                (Deed::Burst(count), _) => Some(copies * count as f64),
+                (Deed::SetRate(rate), Kind::Emitter(emitter)) => {
+                    Some(copies * f64::from(rate * emitter.lifetime))
+                }
+                _ => None,
+            }
+        });
+        let natural =
+            (self.bubbles + peaks.fold(0.0, f64::max)).min(scene.builder.max_bubbles as f64);
+        self.bubbles = load.bubbles.map_or(natural, |held| held as f64);
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.bubbles * BYTES_PER_BUBBLE
+            + self.torpedoes * BYTES_PER_TORPEDO
+            + self.cameras * BYTES_PER_CAMERA
+            + (self.others + self.trails) * BYTES_PER_OTHER
+    }
+}
+
+pub(super) fn armed(group: &Group) -> Option<&Submarine> {
+    let Kind::Submarine(submarine, _) = &group.kind else { return None };
+    (!submarine.hardpoints.is_empty() && group.count != Count::Exactly(0)).then_some(submarine)
+}
+
+fn population(emitter: Option<&Emitter>) -> f64 {
+    emitter.map_or(0.0, |emitter| f64::from(emitter.rate) * f64::from(emitter.lifetime))
+}
+
+fn copies(scene: &Scene, load: Load) -> Vec<usize> {
+    let written = |group: &Group| if let Count::Exactly(count) = group.count { count } else { 0 };
+    let mut copies: Vec<usize> = scene.groups.iter().map(written).collect();
+    let of_kind = |kind: &str| -> Vec<usize> {
+        (0..scene.groups.len()).filter(|&index| scene.groups[index].kind.name() == kind).collect()
+    };
+    share_out(load.torpedoes, &of_kind("torpedo"), &mut copies);
+    let cameras = share_out(load.cameras, &of_kind("camera"), &mut copies);
+    for &index in &scene.order {
+        let group = &scene.groups[index];
+        if group.count == Count::Cameras {
+            copies[index] = cameras;
+        }
+        if let (Some(link), Kind::Body(_) | Kind::Emitter(_)) = (group.link, &group.kind) {
+            let parents =
+                link.copy.map_or(copies[link.group], |copy| usize::from(copy < copies[link.group]));
+            copies[index] = copies[index].saturating_mul(parents);
+        }
+        if load.bubbles == Some(0) && matches!(group.kind, Kind::Emitter(_)) {
+            copies[index] = 0;
+        }
+    }
+    copies
+}
+
+/// Divides a `held` total among some groups in proportion to their counts, and returns the total.
+fn share_out(held: Option<usize>, groups: &[usize], copies: &mut [usize]) -> usize {
+    let written = groups.iter().fold(0_usize, |sum, &group| sum.saturating_add(copies[group]));
+    let Some(held) = held else { return written };
+    let weight = |count: usize| if written == 0 { 1 } else { count as u128 };
+    let whole: u128 = groups.iter().map(|&group| weight(copies[group])).sum();
+    let (mut passed, mut given) = (0, 0);
+    for &group in groups {
+        passed += weight(copies[group]);
+        // Rounding up favours the first, so a scene's main camera is the last to go.
+        let due = (passed * held as u128).div_ceil(whole) as usize;
+        copies[group] = due - std::mem::replace(&mut given, due);
+    }
+    given
+}

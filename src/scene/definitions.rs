@@ -1,0 +1,136 @@
+//! Reading bodies, submarines, torpedoes, emitters and cameras. Each key is a setter's name.
+
+use std::f32::consts::TAU;
+
+use glam::Vec3;
+use toml::de::DeValue;
+
+use super::error::Reading;
+use super::group::{Count, Kind, Pilot, Placement, Salvo};
+use super::table::{Table, read_fields};
+use super::value::{Value, one_of};
+use crate::definition::{Body, Camera, Emitter, Submarine, Torpedo, Water};
+use crate::error::{check_range, check_vector};
+use crate::limits::{MAX_DISTANCE, MAX_SPEED};
+use crate::pose::Pose;
+
+impl Value for Pilot {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        one_of(value, &[("none", Self::None), ("auto", Self::Auto), ("player", Self::Player)])
+    }
+}
+
+impl Value for Count {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        one_of(value, &[("cameras", Self::Cameras)])
+            .or_else(|_| usize::read(value).map(Self::Exactly))
+    }
+}
+
+pub(super) fn water(mut table: Table<'_>) -> Reading<Water> {
+    let mut water = Water::default();
+    read_fields!(table => water: current, turbulence, eddy_size, surface, seabed);
+    table.finish()?;
+    table.check(water.validate()).map(|()| water)
+}
+
+pub(super) fn placement(table: &mut Table<'_>) -> Reading<Placement> {
+    let mut placement = Placement::default();
+    read_fields!(table => placement: spacing, scatter, heading_spread);
+    table.check(check_vector("spacing", placement.spacing, MAX_DISTANCE))?;
+    table.check(check_vector("scatter", placement.scatter, MAX_DISTANCE))?;
+    table.check(check_range("heading_spread", placement.heading_spread, 0.0, TAU))?;
+    Ok(placement)
+}
+
+pub(super) fn pose(table: &mut Table<'_>, position_key: &'static str) -> Reading<Pose> {
+    let position: Vec3 = table.get(position_key)?.unwrap_or_default();
+    let forward = table.get("forward")?.unwrap_or(Vec3::NEG_Z);
+    let pose = Pose::at(position).facing(forward, table.get("up")?.unwrap_or(Vec3::Y));
+    table.check(pose.validate(position_key)).map(|()| pose)
+}
+
+/// Leaves room for a placement to turn the velocity.
+fn check_turnable(table: &Table<'_>, velocity: Vec3) -> Reading<()> {
+    table.check(check_vector("velocity", velocity, MAX_SPEED / 2.0))
+}
+
+pub(super) fn body(table: &mut Table<'_>) -> Reading<Kind> {
+    let mut body = Body::new(pose(table, "position")?);
+    read_fields!(table => body: velocity, radius);
+    table.finish()?;
+    check_turnable(table, body.velocity)?;
+    if table.has("on") && body.velocity != Vec3::ZERO {
+        return Err(table.fault("velocity", "cannot be given to a body that is `on` another"));
+    }
+    table.check(body.validate()).map(|()| Kind::Body(body))
+}
+
+pub(super) fn submarine(table: &mut Table<'_>) -> Reading<Kind> {
+    let mut submarine = Submarine::new(pose(table, "position")?);
+    read_fields!(table => submarine:
+        radius, speed, min_speed, max_speed, acceleration, cruise_speed, min_flow, pitch_authority,
+        roll_authority, yaw_authority, roam, fire_interval, reload, nozzles);
+    if !table.has("speed") {
+        submarine.speed = submarine.speed.min(submarine.max_speed).max(submarine.min_speed);
+    }
+    let pilot = table.get("pilot")?.unwrap_or(Pilot::None);
+    let hardpoints = table.each("hardpoints", |mut hardpoint| {
+        let pose = pose(&mut hardpoint, "offset")?;
+        hardpoint.finish().map(|()| pose)
+    })?;
+    if table.has("hardpoints") {
+        submarine.hardpoints = hardpoints;
+    }
+    if let Some(mut weapon) = table.table("torpedo")? {
+        submarine.torpedo = torpedo(&mut weapon, Torpedo::default())?;
+    }
+    if let Some(mut wake) = table.table("wake")? {
+        submarine.wake = Some(emitter(&mut wake, Submarine::default_wake())?);
+    }
+    table.finish()?;
+    table.check(submarine.validate())?;
+    Ok(Kind::Submarine(Box::new(submarine.autopilot(pilot == Pilot::Auto)), pilot))
+}
+
+pub(super) fn salvo(table: &mut Table<'_>) -> Reading<Kind> {
+    let mut start = Torpedo::new(pose(table, "position")?);
+    read_fields!(table => start: velocity, age);
+    let sight_offset = table.get("sight_offset")?.unwrap_or_default();
+    let replace = table.get("replace")?.unwrap_or(false);
+    check_turnable(table, start.velocity)?;
+    table.check(check_vector("sight_offset", sight_offset, 1e6))?;
+    Ok(Kind::Torpedo(Box::new(Salvo { torpedo: torpedo(table, start)?, sight_offset, replace })))
+}
+
+fn torpedo(table: &mut Table<'_>, mut torpedo: Torpedo) -> Reading<Torpedo> {
+    read_fields!(table => torpedo:
+        thrust, max_speed, aim_ahead, turn_rate, separation, spin, steer_after, lifetime, burst);
+    if let Some(mut trail) = table.table("trail")? {
+        torpedo.trail = Some(emitter(&mut trail, Torpedo::default_trail())?);
+    }
+    table.finish()?;
+    table.check(torpedo.validate()).map(|()| torpedo)
+}
+
+pub(super) fn emitter(table: &mut Table<'_>, mut emitter: Emitter) -> Reading<Emitter> {
+    read_fields!(table => emitter:
+        rate, phase, offset, velocity, spread, inherit, lifetime, lifetime_spread, fade, acceleration,
+        damping, radius, end_radius, radius_spread, color, end_color);
+    if !table.has("lifetime_spread") {
+        emitter.lifetime_spread = emitter.lifetime_spread.min(emitter.lifetime / 4.0);
+    }
+    table.finish()?;
+    table.check(emitter.validate()).map(|()| emitter)
+}
+
+pub(super) fn camera(table: &mut Table<'_>) -> Reading<Kind> {
+    let mut camera = Camera::untargeted();
+    camera.orientation = pose(table, "position")?;
+    camera.position = table.has("position").then_some(camera.orientation.position);
+    read_fields!(table => camera:
+        view, follow, integrator, stiffness, damping, mass, rate, offset, look_at, offset_space,
+        velocity, bounds, delay, height, with_heading, range, rise, orbit_rate, fov_degrees, near, far);
+    table.finish()?;
+    table.check(camera.validate()).map(|()| Kind::Camera(Box::new(camera)))
+}

@@ -1,0 +1,251 @@
+//! Reading a whole scene file: its tables, the names that join them, and their order.
+
+use std::collections::HashMap;
+
+use super::action::{Action, Deed, Verb};
+use super::census::Census;
+use super::error::{Fault, Reading, excerpt, suggestion};
+use super::group::{Count, Group, Kind, Members, Placement, split_copy};
+use super::table::{Table, read_fields};
+use super::{Load, Scene, definitions, text};
+use crate::definition::{Emitter, View};
+use crate::error::check_range;
+use crate::limits::MAX_BUBBLES;
+use crate::sim::SimBuilder;
+
+/// The newest version of the file format.
+const FORMAT: u64 = 1;
+
+/// A name as it was written, before it is known to name anything.
+struct Mention {
+    name: String,
+    key: &'static str,
+    offset: usize,
+}
+
+impl Mention {
+    fn read(table: &mut Table<'_>, key: &'static str) -> Reading<Option<Self>> {
+        Ok(table.get(key)?.map(|name| Self { name, key, offset: table.offset_of(key) }))
+    }
+
+    fn fault(&self, problem: &str) -> Fault {
+        Fault::new(self.offset, self.key, format!("is \"{}\", {problem}", excerpt(&self.name)))
+    }
+}
+
+/// A group, with what is needed to join it to the rest and to point at it.
+struct Draft {
+    group: Group,
+    name: Option<Mention>,
+    link: Option<Mention>,
+    count_offset: usize,
+    rate_offset: usize,
+}
+
+pub(super) fn read(source: &str) -> Reading<Scene> {
+    let entries = text::parse(source)?;
+    let mut file = Table::new(&entries, "scene", 0);
+    let format = file.get("format")?.unwrap_or(FORMAT);
+    if format != FORMAT {
+        let advice = if format > FORMAT { ", which needs a newer Wakeline" } else { "" };
+        return Err(
+            file.fault("format", format!("is {format}{advice}; this one reads format {FORMAT}"))
+        );
+    }
+    let mut builder = SimBuilder::default();
+    read_fields!(file => builder: seed, max_bubbles, when_full);
+    builder.water = file.table("water")?.map(definitions::water).transpose()?.unwrap_or_default();
+    file.check(builder.validate())?;
+    let load = file.table("hold")?.map(hold).transpose()?.unwrap_or_default();
+
+    let mut drafts =
+        file.each("body", |table| draft(table, Some("on"), true, definitions::body))?;
+    drafts
+        .extend(file.each("submarine", |table| draft(table, None, true, definitions::submarine))?);
+    drafts.extend(file.each("torpedo", |table| draft(table, None, true, definitions::salvo))?);
+    drafts.extend(file.each("emitter", |table| draft(table, Some("on"), false, emitter))?);
+    drafts.extend(file.each("camera", |table| draft(table, Some("target"), false, camera))?);
+    let script = file.each("action", action)?;
+    file.finish()?;
+
+    let names = Names::of(&drafts)?;
+    let links =
+        drafts.iter().map(|draft| draft.link.as_ref().map(|link| names.find(link)).transpose());
+    let links = links.collect::<Reading<Vec<_>>>()?;
+    let mut groups: Vec<Group> = drafts.iter().map(|draft| draft.group.clone()).collect();
+    groups.iter_mut().zip(links).for_each(|(group, link)| group.link = link);
+    let actions = script.into_iter().map(|(action, on)| aim(action, on, &names, &groups));
+    let mut actions = actions.collect::<Reading<Vec<_>>>()?;
+    actions.sort_by(|a, b| a.at.total_cmp(&b.at));
+
+    let order = parents_first(&groups, &drafts)?;
+    let scene = Scene { builder, load, groups, order, actions };
+    scene
+        .check_load(load)
+        .map_err(|error| file.fault("hold", format!("cannot be met: {error}")))?;
+    match Census::of(&scene, load).excess {
+        None => Ok(scene),
+        Some(excess) if excess.limit == MAX_BUBBLES => Err(Fault::new(
+            drafts[excess.group].rate_offset,
+            "rate",
+            format!(
+                "keeps more than {MAX_BUBBLES} bubbles alive, which is the limit; lower it, or set `max_bubbles`"
+            ),
+        )),
+        Some(excess) => Err(Fault::new(
+            drafts[excess.group].count_offset,
+            "count",
+            format!("makes {}", excess.error()),
+        )),
+    }
+}
+
+fn hold(mut table: Table<'_>) -> Reading<Load> {
+    let mut load = Load::default();
+    read_fields!(table => load: bubbles, torpedoes, cameras);
+    table.finish()?;
+    table.check(load.validate()).map(|()| load)
+}
+
+fn draft(
+    mut table: Table<'_>,
+    link_key: Option<&'static str>,
+    is_placed: bool,
+    read_kind: fn(&mut Table<'_>) -> Reading<Kind>,
+) -> Reading<Draft> {
+    let name = Mention::read(&mut table, "name")?;
+    let link = link_key.map_or(Ok(None), |key| Mention::read(&mut table, key))?;
+    let count = table.get("count")?.unwrap_or(Count::Exactly(1));
+    let placement =
+        if is_placed { definitions::placement(&mut table)? } else { Placement::default() };
+    let kind = read_kind(&mut table)?;
+    if count == Count::Cameras && !matches!(kind, Kind::Body(_) | Kind::Submarine(..)) {
+        return Err(table.fault("count", "can be \"cameras\" only for a body or a submarine"));
+    }
+    let rate_key = ["rate", "wake", "trail"].into_iter().find(|key| table.has(key));
+    let group = Group {
+        name: name.as_ref().map(|name| name.name.clone()),
+        count,
+        placement,
+        link: None,
+        kind,
+    };
+    let (count_offset, rate_offset) =
+        (table.offset_of("count"), table.offset_of(rate_key.unwrap_or("count")));
+    Ok(Draft { group, name, link, count_offset, rate_offset })
+}
+
+fn emitter(table: &mut Table<'_>) -> Reading<Kind> {
+    let emitter = definitions::emitter(table, Emitter::default())?;
+    table.required("on", table.has("on").then(|| Kind::Emitter(Box::new(emitter))))
+}
+
+fn camera(table: &mut Table<'_>) -> Reading<Kind> {
+    let kind = definitions::camera(table)?;
+    let is_fixed = matches!(&kind, Kind::Camera(camera) if camera.view == View::Fixed);
+    table.required("target", (is_fixed || table.has("target")).then_some(kind))
+}
+
+fn action(mut table: Table<'_>) -> Reading<(Action, Option<Mention>)> {
+    let (at, verb) = (table.get::<f64>("at")?, table.get::<Verb>("do")?);
+    let on = Mention::read(&mut table, "on")?;
+    let deed = table.required("do", verb)?.0(&mut table)?;
+    table.finish()?;
+    let at = table.required("at", at)?;
+    table.check(check_range("at", at, 0.0, 1e12))?;
+    let on = match (deed, on) {
+        (Deed::ShiftOrigin(_), None) => None,
+        (Deed::ShiftOrigin(_), Some(on)) => {
+            return Err(on.fault("but shift_origin acts on everything"));
+        }
+        (_, on) => Some(table.required("on", on)?),
+    };
+    Ok((Action { at, on: None, deed }, on))
+}
+
+fn aim(
+    action: Action,
+    on: Option<Mention>,
+    names: &Names<'_>,
+    groups: &[Group],
+) -> Reading<Action> {
+    let Some(on) = on else { return Ok(action) };
+    let members = names.find(&on)?;
+    let group = &groups[members.group];
+    match action.deed.needs_other_than(group) {
+        Some(needed) => {
+            Err(on.fault(&format!("a {}; this action needs {needed}", group.kind.name())))
+        }
+        None => Ok(Action { on: Some(members), ..action }),
+    }
+}
+
+struct Names<'a> {
+    drafts: &'a [Draft],
+    groups: HashMap<&'a str, usize>,
+}
+
+impl<'a> Names<'a> {
+    fn of(drafts: &'a [Draft]) -> Reading<Self> {
+        let named = drafts
+            .iter()
+            .enumerate()
+            .filter_map(|(index, draft)| Some((index, draft.name.as_ref()?)));
+        let mut named: Vec<(usize, &Mention)> = named.collect();
+        named.sort_by_key(|(_, name)| name.offset);
+        let mut groups = HashMap::new();
+        for &(index, name) in &named {
+            if groups.insert(name.name.as_str(), index).is_some() {
+                return Err(name.fault("a duplicate: names must be unique"));
+            }
+        }
+        let is_a_copy =
+            |name: &str| split_copy(name).is_some_and(|(group, _)| groups.contains_key(group));
+        match named.iter().find(|(_, name)| is_a_copy(&name.name)) {
+            Some((_, name)) => {
+                Err(name.fault("a duplicate of the name of a copy: names must be unique"))
+            }
+            None => Ok(Self { drafts, groups }),
+        }
+    }
+
+    fn find(&self, mention: &Mention) -> Reading<Members> {
+        if let Some(&group) = self.groups.get(mention.name.as_str()) {
+            return Ok(Members { group, copy: None });
+        }
+        let copy = split_copy(&mention.name)
+            .and_then(|(name, copy)| Some((*self.groups.get(name)?, copy)));
+        let exists = |&(group, copy): &(usize, usize)| {
+            let Draft { group, link, .. } = &self.drafts[group];
+            link.is_some() || !matches!(group.count, Count::Exactly(count) if copy >= count)
+        };
+        copy.filter(exists).map(|(group, copy)| Members { group, copy: Some(copy) }).ok_or_else(
+            || {
+                let known = self.drafts.iter().filter_map(|draft| draft.group.name.as_deref());
+                let help = suggestion(&mention.name, known).unwrap_or_default();
+                mention.fault(&format!("which is the name of nothing in this scene{help}"))
+            },
+        )
+    }
+}
+
+/// An order in which each group comes after the one that it rides on or follows.
+fn parents_first(groups: &[Group], drafts: &[Draft]) -> Reading<Vec<usize>> {
+    let (mut order, mut reached_from) = (Vec::new(), vec![None; groups.len()]);
+    for start in 0..groups.len() {
+        let (first, mut next) = (order.len(), Some(start));
+        while let Some(index) = next {
+            match (reached_from[index], &drafts[index].link) {
+                (Some(from), Some(link)) if from == start => {
+                    return Err(link.fault("which leads back here: a cycle is not allowed"));
+                }
+                (Some(_), _) => break,
+                (None, _) => reached_from[index] = Some(start),
+            }
+            order.push(index);
+            next = groups[index].link.map(|link| link.group);
+        }
+        order[first..].reverse();
+    }
+    Ok(order)
+}

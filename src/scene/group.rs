@@ -1,0 +1,120 @@
+//! One table of a scene file: a thing, how many copies of it there are, and where they go.
+
+use glam::Vec3;
+
+use crate::definition::{Body, Camera, Emitter, Submarine, Torpedo};
+use crate::lanes::sin_cos;
+use crate::limits::MAX_DISTANCE;
+use crate::pose::Pose;
+use crate::random::unit;
+
+#[derive(Clone, Debug)]
+pub(super) struct Group {
+    pub name: Option<String>,
+    /// For what rides on something, the copies on each parent.
+    pub count: Count,
+    pub placement: Placement,
+    /// What it rides on or follows.
+    pub link: Option<Members>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Count {
+    Exactly(usize),
+    /// One for each camera in the scene.
+    Cameras,
+}
+
+/// A group, or one copy in it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Members {
+    pub group: usize,
+    pub copy: Option<usize>,
+}
+
+impl Members {
+    pub fn among<T>(self, all: &[T]) -> &[T] {
+        self.copy.map_or(all, |copy| all.get(copy..=copy).unwrap_or_default())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    Body(Body),
+    Submarine(Box<Submarine>, Pilot),
+    Torpedo(Box<Salvo>),
+    Emitter(Box<Emitter>),
+    Camera(Box<Camera>),
+}
+
+impl Kind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Body(_) => "body",
+            Self::Submarine(..) => "submarine",
+            Self::Torpedo(_) => "torpedo",
+            Self::Emitter(_) => "emitter",
+            Self::Camera(_) => "camera",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Pilot {
+    None,
+    Auto,
+    Player,
+}
+
+/// Torpedoes that are in flight from the start.
+#[derive(Clone, Debug)]
+pub(super) struct Salvo {
+    pub torpedo: Torpedo,
+    /// From the torpedo to its sighting line, in its own frame.
+    pub sight_offset: Vec3,
+    /// Whether each that ends is replaced, with ages staggered so that they end evenly.
+    pub replace: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Placement {
+    pub spacing: Vec3,
+    pub scatter: Vec3,
+    pub heading_spread: f32,
+}
+
+impl Placement {
+    /// The pose and velocity of a copy. `key` is the copy's own randomness.
+    pub fn place(&self, (pose, velocity): (Pose, Vec3), copy: usize, key: u64) -> (Pose, Vec3) {
+        let signed = |channel: u64| 2.0 * unit(key, channel) - 1.0;
+        let scatter = Vec3::new(signed(0), signed(1), signed(2)) * self.scatter;
+        let position = pose.position + self.spacing * copy as f32 + scatter;
+        let pose = Pose { position: within_range(position), ..pose };
+        if self.heading_spread == 0.0 {
+            return (pose, velocity);
+        }
+        let (sin, cos) = sin_cos(signed(3) * self.heading_spread);
+        let turn = |v: Vec3| Vec3::new(v.x * cos + v.z * sin, v.y, v.z * cos - v.x * sin);
+        (pose.facing(turn(pose.forward), turn(pose.up)), turn(velocity))
+    }
+}
+
+impl Group {
+    /// What a copy is called. The first of one keeps the bare name, however many a load adds.
+    pub fn name_of(&self, copy: usize) -> Option<String> {
+        let is_bare = copy == 0 && self.count == Count::Exactly(1);
+        let name = self.name.as_ref()?;
+        Some(if is_bare { name.clone() } else { format!("{name}#{}", copy + 1) })
+    }
+}
+
+/// The group's name and the copy in a name such as `fleet#3`.
+pub(super) fn split_copy(name: &str) -> Option<(&str, usize)> {
+    let (group, number) = name.rsplit_once('#')?;
+    Some((group, number.parse::<usize>().ok()?.checked_sub(1)?))
+}
+
+pub(super) fn within_range(position: Vec3) -> Vec3 {
+    position.clamp(Vec3::splat(-MAX_DISTANCE), Vec3::splat(MAX_DISTANCE))
+}

@@ -1,0 +1,59 @@
+//! The counts that a scene is run at.
+
+use crate::error::{Result, check_range};
+use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_TORPEDOES};
+
+/// Counts to hold, and a seed, in place of a scene's own. The default changes nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Load {
+    /// Bubbles alive. Every emitter's rate is scaled to reach it, whatever `max_bubbles` says.
+    pub bubbles: Option<usize>,
+    /// Torpedoes in flight. Autopilots and `fire` actions then hold their fire.
+    pub torpedoes: Option<usize>,
+    /// Cameras. The scene's own are copied or left out in proportion.
+    pub cameras: Option<usize>,
+    /// The source of all randomness.
+    pub seed: Option<u64>,
+}
+
+impl Load {
+    /// Holds this many bubbles alive.
+    #[must_use]
+    pub fn bubbles(self, count: impl Into<Option<usize>>) -> Self {
+        Self { bubbles: count.into(), ..self }
+    }
+
+    /// Holds this many torpedoes in flight.
+    #[must_use]
+    pub fn torpedoes(self, count: impl Into<Option<usize>>) -> Self {
+        Self { torpedoes: count.into(), ..self }
+    }
+
+    /// Makes this many cameras.
+    #[must_use]
+    pub fn cameras(self, count: impl Into<Option<usize>>) -> Self {
+        Self { cameras: count.into(), ..self }
+    }
+
+    /// Replaces the seed.
+    #[must_use]
+    pub fn seed(self, seed: impl Into<Option<u64>>) -> Self {
+        Self { seed: seed.into(), ..self }
+    }
+
+    pub(super) fn or(self, other: Self) -> Self {
+        Self {
+            bubbles: self.bubbles.or(other.bubbles),
+            torpedoes: self.torpedoes.or(other.torpedoes),
+            cameras: self.cameras.or(other.cameras),
+            seed: self.seed.or(other.seed),
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        check_range("bubbles", self.bubbles.unwrap_or(0), 0, MAX_BUBBLES)?;
+        check_range("torpedoes", self.torpedoes.unwrap_or(0), 0, MAX_TORPEDOES)?;
+        check_range("cameras", self.cameras.unwrap_or(0), 0, MAX_CAMERAS)
+    }
+}
