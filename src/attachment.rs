@@ -94,7 +94,8 @@ impl Attachments {
     fn find_nested(&self) -> Vec<usize> {
         let (mut order, mut chain) = (Vec::new(), Vec::new());
         let mut is_listed = vec![false; self.store.len()];
-        for mut slot in 0..self.store.len() {
+        for start in 0..self.store.len() {
+            let mut slot = start;
             while !std::mem::replace(&mut is_listed[slot], true)
                 && let Some(parent) = self.store.slot(self.store.hot[slot].parent)
             {

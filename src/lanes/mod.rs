@@ -137,4 +137,3 @@ pub(crate) trait Bits:
     fn shift_left(self, by: u32) -> Self;
     fn shift_right(self, by: u32) -> Self;
 }
-

@@ -1,0 +1,74 @@
+// Hulls, torpedoes, targets and the seabed: texture, caustics, specular and fog in one pass.
+// Specular is SPHERE_MAPPED, PER_VERTEX, or with neither, left out.
+
+varying vec3 ray;
+varying vec3 tint;
+varying vec2 texel;
+varying vec2 caustic_place;
+// The light from all round, and from the sun.
+varying vec2 light;
+#ifdef SPHERE_MAPPED
+varying vec3 eye_normal;
+#endif
+#ifdef PER_VERTEX
+varying float highlight;
+#endif
+
+#ifdef VERTEX
+attribute vec3 position;
+attribute vec3 normal;
+attribute vec2 uv;
+attribute vec3 color;
+attribute vec3 origin;
+attribute vec3 forward;
+attribute vec3 up;
+attribute vec3 scale;
+
+void main() {
+    mat3 axes = mat3(cross(forward, up), up, -forward);
+    vec3 facing = normalize(axes * (normal / scale));
+    ray = origin + axes * (position * scale);
+    gl_Position = view_projection * vec4(ray, 1.0);
+    tint = color;
+    texel = uv;
+    light = vec2(0.6 + 0.4 * facing.y, max(dot(facing, SUN), 0.0));
+
+    // Projected along the sunlight in world axes, and bent a little to hide that it repeats.
+    vec2 place = (ray.xz - SUN.xz * (ray.y / SUN.y)) / CAUSTIC_TILE + caustic_phase.xy;
+    caustic_place = place + 0.16 * sin(place.yx * 1.9635) + 0.1 * sin(place * 1.1781);
+#ifdef SPHERE_MAPPED
+    eye_normal = vec3(dot(facing, eye_right), dot(facing, eye_up), -dot(facing, eye_forward));
+#endif
+#ifdef PER_VERTEX
+    vec3 to_eye = -normalize(ray);
+    float rim = pow(1.0 - max(dot(facing, to_eye), 0.0), 3.0) * light.x;
+    highlight = pow(max(dot(facing, normalize(SUN + to_eye)), 0.0), 36.0) + 0.35 * rim;
+#endif
+}
+#else
+// Its alpha is the gloss.
+uniform sampler2D skin_map;
+uniform sampler2D sphere_map;
+
+void main() {
+    vec4 skin = texture2D(skin_map, texel);
+    float sunlight = mix(0.55, 0.3 + 1.9 * caustic(caustic_place), shown.y);
+    vec3 color = skin.rgb * tint * (vec3(0.42, 0.56, 0.62) * light.x + vec3(0.8, 0.85, 0.76) * (light.y * sunlight));
+#ifdef SPHERE_MAPPED
+    color += texture2D(sphere_map, 0.5 + 0.49 * normalize(eye_normal).xy).rgb * (skin.a * shown.z);
+#endif
+#ifdef PER_VERTEX
+    color += vec3(0.7, 0.92, 1.0) * (highlight * skin.a * shown.z);
+#endif
+
+    float range = length(ray);
+    vec3 direction = ray / range;
+    vec3 haze = water(direction);
+#if defined(SPHERE_MAPPED) || defined(PER_VERTEX)
+    haze += daylight(direction);
+#endif
+    // Water takes red first.
+    float clear = clarity(range);
+    gl_FragColor = vec4(mix(haze, color, vec3(clear * (0.35 + 0.65 * clear), clear, clear)) + dither(), 1.0);
+}
+#endif

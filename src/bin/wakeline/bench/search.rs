@@ -1,0 +1,188 @@
+//! `--find-max`: the most of something that fits a budget.
+
+use std::time::{Duration, Instant};
+
+use super::measure::{Job, measure};
+use super::report::Report;
+use crate::cli::{BenchArgs, Quantity};
+use crate::console::{self, grouped};
+use crate::failure::{Failure, Outcome};
+use crate::machine;
+use crate::setup::{NamedScene, Packing};
+use crate::timing::sorted;
+
+/// The search ends when a count that fits is this close to one that does not.
+const PRECISION: f64 = 1.05;
+const MOST_TRIALS: usize = 14;
+/// For each of the two answers. A search goes on past it only until something is known not to fit.
+const PATIENCE: Duration = Duration::from_secs(8);
+
+/// What one count costs, in ms.
+#[derive(Clone, Copy)]
+struct Trial {
+    count: usize,
+    typical: f64,
+    slow: f64,
+}
+
+impl Trial {
+    /// `slow` is the 99th percentile, but never the slowest sample: one stray proves nothing.
+    fn of(count: usize, samples: &[f64]) -> Self {
+        let samples = sorted(samples);
+        let rank = (samples.len() * 99).div_ceil(100).min(samples.len() - 1).max(1);
+        Self { count, typical: samples[samples.len() / 2], slow: samples[rank - 1] }
+    }
+}
+
+pub fn find_max(
+    scene: &NamedScene,
+    jobs: &[Job],
+    args: &BenchArgs,
+    budget: f64,
+    report: &mut Report,
+) -> Outcome {
+    let &[mut job] = jobs else {
+        return Err(Failure::input("--find-max takes one value for each load flag, not a list"));
+    };
+    let quantity = args.vary.unwrap_or(Quantity::Bubbles);
+    scene.estimate(quantity.set(job.load, 1))?;
+    let (ceiling, ceiling_cause) = ceiling(scene, &job, quantity);
+    job.steps = args.steps.unwrap_or(((400.0 / budget) as usize).clamp(12, 200));
+    let bar = console::progress(2 * MOST_TRIALS as u64, "");
+
+    let (mut known, mut most) = ([Vec::new(), Vec::new()], ceiling);
+    for (goal, (suffix, what)) in
+        [("", "The step alone"), ("_packed", "Step and packing together")].into_iter().enumerate()
+    {
+        let trials = known[goal].clone();
+        let found = search(trials, budget, most, |count| {
+            let job = Job { load: quantity.set(job.load, count), ..job };
+            bar.set_message(job.to_string());
+            bar.inc(1);
+            let Some(measured) = measure(scene, &job)? else { return Ok(None) };
+            known[0].push(Trial::of(count, &measured.steps));
+            known[1].push(Trial::of(count, &measured.frames));
+            report.rows.push(measured.row);
+            Ok(known[goal].last().copied())
+        })?;
+        let Some(found) = found else { return Ok(()) };
+        most = found;
+        let (name, cause) = (quantity.name(), if most == ceiling { ceiling_cause } else { "time" });
+        report.answers.insert(format!("max_{name}{suffix}"), most.into());
+        report.answers.insert(format!("limited_by{suffix}"), cause.into());
+        let remark = match cause {
+            "memory" => "; memory is the limit, not time",
+            "limit" => "; that is the most allowed, and time is not the limit",
+            _ => "",
+        };
+        report
+            .findings
+            .push(format!("{what}: {} {name} fit in {budget} ms at p99{remark}.", grouped(most)));
+    }
+    Ok(())
+}
+
+/// The largest count that could be tried at all, and what stops a larger.
+fn ceiling(scene: &NamedScene, job: &Job, quantity: Quantity) -> (usize, &'static str) {
+    let needed = |count: usize| scene.bytes_needed(quantity.set(job.load, count), Packing::Yes);
+    // The margin is for what the allocator keeps of earlier trials.
+    let fits =
+        |count: usize| needed(count).is_ok_and(|bytes| machine::has_room_for(bytes + bytes / 2));
+    let (mut low, mut high) = (0, quantity.limit() + 1);
+    while high - low > 1 {
+        let middle = low + (high - low) / 2;
+        *(if fits(middle) { &mut low } else { &mut high }) = middle;
+    }
+    (low, if needed(high).is_ok() { "memory" } else { "limit" })
+}
+
+/// The largest count up to `ceiling` that was seen to fit; `None` if `try_count` gave up.
+fn search(
+    mut trials: Vec<Trial>,
+    budget: f64,
+    ceiling: usize,
+    mut try_count: impl FnMut(usize) -> Outcome<Option<Trial>>,
+) -> Outcome<Option<usize>> {
+    let (start, earlier) = (Instant::now(), trials.len());
+    loop {
+        let fitting =
+            trials.iter().filter(|trial| trial.slow <= budget).max_by_key(|trial| trial.count);
+        let low = fitting.map_or(0, |trial| trial.count).min(ceiling);
+        // A count whose typical step is well inside the budget has to fail twice.
+        let failures = |count: usize| trials.iter().filter(|trial| trial.count == count).count();
+        let too_many =
+            trials.iter().filter(|trial| trial.count > low).min_by_key(|trial| trial.count);
+        let doubtful = too_many.filter(|trial| {
+            trial.typical < 0.7 * budget && failures(trial.count) < 2 && trial.count <= ceiling
+        });
+        let high = too_many.map_or(usize::MAX, |trial| trial.count).min(ceiling + 1);
+        let is_tired = low > 0
+            && too_many.is_some()
+            && (trials.len() - earlier >= MOST_TRIALS || start.elapsed() > PATIENCE);
+        let is_close =
+            high - low <= 1 || too_many.is_some() && high as f64 <= low as f64 * PRECISION;
+        if is_tired || is_close && doubtful.is_none() {
+            return Ok(Some(low));
+        }
+        let next = doubtful.map_or_else(
+            || next_count(fitting, too_many, budget).clamp(low + 1, high - 1),
+            |trial| trial.count,
+        );
+        let Some(trial) = try_count(next)? else { return Ok(None) };
+        trials.push(trial);
+    }
+}
+
+/// Where the budget would fall if time were in proportion to count.
+fn next_count(fitting: Option<&Trial>, too_many: Option<&Trial>, budget: f64) -> usize {
+    let scaled =
+        |trial: &Trial| trial.count as f64 * budget / trial.slow.min(1.3 * trial.typical).max(1e-6);
+    let guess = match (fitting, too_many) {
+        (None, None) => 10_000.0,
+        (Some(low), None) => scaled(low).clamp(1.1 * low.count as f64, 30.0 * low.count as f64),
+        (None, Some(high)) => scaled(high).min(0.3 * high.count as f64),
+        (Some(low), Some(high)) => {
+            let share = ((budget / low.slow).ln() / (high.slow / low.slow).ln()).clamp(0.25, 0.75);
+            low.count as f64 * (high.count as f64 / low.count as f64).powf(share)
+        }
+    };
+    guess as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer(ceiling: usize, mut samples: impl FnMut(usize) -> Vec<f64>) -> usize {
+        search(Vec::new(), 4.0, ceiling, |count| Ok(Some(Trial::of(count, &samples(count)))))
+            .unwrap()
+            .unwrap()
+    }
+
+    fn steady(count: usize) -> Vec<f64> {
+        vec![0.2 + count as f64 * 1e-6; 50]
+    }
+
+    #[test]
+    fn finds_the_count_at_the_budget_from_below() {
+        assert!((3_600_000..=3_800_000).contains(&answer(200_000_000, steady)));
+    }
+
+    #[test]
+    fn a_stray_step_in_every_trial_and_a_whole_bad_trial_change_little() {
+        let mut trials = 0;
+        let found = answer(200_000_000, |count| {
+            trials += 1;
+            let mut samples = steady(count);
+            samples[..if trials == 2 { 10 } else { 1 }].fill(50.0);
+            samples
+        });
+        assert!((3_600_000..=3_800_000).contains(&found), "{found}");
+    }
+
+    #[test]
+    fn stops_at_the_ceiling_and_at_zero() {
+        assert_eq!(answer(1_234_567, steady), 1_234_567);
+        assert_eq!(answer(1_000_000, |_| vec![5.0; 50]), 0);
+    }
+}

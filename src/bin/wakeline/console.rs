@@ -1,0 +1,130 @@
+//! Talking to the terminal: text, tables, progress and Ctrl-C.
+
+use std::io::{self, ErrorKind, Write};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::failure::{Failure, Outcome};
+
+static IS_MUTED: AtomicBool = AtomicBool::new(false);
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static WRITE_FAILURE: OnceLock<String> = OnceLock::new();
+
+/// `println!` that never panics. A command carries on past a closed pipe, to write its files.
+macro_rules! say {
+    ($($format:tt)*) => { $crate::console::print_line(&format!($($format)*)) };
+}
+pub(crate) use say;
+
+pub fn print_line(line: &str) {
+    if !is_muted() {
+        note_failure(writeln!(io::stdout(), "{line}"));
+    }
+}
+
+/// Leaves standard output to a report.
+pub fn mute() {
+    IS_MUTED.store(true, Relaxed);
+}
+
+pub fn is_muted() -> bool {
+    IS_MUTED.load(Relaxed)
+}
+
+pub fn note_failure(written: io::Result<()>) {
+    if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        WRITE_FAILURE.get_or_init(|| format!("cannot write to standard output: {error}"));
+    }
+}
+
+pub fn finish() -> Outcome {
+    note_failure(io::stdout().flush());
+    WRITE_FAILURE.get().map_or(Ok(()), |message| Err(Failure::running(message)))
+}
+
+pub fn complain(kind: &str, message: &str) {
+    // With standard error gone too, there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{kind}: {}", harmless(message));
+}
+
+/// A user's text, unable to move the cursor, start a line or reverse what follows.
+pub fn harmless(text: &str) -> String {
+    let mut shown = String::new();
+    for letter in text.chars() {
+        let is_special = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+        match letter.is_control() || is_special {
+            true => shown.extend(letter.escape_default()),
+            false => shown.push(letter),
+        }
+    }
+    shown
+}
+
+pub fn warn_if_debug_build() {
+    if cfg!(debug_assertions) {
+        complain("warning", "this is a debug build, and its timings mislead; build with --release");
+    }
+}
+
+/// Prints rows under a heading, the first column to the left and the rest to the right.
+pub fn table(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+    let heading: Vec<String> = heading.iter().map(|&title| title.to_owned()).collect();
+    let clean = |row: Vec<String>| row.iter().map(|cell| harmless(cell)).collect();
+    let rows: Vec<Vec<String>> = [heading].into_iter().chain(rows).map(clean).collect();
+    let width = |column: usize| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(200)
+    };
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    for row in &rows {
+        let cells =
+            row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| match column {
+                0 => format!("{cell:<width$}"),
+                _ => format!("{cell:>width$}"),
+            });
+        say!("{}", cells.collect::<Vec<_>>().join("  ").trim_end());
+    }
+}
+
+/// 1234567 as `1,234,567`.
+pub fn grouped(count: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(count.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+pub fn bytes(count: u64) -> String {
+    indicatif::HumanBytes(count).to_string()
+}
+
+/// Milliseconds, to about three figures.
+pub fn ms(value: f64) -> String {
+    let decimals = [(100.0, 0), (10.0, 1), (1.0, 2), (0.1, 3)]
+        .iter()
+        .find(|form| value >= form.0)
+        .map_or(4, |form| form.1);
+    format!("{value:.decimals$}")
+}
+
+/// A bar on standard error, shown only on a terminal.
+pub fn progress(length: u64, message: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}");
+    let bar = ProgressBar::new(length).with_finish(ProgressFinish::AndClear);
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_message(harmless(message))
+}
+
+/// From now on a first Ctrl-C only raises [`is_interrupted`], and a second ends the program.
+pub fn catch_interrupts() {
+    let caught = ctrlc::set_handler(|| {
+        if IS_INTERRUPTED.swap(true, Relaxed) {
+            std::process::exit(1);
+        }
+    });
+    if let Err(error) = caught {
+        complain("warning", &format!("Ctrl-C will not save what is done: {error}"));
+    }
+}
+
+pub fn is_interrupted() -> bool {
+    IS_INTERRUPTED.load(Relaxed)
+}

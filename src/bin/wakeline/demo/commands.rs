@@ -1,0 +1,126 @@
+//! What each key does.
+
+use wakeline::{Camera, Follow, Simd, View};
+
+use super::flight::Flight;
+use super::input::Command;
+use crate::cli::{Quantity, Threads};
+use crate::console::grouped;
+use crate::failure::{Failure, Outcome};
+use crate::setup::{self, FRAME, Packing};
+
+/// The item after `current`, going round.
+fn after<T: Copy + PartialEq>(items: impl IntoIterator<Item = T>, current: T) -> T {
+    let items: Vec<T> = items.into_iter().collect();
+    let next = items.iter().position(|&item| item == current).map_or(0, |index| index + 1);
+    items.get(next).or(items.first()).copied().unwrap_or(current)
+}
+
+impl Flight {
+    /// A failure here is shown, and the demo goes on.
+    pub fn obey(&mut self, command: Command) -> Outcome {
+        let no_player = || Failure::running("this scene has no submarine with pilot = \"player\"");
+        match command {
+            Command::Fire => {
+                let player = self.player().ok_or_else(no_player)?;
+                self.stage.sim_mut().fire(player)?.ok_or_else(|| Failure::running("reloading"))?;
+            }
+            Command::Autopilot => {
+                let (player, sim) = (self.player().ok_or_else(no_player)?, self.stage.sim_mut());
+                let engages = sim.submarine(player).is_some_and(|state| !state.autopilot);
+                sim.set_autopilot(player, engages)?;
+                self.announce(if engages { "autopilot on" } else { "autopilot off" });
+            }
+            Command::MouseSteering => {
+                self.input.steers_by_mouse ^= true;
+                self.announce(if self.input.steers_by_mouse {
+                    "steering by mouse"
+                } else {
+                    "steering by keys"
+                });
+            }
+            Command::NextView => self.change_camera(|camera| {
+                let view = after(View::ALL.iter().copied(), camera.get_view());
+                camera.view(view)
+            })?,
+            Command::NextLaw => self.change_camera(|camera| {
+                let follow = after(Follow::ALL.iter().copied(), camera.get_follow());
+                camera.follow(follow)
+            })?,
+            Command::ResetCamera => {
+                let camera = self.eye()?;
+                self.stage.sim_mut().reset_camera(camera)?;
+            }
+            Command::NextCamera => {
+                let camera = self.eye()?;
+                (self.camera, self.ride) = (Some(after(self.stage.sim().cameras(), camera)), None);
+            }
+            Command::RideTorpedo if self.ride.is_some() => self.ride = None,
+            Command::RideTorpedo => self.ride_nearest_torpedo()?,
+            Command::Halve(quantity) => self.change_count(quantity, |count| count / 2)?,
+            Command::Double(quantity) => self.change_count(quantity, |count| (2 * count).max(1))?,
+            Command::NextBackEnd => {
+                let sim = self.stage.sim_mut();
+                sim.set_simd(after(Simd::available(), sim.simd()))?;
+            }
+            Command::NextThreadCount => {
+                let (threads, most) = (self.pool.current_num_threads(), Threads::Max.count());
+                self.pool = setup::pool(Threads::Exactly(if threads >= most {
+                    1
+                } else {
+                    most.min(2 * threads)
+                }))?;
+            }
+            Command::NextSpecular => {
+                self.look.specular = self.look.specular.next();
+                self.announce(format!("specular: {}", self.look.specular.name()));
+            }
+            Command::Antialiasing => self.look.is_antialiased ^= true,
+            Command::Pause => self.is_paused ^= true,
+            Command::SingleStep => {
+                self.is_paused = true;
+                self.step(FRAME)?;
+            }
+            Command::Help => self.shows_keys ^= true,
+            // These are the window's.
+            Command::Screenshot | Command::Quit => {}
+        }
+        Ok(())
+    }
+
+    fn change_camera(&mut self, change: impl Fn(Camera) -> Camera) -> Outcome {
+        let (camera, sim) = (self.eye()?, self.stage.sim_mut());
+        self.ride = None;
+        Ok(sim
+            .camera(camera)
+            .cloned()
+            .map_or(Ok(()), |settings| sim.set_camera(camera, change(settings)))?)
+    }
+
+    fn ride_nearest_torpedo(&mut self) -> Outcome {
+        let (camera, sim) = (self.eye()?, self.stage.sim());
+        let eye = sim.pose(camera).unwrap_or_default().position;
+        let nearest =
+            sim.torpedoes().min_by_key(|torpedo| torpedo.pose.position.distance(eye) as u64);
+        self.ride =
+            Some(nearest.ok_or_else(|| Failure::running("no torpedo is in flight"))?.entity);
+        Ok(())
+    }
+
+    fn change_count(&mut self, quantity: Quantity, change: fn(usize) -> usize) -> Outcome {
+        let (load, stats) = (self.stage.load(), self.stage.sim().stats());
+        let counts = [
+            load.bubbles.unwrap_or(stats.bubbles.alive),
+            load.torpedoes.unwrap_or(stats.torpedoes),
+            load.cameras.unwrap_or(stats.cameras),
+        ];
+        // A handful of bubbles would take many presses to see.
+        let least = if quantity == Quantity::Bubbles { 500 } else { 0 };
+        let count = change(counts[quantity as usize].max(least));
+        let load = quantity.set(load, count);
+        self.scene.check(load, Packing::Yes)?;
+        self.stage.set_load(load)?;
+        self.announce(format!("holding {} {}", grouped(count), quantity.name()));
+        Ok(())
+    }
+}

@@ -1,0 +1,148 @@
+//! The demo's state: the running scene, and what the user has chosen.
+
+use std::time::Instant;
+
+use rayon::ThreadPool;
+use wakeline::hecs::Entity;
+use wakeline::{EventKind, Stage};
+
+use super::clock::{Clock, Pace};
+use super::input::Input;
+use crate::cli::DemoArgs;
+use crate::eye;
+use crate::failure::Outcome;
+use crate::render::{Look, Shot, Specular};
+use crate::setup::{self, FRAME, NamedScene, Packing};
+
+/// The origin is brought to a player who has gone this many metres from it.
+const FURTHEST: f32 = 2000.0;
+
+pub struct Flight {
+    pub scene: NamedScene,
+    pub args: DemoArgs,
+    pub stage: Stage,
+    pub pool: ThreadPool,
+    pub clock: Clock,
+    pub input: Input,
+    pub look: Look,
+    pub camera: Option<Entity>,
+    /// The torpedo that is being ridden.
+    pub ride: Option<Entity>,
+    pub is_paused: bool,
+    pub shows_keys: bool,
+    /// What the last command did, and when.
+    pub notice: Option<(String, Instant)>,
+    pub steps: u64,
+    /// By the player's submarine.
+    pub launches: u64,
+}
+
+impl Flight {
+    pub fn new(scene: NamedScene, args: DemoArgs) -> Outcome<Self> {
+        let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
+        let pace = match (args.autopilot, args.frames) {
+            (false, _) => Pace::Free,
+            (true, None) => Pace::Fixed,
+            (true, Some(_)) => Pace::StepPerFrame,
+        };
+        Ok(Self {
+            camera: eye::chosen(&mut stage, &args.view)?,
+            pool: setup::pool(args.scene.threads)?,
+            clock: Clock::new(pace),
+            input: Input::default(),
+            look: Look {
+                hidden: args.view.hide.clone(),
+                specular: Specular::default(),
+                draw_budget: None,
+                is_antialiased: false,
+            },
+            ride: None,
+            is_paused: false,
+            shows_keys: true,
+            notice: None,
+            steps: 0,
+            launches: 0,
+            scene,
+            args,
+            stage,
+        })
+    }
+
+    pub fn warm_up(&mut self) -> Outcome {
+        if let Some(player) = self.player().filter(|_| self.args.autopilot) {
+            self.stage.sim_mut().set_autopilot(player, true)?;
+        }
+        let (scene, stage) = (&self.scene, &mut self.stage);
+        self.pool.install(|| scene.warm_up(stage, FRAME))?;
+        self.eye().map(drop)
+    }
+
+    pub fn player(&self) -> Option<Entity> {
+        self.stage.player().filter(|&player| self.stage.sim().submarine(player).is_some())
+    }
+
+    /// The camera in use. One is found or made if that has gone.
+    pub fn eye(&mut self) -> Outcome<Entity> {
+        let camera = eye::or_any(&mut self.stage, self.camera, self.args.view.view)?;
+        Ok(*self.camera.insert(camera))
+    }
+
+    /// The steps after which a flight on autopilot ends, so that it ends in the same state each time.
+    pub fn last_step(&self) -> Option<u64> {
+        self.args
+            .seconds
+            .filter(|_| self.args.autopilot)
+            .map(|seconds| ((seconds / FRAME).round() as u64).max(1))
+    }
+
+    /// Steers and steps, after a frame that took `elapsed` seconds.
+    pub fn advance(&mut self, elapsed: f64) -> Outcome {
+        if let (Some(controls), Some(player)) =
+            (self.input.move_stick(elapsed as f32), self.player())
+        {
+            self.stage.sim_mut().steer(player, controls)?;
+        }
+        if !self.is_paused {
+            let (count, length) = self.clock.steps(elapsed);
+            let count =
+                self.last_step().map_or(count, |last| count.min(last.saturating_sub(self.steps)));
+            (0..count).try_for_each(|_| self.step(length))?;
+        }
+        Ok(())
+    }
+
+    pub fn step(&mut self, length: f64) -> Outcome {
+        let (player, stage) = (self.player(), &mut self.stage);
+        self.pool.install(|| stage.step(length))?;
+        let sim = stage.sim_mut();
+        let is_players = |kind: EventKind| matches!(kind, EventKind::Launch { launcher, .. } if player.is_some() && launcher == player);
+        self.launches += sim.events().iter().filter(|event| is_players(event.kind)).count() as u64;
+        self.steps += 1;
+        let place =
+            player.and_then(|player| sim.pose(player)).map(|pose| pose.position.with_y(0.0));
+        Ok(place
+            .filter(|place| place.length() > FURTHEST)
+            .map_or(Ok(()), |place| sim.shift_origin(place.round()))?)
+    }
+
+    pub fn shot(&mut self, size: (u32, u32)) -> Outcome<Shot> {
+        let (camera, sim) = (self.eye()?, self.stage.sim());
+        let shot = eye::shot(sim, camera, size, &self.look)?;
+        let ridden = self.ride.and_then(|torpedo| eye::riding(sim, torpedo, &shot));
+        self.ride = self.ride.filter(|_| ridden.is_some());
+        Ok(ridden.unwrap_or(shot))
+    }
+
+    /// The view and the follow law in use.
+    pub fn camera_names(&self) -> (String, String) {
+        let camera = self.camera.and_then(|camera| self.stage.sim().camera(camera));
+        let (view, follow) = camera
+            .map(|camera| (camera.get_view().to_string(), camera.get_follow().to_string()))
+            .unwrap_or_default();
+        (if self.ride.is_some() { "torpedo".to_owned() } else { view }, follow)
+    }
+
+    pub fn announce(&mut self, notice: impl Into<String>) {
+        self.notice = Some((notice.into(), Instant::now()));
+    }
+}

@@ -1,0 +1,30 @@
+//! `wakeline demo`: a scene in a window, with live timings.
+
+mod clock;
+mod commands;
+mod flight;
+mod frames;
+#[cfg(feature = "gamepad")]
+mod gamepad;
+mod input;
+mod report;
+mod window;
+
+use crate::cli::DemoArgs;
+use crate::failure::Outcome;
+use crate::setup::NamedScene;
+use crate::{console, output};
+use flight::Flight;
+
+pub fn run(args: DemoArgs) -> Outcome {
+    let scene = NamedScene::open(&args.scene.scene)?;
+    let [json] = output::prepare(scene.path.as_deref(), [("--json", args.json.as_deref())])?;
+    let mut flight = Flight::new(scene, args)?;
+    let platform = window::platform(&flight.args)?;
+    console::warn_if_debug_build();
+    console::catch_interrupts();
+    flight.warm_up()?;
+    let (report, outcome) = window::show(flight, platform)?;
+    report.print();
+    json.map_or(Ok(()), |json| json.write_json(&report)).and(outcome)
+}

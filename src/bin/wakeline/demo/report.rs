@@ -1,0 +1,134 @@
+//! The summary of a run of the demo.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::flight::Flight;
+use super::frames::{self, Frames, Second};
+use crate::console::{self, grouped, harmless, ms, say};
+use crate::machine::{Build, Machine};
+use crate::output::{self, REPORT_FORMAT};
+use crate::render::{PARTS, Renderer};
+use crate::timing::Timing;
+
+#[derive(Serialize)]
+pub struct Report {
+    format: u64,
+    machine: Machine,
+    build: Build,
+    renderer: String,
+    scene: String,
+    size: (u32, u32),
+    vsync: bool,
+    autopilot: bool,
+    threads: usize,
+    simd: String,
+    view: String,
+    follow: String,
+    frames: usize,
+    steps: u64,
+    seconds: f64,
+    lost_seconds: f64,
+    fps: f64,
+    alive: usize,
+    in_view: usize,
+    drawn: usize,
+    torpedoes: usize,
+    cameras: usize,
+    launches: u64,
+    checksum: String,
+    frame_ms: Timing,
+    work_ms: Timing,
+    /// `simulate_ms` and so on. Where the GPU was not timed, its time is part of `wait_ms`.
+    #[serde(flatten)]
+    parts: BTreeMap<String, Timing>,
+    per_second: Vec<Second>,
+}
+
+impl Report {
+    pub fn new(
+        flight: &Flight,
+        frames: &Frames,
+        renderer: &Renderer,
+        (size, times_gpu): ((u32, u32), bool),
+    ) -> Self {
+        let (sim, stats) = (flight.stage.sim(), flight.stage.sim().stats());
+        let ((drawn, in_view), (view, follow)) = (renderer.bubbles_drawn(), flight.camera_names());
+        let parts = PARTS.iter().enumerate().filter(|(_, (name, _))| times_gpu || *name != "gpu");
+        Self {
+            format: REPORT_FORMAT,
+            machine: Machine::this(),
+            build: Build::this(),
+            renderer: renderer.driver.clone(),
+            scene: flight.scene.name.clone(),
+            size,
+            vsync: !flight.args.no_vsync,
+            autopilot: flight.args.autopilot,
+            threads: flight.pool.current_num_threads(),
+            simd: sim.simd().to_string(),
+            view,
+            follow,
+            frames: frames.count,
+            steps: flight.steps,
+            seconds: frames.seconds,
+            lost_seconds: flight.clock.lost,
+            fps: frames.overall(frames::whole).per_second(),
+            alive: stats.bubbles.alive,
+            in_view,
+            drawn,
+            torpedoes: stats.torpedoes,
+            cameras: stats.cameras,
+            launches: flight.launches,
+            checksum: output::checksum(sim),
+            frame_ms: frames.overall(frames::whole),
+            work_ms: frames.overall(frames::work),
+            parts: parts
+                .map(|(part, (name, _))| {
+                    (format!("{name}_ms"), frames.overall(|split| split[part]))
+                })
+                .collect(),
+            per_second: frames.by_second(),
+        }
+    }
+
+    pub fn print(&self) {
+        let ((width, height), renderer) = (self.size, harmless(&self.renderer));
+        say!(
+            "{} at {width}x{height} on {renderer}; {}, {} threads",
+            harmless(&self.scene),
+            self.simd,
+            self.threads
+        );
+        say!(
+            "{} frames in {:.2} s: {:.1} a second, with {:.2} s lost",
+            grouped(self.frames),
+            self.seconds,
+            self.fps,
+            self.lost_seconds
+        );
+        let [alive, in_view, drawn] = [self.alive, self.in_view, self.drawn].map(grouped);
+        say!(
+            "{alive} bubbles alive, {in_view} in view, {drawn} drawn; {} torpedoes, {} cameras",
+            grouped(self.torpedoes),
+            grouped(self.cameras)
+        );
+        say!(
+            "view {}, follow {}; {} torpedoes launched; checksum {}\n",
+            self.view,
+            self.follow,
+            self.launches,
+            self.checksum
+        );
+        let parts = PARTS
+            .iter()
+            .filter_map(|(name, _)| Some((*name, *self.parts.get(&format!("{name}_ms"))?)));
+        let rows = parts.chain([("frame", self.frame_ms)]).map(|(name, timing)| {
+            [name.to_owned()]
+                .into_iter()
+                .chain([timing.p50, timing.p99, timing.max, timing.mean].map(ms))
+                .collect()
+        });
+        console::table(&["ms", "p50", "p99", "max", "mean"], rows);
+    }
+}

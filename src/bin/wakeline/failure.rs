@@ -1,0 +1,41 @@
+//! How a command ends badly.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use crate::console;
+
+#[derive(Debug)]
+pub struct Failure {
+    status: u8,
+    message: String,
+}
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    /// A bad argument or file.
+    pub fn input(message: impl Display) -> Self {
+        Self { status: 2, message: message.to_string() }
+    }
+
+    /// A failure while running, or a check that did not pass.
+    pub fn running(message: impl Display) -> Self {
+        Self { status: 1, message: message.to_string() }
+    }
+
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub fn report(&self) -> ExitCode {
+        console::complain("error", &self.message);
+        ExitCode::from(self.status)
+    }
+}
+
+impl From<wakeline::Error> for Failure {
+    fn from(error: wakeline::Error) -> Self {
+        Self::running(error)
+    }
+}

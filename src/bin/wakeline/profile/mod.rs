@@ -1,0 +1,45 @@
+//! `wakeline profile`: where the time of a step goes.
+
+mod record;
+mod report;
+mod trace;
+
+use crate::cli::ProfileArgs;
+use crate::failure::{Failure, Outcome};
+use crate::setup::{self, FRAME, NamedScene, Packing};
+use crate::{console, output};
+use record::Recording;
+use report::Report;
+
+pub fn run(args: &ProfileArgs) -> Outcome {
+    let scene = NamedScene::open(&args.scene.scene)?;
+    let wanted = [("--json", args.json.as_deref()), ("--trace", args.trace.as_deref())];
+    let [json, trace] = output::prepare(scene.path.as_deref(), wanted)?;
+    console::warn_if_debug_build();
+    console::catch_interrupts();
+    setup::pool(args.scene.threads)?.install(|| {
+        let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
+        stage.sim_mut().set_profiling(true);
+        match args.from {
+            Some(time) => drop(setup::run_until(&mut stage, time, &[FRAME], |_| ())?),
+            None => scene.warm_up(&mut stage, FRAME)?,
+        }
+        let recording = Recording::of(&mut stage, args.steps, trace.is_some())?;
+        let traced = trace.map_or(Ok(()), |trace| {
+            trace.write(|sink| trace::write(&scene.name, &recording, sink))
+        });
+        if !recording.steps.is_empty() {
+            let report = Report::new(&scene.name, &stage, &recording)?;
+            report.print();
+            json.map_or(Ok(()), |json| json.write_json(&report))?;
+        }
+        traced?;
+        match console::is_interrupted() {
+            true => Err(Failure::running(format!(
+                "interrupted; {} finished steps were kept",
+                recording.steps.len()
+            ))),
+            false => Ok(()),
+        }
+    })
+}

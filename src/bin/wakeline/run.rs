@@ -1,0 +1,217 @@
+//! `wakeline run`: simulate from time 0, and report the final state.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::{Serialize, Serializer};
+use wakeline::glam::Vec3;
+use wakeline::hecs::Entity;
+use wakeline::{Event, EventKind, Pose, Sim, Stage};
+
+use crate::cli::RunArgs;
+use crate::console::{self, grouped, say};
+use crate::failure::Outcome;
+use crate::output::{self, REPORT_FORMAT};
+use crate::setup::{self, NamedScene, Packing};
+
+/// Longer lists are for `--json`.
+const MOST_ROWS_PRINTED: usize = 20;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    format: u64,
+    time: f64,
+    steps: u64,
+    checksum: String,
+    bubbles: Bubbles<'a>,
+    entities: BTreeMap<&'a str, Motion>,
+    torpedoes: Vec<Torpedo>,
+    events: Vec<ReportedEvent<'a>>,
+}
+
+#[derive(Serialize)]
+struct Bubbles<'a> {
+    born: u64,
+    alive: usize,
+    expired: u64,
+    dropped: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    list: Option<BubbleList<'a>>,
+}
+
+/// Written straight from the simulation, as there may be millions.
+struct BubbleList<'a>(&'a Sim);
+
+#[derive(Serialize)]
+struct Bubble {
+    position: [f32; 3],
+    velocity: [f32; 3],
+    age: f32,
+    radius: f32,
+    color: [f32; 3],
+    alpha: f32,
+}
+
+impl Serialize for BubbleList<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.bubbles().map(|bubble| Bubble {
+            position: bubble.position.into(),
+            velocity: bubble.velocity.into(),
+            age: bubble.age,
+            radius: bubble.radius,
+            color: bubble.color.truncate().into(),
+            alpha: bubble.color.w,
+        }))
+    }
+}
+
+#[derive(Serialize)]
+struct Motion {
+    position: [f32; 3],
+    forward: [f32; 3],
+    up: [f32; 3],
+    velocity: [f32; 3],
+}
+
+impl Motion {
+    fn new(pose: Pose, velocity: Vec3) -> Self {
+        let [position, forward, up, velocity] =
+            [pose.position, pose.forward(), pose.up(), velocity].map(Into::into);
+        Self { position, forward, up, velocity }
+    }
+}
+
+#[derive(Serialize)]
+struct Torpedo {
+    #[serde(flatten)]
+    motion: Motion,
+    age: f32,
+}
+
+#[derive(Default, Serialize)]
+struct ReportedEvent<'a> {
+    time: f64,
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    launcher: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    camera: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    position: Option<[f32; 3]>,
+}
+
+pub fn run(args: &RunArgs) -> Outcome {
+    let scene = NamedScene::open(&args.scene.scene)?;
+    let [json] = output::prepare(scene.path.as_deref(), [("--json", args.json.as_deref())])?;
+    let lengths = args.dt.clone().map_or(vec![1.0 / args.hz], |lengths| lengths.0);
+    setup::pool(args.scene.threads)?.install(|| {
+        let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::No)?;
+        let (mut events, mut tally) = (Vec::new(), BTreeMap::new());
+        let steps = setup::run_until(&mut stage, args.time, &lengths, |stage| {
+            for event in stage.sim().events() {
+                *tally.entry(event.kind.name()).or_insert(0) += 1;
+                events.extend(json.is_some().then_some(*event));
+            }
+        })?;
+        let names = stage.names().map(|(name, entity)| (entity, name)).collect();
+        let report = report(&stage, steps, (&names, &events), args.list_bubbles);
+        json.map_or(Ok(()), |json| json.write_json(&report))?;
+        print(&report, &tally);
+        Ok(())
+    })
+}
+
+/// Hides the rounding of summed steps.
+fn tidy(time: f64) -> f64 {
+    let scale = if time < 100.0 { 1e9 } else { 1e6 };
+    (time * scale).round() / scale
+}
+
+fn report<'a>(
+    stage: &'a Stage,
+    steps: u64,
+    (names, events): (&'a HashMap<Entity, String>, &[Event]),
+    lists_bubbles: bool,
+) -> Report<'a> {
+    let (sim, counts) = (stage.sim(), stage.sim().stats().bubbles);
+    let emitters: HashSet<Entity> = sim.emitters().map(|emitter| emitter.entity).collect();
+    let listed = names
+        .iter()
+        .filter(|(entity, _)| !emitters.contains(entity) && sim.torpedo(**entity).is_none());
+    let entities = listed.filter_map(|(&entity, name)| {
+        Some((name.as_str(), Motion::new(sim.pose(entity)?, sim.velocity(entity)?)))
+    });
+    let mut torpedoes: Vec<_> = sim.torpedoes().collect();
+    torpedoes.sort_by(|a, b| b.age.total_cmp(&a.age));
+    let torpedoes = torpedoes
+        .iter()
+        .map(|state| Torpedo { motion: Motion::new(state.pose, state.velocity), age: state.age });
+    Report {
+        format: REPORT_FORMAT,
+        time: tidy(sim.time()),
+        steps,
+        checksum: output::checksum(sim),
+        bubbles: Bubbles {
+            born: counts.born,
+            alive: counts.alive,
+            expired: counts.expired,
+            dropped: counts.dropped,
+            list: lists_bubbles.then_some(BubbleList(sim)),
+        },
+        entities: entities.collect(),
+        torpedoes: torpedoes.collect(),
+        events: events.iter().map(|event| describe(event, names)).collect(),
+    }
+}
+
+fn describe<'a>(event: &Event, names: &'a HashMap<Entity, String>) -> ReportedEvent<'a> {
+    let name = |entity: Entity| names.get(&entity).map(String::as_str);
+    let bare =
+        ReportedEvent { time: tidy(event.time), kind: event.kind.name(), ..Default::default() };
+    match event.kind {
+        EventKind::Launch { launcher, .. } => {
+            ReportedEvent { launcher: launcher.and_then(name), ..bare }
+        }
+        EventKind::Hit { target, position, .. } => {
+            ReportedEvent { target: name(target), position: Some(position.into()), ..bare }
+        }
+        EventKind::Grounded { position, .. } | EventKind::Expired { position, .. } => {
+            ReportedEvent { position: Some(position.into()), ..bare }
+        }
+        EventKind::TargetLost { camera, target, .. } => {
+            ReportedEvent { camera: name(camera), target: name(target), ..bare }
+        }
+        _ => bare,
+    }
+}
+
+fn print(report: &Report<'_>, tally: &BTreeMap<&str, u64>) {
+    let Bubbles { born, alive, expired, dropped, list } = &report.bubbles;
+    say!("time       {} s in {} steps", report.time, grouped(report.steps));
+    say!("checksum   {}", report.checksum);
+    let [born, expired, dropped] = [born, expired, dropped].map(|&count| grouped(count));
+    say!("bubbles    {} alive: {born} born, {expired} expired, {dropped} dropped", grouped(*alive));
+    say!("torpedoes  {} in flight", grouped(report.torpedoes.len()));
+    let events: Vec<String> =
+        tally.iter().map(|(kind, &count)| format!("{} {kind}", grouped(count))).collect();
+    say!("events     {}", if events.is_empty() { "none".to_owned() } else { events.join(", ") });
+    let vector = |[x, y, z]: [f32; 3]| format!("{x:9.3} {y:9.3} {z:9.3}");
+    if !report.entities.is_empty() {
+        say!("");
+        let rows = report.entities.iter().take(MOST_ROWS_PRINTED);
+        let rows = rows.map(|(&name, motion)| {
+            vec![name.to_owned(), vector(motion.position), vector(motion.velocity)]
+        });
+        console::table(&["entity", "position", "velocity"], rows);
+    }
+    if report.entities.len() > MOST_ROWS_PRINTED {
+        say!("and {} more, which --json lists", grouped(report.entities.len() - MOST_ROWS_PRINTED));
+    }
+    if let Some(BubbleList(sim)) = list.as_ref().filter(|_| !console::is_muted()) {
+        say!("\n{:>29} {:>8} {:>6}", "bubble position", "age", "alpha");
+        for bubble in sim.bubbles() {
+            say!("{} {:8.4} {:6.3}", vector(bubble.position.into()), bubble.age, bubble.color.w);
+        }
+    }
+}

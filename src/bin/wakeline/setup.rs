@@ -1,0 +1,171 @@
+//! From a command line to a running stage.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use wakeline::limits::MAX_SCENE_BYTES;
+use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Simd, Stage};
+
+use crate::cli::Threads;
+use crate::failure::{Failure, Outcome};
+use crate::{console, machine};
+
+/// A step at 60 Hz.
+pub const FRAME: f64 = 1.0 / 60.0;
+const MOST_STEPS: f64 = 1e10;
+
+/// Whether a command keeps a buffer of packed bubbles, which takes memory too.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Packing {
+    Yes,
+    No,
+}
+
+pub struct NamedScene {
+    pub name: String,
+    /// `None` for a built-in scene.
+    pub path: Option<PathBuf>,
+    pub scene: Scene,
+}
+
+pub fn built_in(name: &str) -> Option<(&'static str, &'static str)> {
+    Scene::built_in().find(|(known, _)| known.eq_ignore_ascii_case(name))
+}
+
+pub fn built_in_names() -> String {
+    Scene::built_in().map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+}
+
+/// Reads one byte past `limit` at most, so that an endless file is refused at once.
+pub fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl NamedScene {
+    /// A built-in scene, or else a file.
+    pub fn open(argument: &Path) -> Outcome<Self> {
+        let given = argument.display().to_string();
+        let (name, path, contents) = match built_in(&given) {
+            Some((name, text)) => (name.to_owned(), None, text.into()),
+            None => {
+                let contents =
+                    read_limited(argument, MAX_SCENE_BYTES).map_err(|error| match error.kind() {
+                        ErrorKind::NotFound => format!(
+                            "{given}: no such file, and the built-in scenes are {}",
+                            built_in_names()
+                        ),
+                        _ => format!("cannot read {given}: {error}"),
+                    });
+                let name =
+                    argument.file_name().map_or(given.clone(), |name| name.display().to_string());
+                (name, Some(argument.to_owned()), contents.map_err(Failure::input)?)
+            }
+        };
+        let scene =
+            Scene::parse(contents).map_err(|error| Failure::input(format!("{given}: {error}")))?;
+        Ok(Self { name, path, scene })
+    }
+
+    pub fn estimate(&self, load: Load) -> Outcome<Estimate> {
+        self.scene.estimate(load).map_err(|error| {
+            Failure::input(match error {
+                Error::Invalid { field, problem, .. } => {
+                    format!("{}: --{field} {problem}", self.name)
+                }
+                other => format!("{}: {} would make {other}", self.name, flags(load)),
+            })
+        })
+    }
+
+    pub fn bytes_needed(&self, load: Load, packing: Packing) -> Outcome<u64> {
+        let estimate = self.estimate(load)?;
+        let packed = if packing == Packing::Yes {
+            estimate.bubbles * size_of::<BubbleInstance>()
+        } else {
+            0
+        };
+        Ok(estimate.bytes + packed as u64 * 9 / 8)
+    }
+
+    /// Refuses a load that the scene cannot carry, or that memory cannot hold.
+    pub fn check(&self, load: Load, packing: Packing) -> Outcome {
+        let needed = self.bytes_needed(load, packing)?;
+        if machine::has_room_for(needed) {
+            return Ok(());
+        }
+        let (name, flags, needed) = (&self.name, flags(load), console::bytes(needed));
+        Err(Failure::running(format!(
+            "{name}: not enough memory for {flags}, which needs about {needed}"
+        )))
+    }
+
+    pub fn start(&self, load: Load, simd: Simd, packing: Packing) -> Outcome<Stage> {
+        self.check(load, packing)?;
+        let stage = Stage::new(&self.scene, load);
+        let mut stage = stage.map_err(|error| Failure::input(format!("{}: {error}", self.name)))?;
+        stage.sim_mut().set_simd(simd)?;
+        Ok(stage)
+    }
+
+    /// Brings a stage to steady state, and ends with a few steps of the length to come.
+    /// Ctrl-C cuts it short.
+    pub fn warm_up(&self, stage: &mut Stage, step: f64) -> Outcome {
+        let (seconds, stats) = (self.estimate(stage.load())?.settling_time, stage.sim().stats());
+        // Bubbles and cameras are the same at any step, but torpedoes are replaced between steps.
+        let stride: f64 = if stats.torpedoes + stats.submarines > 0 { 0.05 } else { 0.2 };
+        let stride = stride.max(seconds / 1000.0).min(60.0);
+        let strides = std::iter::repeat_n(stride, (seconds / stride).ceil() as usize);
+        let steps = strides.chain([step; 20]).take_while(|_| !console::is_interrupted());
+        Ok(steps.into_iter().try_for_each(|seconds| stage.step(seconds))?)
+    }
+}
+
+fn flags(load: Load) -> String {
+    let counts =
+        [("bubbles", load.bubbles), ("torpedoes", load.torpedoes), ("cameras", load.cameras)];
+    let given: Vec<String> =
+        counts.iter().filter_map(|(flag, count)| Some(format!("--{flag} {}", (*count)?))).collect();
+    if given.is_empty() { "this scene".to_owned() } else { given.join(" ") }
+}
+
+pub fn pool(threads: Threads) -> Outcome<ThreadPool> {
+    let builder = ThreadPoolBuilder::new().num_threads(threads.count());
+    let pool = builder.thread_name(|index| format!("worker {index}")).build();
+    pool.map_err(|error| {
+        Failure::running(format!("cannot start --threads {}: {error}", threads.count()))
+    })
+}
+
+/// Steps from time 0 to `end`, repeating `lengths` and cutting the last, and returns the count.
+pub fn run_until(
+    stage: &mut Stage,
+    end: f64,
+    lengths: &[f64],
+    mut after_step: impl FnMut(&Stage),
+) -> Outcome<u64> {
+    // Summed steps miss their end by rounding; that must not add a step or change the last.
+    let slack = (1e-9 + end * 1e-10).min(1e-3 * lengths.iter().copied().fold(0.0, f64::max));
+    if end / lengths.iter().sum::<f64>() * lengths.len() as f64 > MOST_STEPS {
+        return Err(Failure::input(format!(
+            "--time {end} would take over {MOST_STEPS:e} steps of this --dt or --hz"
+        )));
+    }
+    let (bar, mut steps) = (console::progress(1000, "running"), 0);
+    for &length in lengths.iter().cycle() {
+        let left = end - stage.sim().time();
+        if left <= slack || console::is_interrupted() {
+            break;
+        }
+        stage.step(if length <= left + slack { length } else { left })?;
+        after_step(stage);
+        steps += 1;
+        if steps % 16 == 0 {
+            bar.set_position((1000.0 * stage.sim().time() / end) as u64);
+        }
+    }
+    Ok(steps)
+}
