@@ -205,7 +205,7 @@ impl Due {
         let since_newest = (mount.carry * interval).clamp(0.0, self.duration);
         let age = self.remaining + since_newest;
         let margin = f64::from(source.longest_life) - age;
-        let young = if margin > 0.0 { due.min((margin * self.rate) as u64 + 1) } else { 0 };
+        let young = if margin > 0.0 { due.min((margin * self.rate + 1.0) as u64) } else { 0 };
         let count = young.min(MAX_BUBBLES as u64);
         lost.expired += due - young;
         lost.dropped += young - count;

@@ -31,6 +31,8 @@ pub(crate) struct Link {
 
 pub(crate) struct Rig {
     pub camera: Camera,
+    /// Whether its last restart was to put it on its goal.
+    pub starts_on_goal: bool,
     history: History,
 }
 
@@ -48,7 +50,8 @@ impl Cameras {
     pub fn add(&mut self, entity: Entity, camera: Camera) -> usize {
         let position = camera.position.unwrap_or_default();
         let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
-        let rig = Rig { camera: camera.clone(), history: History::default() };
+        let rig =
+            Rig { camera: camera.clone(), starts_on_goal: false, history: History::default() };
         let slot = self.store.push(entity, Link { target: None, trails: false }, rig);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &pose);

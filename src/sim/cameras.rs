@@ -18,7 +18,7 @@ use crate::viewpoint::Viewpoint;
 
 /// Where a camera goes when its goal is started afresh.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Start {
+enum Start {
     OnItsGoal,
     WhereItIs,
 }
@@ -121,7 +121,10 @@ impl Sim {
         {
             self.carry_along(camera, before, after);
         }
-        self.fresh_cameras.push((camera, start));
+        if let Some(slot) = self.cameras.store.slot(camera) {
+            self.cameras.store.cold[slot].starts_on_goal = start == Start::OnItsGoal;
+        }
+        self.fresh_cameras.push(camera);
     }
 
     fn settle_camera(&mut self, camera: Entity, start: Start) -> Option<Jump> {
@@ -137,8 +140,13 @@ impl Sim {
 
     pub(super) fn start_fresh_cameras(&mut self) {
         let mut fresh = std::mem::take(&mut self.fresh_cameras);
-        for (camera, start) in fresh.drain(..) {
-            self.settle_camera(camera, start);
+        for camera in fresh.drain(..) {
+            let Some(slot) = self.cameras.store.slot(camera) else { continue };
+            let is_on_goal = self.cameras.store.cold[slot].starts_on_goal;
+            self.settle_camera(
+                camera,
+                if is_on_goal { Start::OnItsGoal } else { Start::WhereItIs },
+            );
         }
         self.fresh_cameras = fresh;
     }

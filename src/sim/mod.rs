@@ -56,7 +56,7 @@ pub struct Sim {
     attachments: Attachments,
     /// Emitters and cameras whose paths start at the poses held as the next step begins.
     fresh_emitters: Vec<Entity>,
-    fresh_cameras: Vec<(Entity, cameras::Start)>,
+    fresh_cameras: Vec<Entity>,
     /// Empty hardpoints, and when each is loaded again.
     reloading: Vec<(f64, Entity)>,
     auto_fire: bool,

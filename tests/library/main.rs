@@ -1,0 +1,14 @@
+//! The library, through its public API. "Case N" names a fault known from other software.
+
+mod bubbles;
+mod cameras;
+mod packing;
+mod properties;
+mod reference;
+mod same_bits;
+mod scene_errors;
+mod scenes;
+mod submarines;
+mod support;
+mod torpedoes;
+mod world;

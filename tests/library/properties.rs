@@ -1,0 +1,232 @@
+//! Random calls and random files: no panic, finite state, balanced counts, and one checksum.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use wakeline::glam::Vec3;
+use wakeline::hecs::Entity;
+use wakeline::*;
+
+use crate::support::*;
+
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
+fn config() -> ProptestConfig {
+    let config = ProptestConfig { failure_persistence: None, ..Default::default() };
+    ProptestConfig {
+        rng_seed: if config.rng_seed == RngSeed::Random {
+            RngSeed::Fixed(1)
+        } else {
+            config.rng_seed
+        },
+        ..config
+    }
+}
+
+fn number() -> impl Strategy<Value = f32> {
+    let odd = [
+        0.0,
+        -0.0,
+        1.0,
+        1e-40,
+        1e-20,
+        1e-6,
+        1e3,
+        1e6,
+        -1e6,
+        1e9,
+        f32::MAX,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    prop_oneof![6 => 0.0_f32..3.0, 2 => -30.0_f32..30.0, 1 => proptest::sample::select(odd.to_vec())]
+}
+
+type Call = (u8, [usize; 2], [f32; 7]);
+
+fn make(
+    sim: &mut Sim,
+    known: &[Entity],
+    &(kind, [first, second], [a, b, c, d, e, f, g]): &Call,
+) -> Result<Option<Entity>> {
+    let [one, other] = [first, second].map(|index| known[index % known.len()]);
+    let (pose, vector) = (Pose::at([a, b, c]).facing([d, e, -1.0], Vec3::Y), Vec3::new(e, f, g));
+    let emitter = Emitter::new(100.0 * a)
+        .velocity(vector)
+        .spread(b)
+        .damping(c)
+        .lifetime(d)
+        .lifetime_spread(d * 0.5)
+        .inherit(0.5);
+    let camera = Camera::chase(other)
+        .view(View::ALL[first % 6])
+        .follow(Follow::ALL[second % 4])
+        .rate(a)
+        .stiffness(b * 100.0)
+        .delay(c);
+    let camera = camera
+        .integrator([Integrator::Exact, Integrator::Euler][first / 6 % 2])
+        .damping(d * 50.0)
+        .offset(vector);
+    match kind {
+        0 | 1 => return sim.add_body(Body::new(pose).velocity(vector).radius(d)).map(Some),
+        2 | 3 => return sim.add_emitter(one, emitter).map(Some),
+        4 | 5 => return sim.add_camera(camera).map(Some),
+        6 => {
+            return sim
+                .launch(
+                    Torpedo::new(pose)
+                        .velocity(vector)
+                        .turn_rate(a)
+                        .thrust(b)
+                        .lifetime(c)
+                        .spin(d)
+                        .sight(Pose::default()),
+                )
+                .map(Some);
+        }
+        7 => {
+            return sim
+                .add_submarine(
+                    Submarine::new(pose)
+                        .autopilot(first % 2 == 0)
+                        .radius(f)
+                        .yaw_authority(g)
+                        .fire_interval(d),
+                )
+                .map(Some);
+        }
+        8 => return sim.fire(one),
+        9 => return Ok(Some(sim.world_mut().spawn((pose, Target::new(f), Velocity::new(vector))))),
+        10 => sim.set_camera(one, camera)?,
+        11 => sim.reset_camera(one)?,
+        12 => sim.attach(one, other, pose)?,
+        13 => sim.detach(one)?,
+        14 => sim.teleport(one, pose)?,
+        15 => sim.despawn(one)?,
+        16 => drop(sim.world_mut().despawn(one)),
+        17 => drop(sim.world_mut().insert_one(one, pose)),
+        18 => drop(sim.world_mut().remove_one::<Pose>(one)),
+        19 if first % 4 == 0 => sim.world_mut().clear(),
+        19 => drop(sim.world_mut().take(one)),
+        20 => sim.burst(one, second % 900)?,
+        21 => sim.set_rate(one, 100.0 * a)?,
+        22 => sim.shift_origin(vector)?,
+        23 => {
+            sim.set_water(Water::default().turbulence(a).current(vector).surface(b).seabed(-c))?
+        }
+        24 => sim.steer(
+            one,
+            Controls { pitch: a / 3.0, roll: b / 3.0, yaw: c / 3.0, throttle: d / 3.0 },
+        )?,
+        25 => sim.hold_bubbles((first % 2 == 0).then_some(second % 900))?,
+        _ => sim.step(a * 0.1)?,
+    }
+    Ok(None)
+}
+
+fn replay(calls: &[Call], simd: Simd) -> u64 {
+    let when_full = [WhenFull::Drop, WhenFull::ReplaceOldest][calls.len() % 2];
+    let mut sim = Sim::builder().simd(simd).max_bubbles(1500).when_full(when_full).build().unwrap();
+    let mut known = vec![body(&mut sim, Vec3::ZERO, Vec3::X)];
+    for call in calls {
+        let before = sim.checksum();
+        match make(&mut sim, &known, call) {
+            Ok(entity) => known.extend(entity),
+            Err(error) => assert_eq!(sim.checksum(), before, "{error}"),
+        }
+    }
+    sim.step(FRAME).unwrap();
+    // The user may have taken a pose away, and what has none is left alone.
+    let unplaced: Vec<Entity> =
+        known.into_iter().filter(|&entity| sim.pose(entity).is_none()).collect();
+    unplaced.into_iter().for_each(|entity| drop(sim.despawn(entity)));
+    assert_sound(&sim);
+    let mut packed = Vec::new();
+    for camera in sim.cameras() {
+        sim.pack_bubbles_within(&sim.viewpoint(camera, 1.0).unwrap(), 100, &mut packed).unwrap();
+    }
+    sim.checksum()
+}
+
+/// A table of a scene file, with random values for some of its keys.
+fn table() -> impl Strategy<Value = String> {
+    let tables = [
+        ("[[body]]", "radius heading_spread", "position velocity scatter forward"),
+        (
+            "[[submarine]]\npilot = 'auto'",
+            "radius speed roam reload fire_interval min_flow",
+            "position up spacing",
+        ),
+        (
+            "[[torpedo]]\ncount = 20\nreplace = true",
+            "thrust max_speed lifetime turn_rate aim_ahead",
+            "velocity scatter sight_offset",
+        ),
+        (
+            "[[emitter]]\non = 'a'",
+            "rate spread lifetime fade damping inherit radius",
+            "offset velocity acceleration",
+        ),
+        (
+            "[[camera]]\ntarget = 'a'\nview = 'orbit'",
+            "mass stiffness damping range orbit_rate near",
+            "look_at position",
+        ),
+        ("[[action]]\nat = 0.1\ndo = 'teleport'\non = 'a'", "", "position position forward"),
+    ];
+    let keys = proptest::collection::btree_map(0_usize..9, [number(), number(), number()], 0..4);
+    (proptest::sample::select(tables.to_vec()), keys).prop_map(
+        |((title, numbers, vectors), values)| {
+            let keys: Vec<(&str, bool)> = numbers
+                .split_whitespace()
+                .map(|key| (key, false))
+                .chain(vectors.split(' ').map(|key| (key, true)))
+                .collect();
+            let lines = values.iter().filter_map(|(&index, value)| match keys.get(index)? {
+                (key, true) => Some(format!("{key} = {value:?}\n")),
+                (key, false) => Some(format!("{key} = {:?}\n", value[0])),
+            });
+            format!("{title}\n{}", lines.collect::<String>().to_lowercase())
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..34, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
+        let expected = replay(&calls, Simd::Scalar);
+        for (threads, simd) in (1..).zip(Simd::available().skip(1)) {
+            prop_assert_eq!(on_threads(threads, || replay(&calls, simd)), expected, "{}", simd);
+        }
+    }
+
+    #[test]
+    fn random_scenes_are_refused_or_run_soundly(tables in proptest::collection::vec(table(), 0..6)) {
+        let Ok(scene) = Scene::parse(format!("max_bubbles = 3000\n[[body]]\nname = 'a'\n{}", tables.concat())) else { return Ok(()) };
+        let checksums = (1..).zip(Simd::available()).map(|(threads, simd)| {
+            let mut stage = Stage::new(&scene, Load::default()).unwrap();
+            stage.sim_mut().set_simd(simd).unwrap();
+            on_threads(threads, || [0.1, FRAME, 1.0, FRAME].into_iter().try_for_each(|step| stage.step(step))).unwrap();
+            assert_sound(stage.sim());
+            stage.sim().checksum()
+        });
+        prop_assert_eq!(checksums.collect::<std::collections::HashSet<_>>().len(), 1);
+    }
+
+    #[test]
+    fn random_text_is_read_as_a_colour_only_if_it_is_one(text in "#?[0-9a-fA-Fé+ g]{0,9}|\\PC{0,8}") {
+        let scene = Scene::parse(format!("[[body]]\nname = 'a'\n[[emitter]]\non = 'a'\ncolor = '{text}'"));
+        let digits = text.trim().trim_start_matches('#');
+        prop_assert_eq!(scene.is_ok(), [3, 4, 6, 8].contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    }
+
+    #[test]
+    fn a_damaged_file_is_read_or_refused_on_one_of_its_lines(place in 0_usize..2000, cut in 0_usize..9, junk in proptest::collection::vec(any::<u8>(), 0..4)) {
+        let mut bytes = Scene::built_in().next().unwrap().1.as_bytes().to_vec();
+        let place = place % (bytes.len() - cut);
+        bytes.splice(place..place + cut, junk);
+        let line = Scene::parse(&bytes).err().and_then(|error| error.line());
+        prop_assert!(line.unwrap_or(1) <= bytes.split(|&byte| byte == b'\n').count());
+    }
+}

@@ -1,0 +1,221 @@
+use wakeline::glam::Vec3;
+use wakeline::{Camera, Emitter, Load, Pose, Scene, Sim, Stage, Submarine, Torpedo, View, Water};
+
+use crate::support::*;
+
+fn start(text: &str) -> Stage {
+    Stage::new(&Scene::parse(text).unwrap(), Load::default()).unwrap()
+}
+
+fn place(stage: &Stage, name: &str) -> Vec3 {
+    position(stage.sim(), stage.entity(name).unwrap())
+}
+
+#[test]
+fn a_file_and_the_same_calls_give_one_checksum() {
+    let mut stage = start(
+        "seed = 3
+         water = { turbulence = 0.5, seabed = -9 }
+         submarine = [{ name = 's', speed = 7, torpedo = { thrust = 9 }, hardpoints = [{ offset = [0, -1, 0] }] }]
+         emitter = [{ on = 's', rate = 70, spread = 1, color = '#ff000033' }]
+         camera = [{ target = 's', view = 'trail', delay = 0.5 }]
+         action = [{ at = 0, do = 'fire', on = 's' }]",
+    );
+    let mut sim = Sim::builder()
+        .seed(3)
+        .water(Water::default().turbulence(0.5).seabed(-9.0))
+        .build()
+        .unwrap();
+    let submarine = Submarine::default()
+        .speed(7.0)
+        .torpedo(Torpedo::default().thrust(9.0))
+        .hardpoints([Pose::at([0.0, -1.0, 0.0])]);
+    let submarine = sim.add_submarine(submarine).unwrap();
+    sim.add_emitter(submarine, Emitter::new(70.0).spread(1.0).color([1.0, 0.0, 0.0, 0.2])).unwrap();
+    sim.add_camera(Camera::chase(submarine).view(View::Trail).delay(0.5)).unwrap();
+    sim.fire(submarine).unwrap();
+    (0..90).for_each(|_| stage.step(FRAME).and(sim.step(FRAME)).unwrap());
+    assert_eq!(stage.sim().checksum(), sim.checksum());
+}
+
+#[test]
+fn actions_run_before_the_first_step_that_starts_at_their_time_and_ties_in_file_order() {
+    let mut stage = start(
+        "body = [{ name = 'b', velocity = [1, 0, 0] }]
+         action = [
+             { at = 1.0000005, do = 'teleport', on = 'b', position = [0, 5, 0] },
+             { at = 1.0000005, do = 'shift_origin', by = [0, 1, 0] },
+             { at = 0.25, do = 'teleport', on = 'b', position = [0, 0, 7] },
+             { at = 2.1, do = 'despawn', on = 'b' },
+             { at = 2.2, do = 'teleport', on = 'b', position = [0, 0, 0] },
+         ]",
+    );
+    for expected in
+        [[0.5, 0.0, 0.0], [0.5, 0.0, 7.0], [0.5, 4.0, 0.0], [1.0, 4.0, 0.0], [1.5, 4.0, 0.0]]
+    {
+        stage.step(0.5).unwrap();
+        assert_eq!(place(&stage, "b"), Vec3::from(expected));
+    }
+    stage.step(0.5).unwrap();
+    assert_eq!(stage.sim().world().len(), 0);
+}
+
+#[test]
+fn steering_is_held_until_changed_and_emitters_and_cameras_obey() {
+    let mut stage = start(
+        "submarine = [{ name = 's', wake = { rate = 0 } }]
+         emitter = [{ name = 'e', on = 's', rate = 10 }]
+         camera = [{ name = 'c', target = 's', position = [90, 0, 0], stiffness = 0 }]
+         action = [
+             { at = 0, do = 'steer', on = 's', yaw = 1, throttle = 1 },
+             { at = 1, do = 'steer', on = 's', throttle = 0 },
+             { at = 1, do = 'set_rate', on = 'e', rate = 100 },
+             { at = 1, do = 'burst', on = 'e', count = 7 },
+             { at = 2, do = 'set_camera', on = 'c', view = 'first_person' },
+             { at = 2, do = 'reset', on = 'c' },
+         ]",
+    );
+    [1.0, 1.0, 0.0].into_iter().for_each(|step| stage.step(step).unwrap());
+    let state = stage.sim().submarines().next().unwrap();
+    assert_close(state.speed, 7.0, 1e-5);
+    assert_close(state.pose.angles().heading, 1.0, 1e-5);
+    assert_eq!((stage.sim().stats().bubbles.born, place(&stage, "c")), (117, place(&stage, "s")));
+}
+
+#[test]
+fn a_fleet_of_5000_is_a_few_lines() {
+    let stage = start(
+        "submarine = [{ name = 'fleet', count = 5000, scatter = [400, 10, 400], heading_spread = 1, pilot = 'auto' }]
+         body = [{ name = 'mast', on = 'fleet#2', count = 3, position = [0, 1, 0], spacing = [0, 2, 0] }]
+         emitter = [{ on = 'fleet', count = 2 }]",
+    );
+    let sim = stage.sim();
+    assert_eq!(
+        (sim.stats().submarines, sim.stats().emitters, stage.names().count()),
+        (5000, 25_000, 5003)
+    );
+    assert!(sim.submarines().all(|state| state.pose.position.abs().max_element() <= 400.0
+        && state.pose.angles().heading.abs() <= 1.001));
+    assert_close(
+        sim.submarines().filter(|state| state.pose.position.x > 200.0).count() as f64,
+        1250.0,
+        120.0,
+    );
+    assert_near(place(&stage, "mast#3") - place(&stage, "fleet#2"), [0.0, 5.0, 0.0], 1e-5);
+}
+
+#[test]
+fn loads_hold_their_counts_within_2_percent() {
+    let own = Scene::parse(
+        "max_bubbles = 10
+         water = { surface = 3 }
+         submarine = [{ name = 's', torpedo = { lifetime = 2 } }]
+         body = [{ position = [0, 0, -30], radius = 9 }]
+         emitter = [{ on = 's', rate = 1, acceleration = [0, 9, 0], lifetime = 2, lifetime_spread = 2 }]
+         camera = [{ target = 's' }, { view = 'fixed' }]",
+    );
+    let all = Load::default().bubbles(20_000).torpedoes(77).cameras(33);
+    let scenes = [
+        (own.unwrap(), all),
+        (built_in("aqua"), all),
+        (built_in("aqua"), Load::default().bubbles(1000).torpedoes(0).cameras(0)),
+        (built_in("aqua"), Load::default().bubbles(0).torpedoes(2000).cameras(1)),
+        (built_in("fountain"), all.torpedoes(0).cameras(0)),
+        (built_in("salvo"), all.cameras(0)),
+        (built_in("escort"), all.torpedoes(0)),
+    ];
+    for (scene, load) in scenes {
+        let mut stage = play(&scene, load, scene.estimate(load).unwrap().settling_time);
+        for _ in 0..1200 {
+            stage.step(FRAME).unwrap();
+            let (stats, bubbles) = (stage.sim().stats(), load.bubbles.unwrap() as f64);
+            assert_close(stats.bubbles.alive as f64, bubbles, 0.02 * bubbles);
+            assert_eq!(
+                (Some(stats.torpedoes), Some(stats.cameras)),
+                (load.torpedoes, load.cameras)
+            );
+        }
+    }
+}
+
+#[test]
+fn loads_change_while_running() {
+    for name in ["aqua", "salvo", "escort"] {
+        let mut stage = play(&built_in(name), Load::default(), 0.1);
+        for count in [40, 3, 0, 90] {
+            let (torpedoes, cameras) =
+                (if name == "escort" { 0 } else { count }, if name == "salvo" { 0 } else { count });
+            stage.set_load(Load::default().torpedoes(torpedoes).cameras(cameras)).unwrap();
+            (0..10).for_each(|_| stage.step(0.5).unwrap());
+            assert_eq!(
+                (stage.sim().stats().torpedoes, stage.sim().stats().cameras),
+                (torpedoes, cameras),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_built_in_scenes_are_as_documented() {
+    let before =
+        play(&built_in("fountain"), Load::default().bubbles(240_000), 6.0).sim().stats().bubbles;
+    let after =
+        play(&built_in("fountain"), Load::default().bubbles(240_000), 6.5).sim().stats().bubbles;
+    assert_close((after.born - before.born) as f64 / 30.0, 1000.0, 1.0);
+
+    let salvo = play(&built_in("salvo"), Load::default().torpedoes(900).bubbles(0), 10.0);
+    assert_eq!(salvo.sim().stats().emitters, 0);
+    assert_close(
+        salvo.sim().torpedoes().filter(|torpedo| torpedo.age < 10.0).count() as f64,
+        300.0,
+        5.0,
+    );
+
+    let escort = play(&built_in("escort"), Load::default().cameras(50), 1.0);
+    let targets =
+        escort.sim().cameras().map(|camera| escort.sim().camera(camera).unwrap().get_target());
+    assert_eq!(
+        (targets.collect::<std::collections::HashSet<_>>().len(), escort.sim().world().len()),
+        (50, 100)
+    );
+}
+
+#[test]
+fn asking_for_what_a_scene_lacks_is_refused_by_name() {
+    let (empty, none) =
+        (Scene::parse("").unwrap(), Load::default().bubbles(0).torpedoes(0).cameras(0));
+    assert!(Stage::new(&empty, none).is_ok());
+    for (field, load) in [
+        ("bubbles", none.bubbles(1)),
+        ("torpedoes", none.torpedoes(1)),
+        ("cameras", none.cameras(1)),
+    ] {
+        assert!(
+            Stage::new(&empty, load)
+                .unwrap_err()
+                .to_string()
+                .starts_with(&format!("`{field}` must be 0"))
+        );
+    }
+}
+
+#[test]
+fn files_as_people_save_them_give_one_checksum() {
+    let clean = "max_bubbles = 5000\n[[body]]\nname = \"ø\"\nvelocity = [2.0, 0.0, 0.0]\n[[emitter]]\non = \"ø\"\nrate = 20.0\n[[camera]]\ntarget = \"ø\"\nview = \"first_person\"\n";
+    let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
+    let variants = [
+        marked.clone().into_bytes(),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(clean, u16::to_le_bytes),
+        clean.replace(".0", "").replace("5000", "5e3").into_bytes(),
+        clean.replace("first_person", "First-Person").into_bytes(),
+    ];
+    let checksum =
+        |bytes: &[u8]| play(&Scene::parse(bytes).unwrap(), Load::default(), 0.5).sim().checksum();
+    variants.iter().for_each(|variant| assert_eq!(checksum(variant), checksum(clean.as_bytes())));
+}
