@@ -53,7 +53,7 @@ uniform sampler2D sphere_map;
 void main() {
     vec4 skin = texture2D(skin_map, texel);
     float sunlight = mix(0.55, 0.3 + 1.9 * caustic(caustic_place), shown.y);
-    vec3 color = skin.rgb * tint * (vec3(0.42, 0.56, 0.62) * light.x + vec3(0.8, 0.85, 0.76) * (light.y * sunlight));
+    vec3 color = skin.rgb * tint * (vec3(0.47, 0.6, 0.72) * light.x + vec3(0.92, 0.9, 0.86) * (light.y * sunlight));
 #ifdef SPHERE_MAPPED
     color += texture2D(sphere_map, 0.5 + 0.49 * normalize(eye_normal).xy).rgb * (skin.a * shown.z);
 #endif

@@ -44,7 +44,8 @@ vec3 daylight(vec3 direction) {
     float height = max(direction.y, 0.0);
     vec3 across = direction - SUN * dot(direction, SUN);
     vec2 bearing = across.xz / (length(across.xz) + 0.02);
-    float shafts = caustic(bearing * 0.42) * smoothstep(0.0, 0.4, height) * (1.0 - height);
+    float shafts = 0.5 * (caustic(bearing * 0.55) + caustic(bearing.yx * 0.9 + 0.3));
+    shafts *= 1.7 * smoothstep(0.0, 0.45, height) * (1.0 - height);
     float glitter = caustic(direction.xz / (height + 0.05) * 0.9 + caustic_phase.xy * 0.25);
     return vec3(0.14, 0.26, 0.27) * (shafts + 2.0 * glitter * smoothstep(0.3, 0.95, height));
 }

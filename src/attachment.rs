@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 use hecs::Entity;
 
-use crate::lanes::{BLOCK, Column, Float, Frame, Group, Lanes, dispatch, sin_cos};
+use crate::lanes::{BLOCK, Column, Frame, Group, Lanes, Mask, dispatch, set_lanes, sin_cos};
 use crate::pose::Pose;
-use crate::store::{PoseColumns, Store};
+use crate::store::{PoseColumns, PoseRows, Store};
 use crate::tasks::{Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 64;
@@ -21,13 +21,6 @@ pub(crate) struct Joint {
     pub parent: Entity,
     /// For a hydroplane: the radians that it turns about its right at full pitch, roll and yaw.
     pub hinge: Option<[f32; 3]>,
-}
-
-/// What an attachment hangs from in this step.
-#[derive(Clone, Copy)]
-pub(crate) struct Footing {
-    pub parent: Pose,
-    pub deflection: f32,
 }
 
 #[derive(Default)]
@@ -53,22 +46,32 @@ impl Attachments {
         self.nested = None;
     }
 
-    /// Places every attachment. One whose parent has no footing stays where it is.
-    pub fn update(&mut self, tasks: &Tasks, footing: impl Fn(&Joint) -> Option<Footing> + Sync) {
+    /// Places every attachment, given its parent's pose and its own deflection. One whose parent
+    /// has no usable pose stays where it is.
+    pub fn update<'a>(
+        &mut self,
+        tasks: &Tasks,
+        footing: impl Fn(&Joint) -> (Option<&'a Pose>, f32) + Sync,
+    ) {
         let (joints, unseen) = (&self.store.hot, &self.unseen);
         tasks.for_each(&mut self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
-            let mut footings = Footings::zeroed();
+            let (mut parents, mut deflections) = (PoseRows::new(), Column::default());
             let items = (first..).zip(blocks).zip(joints[first * BLOCK..].chunks(BLOCK));
             dispatch!(tasks.backend, lanes => for ((index, block), joints) in items {
-                footings.is_seen = Column::zeroed();
-                for (lane, joint) in (0..BLOCK).zip(joints) {
-                    match footing(joint) {
-                        Some(footing) => footings.set(lane, &footing),
-                        None => unseen.push(index * BLOCK + lane),
-                    }
+                if joints.len() < BLOCK {
+                    parents = PoseRows::new();
                 }
+                for (lane, joint) in (0..BLOCK).zip(joints) {
+                    let (parent, deflection) = footing(joint);
+                    parents.set(lane, parent);
+                    deflections.0[lane] = deflection;
+                }
+                let mut adrift = 0;
                 for at in Group::all(lanes) {
-                    place(at, block, &footings);
+                    adrift |= place(at, block, &parents, at.load(&deflections));
+                }
+                for lane in set_lanes(adrift).filter(|&lane| lane < joints.len()) {
+                    unseen.push(index * BLOCK + lane);
                 }
             });
         });
@@ -77,17 +80,17 @@ impl Attachments {
         for &slot in &nested {
             if let Some(parent) = self.store.slot(self.store.hot[slot].parent) {
                 let (block, lane) = self.store.lane(parent);
-                self.place_one(slot, Footing { parent: block.pose.get(lane), deflection: 0.0 });
+                self.place_one(slot, &block.pose.get(lane), 0.0);
             }
         }
         self.nested = Some(nested);
     }
 
-    pub fn place_one(&mut self, slot: usize, footing: Footing) -> Pose {
+    pub fn place_one(&mut self, slot: usize, parent: &Pose, deflection: f32) -> Pose {
         let (block, lane) = self.store.lane_mut(slot);
-        let mut footings = Footings::zeroed();
-        footings.set(lane, &footing);
-        place(Group::single(lane), block, &footings);
+        let mut parents = PoseRows::new();
+        parents.set(lane, Some(parent));
+        place(Group::single(lane), block, &parents, deflection);
         block.pose.get(lane)
     }
 
@@ -107,34 +110,25 @@ impl Attachments {
     }
 }
 
-#[derive(Clone, Copy, Zeroable)]
-struct Footings {
-    parent: PoseColumns,
-    deflection: Column,
-    is_seen: Column,
-}
-
-impl Footings {
-    #[inline(always)]
-    fn set(&mut self, lane: usize, footing: &Footing) {
-        self.parent.set(lane, &footing.parent);
-        (self.deflection.0[lane], self.is_seen.0[lane]) = (footing.deflection, 1.0);
-    }
-}
-
+/// Returns a bitmask of the lanes whose parents have no usable pose.
 #[inline(always)]
-fn place<L: Lanes>(at: Group<L>, block: &mut AttachmentBlock, footings: &Footings) {
-    let (parent, local) = (footings.parent.load_frame(at), block.local.load_frame(at));
-    let (sin, cos) = sin_cos(at.load(&footings.deflection));
+fn place<L: Lanes>(
+    at: Group<L>,
+    block: &mut AttachmentBlock,
+    parents: &PoseRows,
+    deflection: L::Float,
+) -> u32 {
+    let ((origin, parent, is_seen), local) = (parents.load(at), block.local.load_frame(at));
+    let (sin, cos) = sin_cos(deflection);
     let frame = Frame {
         forward: parent.rotate(local.forward * cos + local.up * sin),
         up: parent.rotate(local.up * cos - local.forward * sin),
     };
-    let position =
-        at.load3(&footings.parent.position) + parent.rotate(at.load3(&block.local.position));
-    let is_seen = at.load(&footings.is_seen).above(0.0);
+    let position = origin + parent.rotate(at.load3(&block.local.position));
+
     let position = position.when(is_seen, at.load3(&block.pose.position));
     let frame = frame.repaired().when(is_seen, block.pose.load_frame(at));
     at.store3(&mut block.pose.position, position);
     block.pose.store_frame(at, frame);
+    (!is_seen).to_bitmask() << at.first()
 }

@@ -1,7 +1,7 @@
 //! The components that the simulation reads from, or keeps in, the hecs world. [`Pose`](crate::Pose)
 //! has its own file.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use hecs::Entity;
 use smallvec::SmallVec;
 
@@ -12,13 +12,13 @@ pub struct Velocity {
     /// In m/s, in world axes.
     pub linear: Vec3,
     /// What rounding took from the last move. Adding it back keeps the path the same at any step.
-    pub(crate) residual: Vec3,
+    pub(crate) residual: Vec3A,
 }
 
 impl Velocity {
     /// A velocity in m/s.
     pub fn new(linear: impl Into<Vec3>) -> Self {
-        Self { linear: linear.into(), residual: Vec3::ZERO }
+        Self { linear: linear.into(), residual: Vec3A::ZERO }
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{Mat3, Mat4, Quat, Vec3};
 
 use crate::error::{Result, check_vector, require};
-use crate::lanes::{Frame, V3};
+use crate::lanes::{Float, Frame, V3};
 use crate::limits::MAX_DISTANCE;
 
 /// The squared distance from the origin past which a pose counts as broken.
@@ -42,6 +42,9 @@ impl Default for Pose {
 }
 
 impl Pose {
+    /// Stands for a pose that is missing.
+    pub(crate) const LOST: Self = Self { position: Vec3::NAN, forward: Vec3::NAN, up: Vec3::NAN };
+
     /// A pose at `position`, facing −Z with +Y up.
     pub fn at(position: impl Into<Vec3>) -> Self {
         Self { position: position.into(), forward: Vec3::NEG_Z, up: Vec3::Y }
@@ -145,8 +148,7 @@ impl Pose {
     /// Whether the simulation can use a pose that it found in the world.
     #[inline]
     pub(crate) fn is_usable(&self) -> bool {
-        // A broken frame always has NaN throughout `up`.
-        V3::from(self.position).length_squared() + self.up.x < LOST_BEYOND_SQUARED
+        is_usable::<f32>(self.position.into(), self.up.into())
     }
 
     pub(crate) fn validate(&self, position_field: &'static str) -> Result<()> {
@@ -155,7 +157,21 @@ impl Pose {
         require(self.up.is_finite(), "up", "must be finite, not zero and not parallel to `forward`")
     }
 
-    pub(crate) fn floats(&self) -> impl Iterator<Item = f32> + use<> {
-        [self.position, self.forward, self.up].into_iter().flat_map(|v| v.to_array())
+    #[inline(always)]
+    pub(crate) fn floats(&self) -> [f32; 9] {
+        let Self { position, forward, up } = self;
+        [position.x, position.y, position.z, forward.x, forward.y, forward.z, up.x, up.y, up.z]
     }
+
+    #[inline(always)]
+    pub(crate) fn from_floats(&[a, b, c, d, e, f, g, h, i]: &[f32; 9]) -> Self {
+        Self { position: Vec3::new(a, b, c), forward: Vec3::new(d, e, f), up: Vec3::new(g, h, i) }
+    }
+}
+
+/// Whether the simulation can use a pose with this position and up.
+#[inline(always)]
+pub(crate) fn is_usable<F: Float>(position: V3<F>, up: V3<F>) -> F::Mask {
+    // A broken frame always has NaN throughout `up`.
+    (position.length_squared() + up.x).below(LOST_BEYOND_SQUARED)
 }

@@ -20,6 +20,12 @@ pub(crate) fn stagger(index: u64) -> f32 {
     (index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as f32 / (1 << 24) as f32
 }
 
+/// Like [`stagger`], and unrelated to it.
+#[cfg(feature = "scene")]
+pub(crate) fn restagger(index: u64) -> f32 {
+    (index.wrapping_mul(0x6a09_e667_f3bc_c909) >> 40) as f32 / (1 << 24) as f32
+}
+
 /// Scrambles each lane (the constants of Chris Wellons's `lowbias32`).
 #[inline(always)]
 pub(crate) fn scramble<B: Bits>(x: B) -> B {

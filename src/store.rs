@@ -6,8 +6,10 @@
 use bytemuck::{Pod, Zeroable};
 use hecs::Entity;
 
-use crate::lanes::{BLOCK, Column, Column3, Frame, Group, Lanes};
-use crate::pose::Pose;
+use crate::lanes::{
+    BLOCK, Column, Column3, Float, Frame, Group, Lanes, V3, nine_from_rows, nine_to_rows,
+};
+use crate::pose::{Pose, is_usable};
 use crate::random::hash_floats;
 
 const VACANT: u32 = u32::MAX;
@@ -40,10 +42,23 @@ impl PoseColumns {
 
     /// Writes the first lanes to `poses`, which is at most a block long.
     #[inline(always)]
-    pub fn copy_to(&self, poses: &mut [Pose]) {
-        for (lane, pose) in (0..BLOCK).zip(poses) {
-            *pose = self.get(lane);
+    pub fn copy_to<L: Lanes>(&self, lanes: L, poses: &mut [Pose]) {
+        let Ok(poses) = <&mut [Pose; BLOCK]>::try_from(&mut *poses) else {
+            return poses.iter_mut().zip(0..BLOCK).for_each(|(pose, lane)| *pose = self.get(lane));
+        };
+        let mut rows = PoseRows::new();
+        for at in Group::all(lanes) {
+            let (p, Frame { forward: f, up: u }) = (at.load3(&self.position), self.load_frame(at));
+            at.store_rows(
+                &mut rows.0,
+                nine_to_rows::<L>([p.x, p.y, p.z, f.x, f.y, f.z, u.x, u.y, u.z]),
+            );
         }
+        let mut whole = [Pose::default(); BLOCK];
+        for (pose, row) in whole.iter_mut().zip(&rows.0) {
+            *pose = Pose::from_floats(row);
+        }
+        *poses = whole;
     }
 
     #[inline(always)]
@@ -56,6 +71,42 @@ impl PoseColumns {
         at.store3(&mut self.forward, frame.forward);
         at.store3(&mut self.up, frame.up);
     }
+}
+
+/// The poses of a block of items, as the world holds them.
+#[repr(align(64))]
+pub(crate) struct PoseRows([[f32; 9]; BLOCK]);
+
+impl PoseRows {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self([Pose::LOST.floats(); BLOCK])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, pose: Option<&Pose>) {
+        self.0[lane] = pose.unwrap_or(&Pose::LOST).floats();
+    }
+
+    /// The positions and frames, and where there is a usable pose. The other lanes hold anything.
+    #[inline(always)]
+    pub fn load<L: Lanes>(
+        &self,
+        at: Group<L>,
+    ) -> (V3<L::Float>, Frame<L::Float>, <L::Float as Float>::Mask) {
+        let [x, y, z, a, b, c, d, e, f] = nine_from_rows::<L>(at.load_rows(&self.0));
+        let (position, frame) =
+            (V3::new(x, y, z), Frame { forward: V3::new(a, b, c), up: V3::new(d, e, f) });
+        (position, frame, is_usable(position, frame.up))
+    }
+}
+
+/// Whether rows of the world, with these ids, are these entities in order. hecs and the stores
+/// both append, and fill a hole from the end, so they are until a user gives some a component.
+#[inline(always)]
+pub(crate) fn are_aligned(ids: &[u32], owners: &[Entity]) -> bool {
+    let differences = ids.iter().zip(owners).fold(0, |all, (id, owner)| all | (id ^ owner.id()));
+    ids.len() == owners.len() && differences == 0
 }
 
 /// `Block` is made of [`Column`]s. `Hot` is what a step reads for each item and is no lane value;
@@ -88,6 +139,11 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
 
     pub fn owners(&self) -> &[Entity] {
         &self.owners
+    }
+
+    /// The blocks to change, beside their owners.
+    pub fn blocks_and_owners(&mut self) -> (&mut [Block], &[Entity]) {
+        (&mut self.blocks, &self.owners)
     }
 
     #[inline]

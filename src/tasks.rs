@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::lanes::Backend;
 
 /// Tasks a thread for one job: enough to even out a slow core, few enough to cost nothing.
-const TASKS_PER_THREAD: usize = 8;
+const TASKS_PER_THREAD: usize = 16;
 
 /// A stretch of work in a step. See [`Sim::set_profiling`](crate::Sim::set_profiling).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,29 +84,59 @@ impl Tasks {
     }
 }
 
+/// The order in which each thread takes the parts of its share.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sweep {
+    Forward,
+    Backward,
+}
+
+impl Sweep {
+    pub fn reversed(self) -> Self {
+        if self == Self::Forward { Self::Backward } else { Self::Forward }
+    }
+}
+
 /// [`Tasks::for_each`] without the timing, for work that starts tasks of its own.
 pub(crate) fn fork<S: Split>(items: S, grain: usize, work: &(dyn Fn(usize, S) + Sync)) {
+    fork_in(Sweep::Forward, items, grain, work);
+}
+
+pub(crate) fn fork_in<S: Split>(
+    sweep: Sweep,
+    items: S,
+    grain: usize,
+    work: &(dyn Fn(usize, S) + Sync),
+) {
     let (len, grain) = (items.len(), grain.max(1));
     if len == 0 {
         return;
     }
-    if len < 2 * grain || rayon::current_num_threads() == 1 {
+    if len < 2 * grain || sweep == Sweep::Forward && rayon::current_num_threads() == 1 {
         return work(0, items);
     }
     let parts = (len / grain).min(rayon::current_num_threads() * TASKS_PER_THREAD);
-    halve(items, 0, parts, work);
+    halve(sweep, (items, 0), (parts, rayon::current_num_threads()), work);
 }
 
-fn halve<S: Split>(items: S, first: usize, parts: usize, work: &(dyn Fn(usize, S) + Sync)) {
+fn halve<S: Split>(
+    sweep: Sweep,
+    (items, first): (S, usize),
+    (parts, threads): (usize, usize),
+    work: &(dyn Fn(usize, S) + Sync),
+) {
     if parts < 2 {
         return work(first, items);
     }
     let middle = items.len() / 2;
     let (left, right) = items.split_at(middle);
-    rayon::join(
-        || halve(left, first, parts / 2, work),
-        || halve(right, first + middle, parts / 2, work),
-    );
+    let (mut sooner, mut later) = ((left, first), (right, first + middle));
+    // Cuts between threads keep their order, so that each thread keeps its share and its cache.
+    if sweep == Sweep::Backward && threads < 2 {
+        std::mem::swap(&mut sooner, &mut later);
+    }
+    let half = (parts / 2, threads / 2);
+    rayon::join(|| halve(sweep, sooner, half, work), || halve(sweep, later, half, work));
 }
 
 /// Slices, or several of them side by side, that can be cut in two.

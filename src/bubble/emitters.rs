@@ -6,7 +6,7 @@ use hecs::Entity;
 use smallvec::SmallVec;
 
 use super::birth::{Nozzle, Release};
-use crate::lanes::{BLOCK, Column};
+use crate::lanes::{BLOCK, Column, set_lanes};
 use crate::limits::MAX_BUBBLES;
 use crate::pose::Pose;
 use crate::random::{combine, hash_floats};
@@ -29,10 +29,9 @@ pub(crate) struct Rates {
 /// What every step reads and writes of an emitter.
 pub(crate) struct Mount {
     pub parent: Entity,
-    /// The parent's pose when the last births were counted.
+    /// The parent's pose when births were last counted. If it is not usable, the path starts
+    /// wherever the parent is next seen.
     pub last: Pose,
-    /// Whether `last` cannot be trusted, so that the path starts wherever the parent is next seen.
-    pub is_adrift: bool,
     /// Whether the parent moves in the slices of a long step.
     pub is_sliced: bool,
     /// The share of its next birth that is already due.
@@ -96,6 +95,13 @@ impl Slice {
         self.number == self.count
     }
 
+    /// An emitter that is not sliced releases for the whole step in its last slice.
+    #[inline(always)]
+    fn duration_for(&self, mount: &Mount) -> f64 {
+        let whole = if self.is_last() { self.duration * self.count as f64 } else { 0.0 };
+        if mount.is_sliced { self.duration } else { whole }
+    }
+
     /// The seconds from the end of this slice to the end of the step.
     pub fn remaining(&self) -> f64 {
         (self.count - self.number) as f64 * self.duration
@@ -108,6 +114,8 @@ pub(super) struct Outbox {
     pub releases: Inbox<Release>,
     /// Births that needed no lane: they were dead by the end of the step, or beyond every limit.
     pub unstored: Inbox<Unstored>,
+    /// The parents that had no usable pose for a birth.
+    pub stranded: Inbox<Entity>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -129,69 +137,98 @@ impl Emitters {
         (rates.iter().sum(), populations.iter().sum())
     }
 
-    /// Queues the births of a slice, with every rate multiplied by `scale`. Emitters that are not
-    /// sliced release for the whole step in its last slice.
-    pub(super) fn release(
+    /// Queues the births of a slice, with every rate multiplied by `scale`. `pose_of` may give
+    /// broken poses.
+    pub(super) fn release<'a>(
         &mut self,
         tasks: &Tasks,
         (slice, scale): (Slice, f64),
-        pose_of: impl Fn(Entity) -> Option<Pose> + Sync,
+        pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
         outbox: &Outbox,
     ) {
-        let whole_step = slice.duration * slice.count as f64;
         let items = (Chunked::<_, BLOCK>(&mut self.hot), Chunked::<_, BLOCK>(&mut self.cold));
-        tasks.for_each((&self.blocks[..], items), BLOCKS_PER_TASK, |first, (rates, items)| {
-            let mut batch = SmallVec::<[Release; 64]>::new();
-            let mut unstored = Unstored::default();
-            for (index, (mount, source)) in items.0.0.iter_mut().zip(items.1.0).enumerate() {
-                if !mount.is_sliced && !slice.is_last() {
-                    continue;
-                }
-                let Some(pose) = pose_of(mount.parent) else {
-                    mount.is_adrift = true;
-                    continue;
-                };
-                let duration = if mount.is_sliced { slice.duration } else { whole_step };
-                let rate = f64::from(rates[index / BLOCK].rate.0[index % BLOCK]) * scale;
-                mount.carry += rate * duration;
-                if mount.carry >= 1.0 - ROUNDING && rate * duration > 0.0 {
-                    let rank = rank(source.stream, slice.number, first * BLOCK + index);
-                    let due = Due { rank, rate, duration, remaining: slice.remaining(), to: pose };
-                    batch.extend(due.release(mount, source, &mut unstored));
-                    if batch.len() == batch.inline_size() {
-                        outbox.releases.lock().extend(batch.drain(..));
+        tasks.for_each(
+            (&self.blocks[..], items),
+            BLOCKS_PER_TASK,
+            |first, (rates, (mounts, sources))| {
+                let (mut batch, mut unstored) =
+                    (SmallVec::<[Release; 128]>::new(), Unstored::default());
+                let blocks = (first..)
+                    .zip(rates)
+                    .zip(mounts.0.chunks_mut(BLOCK).zip(sources.0.chunks_mut(BLOCK)));
+                for ((block, rates), (mounts, sources)) in blocks {
+                    // In most steps most small emitters have no birth, so only those that do look closer.
+                    for lane in set_lanes(count_births(mounts, rates, slice, scale)) {
+                        let (mount, source) = (&mut mounts[lane], &mut sources[lane]);
+                        let Some(to) = pose_of(mount.parent).filter(|pose| pose.is_usable()) else {
+                            // It stays due, so that its fault is seen at every step until it mends.
+                            mount.carry = 1.0;
+                            outbox.stranded.push(mount.parent);
+                            continue;
+                        };
+                        let due = Due {
+                            rank: rank(source.stream, slice.number, block * BLOCK + lane),
+                            rate: f64::from(rates.rate.0[lane]) * scale,
+                            duration: slice.duration_for(mount),
+                            remaining: slice.remaining(),
+                            to,
+                        };
+                        if let Some(release) = due.release(mount, source, &mut unstored) {
+                            batch.push(release);
+                        }
+                    }
+                    for mount in
+                        mounts.iter_mut().filter(|mount| mount.is_sliced || slice.is_last())
+                    {
+                        mount.last = *pose_of(mount.parent).unwrap_or(&Pose::LOST);
+                    }
+                    if batch.len() + BLOCK > batch.inline_size() {
+                        outbox.releases.lock().extend_from_slice(&batch);
+                        batch.clear();
                     }
                 }
-                (mount.last, mount.is_adrift) = (pose, false);
-            }
-            outbox.releases.lock().extend(batch);
-            if unstored != Unstored::default() {
-                outbox.unstored.push(unstored);
-            }
-        });
+                outbox.releases.lock().extend_from_slice(&batch);
+                if unstored != Unstored::default() {
+                    outbox.unstored.push(unstored);
+                }
+            },
+        );
     }
 
     pub(super) fn state_hash(&self) -> u64 {
         self.checksum(|mount, source| {
             let Nozzle { offset, velocity, spread, inherit } = source.nozzle;
+            let last = if mount.last.is_usable() { mount.last } else { Pose::default() };
             let key = combine(combine(source.key.into(), source.released), mount.carry.to_bits());
             let nozzle = [offset, velocity, Vec3::new(spread, inherit, 0.0)].map(<[f32; 3]>::from);
-            hash_floats(key, mount.last.floats().chain(nozzle.into_iter().flatten()))
+            hash_floats(key, last.floats().into_iter().chain(nozzle.into_iter().flatten()))
         })
     }
 }
 
+/// Adds a slice's births to each carry, and returns a bitmask of the emitters with a whole one.
+#[inline(always)]
+fn count_births(mounts: &mut [Mount], rates: &Rates, slice: Slice, scale: f64) -> u32 {
+    let mut due = 0;
+    for (lane, (mount, rate)) in mounts.iter_mut().zip(rates.rate.0).enumerate() {
+        let births = f64::from(rate) * scale * slice.duration_for(mount);
+        mount.carry += births;
+        due |= u32::from((mount.carry >= 1.0 - ROUNDING) & (births > 0.0)) << lane;
+    }
+    due
+}
+
 /// A stretch of time in which an emitter has at least one birth.
-struct Due {
+struct Due<'a> {
     rank: u64,
     rate: f64,
     duration: f64,
     remaining: f64,
-    to: Pose,
+    to: &'a Pose,
 }
 
-impl Due {
-    #[inline]
+impl Due<'_> {
+    #[inline(always)]
     fn release(
         self,
         mount: &mut Mount,
@@ -210,7 +247,7 @@ impl Due {
         lost.expired += due - young;
         lost.dropped += young - count;
 
-        let (from, to) = (if mount.is_adrift { self.to } else { mount.last }, self.to);
+        let (from, to) = (if mount.last.is_usable() { &mount.last } else { self.to }, self.to);
         let nozzle = source.nozzle;
         let mut inherited = Vec3::ZERO;
         if nozzle.inherit != 0.0 {
@@ -225,8 +262,8 @@ impl Due {
             count: count as u32,
             key: source.key,
             serial: source.released as u32,
-            from,
-            to,
+            from: *from,
+            to: *to,
             nozzle,
             inherited,
             age: (age as f32, interval as f32),

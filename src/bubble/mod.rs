@@ -36,7 +36,7 @@ use crate::error::Result;
 use crate::lanes::{Backend, dispatch};
 use crate::pose::Pose;
 use crate::random::{combine, hash_floats, stagger};
-use crate::tasks::{Tasks, fork};
+use crate::tasks::{Sweep, Tasks, fork, fork_in};
 use crate::viewpoint::Viewpoint;
 
 /// One live bubble in full. To draw them, use [`Sim::pack_bubbles`](crate::Sim::pack_bubbles).
@@ -66,6 +66,8 @@ pub(crate) struct Bubbles {
     hold: Option<Hold>,
     /// The factor on every rate in this step.
     scale: f64,
+    /// Steps go to and fro, so that each starts on the pages that the last left in the cache.
+    sweep: Sweep,
     seed: u64,
     sources_made: u64,
 }
@@ -80,6 +82,7 @@ impl Bubbles {
             nursery: Nursery::new(capacity, when_full),
             hold: None,
             scale: 1.0,
+            sweep: Sweep::Forward,
             seed,
             sources_made: 0,
         }
@@ -112,7 +115,7 @@ impl Bubbles {
     ) {
         let source = self.new_source(emitter);
         let (parent, last, carry) = (parent.0, parent.1, emitter.phase.into());
-        let mount = Mount { parent, last, is_adrift: false, is_sliced: false, carry };
+        let mount = Mount { parent, last, is_sliced: false, carry };
         let slot = self.emitters.push(entity, mount, source);
         let (block, lane) = self.emitters.lane_mut(slot);
         (block.rate.0[lane], block.life.0[lane]) = (emitter.rate, emitter.expected_life(depth));
@@ -159,9 +162,10 @@ impl Bubbles {
 
     /// Moves the bubbles that were alive when the step began, and settles the step's rates.
     pub fn advance(&mut self, tasks: &Tasks, conditions: &Conditions) {
-        let (died, pool) = (AtomicUsize::new(0), &self.pool);
+        self.sweep = self.sweep.reversed();
+        let (died, pool, sweep) = (AtomicUsize::new(0), &self.pool, self.sweep);
         let grain = MOVES_PER_TASK * self.streams.list.len() / self.counts.alive.max(1);
-        fork(&mut self.streams.list[..], grain, &|_, streams: &mut [Stream]| {
+        fork_in(sweep, &mut self.streams.list[..], grain, &|_, streams: &mut [Stream]| {
             let mut count = 0;
             // Small streams first: one that a large pass has just thinned must not move twice.
             if streams.iter().any(|stream| stream.alive > 0 && !stream.is_large()) {
@@ -174,7 +178,7 @@ impl Bubbles {
                 });
             }
             for stream in streams.iter_mut().filter(|stream| stream.is_large()) {
-                count += stream.advance_in_tasks(tasks, pool, conditions);
+                count += stream.advance_in_tasks((tasks, sweep), pool, conditions);
             }
             died.fetch_add(count, Relaxed);
         });
@@ -189,13 +193,18 @@ impl Bubbles {
             .map_or(1.0, |hold| hold.scale(alive, expired, emitters.demand(), duration));
     }
 
-    pub fn release(
+    pub fn release<'a>(
         &mut self,
         tasks: &Tasks,
         slice: Slice,
-        pose_of: impl Fn(Entity) -> Option<Pose> + Sync,
+        pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
     ) {
         self.emitters.release(tasks, (slice, self.scale), pose_of, &self.nursery.outbox);
+    }
+
+    /// Takes the parents that had no usable pose when their emitters were due.
+    pub fn take_stranded(&mut self) -> impl Iterator<Item = Entity> {
+        self.nursery.outbox.stranded.items().drain(..)
     }
 
     /// Gives birth to all that the step has queued.

@@ -8,7 +8,7 @@ use super::stream::{MOVES_PER_TASK, Stream};
 use super::style::Style;
 use crate::error::{Error, Result};
 use crate::lanes::{
-    BLOCK, Backend, Bits, Column, Column3, Float, Group, Lanes, Mask, V3, dispatch, set_lanes,
+    BLOCK, Backend, Bits, Column3, Float, Group, Lanes, Mask, V3, dispatch, set_lanes, to_rows,
 };
 use crate::random::one_to_two;
 use crate::tasks::fork;
@@ -160,40 +160,31 @@ fn write<L: Lanes>(lanes: L, jobs: &mut [Job<'_>], filter: &Filter) {
             if chosen == 0 {
                 continue;
             }
-            let (radii, colors) = shade(lanes, life, (&style, job.now), filter.keep);
-            let out = &mut job.out[written..][..chosen.count_ones() as usize];
+            let out: &mut [Instance] =
+                bytemuck::cast_slice_mut(&mut job.out[written..][..chosen.count_ones() as usize]);
             written += out.len();
-            if let Ok(whole) = <&mut [BubbleInstance; BLOCK]>::try_from(&mut *out) {
-                for (lane, out) in whole.iter_mut().enumerate() {
-                    *out = instance(positions, &radii, &colors, lane);
-                }
+            if let Ok(whole) = <&mut [Instance; BLOCK]>::try_from(&mut *out) {
+                shade(lanes, (positions, life), (&style, job.now), filter.keep, whole);
             } else {
-                for (lane, out) in set_lanes(chosen).zip(out) {
-                    *out = instance(positions, &radii, &colors, lane);
-                }
+                let mut block = [[0.0; 5]; BLOCK];
+                shade(lanes, (positions, life), (&style, job.now), filter.keep, &mut block);
+                set_lanes(chosen).zip(out).for_each(|(lane, out)| *out = block[lane]);
             }
         }
     }
 }
 
-#[inline(always)]
-fn instance(positions: &Column3, radii: &Column, colors: &Column, lane: usize) -> BubbleInstance {
-    BubbleInstance {
-        position: positions.get(lane).into(),
-        radius: radii.0[lane],
-        color: colors.0[lane].to_bits().to_le_bytes(),
-    }
-}
+/// The words of a [`BubbleInstance`].
+type Instance = [f32; 5];
 
-/// A block's radii, and its colours as four bytes each.
 #[inline(always)]
 fn shade<L: Lanes>(
     lanes: L,
-    life: &Life,
+    (positions, life): (&Column3, &Life),
     (style, now): (&Style, u32),
     keep: f32,
-) -> (Column, Column) {
-    let (mut radii, mut colors) = (Column::default(), Column::default());
+    out: &mut [Instance; BLOCK],
+) {
     for at in Group::all(lanes) {
         let variant = at.load(&life.variant);
         let (radius, [red, green, blue, mut alpha]) =
@@ -202,17 +193,16 @@ fn shade<L: Lanes>(
             let edge = (keep * SOFT_EDGE).min(1.0 - keep).max(1e-9);
             alpha = alpha * ((-thinning_rank(variant) + keep) * edge.recip()).within(0.0, 1.0);
         }
-        let bytes = byte(red)
-            | byte(green).shift_left(8)
-            | byte(blue).shift_left(16)
-            | byte(alpha).shift_left(24);
-        at.store(&mut radii, radius);
-        at.store(&mut colors, L::Float::from_bits(bytes));
+        let color = byte(red, 0) | byte(green, 1) | byte(blue, 2) | byte(alpha, 3);
+        let V3 { x, y, z } = at.load3(positions);
+        at.store_rows(out, to_rows::<L, 5>([x, y, z, radius, L::Float::from_bits(color)]));
     }
-    (radii, colors)
 }
 
+/// A channel as the byte at `place` in a word's memory.
 #[inline(always)]
-fn byte<F: Float>(channel: F) -> F::Bits {
-    (channel * 255.0 + 0.5).to_int()
+fn byte<F: Float>(channel: F, place: u32) -> F::Bits {
+    (channel * 255.0 + 0.5)
+        .to_int()
+        .shift_left(8 * if cfg!(target_endian = "big") { 3 - place } else { place })
 }

@@ -27,7 +27,9 @@ impl Pool {
 
     /// An empty page for a style with `population` bubbles, or `None` if memory has run out.
     pub fn take(&self, population: usize) -> Option<Page> {
-        let capacity = (population / 4).next_power_of_two().clamp(SMALLEST_PAGE, LARGEST_PAGE);
+        // A page's fixed cost is that of some fifty bubbles, so a small style is not cut up.
+        let wanted = (population / 4).max((population + population / 4).min(256));
+        let capacity = wanted.next_power_of_two().clamp(SMALLEST_PAGE, LARGEST_PAGE);
         let mut shelf = self.shelf(capacity);
         if shelf.spare.is_empty() {
             // A few spare pages cover the ebb and flow of a steady population.

@@ -9,7 +9,7 @@ use super::page::Page;
 use super::pool::Pool;
 use super::style::{Style, StyleKey};
 use crate::lanes::{Backend, Lanes, dispatch};
-use crate::tasks::Tasks;
+use crate::tasks::{Sweep, Tasks, fork_in};
 
 /// Bubbles worth a task of their own, to move and to give birth to.
 pub(super) const MOVES_PER_TASK: usize = 16_384;
@@ -47,14 +47,16 @@ impl Stream {
 
     pub fn advance_in_tasks(
         &mut self,
-        tasks: &Tasks,
+        (tasks, sweep): (&Tasks, Sweep),
         pool: &Pool,
         conditions: &Conditions,
     ) -> usize {
         let (died, style) = (AtomicUsize::new(0), &self.style);
         let grain = MOVES_PER_TASK * self.pages.len() / self.alive;
-        tasks.for_each(&mut self.pages[..], grain, |_, pages| {
-            let count = dispatch!(tasks.backend, lanes => advance(lanes, pages, style, conditions));
+        fork_in(sweep, &mut self.pages[..], grain, &|_, pages| {
+            let count = tasks.run(
+                || dispatch!(tasks.backend, lanes => advance(lanes, pages, style, conditions)),
+            );
             died.fetch_add(count, Relaxed);
         });
         let died = died.into_inner();
@@ -95,6 +97,13 @@ impl Stream {
         conditions: &Conditions,
     ) -> Outcome {
         let wanted = queue.tickets.last().map_or(first, |ticket| ticket.end as usize) - first;
+        if let Some(last) = self.pages.last_mut()
+            && last.len + wanted > last.capacity()
+            && 8 * (last.alive + wanted) <= 7 * last.capacity()
+        {
+            // This keeps a small style in one page.
+            last.compact();
+        }
         let spare = self.pages.last().map_or(0, |page| page.capacity() - page.len);
         let open = self.pages.len() - usize::from(spare > 0);
         let count = self.make_room(wanted, spare, pool);

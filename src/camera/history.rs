@@ -23,6 +23,10 @@ impl History {
     /// Adds the pose at `time`, and returns the one `delay` earlier, or the oldest that is known.
     pub fn delay(&mut self, time: f64, pose: Pose, delay: f32) -> Pose {
         let (samples, delay) = (&mut self.0, f64::from(delay));
+        if samples.is_empty() {
+            // Enough for 60 Hz, so that it does not grow in a steady run.
+            samples.reserve((64.0 * delay).min(2.0 * MOST_SAMPLES) as usize + 4);
+        }
         let is_crowded = match (samples.len().checked_sub(2), samples.back()) {
             (_, Some(last)) if last.0 >= time => true,
             (Some(before), Some(last)) => last.0 - samples[before].0 < delay / MOST_SAMPLES,

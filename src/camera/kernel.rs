@@ -1,48 +1,26 @@
 //! A camera's step: find the goal, follow it, stay inside, and face the subject.
 
-use bytemuck::Zeroable;
 use glam::Vec3;
 
 use super::block::{CameraBlock, mode};
 use super::law::{Motion, follow};
 use super::view::{Subject, goal, orient};
-use crate::lanes::{Column, Float, Group, Lanes, Mask, V3, sin_cos};
-use crate::pose::{LOST_BEYOND_SQUARED, Pose};
-use crate::store::PoseColumns;
+use crate::lanes::{Float, Group, Lanes, Mask, V3, sin_cos};
+use crate::pose::LOST_BEYOND_SQUARED;
+use crate::store::PoseRows;
 
 /// The fastest that a camera rolls to right itself, in rad/s.
 const ROLL_RATE: f32 = 4.0;
 
-/// The poses that a block of cameras follows in this step.
-pub(super) struct Subjects {
-    poses: PoseColumns,
-    /// 1 where there is one. Other cameras hold their goal and their orientation.
-    is_seen: Column,
-}
-
-impl Subjects {
-    #[inline(always)]
-    pub fn new() -> Self {
-        Self { poses: PoseColumns::zeroed(), is_seen: Column::zeroed() }
-    }
-
-    #[inline(always)]
-    pub fn clear(&mut self) {
-        self.is_seen = Column::zeroed();
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, lane: usize, pose: &Pose) {
-        self.poses.set(lane, pose);
-        self.is_seen.0[lane] = 1.0;
-    }
-
-    #[inline(always)]
-    fn load<L: Lanes>(&self, at: Group<L>) -> (Subject<L::Float>, <L::Float as Float>::Mask) {
-        let subject =
-            Subject { position: at.load3(&self.poses.position), frame: self.poses.load_frame(at) };
-        (subject, at.load(&self.is_seen).above(0.0))
-    }
+/// What a group follows, and where it has something to follow. The other cameras hold their goal
+/// and their orientation.
+#[inline(always)]
+fn subject<L: Lanes>(
+    at: Group<L>,
+    subjects: &PoseRows,
+) -> (Subject<L::Float>, <L::Float as Float>::Mask) {
+    let (position, frame, is_seen) = subjects.load(at);
+    (Subject { position, frame }, is_seen)
 }
 
 #[derive(Clone, Copy)]
@@ -68,14 +46,15 @@ impl Shot {
 /// Below every cosine, so that every turn arrives.
 const ANY_ROLL: (f32, f32) = (0.0, -2.0);
 
+/// Returns a bitmask of the lanes that had nothing to follow.
 #[inline(always)]
 pub(super) fn step<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
-    subjects: &Subjects,
+    subjects: &PoseRows,
     shot: Shot,
-) {
-    let ((subject, is_seen), old_goal) = (subjects.load(at), at.load3(&block.goal));
+) -> u32 {
+    let ((subject, is_seen), old_goal) = (subject(at, subjects), at.load3(&block.goal));
     let new_goal = goal(at, block, subject, shot.duration).when(is_seen, old_goal);
     let motion = follow(at, block, (old_goal, new_goal), shot.duration);
     let size = motion.position.length_squared() + motion.velocity.length_squared();
@@ -91,6 +70,7 @@ pub(super) fn step<L: Lanes>(
     at.store3(&mut block.pose.position, motion.position.flushed());
     at.store3(&mut block.velocity, motion.velocity.flushed());
     block.pose.store_frame(at, frame.when(is_seen, before));
+    (!is_seen).to_bitmask() << at.first()
 }
 
 /// Stops a camera at its box, the seabed and the surface.
@@ -118,10 +98,10 @@ fn confine<L: Lanes>(
 pub(super) fn settle<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
-    subjects: &Subjects,
+    subjects: &PoseRows,
     (shot, onto_goal): (Shot, bool),
 ) {
-    let (subject, is_seen) = subjects.load(at);
+    let (subject, is_seen) = subject(at, subjects);
     let goal = goal(at, block, subject, 0.0).when(is_seen, at.load3(&block.goal));
     let position = if onto_goal { goal } else { at.load3(&block.pose.position) };
     let motion = confine(at, block, Motion { position, velocity: at.load3(&block.velocity) }, shot);

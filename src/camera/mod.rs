@@ -12,12 +12,11 @@ use hecs::Entity;
 use block::CameraBlock;
 use history::History;
 pub(crate) use kernel::Shot;
-use kernel::Subjects;
 
 use crate::definition::{Camera, View};
-use crate::lanes::{BLOCK, Group, dispatch};
+use crate::lanes::{BLOCK, Group, dispatch, set_lanes};
 use crate::pose::Pose;
-use crate::store::Store;
+use crate::store::{PoseRows, Store};
 use crate::tasks::{Chunked, Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 64;
@@ -86,11 +85,9 @@ impl Cameras {
         (time, shot): (f64, Shot),
         onto_goal: bool,
     ) {
-        let mut subjects = Subjects::new();
-        if let Some(pose) = subject {
-            let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
-            subjects.set(slot % BLOCK, &rig.subject(link, pose, time));
-        }
+        let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
+        let mut subjects = PoseRows::new();
+        rig.observe(link, subject.as_ref(), time, (&mut subjects, slot % BLOCK));
         let (block, lane) = self.store.lane_mut(slot);
         kernel::settle(Group::single(lane), block, &subjects, (shot, onto_goal));
     }
@@ -134,11 +131,11 @@ impl Cameras {
     }
 
     /// Steps every camera to `time`, behind the poses that the targets hold then.
-    pub fn follow(
+    pub fn follow<'a>(
         &mut self,
         tasks: &Tasks,
         (time, shot): (f64, Shot),
-        pose_of: impl Fn(Entity) -> Option<Pose> + Sync,
+        pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
     ) {
         let is_prepared = self.prepared_for.replace(shot.duration()) == Some(shot.duration());
         let Store { blocks, hot, cold, .. } = &mut self.store;
@@ -146,21 +143,25 @@ impl Cameras {
         tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
             let links = hot[first * BLOCK..].chunks(BLOCK);
             let items = (first..).zip(blocks).zip(links.zip(rigs.chunks_mut(BLOCK)));
-            let mut subjects = Subjects::new();
+            let mut subjects = PoseRows::new();
             dispatch!(tasks.backend, lanes => for ((index, block), (links, rigs)) in items {
-                subjects.clear();
-                for (lane, (link, rig)) in (0..BLOCK).zip(links.iter().zip(rigs)) {
-                    let Some(target) = link.target else { continue };
-                    match pose_of(target) {
-                        Some(pose) => subjects.set(lane, &rig.subject(link, pose, time)),
-                        None => unseen.push(index * BLOCK + lane),
-                    }
+                if links.len() < BLOCK {
+                    subjects = PoseRows::new();
                 }
+                for (lane, (link, rig)) in (0..BLOCK).zip(links.iter().zip(rigs)) {
+                    rig.observe(link, link.target.and_then(&pose_of), time, (&mut subjects, lane));
+                }
+                let mut alone = 0;
                 for at in Group::all(lanes) {
                     if !is_prepared {
                         law::prepare(at, block, shot.duration());
                     }
-                    kernel::step(at, block, &subjects, shot);
+                    alone |= kernel::step(at, block, &subjects, shot);
+                }
+                for lane in set_lanes(alone) {
+                    if links.get(lane).is_some_and(|link| link.target.is_some()) {
+                        unseen.push(index * BLOCK + lane);
+                    }
                 }
             });
         });
@@ -172,8 +173,20 @@ impl Cameras {
 }
 
 impl Rig {
+    /// Puts the pose that the camera is to follow in its lane: its target's, now or a while ago.
     #[inline(always)]
-    fn subject(&mut self, link: &Link, pose: Pose, time: f64) -> Pose {
-        if link.trails { self.history.delay(time, pose, self.camera.delay) } else { pose }
+    fn observe(
+        &mut self,
+        link: &Link,
+        pose: Option<&Pose>,
+        time: f64,
+        (subjects, lane): (&mut PoseRows, usize),
+    ) {
+        match pose {
+            Some(pose) if link.trails && pose.is_usable() => {
+                subjects.set(lane, Some(&self.history.delay(time, *pose, self.camera.delay)));
+            }
+            _ => subjects.set(lane, pose),
+        }
     }
 }

@@ -83,8 +83,8 @@ pub(super) fn orient<L: Lanes>(
         let carried = before.facing(forward);
         let aim = up.when(upright.length_squared().above(1e-6), carried.up);
         let limit = (at.splat(roll_limit.0), at.splat(roll_limit.1));
-        let rolled = turn_toward(carried.up, aim, carried.right(), limit);
-        let is_short = is_limited & (rolled - aim).length_squared().above(0.0);
+        let (rolled, arrives) = turn_toward(carried.up, aim, carried.right(), limit);
+        let is_short = is_limited & !arrives;
         at.store(&mut block.rolling, at.splat(1.0).when(is_short, at.splat(0.0)));
         up = Frame { forward, up: rolled }.repaired().up.flushed().when(is_limited, up);
     }

@@ -71,6 +71,32 @@ impl<L: Lanes> Group<L> {
         self.lanes.splat(value)
     }
 
+    /// Writes this group's part of a block of rows, from vectors that are already woven into rows.
+    #[inline(always)]
+    pub fn store_rows<const FIELDS: usize>(
+        self,
+        rows: &mut [[f32; FIELDS]; BLOCK],
+        woven: [L::Float; FIELDS],
+    ) {
+        let floats = rows[self.first()..][..L::WIDTH].as_flattened_mut();
+        for (index, vector) in woven.into_iter().enumerate() {
+            vector.store(&mut floats[index * L::WIDTH..][..L::WIDTH]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn load_rows<const FIELDS: usize>(
+        self,
+        rows: &[[f32; FIELDS]; BLOCK],
+    ) -> [L::Float; FIELDS] {
+        let floats = rows[self.first()..][..L::WIDTH].as_flattened();
+        let mut woven = [self.splat(0.0); FIELDS];
+        for (index, vector) in woven.iter_mut().enumerate() {
+            *vector = self.lanes.load(&floats[index * L::WIDTH..][..L::WIDTH]);
+        }
+        woven
+    }
+
     /// Each lane's place in the block.
     #[inline(always)]
     pub fn numbers(self) -> L::Float {

@@ -63,6 +63,20 @@ pub(crate) fn sin_cos<F: Float>(angle: F) -> (F, F) {
     (F::from_bits(sin.to_bits() ^ sign), F::from_bits(cos.to_bits() ^ sign))
 }
 
+/// [`sin_cos`] for a step's worth of turning, which is nearly always small enough for three terms.
+#[inline(always)]
+pub(crate) fn small_sin_cos<F: Float>(angle: F) -> (F, F) {
+    let minus_x2 = -(angle * angle);
+    let sin = angle * polynomial(minus_x2, const { inverse_factorials::<3>(1, 2) });
+    let cos = polynomial(minus_x2, const { inverse_factorials::<3>(0, 2) });
+    let is_large = angle.abs().above(0.125);
+    if !is_large.any() {
+        return (sin, cos);
+    }
+    let large = sin_cos(angle);
+    (large.0.when(is_large, sin), large.1.when(is_large, cos))
+}
+
 /// `e^-z` for `z >= 0`.
 #[inline(always)]
 fn exp_negative<F: Float>(z: F) -> F {
@@ -116,9 +130,10 @@ mod tests {
     fn sine_and_cosine_match_f64() {
         for i in -20_000..20_000 {
             let angle = i as f32 * 0.013;
-            let (sin, cos) = sin_cos(angle);
-            assert!((f64::from(sin) - f64::from(angle).sin()).abs() < 2e-7, "{angle}");
-            assert!((f64::from(cos) - f64::from(angle).cos()).abs() < 2e-7, "{angle}");
+            for (sin, cos) in [sin_cos(angle), small_sin_cos(angle)] {
+                assert!((f64::from(sin) - f64::from(angle).sin()).abs() < 2e-7, "{angle}");
+                assert!((f64::from(cos) - f64::from(angle).cos()).abs() < 2e-7, "{angle}");
+            }
         }
     }
 

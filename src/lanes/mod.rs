@@ -10,6 +10,7 @@ mod backend;
 mod column;
 mod math;
 mod portable;
+mod rows;
 mod scalar;
 mod vector;
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -20,8 +21,10 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 pub use backend::Simd;
 pub(crate) use backend::{Backend, dispatch};
 pub(crate) use column::{BLOCK, Column, Column3, Group, set_lanes};
-pub(crate) use math::{ROUNDER, Relaxation, flush, round, sin_cos};
+pub(crate) use math::{ROUNDER, Relaxation, flush, round, sin_cos, small_sin_cos};
 pub(crate) use portable::Portable;
+use rows::Order;
+pub(crate) use rows::{nine_from_rows, nine_to_rows, to_rows};
 pub(crate) use scalar::Scalar;
 pub(crate) use vector::{Frame, V3, turn_toward};
 
@@ -65,6 +68,9 @@ pub(crate) trait Float:
     fn le(self, other: Self) -> Self::Mask;
     /// `self` where `mask` is set, and `other` elsewhere.
     fn when(self, mask: Self::Mask, other: Self) -> Self;
+    /// Like `when`, with a bit for each lane. Fast only for a constant, as is `permute`.
+    fn blend(self, bitmask: u32, other: Self) -> Self;
+    fn permute(self, order: &Order) -> Self;
     fn to_bits(self) -> Self::Bits;
     fn from_bits(bits: Self::Bits) -> Self;
     /// Truncates. The value must fit an `i32`.

@@ -3,7 +3,7 @@
 use bytemuck::cast;
 use wide::{f32x4, u32x4};
 
-use super::{Bits, Float, Lanes, Mask};
+use super::{Bits, Float, Lanes, Mask, Order};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Portable;
@@ -69,6 +69,18 @@ impl Float for f32x4 {
     #[inline(always)]
     fn when(self, mask: Self, other: Self) -> Self {
         mask.select(self, other)
+    }
+    #[inline(always)]
+    fn blend(self, bitmask: u32, other: Self) -> Self {
+        let pick = |lane: usize| {
+            if bitmask >> lane & 1 == 1 { self.as_array()[lane] } else { other.as_array()[lane] }
+        };
+        Self::from_array([pick(0), pick(1), pick(2), pick(3)])
+    }
+    #[inline(always)]
+    fn permute(self, order: &Order) -> Self {
+        let pick = |lane: usize| self.as_array()[order[lane] as usize % 4];
+        Self::from_array([pick(0), pick(1), pick(2), pick(3)])
     }
     #[inline(always)]
     fn to_bits(self) -> u32x4 {

@@ -2,7 +2,7 @@
 
 use std::num::Wrapping;
 
-use super::{Bits, Float, Lanes, Mask};
+use super::{Bits, Float, Lanes, Mask, Order};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scalar;
@@ -68,6 +68,14 @@ impl Float for f32 {
     #[inline(always)]
     fn when(self, mask: bool, other: Self) -> Self {
         if mask { self } else { other }
+    }
+    #[inline(always)]
+    fn blend(self, bitmask: u32, other: Self) -> Self {
+        self.when(bitmask != 0, other)
+    }
+    #[inline(always)]
+    fn permute(self, _: &Order) -> Self {
+        self
     }
     #[inline(always)]
     fn to_bits(self) -> Wrapping<u32> {

@@ -195,15 +195,25 @@ fn nearly_normalize<F: Float>(v: V3<F>) -> V3<F> {
     v * (v.length_squared() * -0.5 + 1.5)
 }
 
-/// Turns the unit vector `from` toward the unit vector `to`, by at most the angle (up to π) whose
-/// sine and cosine are given. Opposite vectors turn through `side`, which is square to `from`.
+/// Turns the unit vector `from` toward `to`, by at most the angle (up to π) whose sine and cosine
+/// are given, and tells where it arrived. Opposite vectors turn through `side`, which is square to
+/// `from`. A `to` of no length leaves it as it is.
 #[inline(always)]
-pub(crate) fn turn_toward<F: Float>(from: V3<F>, to: V3<F>, side: V3<F>, limit: (F, F)) -> V3<F> {
-    let (sin, cos) = limit;
-    let along = from.dot(to);
+pub(crate) fn turn_toward<F: Float>(
+    from: V3<F>,
+    to: V3<F>,
+    side: V3<F>,
+    (sin, cos): (F, F),
+) -> (V3<F>, F::Mask) {
+    let (along, whole) = (from.dot(to), to.length_squared());
     let across = to - from * along;
+    let sideways = across.length_squared();
     // Small angles are told apart by their sines, which keep their precision, large ones by cosine.
-    let near = along.above(0.0) & across.length_squared().le(sin * sin);
-    let arrives = near | (cos.below(0.5) & cos.le(along));
-    to.when(arrives, from * cos + across.normalize_or(1e-10, side) * sin)
+    let is_near = along.above(0.0) & sideways.le(sin * sin * whole);
+    let arrives = is_near | (cos.below(0.5) & (cos * cos.abs() * whole).le(along * along.abs()));
+    // Only one of the two is needed as a unit vector, so they share a square root.
+    let unit =
+        to.when(arrives, across) * whole.when(arrives, sideways).at_least(1e-30).sqrt().recip();
+    let turned = from * cos + unit.when((whole * 1e-10).lt(sideways), side) * sin;
+    (unit.when(arrives, turned).when(whole.above(1e-12), from), arrives)
 }

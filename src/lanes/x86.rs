@@ -1,12 +1,31 @@
 //! AVX2 and AVX-512, chosen at run time. `wide` cannot serve here: it picks its instructions when
 //! it is built, and `cargo install` builds for SSE2.
 
+#[cfg(target_arch = "x86")]
+use std::arch::x86 as arch;
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64 as arch;
+
 use fearless_simd::prelude::*;
 use fearless_simd::x86::{Avx2, Avx512};
 use fearless_simd::{f32x8, f32x16, i32x8, i32x16, mask32x8, mask32x16, u32x8, u32x16};
 
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_8(avx2: Avx2, values: arch::__m256, order: arch::__m256i) -> arch::__m256 {
+        arch::_mm256_permutevar8x32_ps(values, order)
+    }
+);
+
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_16(avx512: Avx512, values: arch::__m512, order: arch::__m512i) -> arch::__m512 {
+        arch::_mm512_permutexvar_ps(order, values)
+    }
+);
+
 macro_rules! back_end {
-    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident) => {
+    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident) => {
         impl super::Lanes for $token {
             const WIDTH: usize = $width;
             type Float = $float<$token>;
@@ -70,6 +89,15 @@ macro_rules! back_end {
                 mask.select(self, other)
             }
             #[inline(always)]
+            fn blend(self, bitmask: u32, other: Self) -> Self {
+                $mask::from_bitmask(self.token(), bitmask.into()).select(self, other)
+            }
+            #[inline(always)]
+            fn permute(self, order: &super::Order) -> Self {
+                let order = $bits::from_slice(self.token(), &order[..$width]);
+                $permute(self.token(), self.into(), order.into()).simd_into(self.token())
+            }
+            #[inline(always)]
             fn to_bits(self) -> $bits<$token> {
                 self.bitcast()
             }
@@ -111,5 +139,5 @@ macro_rules! back_end {
     };
 }
 
-back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8);
-back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16);
+back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8, permute_8);
+back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16);

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::event::EventKind;
 use crate::limits::MAX_SPEED;
 use crate::pose::Pose;
-use crate::random::{combine, stagger};
+use crate::random::{combine, restagger};
 use crate::sim::Sim;
 
 /// How the extra torpedoes of a held count fan out from a submarine.
@@ -49,7 +49,7 @@ impl Armoury {
             group.placement.place((torpedo.pose, torpedo.velocity), copy, self.next_key());
         let sight = Pose { position: within_range(pose.transform_point(*sight_offset)), ..pose };
         let age =
-            if is_under_way { torpedo.lifetime * stagger(self.launched) } else { torpedo.age };
+            if is_under_way { torpedo.lifetime * restagger(self.launched) } else { torpedo.age };
         let torpedo =
             self.start(sim, torpedo.clone().pose(pose).velocity(velocity).sight(sight).age(age))?;
         let id = torpedo.id() as usize;
@@ -122,7 +122,7 @@ impl Armoury {
             let level = torpedo.pose.facing(torpedo.pose.forward.with_y(0.0), Vec3::Y);
             torpedo.pose = if level.is_usable() { level } else { torpedo.pose };
             if is_under_way {
-                torpedo.age = torpedo.lifetime * stagger(self.launched);
+                torpedo.age = torpedo.lifetime * restagger(self.launched);
                 let speed = (torpedo.thrust * torpedo.age).min(torpedo.max_speed);
                 torpedo.velocity = torpedo.pose.forward * (0.999 * speed);
                 torpedo.pose.position += torpedo.velocity * (0.7 * torpedo.age);

@@ -3,7 +3,7 @@
 use super::action::Deed;
 use super::group::{Count, Group, Kind};
 use super::{Load, Scene};
-use crate::definition::{Emitter, Submarine, Torpedo};
+use crate::definition::{Emitter, Submarine, Torpedo, View};
 use crate::error::Error;
 use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES};
 
@@ -11,6 +11,7 @@ use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES}
 const BYTES_PER_BUBBLE: f64 = 34.0;
 const BYTES_PER_TORPEDO: f64 = 400.0;
 const BYTES_PER_CAMERA: f64 = 1000.0;
+const BYTES_PER_POSE: f64 = 48.0;
 const BYTES_PER_OTHER: f64 = 450.0;
 
 #[derive(Default)]
@@ -22,6 +23,8 @@ pub(super) struct Census {
     pub cameras: f64,
     pub others: f64,
     pub trails: f64,
+    /// The poses that trail cameras remember.
+    pub history: f64,
     /// The bubbles that emitters, wakes and trails keep alive at their own rates.
     pub sources: f64,
     /// The first limit that is passed.
@@ -73,7 +76,15 @@ impl Census {
                 self.others += copies;
                 self.bubbles += copies * population(Some(emitter));
             }
-            Kind::Camera(_) => self.cameras += copies,
+            Kind::Camera(camera) => {
+                self.cameras += copies;
+                let samples = if camera.view == View::Trail {
+                    (64.0 * camera.delay).min(512.0) + 4.0
+                } else {
+                    0.0
+                };
+                self.history += copies * f64::from(samples);
+            }
         }
     }
 
@@ -111,6 +122,7 @@ impl Census {
         self.bubbles * BYTES_PER_BUBBLE
             + self.torpedoes * BYTES_PER_TORPEDO
             + self.cameras * BYTES_PER_CAMERA
+            + self.history * BYTES_PER_POSE
             + (self.others + self.trails) * BYTES_PER_OTHER
     }
 }

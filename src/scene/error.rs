@@ -46,10 +46,12 @@ impl Fault {
     }
 
     pub fn located(self, text: &[u8]) -> SceneError {
-        let before = &text[..self.offset.min(text.len())];
-        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-        SceneError { line: Some(line), message: self.message }
+        SceneError { line: Some(line_of(self.offset, text)), message: self.message }
     }
+}
+
+pub(super) fn line_of(offset: usize, text: &[u8]) -> usize {
+    1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
 }
 
 /// The user's text, short enough for a message and unable to work a terminal.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::action::{Action, Deed, Verb};
 use super::census::Census;
-use super::error::{Fault, Reading, excerpt, suggestion};
+use super::error::{Fault, Reading, excerpt, line_of, suggestion};
 use super::group::{Count, Group, Kind, Members, Placement, split_copy};
 use super::table::{Table, read_fields};
 use super::{Load, Scene, definitions, text};
@@ -79,19 +79,17 @@ pub(super) fn read(source: &str) -> Reading<Scene> {
     actions.sort_by(|a, b| a.at.total_cmp(&b.at));
 
     let order = parents_first(&groups, &drafts)?;
-    let scene = Scene { builder, load, groups, order, actions };
+    let scene = Scene { builder, load, groups, order, actions, flooding_line: None };
     scene
         .check_load(load)
         .map_err(|error| file.fault("hold", format!("cannot be met: {error}")))?;
     match Census::of(&scene, load).excess {
         None => Ok(scene),
-        Some(excess) if excess.limit == MAX_BUBBLES => Err(Fault::new(
-            drafts[excess.group].rate_offset,
-            "rate",
-            format!(
-                "keeps more than {MAX_BUBBLES} bubbles alive, which is the limit; lower it, or set `max_bubbles`"
-            ),
-        )),
+        // A load may yet scale the rates down, so this is refused only when it is run without one.
+        Some(excess) if excess.limit == MAX_BUBBLES => Ok(Scene {
+            flooding_line: Some(line_of(drafts[excess.group].rate_offset, source.as_bytes())),
+            ..scene
+        }),
         Some(excess) => Err(Fault::new(
             drafts[excess.group].count_offset,
             "count",

@@ -101,9 +101,10 @@ impl Placement {
 }
 
 impl Group {
-    /// What a copy is called. The first of one keeps the bare name, however many a load adds.
-    pub fn name_of(&self, copy: usize) -> Option<String> {
-        let is_bare = copy == 0 && self.count == Count::Exactly(1);
+    /// What one of `copies` is called. A lone camera keeps its bare name when a load copies it.
+    pub fn name_of(&self, copy: usize, copies: usize) -> Option<String> {
+        let is_alone = copies == 1 || matches!(self.kind, Kind::Camera(_));
+        let is_bare = copy == 0 && is_alone && self.count == Count::Exactly(1);
         let name = self.name.as_ref()?;
         Some(if is_bare { name.clone() } else { format!("{name}#{}", copy + 1) })
     }

@@ -6,8 +6,8 @@ use super::error::SceneError;
 use super::group::{Count, Group, Kind};
 use super::{Load, file, text};
 use crate::definition::Emitter;
-use crate::error::{Result, require};
-use crate::limits::MAX_SCENE_BYTES;
+use crate::error::{Error, Result, require};
+use crate::limits::{MAX_BUBBLES, MAX_SCENE_BYTES};
 use crate::sim::SimBuilder;
 
 const BUILT_IN: [(&str, &str); 5] = [
@@ -39,6 +39,8 @@ pub struct Scene {
     pub(super) order: Vec<usize>,
     /// In order of time.
     pub(super) actions: Vec<Action>,
+    /// The line of the rate that takes the scene past the limit of bubbles, if one does.
+    pub(super) flooding_line: Option<usize>,
 }
 
 impl Scene {
@@ -67,13 +69,32 @@ impl Scene {
         Ok(Estimate {
             bubbles: census.bubbles as usize,
             bytes: census.bytes() as u64,
-            settling_time: 1.25 * longest + 1.0,
+            settling_time: self.time_to_fill_with_torpedoes(load) + 1.25 * longest + 1.0,
         })
+    }
+
+    /// How long autopilots take to have as many torpedoes in flight as they will keep up.
+    fn time_to_fill_with_torpedoes(&self, load: Load) -> f64 {
+        const LONGEST: f32 = 60.0;
+        let is_held = load.or(self.load).torpedoes.is_some();
+        let firing =
+            self.groups.iter().filter_map(armed).filter(|submarine| {
+                submarine.autopilot && submarine.fire_interval > 0.0 && !is_held
+            });
+        let times =
+            firing.map(|submarine| 1.25 * submarine.fire_interval + submarine.torpedo.lifetime);
+        times.fold(0.0, f32::max).min(LONGEST).into()
     }
 
     pub(super) fn census(&self, load: Load) -> Result<Census> {
         let load = load.or(self.load);
         self.check_load(load)?;
+        if let Some(line) = self.flooding_line.filter(|_| load.bubbles.is_none()) {
+            let problem = format!(
+                "on line {line} keeps more bubbles alive than the limit of {MAX_BUBBLES}; lower it, or set `max_bubbles`"
+            );
+            return Err(Error::Invalid { field: "rate", problem });
+        }
         let census = Census::of(self, load);
         census.excess.map_or(Ok(census), |excess| Err(excess.error()))
     }

@@ -204,10 +204,9 @@ impl Stage {
     /// Everything that has a name, whether or not it still exists.
     pub fn names(&self) -> impl Iterator<Item = (String, Entity)> + '_ {
         self.groups().flat_map(|(group, members)| {
-            members
-                .iter()
-                .enumerate()
-                .map_while(move |(copy, &entity)| Some((group.name_of(copy)?, entity)))
+            members.iter().enumerate().map_while(move |(copy, &entity)| {
+                Some((group.name_of(copy, members.len())?, entity))
+            })
         })
     }
 

@@ -182,7 +182,7 @@ impl Sim {
         }
         let (shot, cameras, tasks) = (self.shot(duration), &mut self.cameras, &self.tasks);
         with_poses(&mut self.world, |poses| {
-            cameras.follow(tasks, (time, shot), |target| poses.get(target))
+            cameras.follow(tasks, (time, shot), |target| poses.unchecked(target))
         });
         write_poses::<IsCamera, _, _, _>(&self.world, tasks, &cameras.store, |block| &block.pose);
 

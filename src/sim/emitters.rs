@@ -120,8 +120,7 @@ impl Sim {
             for emitter in fresh.drain(..) {
                 let Some(slot) = emitters.slot(emitter) else { continue };
                 let mount = &mut emitters.hot[slot];
-                let pose = poses.get(mount.parent);
-                (mount.last, mount.is_adrift) = (pose.unwrap_or(mount.last), pose.is_none());
+                mount.last = *poses.get(mount.parent).unwrap_or(&Pose::LOST);
             }
         });
     }
@@ -140,17 +139,10 @@ impl Sim {
         if self.bubbles.emitters.is_empty() {
             return;
         }
-        let (bubbles, tasks, unseen) = (&mut self.bubbles, &self.tasks, &self.faults.parents);
+        let (bubbles, tasks) = (&mut self.bubbles, &self.tasks);
         with_poses(&mut self.world, |poses| {
-            bubbles.release(tasks, slice, |parent| {
-                let pose = poses.get(parent);
-                if pose.is_none() {
-                    unseen.push(parent);
-                }
-                pose
-            });
+            bubbles.release(tasks, slice, |parent| poses.unchecked(parent))
         });
-        let parents = self.faults.parents.items().drain(..);
-        self.faults.now.extend(parents.map(|parent| (parent, "Pose")));
+        self.faults.now.extend(bubbles.take_stranded().map(|parent| (parent, "Pose")));
     }
 }

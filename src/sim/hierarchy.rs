@@ -6,7 +6,7 @@ use hecs::Entity;
 use super::poses::{is_usable, with_poses, write_poses};
 use super::upkeep::live_slot;
 use super::{Sim, known_to_exist};
-use crate::attachment::{Footing, Joint};
+use crate::attachment::Joint;
 use crate::component::{Children, IsAttached, Velocity};
 use crate::error::{Error, Result, check_vector, require};
 use crate::limits::MAX_DISTANCE;
@@ -210,9 +210,9 @@ impl Sim {
                     }
                     if let Some(slot) = self.attachment_slot(child) {
                         let joint = &self.attachments.store.hot[slot];
-                        let footing = footing(&self.submarines, joint, pose);
+                        let deflection = deflection(&self.submarines, joint);
                         let (before, after) =
-                            (self.pose(child), self.attachments.place_one(slot, footing));
+                            (self.pose(child), self.attachments.place_one(slot, &pose, deflection));
                         self.set_pose(child, after);
                         moved.push((child, before.unwrap_or(after), after));
                     }
@@ -228,8 +228,9 @@ impl Sim {
         }
         let Self { attachments, submarines, tasks, .. } = self;
         with_poses(&mut self.world, |poses| {
-            attachments
-                .update(tasks, |joint| Some(footing(submarines, joint, poses.get(joint.parent)?)));
+            attachments.update(tasks, |joint| {
+                (poses.unchecked(joint.parent), deflection(submarines, joint))
+            });
         });
         write_poses::<IsAttached, _, _, _>(&self.world, tasks, &attachments.store, |block| {
             &block.pose
@@ -275,10 +276,10 @@ impl Sim {
 }
 
 #[inline(always)]
-fn footing(submarines: &Submarines, joint: &Joint, parent: Pose) -> Footing {
+fn deflection(submarines: &Submarines, joint: &Joint) -> f32 {
     let deflection = joint.hinge.and_then(|[pitch, roll, yaw]| {
         let stick = submarines.controls(submarines.store.slot(joint.parent)?);
         Some(stick.pitch * pitch + stick.roll * roll + stick.yaw * yaw)
     });
-    Footing { parent, deflection: deflection.unwrap_or(0.0) }
+    deflection.unwrap_or(0.0)
 }

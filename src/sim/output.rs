@@ -108,13 +108,10 @@ impl Sim {
                 |pose: &Pose| if pose.is_usable() { hash_floats(0, pose.floats()) } else { 1 },
             ),
             self.sum(|velocity: &Velocity| {
-                hash_floats(
-                    0,
-                    [velocity.linear, velocity.residual]
-                        .map(<[f32; 3]>::from)
-                        .into_iter()
-                        .flatten(),
-                )
+                let parts =
+                    velocity.linear.to_array().into_iter().chain(velocity.residual.to_array());
+                // The bits of a NaN differ between CPUs.
+                hash_floats(0, parts.filter(|part| !part.is_nan()))
             }),
             self.sum(|target: &Target| hash_floats(0, [target.radius])),
             self.sum(|hardpoint: &Hardpoint| hardpoint.is_loaded.into()),

@@ -2,16 +2,19 @@
 
 use std::cell::Cell;
 
+use glam::Vec3A;
 use hecs::{Archetype, Component, Entity, PreparedQuery, PreparedView, World};
 
 use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Velocity};
-use crate::lanes::{BLOCK, V3};
+use crate::lanes::{BLOCK, V3, dispatch};
 use crate::limits::MAX_SPEED;
 use crate::pose::Pose;
-use crate::store::{PoseColumns, Store};
-use crate::tasks::{Inbox, Tasks};
+use crate::store::{PoseColumns, Store, are_aligned};
+use crate::tasks::{Chunked, Inbox, Tasks};
 
 const POSES_PER_TASK: usize = 8192;
+/// In metres: more than rounding takes from any move within range.
+const LARGEST_RESIDUAL: f32 = 100.0;
 
 thread_local! {
     // `World::view` allocates on each call, and a prepared query is not `Send`, so `Sim` cannot
@@ -25,8 +28,14 @@ pub(super) struct Poses<'a>(PreparedView<'a, &'static Pose>);
 impl Poses<'_> {
     /// `None` if the entity is gone, or its pose is missing or broken.
     #[inline(always)]
-    pub fn get(&self, entity: Entity) -> Option<Pose> {
-        self.0.get(entity).copied().filter(Pose::is_usable)
+    pub fn get(&self, entity: Entity) -> Option<&Pose> {
+        self.unchecked(entity).filter(|pose| pose.is_usable())
+    }
+
+    /// For kernels that test for broken poses themselves, a vector at a time.
+    #[inline(always)]
+    pub fn unchecked(&self, entity: Entity) -> Option<&Pose> {
+        self.0.get(entity)
     }
 }
 
@@ -53,26 +62,24 @@ pub(super) fn write_poses<Marker: Component, Block: bytemuck::Pod + Sync, Hot: S
     }
     for archetype in archetypes_with::<Marker>(world) {
         let Some(mut poses) = archetype.get::<&mut Pose>() else { continue };
-        tasks.for_each((archetype.ids(), &mut poses[..]), POSES_PER_TASK, |_, (ids, poses)| {
-            for (&id, pose) in ids.iter().zip(poses) {
-                if let Some(slot) = store.slot_of_id(id) {
-                    *pose = columns(&store.blocks[slot / BLOCK]).get(slot % BLOCK);
+        let (ids, poses) = (archetype.ids(), Chunked::<_, BLOCK>(&mut poses[..]));
+        tasks.for_each(poses, POSES_PER_TASK / BLOCK, |first, Chunked(poses)| {
+            let rows =
+                (first..).zip(ids[first * BLOCK..].chunks(BLOCK).zip(poses.chunks_mut(BLOCK)));
+            dispatch!(tasks.backend, lanes => for (index, (ids, poses)) in rows {
+                let owners = store.owners().chunks(BLOCK).nth(index).unwrap_or_default();
+                if are_aligned(ids, owners) {
+                    columns(&store.blocks[index]).copy_to(lanes, poses);
+                    continue;
                 }
-            }
+                for (&id, pose) in ids.iter().zip(poses) {
+                    if let Some(slot) = store.slot_of_id(id) {
+                        *pose = columns(&store.blocks[slot / BLOCK]).get(slot % BLOCK);
+                    }
+                }
+            });
         });
     }
-}
-
-/// The archetype whose rows are exactly `owners`, in order. hecs and the stores both append, and
-/// fill a hole from the end, so there is one until a user gives only some of them a component.
-pub(super) fn aligned_archetype<'a, Marker: Component>(
-    world: &'a World,
-    owners: &[Entity],
-) -> Option<&'a Archetype> {
-    archetypes_with::<Marker>(world).next().filter(|archetype| {
-        let differences = archetype.ids().iter().zip(owners).map(|(id, owner)| id ^ owner.id());
-        archetype.len() as usize == owners.len() && differences.fold(0, |all, one| all | one) == 0
-    })
 }
 
 /// Whether an archetype's entities move by their [`Velocity`].
@@ -99,18 +106,21 @@ pub(super) fn coast(world: &World, tasks: &Tasks, duration: f32, broken: &Inbox<
         };
         let (ids, items) = (archetype.ids(), (&mut poses[..], &mut velocities[..]));
         tasks.for_each(items, POSES_PER_TASK, |first, (poses, velocities)| {
+            let longest = Vec3A::splat(MAX_SPEED * duration + LARGEST_RESIDUAL);
             for (row, (pose, velocity)) in (first..).zip(poses.iter_mut().zip(velocities)) {
-                if !is_usable(velocity) {
-                    broken.push(ids[row]);
-                    continue;
+                let mut step = Vec3A::from(velocity.linear) * duration + velocity.residual;
+                if !step.abs().cmple(longest).all() {
+                    std::hint::cold_path();
+                    if !is_usable(velocity) {
+                        broken.push(ids[row]);
+                        continue;
+                    }
+                    // A pose that was broken has left a broken residual behind.
+                    step = Vec3A::from(velocity.linear) * duration;
                 }
-                let (before, step) =
-                    (pose.position, velocity.linear * duration + velocity.residual);
-                pose.position = before + step;
-                let residual = step - (pose.position - before);
-                // A broken pose must not leave a broken residual behind when it is mended.
-                velocity.residual =
-                    if residual.element_sum().abs() < 1e3 { residual } else { glam::Vec3::ZERO };
+                let before = Vec3A::from(pose.position);
+                let after = before + step;
+                (pose.position, velocity.residual) = (after.into(), step - (after - before));
             }
         });
     }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::Sim;
-use super::poses::{aligned_archetype, archetypes_with, is_usable, write_poses};
+use super::poses::{archetypes_with, is_usable, write_poses};
 use super::upkeep::live_slot;
 use crate::bubble::Slice;
 use crate::component::{Children, IsTorpedo, Target, Velocity};
@@ -77,11 +77,13 @@ impl Sim {
             return;
         }
         let (leg, seabed) = ((start, duration), self.water.floor());
-        let archetype = aligned_archetype::<IsTorpedo>(&self.world, self.torpedoes.store.owners());
-        if let Some(mut poses) = archetype.and_then(|archetype| archetype.get::<&mut Pose>()) {
-            self.torpedoes.fly(&self.tasks, leg, seabed, &mut poses);
-        } else {
-            self.torpedoes.fly(&self.tasks, leg, seabed, &mut []);
+        let archetype = archetypes_with::<IsTorpedo>(&self.world).next();
+        let mut poses = archetype.and_then(|archetype| archetype.get::<&mut Pose>());
+        let rows = archetype.map(|archetype| archetype.ids()).zip(poses.as_deref_mut());
+        let has_written_all =
+            self.torpedoes.fly(&self.tasks, leg, seabed, rows.unwrap_or_default());
+        drop(poses);
+        if !has_written_all {
             let store = &self.torpedoes.store;
             write_poses::<IsTorpedo, _, _, _>(&self.world, &self.tasks, store, |block| &block.pose);
         }

@@ -13,8 +13,7 @@ use crate::tasks::Inbox;
 pub(super) struct Faults {
     pub now: Vec<(Entity, &'static str)>,
     before: Vec<(Entity, &'static str)>,
-    /// Of emitters, where they have no usable pose.
-    pub parents: Inbox<Entity>,
+
     /// Entity ids.
     pub velocities: Inbox<u32>,
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::autopilot::{Route, steer};
-use crate::lanes::{Column, Float, Frame, Group, Lanes, V3, flush, sin_cos};
+use crate::lanes::{Column, Float, Frame, Group, Lanes, V3, flush, small_sin_cos};
 use crate::store::PoseColumns;
 
 /// One value for each way of turning.
@@ -72,6 +72,6 @@ pub(super) fn sail<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, depth
 /// Two unit vectors at right angles, turned in their plane so that `a` moves toward `b`.
 #[inline(always)]
 fn rotate<F: Float>(a: V3<F>, b: V3<F>, angle: F) -> (V3<F>, V3<F>) {
-    let (sin, cos) = sin_cos(angle);
+    let (sin, cos) = small_sin_cos(angle);
     (a * cos + b * sin, b * cos - a * sin)
 }

@@ -4,7 +4,9 @@ use std::f32::consts::PI;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::lanes::{Column, Column3, Float, Frame, Group, Lanes, Mask, V3, sin_cos, turn_toward};
+use crate::lanes::{
+    Column, Column3, Float, Frame, Group, Lanes, Mask, V3, small_sin_cos, turn_toward,
+};
 use crate::store::PoseColumns;
 
 /// Steps that should add up to an exact age can fall short of it by rounding.
@@ -45,10 +47,31 @@ pub(super) struct Leg {
     pub seabed: f32,
 }
 
-/// Flies a block for one leg. Returns a bitmask of the lanes that have expired or grounded, and
-/// raises `fastest` to the greatest speed.
+/// At the start of the leg.
 #[inline(always)]
-pub(super) fn fly<L: Lanes>(
+fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], leg: Leg) -> L::Float {
+    (at.splat(leg.start.0) - at.load(high)) + (at.splat(leg.start.1 + AGE_TOLERANCE) - at.load(low))
+}
+
+/// Spins a block, and turns it toward its sighting lines. [`propel`] must follow.
+#[inline(always)]
+pub(super) fn steer<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg) {
+    for at in Group::all(lanes) {
+        let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * leg.duration);
+        let (origin, line) = (at.load3(&block.sight_origin), at.load3(&block.sight_direction));
+        let aim = line * at.load(&block.aim_ahead)
+            - (at.load3(&block.pose.position) - origin).reject(line);
+        let limit = small_sin_cos((at.load(&block.turn_rate) * leg.duration).at_most(PI));
+        let (steered, _) = turn_toward(frame.forward, aim, frame.up, limit);
+        let is_guided = at.load(&block.steer_after).le(age(at, &block.launched, leg));
+        block.pose.store_frame(at, face(frame, steered.when(is_guided, frame.forward)));
+    }
+}
+
+/// Moves a block. Returns a bitmask of the lanes that have expired or grounded, and raises
+/// `fastest` to the greatest speed.
+#[inline(always)]
+pub(super) fn propel<L: Lanes>(
     lanes: L,
     block: &mut TorpedoBlock,
     leg: Leg,
@@ -56,41 +79,29 @@ pub(super) fn fly<L: Lanes>(
 ) -> u32 {
     let (h, mut ended) = (leg.duration, 0);
     for at in Group::all(lanes) {
-        let [launched_high, launched_low] = &block.launched;
-        let age = (at.splat(leg.start.0) - at.load(launched_high))
-            + (at.splat(leg.start.1 + AGE_TOLERANCE) - at.load(launched_low));
-        let position = at.load3(&block.pose.position);
-        let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * h);
-
-        let (origin, line) = (at.load3(&block.sight_origin), at.load3(&block.sight_direction));
-        let aim = line * at.load(&block.aim_ahead) - (position - origin).reject(line);
-        let aim = aim.normalize_or(1e-12, frame.forward);
-        let limit = sin_cos((at.load(&block.turn_rate) * h).at_most(PI));
-        let steered = turn_toward(frame.forward, aim, frame.up, limit);
-        let frame = face(frame, steered.when(at.load(&block.steer_after).le(age), frame.forward));
-
+        let frame = block.pose.load_frame(at).repaired();
         let velocity = at.load3(&block.velocity) + frame.forward * (at.load(&block.thrust) * h);
         let (speed, max_speed) = (velocity.length_squared().sqrt(), at.load(&block.max_speed));
         let velocity = (velocity * (max_speed / speed.max(max_speed).at_least(1e-20))).flushed();
-        let position = position + velocity * at.splat(h);
+        let position = at.load3(&block.pose.position) + velocity * at.splat(h);
 
         at.store3(&mut block.pose.position, position);
         at.store3(&mut block.velocity, velocity);
         block.pose.store_frame(at, frame);
         *fastest = fastest.max(speed.min(max_speed));
-        let is_over = at.load(&block.lifetime).le(age + h) | position.y.le(at.splat(leg.seabed));
-        ended |= is_over.to_bitmask() << at.first();
+        let has_expired = at.load(&block.lifetime).le(age(at, &block.launched, leg) + h);
+        ended |= (has_expired | position.y.le(at.splat(leg.seabed))).to_bitmask() << at.first();
     }
     ended
 }
 
 #[inline(always)]
 fn spin<F: Float>(frame: Frame<F>, angle: F) -> Frame<F> {
-    let (sin, cos) = sin_cos(angle);
+    let (sin, cos) = small_sin_cos(angle);
     Frame { up: frame.up * cos + frame.right() * sin, ..frame }
 }
 
-/// The frame after its forward has turned. One Newton step mends `up` after a small turn only.
+/// The frame after its forward has turned. The repair mends `up` after a small turn only.
 #[inline(always)]
 fn face<F: Float>(frame: Frame<F>, forward: V3<F>) -> Frame<F> {
     let forward = forward.flushed();
@@ -99,5 +110,5 @@ fn face<F: Float>(frame: Frame<F>, forward: V3<F>) -> Frame<F> {
     if is_sharp.any() {
         turned = frame.facing(forward).when(is_sharp, turned);
     }
-    turned.repaired()
+    turned
 }

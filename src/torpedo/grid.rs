@@ -24,14 +24,20 @@ pub(crate) struct Sphere {
     pub motion: Vec3,
 }
 
+/// The filter has `2^FINER` bits for each bucket.
+const FINER: u32 = 3;
+
 #[derive(Default)]
 pub(super) struct Grid {
     spheres: Vec<Sphere>,
-    travel: f32,
+    /// The cube that each sphere was entered as: its centre, and half its side.
+    cubes: Vec<(Vec3, f32)>,
     /// Bit `n` is set if level `n` has a target.
     levels: u32,
-    /// Turns a hash into a bucket.
+    /// Turns a hash into a bit of the filter.
     shift: u32,
+    /// Small enough for the cache, and tells most torpedoes that their cell is empty.
+    filter: Vec<u64>,
     /// Bucket `b` holds `members[starts[b]..starts[b + 1]]`.
     starts: Vec<u32>,
     members: Vec<u32>,
@@ -53,38 +59,54 @@ fn hash<B: Bits>(x: B, y: B, z: B, level: usize) -> B {
 }
 
 impl Grid {
-    /// Takes the spheres out of `spheres`, unless the grid that it has already serves for them.
+    /// Takes the spheres out of `spheres`. The cells are kept while every sphere still fits its cube.
     pub fn update(&mut self, spheres: &mut Vec<Sphere>, travel: f32) {
-        if *spheres == self.spheres && (self.travel / 2.0..=self.travel).contains(&travel) {
-            return;
-        }
         std::mem::swap(&mut self.spheres, spheres);
-        self.travel = travel * 1.25;
+        let fits = |(sphere, &(centre, half)): (&Sphere, &(Vec3, f32))| {
+            let reach = sphere.reach(travel);
+            (sphere.centre - centre).abs().max_element() + reach <= half && half <= 4.0 * reach
+        };
+        if self.cubes.len() != self.spheres.len() || !self.spheres.iter().zip(&self.cubes).all(fits)
+        {
+            self.rebuild(travel);
+        }
+    }
+
+    fn rebuild(&mut self, travel: f32) {
         let buckets = (8 * self.spheres.len()).next_power_of_two().max(256);
-        (self.shift, self.levels) = (32 - buckets.ilog2(), 0);
+        (self.shift, self.levels) = (32 - FINER - buckets.ilog2(), 0);
+        self.cubes.clear();
         self.entries.clear();
         self.entries.reserve(8 * self.spheres.len());
-        (0..self.spheres.len()).for_each(|index| self.enter(index));
+        (0..self.spheres.len()).for_each(|index| self.enter(index, travel));
 
+        self.filter.clear();
+        self.filter.resize((buckets << FINER) / 64, 0);
         self.starts.clear();
         self.starts.resize(buckets + 1, 0);
-        self.entries.iter().for_each(|&(bucket, _)| self.starts[bucket as usize] += 1);
+        for &(key, _) in &self.entries {
+            self.filter[key as usize / 64] |= 1 << (key % 64);
+            self.starts[(key >> FINER) as usize] += 1;
+        }
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
             *start = total;
         }
         self.members.resize(self.entries.capacity(), 0);
-        for &(bucket, sphere) in &self.entries {
-            self.starts[bucket as usize] -= 1;
-            self.members[self.starts[bucket as usize] as usize] = sphere;
+        for &(key, sphere) in &self.entries {
+            let start = &mut self.starts[(key >> FINER) as usize];
+            *start -= 1;
+            self.members[*start as usize] = sphere;
         }
     }
 
-    fn enter(&mut self, index: usize) {
-        let Sphere { centre, radius, motion, .. } = self.spheres[index];
-        let rounding = centre.abs().max_element() * 1e-6;
-        let reach = (radius + self.travel + motion.abs().max_element()) * 1.001 + rounding;
+    fn enter(&mut self, index: usize, travel: f32) {
+        let sphere = self.spheres[index];
+        // Room for torpedoes to speed up, and for the sphere to move on for some steps.
+        let (centre, reach) = (sphere.centre, sphere.reach(1.25 * travel));
+        let reach = reach + (16.0 * sphere.motion.abs().max_element()).min(reach);
+        self.cubes.push((centre, reach));
         // A cell at least as wide as the grown target, which then overlaps at most eight.
         let width = ((2.5 * reach) as u32).max(1);
         let level = (width.ilog2() / 2 + 1).min(LEVELS - 1) as usize;
@@ -108,14 +130,20 @@ impl Grid {
     }
 
     #[inline(always)]
-    pub fn bucket<F: Float>(&self, point: V3<F>, level: usize) -> F::Bits {
+    pub fn key<F: Float>(&self, point: V3<F>, level: usize) -> F::Bits {
         let (x, y, z) = (cell(point.x, level), cell(point.y, level), cell(point.z, level));
         hash(x, y, z, level).shift_right(self.shift)
     }
 
     #[inline(always)]
-    pub fn members(&self, bucket: u32) -> impl Iterator<Item = &Sphere> {
-        let (start, end) = (self.starts[bucket as usize], self.starts[bucket as usize + 1]);
+    pub fn may_hold(&self, key: u32) -> bool {
+        self.filter[key as usize / 64] >> (key % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn members(&self, key: u32) -> impl Iterator<Item = &Sphere> {
+        let bucket = (key >> FINER) as usize;
+        let (start, end) = (self.starts[bucket], self.starts[bucket + 1]);
         self.members[start as usize..end as usize]
             .iter()
             .map(|&index| &self.spheres[index as usize])
@@ -123,6 +151,12 @@ impl Grid {
 }
 
 impl Sphere {
+    /// How far from its centre, along any axis, a torpedo that touched it can end the leg.
+    fn reach(&self, travel: f32) -> f32 {
+        let rounding = self.centre.abs().max_element() * 1e-6;
+        (self.radius + travel + self.motion.abs().max_element()) * 1.001 + rounding
+    }
+
     /// How far through the leg a point that moved by `motion` to `end` first touched the sphere.
     #[inline]
     pub fn first_touch(&self, end: Vec3, motion: Vec3) -> Option<f32> {

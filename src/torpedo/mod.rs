@@ -8,17 +8,20 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use glam::Vec3;
 use hecs::Entity;
 
-use flight::{Clock, Leg, TorpedoBlock, fly};
+use flight::{Clock, Leg, TorpedoBlock, propel, steer};
 use grid::Grid;
 pub(crate) use grid::Sphere;
 
 use crate::definition::Torpedo;
 use crate::lanes::{BLOCK, Column, Float, Group, Lanes, dispatch, set_lanes};
 use crate::pose::Pose;
-use crate::store::Store;
+use crate::store::{Store, are_aligned};
 use crate::tasks::{Chunked, Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 128;
+/// Flight is one long chain of dependent operations. Taking a few blocks through it a stage at a
+/// time lets the CPU overlap them, and they stay in the L1 cache.
+const BATCH: usize = 8;
 
 pub(crate) struct Warhead {
     launcher: Option<Entity>,
@@ -100,27 +103,40 @@ impl Torpedoes {
     }
 
     /// Flies every torpedo from `start` for `duration`, and notes those that expire or ground.
-    /// `poses` is empty, or has a pose for each slot, to be written while the lanes are in cache.
+    ///
+    /// `poses` and `ids` are rows of the world. Those that line up with the store are written
+    /// while the lanes are in cache, and the result is whether that was all of them.
     pub fn fly(
         &mut self,
         tasks: &Tasks,
         (start, duration): (f64, f32),
         seabed: f32,
-        poses: &mut [Pose],
-    ) {
+        (ids, poses): (&[u32], &mut [Pose]),
+    ) -> bool {
         let leg = Leg { start: start.into(), duration, seabed };
-        let (len, endings, fastest) = (self.store.len(), &self.endings, AtomicU32::new(0));
-        let items = (&mut self.store.blocks[..], Chunked::<_, BLOCK>(poses));
-        tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(poses))| {
+        let (endings, fastest, written) = (&self.endings, AtomicU32::new(0), AtomicUsize::new(0));
+        let (blocks, owners) = self.store.blocks_and_owners();
+        tasks.for_each((blocks, Chunked::<_, BLOCK>(poses)), BLOCKS_PER_TASK, |first, (blocks, Chunked(poses))| {
+            let slots = (first * BLOCK).min(ids.len())..(first * BLOCK + poses.len()).min(ids.len());
             let speed = dispatch!(tasks.backend, lanes => {
+                let is_aligned = are_aligned(&ids[slots.clone()], owners.get(slots).unwrap_or_default());
+                let poses = if is_aligned { poses } else { &mut [] };
+                written.fetch_add(poses.len(), Relaxed);
                 let (mut speed, mut poses) = (lanes.splat(0.0), poses.chunks_mut(BLOCK));
-                for (index, block) in (first..).zip(blocks) {
-                    for lane in set_lanes(fly(lanes, block, leg, &mut speed)) {
-                        if index * BLOCK + lane < len {
-                            endings.push(own_ending(block, index * BLOCK + lane, start, leg));
+                for (first, batch) in (first..).step_by(BATCH).zip(blocks.chunks_mut(BATCH)) {
+                    for block in &mut *batch {
+                        steer(lanes, block, leg);
+                    }
+                    for (index, block) in (first..).zip(&mut *batch) {
+                        for lane in set_lanes(propel(lanes, block, leg, &mut speed)) {
+                            if index * BLOCK + lane < owners.len() {
+                                endings.push(own_ending(block, index * BLOCK + lane, start, leg));
+                            }
                         }
                     }
-                    block.pose.copy_to(poses.next().unwrap_or_default());
+                    for (block, poses) in batch.iter().zip(&mut poses) {
+                        block.pose.copy_to(lanes, poses);
+                    }
                 }
                 speed.greatest_lane()
             });
@@ -128,6 +144,7 @@ impl Torpedoes {
             fastest.fetch_max(speed.abs().to_bits(), Relaxed);
         });
         self.fastest = f32::from_bits(fastest.into_inner());
+        written.into_inner() == owners.len()
     }
 
     /// Notes every torpedo whose path over the last leg crossed one of `spheres`.
@@ -157,13 +174,17 @@ impl Torpedoes {
     ) -> usize {
         let mut candidates = 0;
         for level in self.grid.levels() {
-            let mut buckets = Column::default();
+            let mut keys = Column::default();
             for at in Group::all(lanes) {
-                let bucket = self.grid.bucket(at.load3(&block.pose.position), level);
-                at.store(&mut buckets, L::Float::from_bits(bucket));
+                let key = self.grid.key(at.load3(&block.pose.position), level);
+                at.store(&mut keys, L::Float::from_bits(key));
             }
+            let mut near = 0;
             for lane in 0..BLOCK.min(self.store.len() - first) {
-                for sphere in self.grid.members(buckets.0[lane].to_bits()) {
+                near |= u32::from(self.grid.may_hold(keys.0[lane].to_bits())) << lane;
+            }
+            for lane in set_lanes(near) {
+                for sphere in self.grid.members(keys.0[lane].to_bits()) {
                     candidates += 1;
                     let motion = block.velocity.get(lane) * duration;
                     if let Some(share) = sphere.first_touch(block.pose.position.get(lane), motion) {

@@ -1,4 +1,4 @@
-use wakeline::Scene;
+use wakeline::{Load, Scene, Stage};
 
 const START: &str = "[[body]]\nname = 'probe'\n";
 
@@ -26,7 +26,6 @@ fn a_bad_file_gets_its_line_its_key_and_the_cause() {
         ("[[emitter]]\non = “probe”", "curly quote"),
         ("[[emitter]]\non = 'probe'\nrate = -1", "`rate` must be from 0.0"),
         ("[[emitter]]\non = 'probe'\nrate = 1e30", "`rate` must be from 0.0"),
-        ("[[emitter]]\non = 'probe'\nrate = 1e8", "`rate` keeps more than 200000000 bubbles alive"),
         ("[[emitter]]\non = 'probe'\ncolor = '#12é45'", "`color` must be \"#rrggbb\""),
         (
             "[[emitter]]\non = 'prob'",
@@ -78,4 +77,15 @@ fn size_nesting_and_encoding_have_clear_limits() {
         message(format!("{}a = 1", "a.".repeat(100_000)).as_bytes()).contains("nested too deeply")
     );
     assert!(message(b"seed = 1\n# caf\xe9").starts_with("line 2: this is not UTF-8"));
+}
+
+#[test]
+fn a_rate_that_floods_is_refused_by_its_line_unless_a_load_scales_it() {
+    let scene = Scene::parse(format!("{START}[[emitter]]\non = 'probe'\nrate = 1e8")).unwrap();
+    let error = Stage::new(&scene, Load::default()).unwrap_err().to_string();
+    assert!(
+        error.starts_with("`rate` on line 5 keeps more bubbles alive than the limit"),
+        "{error}"
+    );
+    assert!(Stage::new(&scene, Load::default().bubbles(1000)).is_ok());
 }

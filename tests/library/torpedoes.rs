@@ -1,4 +1,6 @@
-use wakeline::glam::{DVec3, Vec3, dvec3, vec3};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use wakeline::glam::{DVec3, Vec3, dvec3};
 use wakeline::{Body, EventKind, Pose, Sim, Submarine, Torpedo, Water};
 
 use crate::support::*;
@@ -117,18 +119,19 @@ fn it_ends_on_the_seabed_at_the_instant_it_touches() {
 
 #[test]
 fn the_broad_phase_finds_what_testing_every_pair_finds_at_a_fraction_of_the_cost() {
-    let scatter = |index: u32, salt: f32| {
-        Vec3::splat(index as f32 + salt).map(f32::sqrt) * vec3(917.3, 611.9, 389.7) % 200.0
+    let hash = |key: (u32, u32, u8)| BuildHasherDefault::<DefaultHasher>::default().hash_one(key);
+    let scatter = |index: u32, salt: u32| {
+        Vec3::from([0, 1, 2].map(|axis| (hash((index, salt, axis)) % 20_000) as f32 / 100.0))
     };
     let spheres: Vec<(Vec3, f32)> = (0..1000)
         .map(|index| {
             (
-                scatter(index, 0.3),
+                scatter(index, 0),
                 [0.5, 2.0, 3.0, 0.1, 14.0][index as usize % if index < 20 { 5 } else { 4 }],
             )
         })
         .collect();
-    let starts: Vec<Vec3> = (0..3000).map(|index| scatter(index, 5000.7)).collect();
+    let starts: Vec<Vec3> = (0..3000).map(|index| scatter(index, 1)).collect();
     let mut sim = Sim::new();
     spheres.iter().for_each(|&(centre, radius)| _ = target(&mut sim, centre, radius));
     starts.iter().for_each(|&start| _ = sim.launch(straight(start, 30.0).burst(0)).unwrap());

@@ -15,7 +15,8 @@ const THREADS: usize = 2;
 
 fn bubbles(criterion: &mut Criterion) {
     for (name, count) in [("100k", 100_000), ("1M", 1_000_000), ("10M", 10_000_000)] {
-        let (mut group, load) = (criterion.benchmark_group(format!("{name} bubbles")), Load::default().bubbles(count));
+        let (mut group, load) =
+            (criterion.benchmark_group(format!("{name} bubbles")), Load::default().bubbles(count));
         group.sampling_mode(SamplingMode::Flat);
         time(&mut group, "wakeline fountain", THREADS, || stepper("fountain", load));
         time(&mut group, "wakeline fountain, packed", THREADS, || {
@@ -37,7 +38,9 @@ fn bubbles(criterion: &mut Criterion) {
 
 fn torpedoes(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("100k torpedoes");
-    time(&mut group, "wakeline salvo", THREADS, || stepper("salvo", Load::default().bubbles(0).torpedoes(100_000)));
+    time(&mut group, "wakeline salvo", THREADS, || {
+        stepper("salvo", Load::default().bubbles(0).torpedoes(100_000))
+    });
     time(&mut group, "peer glam", THREADS, || torpedoes::with_glam(100_000));
 }
 

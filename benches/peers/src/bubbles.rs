@@ -33,7 +33,11 @@ impl Drift {
     fn new() -> Self {
         let z = 1.5 * f64::from(FRAME);
         let phi1 = -(-z).exp_m1() / z;
-        Self { decay: (-z).exp() as f32, first: FRAME * phi1 as f32, second: FRAME * FRAME * ((1.0 - phi1) / z) as f32 }
+        Self {
+            decay: (-z).exp() as f32,
+            first: FRAME * phi1 as f32,
+            second: FRAME * FRAME * ((1.0 - phi1) / z) as f32,
+        }
     }
 
     /// Returns whether the bubble has died.
@@ -81,7 +85,8 @@ pub fn with_bevy(count: usize, threads: usize) -> impl FnMut() + Send {
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
     let (mut world, mut rng, drift) = (World::new(), Rng::with_seed(1), Drift::new());
     world.spawn_batch((0..count).map(|index| newborn(&mut rng, 1 + index * LIFE_IN_STEPS / count)));
-    let mut query = world.query::<(bevy_ecs::entity::Entity, &mut Position, &mut Velocity, &mut Life)>();
+    let mut query =
+        world.query::<(bevy_ecs::entity::Entity, &mut Position, &mut Velocity, &mut Life)>();
     let mut dead = Mutex::new(Vec::new());
     move || {
         /// Hands a task's deaths over when the task ends.
@@ -94,7 +99,11 @@ pub fn with_bevy(count: usize, threads: usize) -> impl FnMut() + Send {
         query.par_iter_mut(&mut world).for_each_init(
             || Died(Vec::new(), &dead),
             |died, (entity, mut position, mut velocity, mut life)| {
-                if drift.apply(position.bypass_change_detection(), velocity.bypass_change_detection(), life.bypass_change_detection()) {
+                if drift.apply(
+                    position.bypass_change_detection(),
+                    velocity.bypass_change_detection(),
+                    life.bypass_change_detection(),
+                ) {
                     died.0.push(entity);
                 }
             },
@@ -111,7 +120,9 @@ pub fn with_bevy(count: usize, threads: usize) -> impl FnMut() + Send {
 pub fn memory_floor(count: usize) -> impl FnMut() + Send {
     let mut words = vec![1_u32; 6 * count];
     move || {
-        words.par_chunks_mut(6 * BATCH).for_each(|chunk| chunk.iter_mut().for_each(|word| *word = word.wrapping_add(1)));
+        words
+            .par_chunks_mut(6 * BATCH)
+            .for_each(|chunk| chunk.iter_mut().for_each(|word| *word = word.wrapping_add(1)));
         std::hint::black_box(&mut words);
     }
 }

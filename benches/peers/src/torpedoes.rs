@@ -23,8 +23,17 @@ struct Torpedo {
 
 impl Torpedo {
     fn launch(position: Vec3, age: f32) -> Self {
-        let (velocity, sight_origin) = (Vec3::new(0.0, -1.5, -5.0), position + Vec3::new(-1.0, 0.5, 0.0));
-        Self { position, velocity, forward: Vec3::NEG_Z, up: Vec3::Y, sight_origin, sight_line: Vec3::NEG_Z, age }
+        let (velocity, sight_origin) =
+            (Vec3::new(0.0, -1.5, -5.0), position + Vec3::new(-1.0, 0.5, 0.0));
+        Self {
+            position,
+            velocity,
+            forward: Vec3::NEG_Z,
+            up: Vec3::Y,
+            sight_origin,
+            sight_line: Vec3::NEG_Z,
+            age,
+        }
     }
 
     /// All torpedoes share their constants, so the sines and cosines are worked out once.
@@ -32,12 +41,14 @@ impl Torpedo {
         let (mut forward, mut up) = (self.forward, self.up);
         up = up * spin.1 + forward.cross(up) * spin.0;
         if self.age >= 1.0 {
-            let off_line = (self.position - self.sight_origin).reject_from_normalized(self.sight_line);
+            let off_line =
+                (self.position - self.sight_origin).reject_from_normalized(self.sight_line);
             let aim = (self.sight_line * AIM_AHEAD - off_line).normalize();
             let along = forward.dot(aim);
             let across = aim - forward * along;
             let arrives = along > 0.0 && across.length_squared() <= turn.0 * turn.0;
-            forward = if arrives { aim } else { forward * turn.1 + across.normalize_or(up) * turn.0 };
+            forward =
+                if arrives { aim } else { forward * turn.1 + across.normalize_or(up) * turn.0 };
         }
         forward *= 1.5 - 0.5 * forward.length_squared();
         up = up.reject_from_normalized(forward);
@@ -54,11 +65,14 @@ impl Torpedo {
 
 pub fn with_glam(count: usize) -> impl FnMut() + Send {
     let mut rng = Rng::with_seed(1);
-    let launch = |_| Torpedo::launch(Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 300.0, 30.0 * rng.f32());
+    let launch =
+        |_| Torpedo::launch(Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 300.0, 30.0 * rng.f32());
     let mut torpedoes: Vec<Torpedo> = (0..count).map(launch).collect();
     let (spin, turn) = ((3.0 * FRAME).sin_cos(), (0.5 * FRAME).sin_cos());
     move || {
-        torpedoes.par_chunks_mut(2048).for_each(|batch| batch.iter_mut().for_each(|torpedo| torpedo.fly(spin, turn)));
+        torpedoes
+            .par_chunks_mut(2048)
+            .for_each(|batch| batch.iter_mut().for_each(|torpedo| torpedo.fly(spin, turn)));
         std::hint::black_box(&mut torpedoes);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::cli::RenderArgs;
 use crate::failure::{Failure, Outcome};
-use crate::render::{Look, Overlay, Renderer, Specular};
+use crate::render::{Layer, Look, Overlay, Renderer, Specular};
 use crate::setup::{self, FRAME, NamedScene, Packing};
 use crate::timing::timed;
 use crate::{eye, machine, output};
@@ -40,6 +40,9 @@ pub fn run(args: &RenderArgs) -> Outcome {
     let (packed, pack) = timed(|| renderer.pack(stage.sim(), &shot, &pool));
     packed?;
     let ((), upload) = timed(|| renderer.upload());
+    if shot.shows(Layer::Stats) {
+        renderer.rehearse(&shot);
+    }
     let ((), draw) = timed(|| renderer.draw(&shot));
     let ((), gpu) = timed(|| renderer.gl.finish());
     let lines = renderer.describe(stage.sim(), pool.current_num_threads());

@@ -73,6 +73,7 @@ impl NamedScene {
     pub fn estimate(&self, load: Load) -> Outcome<Estimate> {
         self.scene.estimate(load).map_err(|error| {
             Failure::input(match error {
+                Error::Invalid { field: "rate", .. } => format!("{}: {error}", self.name),
                 Error::Invalid { field, problem, .. } => {
                     format!("{}: --{field} {problem}", self.name)
                 }

@@ -117,13 +117,11 @@ impl Window {
             .draw_budget
             .map_or(is_software.then_some(SOFTWARE_BUDGET), |budget| budget.0);
         flight.look.is_antialiased = !is_software;
-        // Drivers compile shaders at their first use, which is no part of any frame.
+
         let shot = flight.shot(size())?;
         renderer.pack(flight.stage.sim(), &shot, &flight.pool)?;
         renderer.upload();
-        renderer.draw(&shot);
-        renderer.finish(&shot, false);
-        renderer.gl.finish();
+        renderer.rehearse(&shot);
         Ok(Self {
             // A software driver's work would otherwise pass for waiting.
             times_gpu: flight.args.no_vsync || is_software,

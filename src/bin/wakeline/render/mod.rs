@@ -162,6 +162,13 @@ impl Renderer {
         }
     }
 
+    /// Draws a frame for nobody. Drivers compile shaders at their first use, which would spoil a timing.
+    pub fn rehearse(&mut self, shot: &Shot) {
+        self.draw(shot);
+        self.finish(shot, false);
+        self.gl.finish();
+    }
+
     pub fn draw_overlay(&mut self, shot: &Shot, overlay: &Overlay) {
         if shot.shows(Layer::Stats) {
             overlay.draw(&mut self.overlay, &mut self.gl.context, shot.size);

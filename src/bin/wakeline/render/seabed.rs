@@ -40,7 +40,7 @@ pub fn patch(centre: DVec2) -> Mesh {
             // Steeper than it is, so that the dunes show under light from overhead.
             normal: vec3(-2.2 * slope.x, 1.0, -2.2 * slope.y),
             uv: flat / SAND_TILE as f32,
-            color: vec3(0.5, 0.64, 0.58).lerp(Vec3::ONE, (0.25 * height + 1.45).clamp(0.0, 1.0)),
+            color: vec3(0.55, 0.68, 0.7).lerp(Vec3::ONE, (0.25 * height + 1.45).clamp(0.0, 1.0)),
         }
     })
 }

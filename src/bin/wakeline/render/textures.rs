@@ -115,7 +115,7 @@ pub fn sand(at: Vec2) -> Vec4 {
         (TAU * (11.0 * at.y + 3.0 * at.x + 1.7 * noise(at, 5) + 0.4 * noise(at, 13))).sin();
     let grain = 0.08 * noise(at, 200) + 0.06 * noise(at, 60) + 0.1 * noise(at, 7);
     let pebble = (9.0 * (noise(at, 90) * noise(at, 9) - 0.62)).clamp(0.0, 1.0);
-    (vec3(0.93, 0.86, 0.68) * (0.76 + 0.09 * ripple * noise(at, 3) + grain - 0.3 * pebble))
+    (vec3(1.0, 0.91, 0.76) * (0.76 + 0.09 * ripple * noise(at, 3) + grain - 0.3 * pebble))
         .extend(0.0)
 }
 

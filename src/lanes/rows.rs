@@ -1,0 +1,93 @@
+//! Between a vector for each field and a row for each item, which is what hecs and renderers hold.
+//!
+//! With an odd number of fields, the items of one field all land in different lanes of the rows.
+//! So each field is permuted once, and each vector of rows is then a blend of the fields.
+
+use super::{BLOCK, Float, Lanes};
+
+/// For each lane of a result, the lane that it comes from.
+pub(crate) type Order = [u32; BLOCK];
+
+struct Weave<const FIELDS: usize> {
+    /// For each field, from the order of items to the lanes that they have in rows, and back.
+    scatter: [Order; FIELDS],
+    gather: [Order; FIELDS],
+    /// For each vector of rows and each field, a bitmask of the lanes that hold that field.
+    masks: [[u32; FIELDS]; FIELDS],
+}
+
+impl<const FIELDS: usize> Weave<FIELDS> {
+    const fn new(width: usize) -> Self {
+        assert!(FIELDS % 2 == 1);
+        let orders = [[0; BLOCK]; FIELDS];
+        let mut weave = Self { scatter: orders, gather: orders, masks: [[0; FIELDS]; FIELDS] };
+        let mut place = 0;
+        while place < FIELDS * width {
+            let (item, field, vector, lane) =
+                (place / FIELDS, place % FIELDS, place / width, place % width);
+            weave.scatter[field][lane] = item as u32;
+            weave.gather[field][item] = lane as u32;
+            weave.masks[vector][field] |= 1 << lane;
+            place += 1;
+        }
+        weave
+    }
+}
+
+/// Vectors that, end to end, hold every field of the first item, then of the second, and so on.
+#[inline(always)]
+pub(crate) fn to_rows<L: Lanes, const FIELDS: usize>(
+    mut fields: [L::Float; FIELDS],
+) -> [L::Float; FIELDS] {
+    let weave = &const { Weave::<FIELDS>::new(L::WIDTH) };
+    for (field, order) in fields.iter_mut().zip(&weave.scatter) {
+        *field = field.permute(order);
+    }
+    let mut rows = [fields[0]; FIELDS];
+    for (row, masks) in rows.iter_mut().zip(&weave.masks) {
+        for field in 1..FIELDS {
+            *row = fields[field].blend(masks[field], *row);
+        }
+    }
+    rows
+}
+
+/// The inverse of [`to_rows`].
+#[inline(always)]
+pub(crate) fn from_rows<L: Lanes, const FIELDS: usize>(
+    rows: [L::Float; FIELDS],
+) -> [L::Float; FIELDS] {
+    let weave = &const { Weave::<FIELDS>::new(L::WIDTH) };
+    let mut fields = [rows[0]; FIELDS];
+    for (index, field) in fields.iter_mut().enumerate() {
+        for (row, masks) in rows.iter().zip(&weave.masks).skip(1) {
+            *field = row.blend(masks[index], *field);
+        }
+        *field = field.permute(&weave.gather[index]);
+    }
+    fields
+}
+
+/// [`to_rows`] in two rounds of three, which takes half the blends.
+#[inline(always)]
+pub(crate) fn nine_to_rows<L: Lanes>([a, b, c, d, e, f, g, h, i]: [L::Float; 9]) -> [L::Float; 9] {
+    let (x, y, z) =
+        (to_rows::<L, 3>([a, d, g]), to_rows::<L, 3>([b, e, h]), to_rows::<L, 3>([c, f, i]));
+    let [a, b, c] = to_rows::<L, 3>([x[0], y[0], z[0]]);
+    let [d, e, f] = to_rows::<L, 3>([x[1], y[1], z[1]]);
+    let [g, h, i] = to_rows::<L, 3>([x[2], y[2], z[2]]);
+    [a, b, c, d, e, f, g, h, i]
+}
+
+/// The inverse of [`nine_to_rows`].
+#[inline(always)]
+pub(crate) fn nine_from_rows<L: Lanes>(
+    [a, b, c, d, e, f, g, h, i]: [L::Float; 9],
+) -> [L::Float; 9] {
+    let (x, y, z) =
+        (from_rows::<L, 3>([a, b, c]), from_rows::<L, 3>([d, e, f]), from_rows::<L, 3>([g, h, i]));
+    let [a, d, g] = from_rows::<L, 3>([x[0], y[0], z[0]]);
+    let [b, e, h] = from_rows::<L, 3>([x[1], y[1], z[1]]);
+    let [c, f, i] = from_rows::<L, 3>([x[2], y[2], z[2]]);
+    [a, b, c, d, e, f, g, h, i]
+}
