@@ -53,12 +53,14 @@ uniform sampler2D sphere_map;
 void main() {
     vec4 skin = texture2D(skin_map, texel);
     float sunlight = mix(0.55, 0.3 + 1.9 * caustic(caustic_place), shown.y);
-    vec3 color = skin.rgb * tint * (vec3(0.47, 0.6, 0.72) * light.x + vec3(0.92, 0.9, 0.86) * (light.y * sunlight));
+    // On an antialiased edge, a varying is read from outside its triangle and can overshoot.
+    vec2 lit = clamp(light, vec2(0.2, 0.0), vec2(1.0));
+    vec3 color = skin.rgb * tint * (vec3(0.47, 0.6, 0.72) * lit.x + vec3(0.92, 0.9, 0.86) * (lit.y * sunlight));
 #ifdef SPHERE_MAPPED
     color += texture2D(sphere_map, 0.5 + 0.49 * normalize(eye_normal).xy).rgb * (skin.a * shown.z);
 #endif
 #ifdef PER_VERTEX
-    color += vec3(0.7, 0.92, 1.0) * (highlight * skin.a * shown.z);
+    color += vec3(0.7, 0.92, 1.0) * (clamp(highlight, 0.0, 1.2) * skin.a * shown.z);
 #endif
 
     float range = length(ray);

@@ -1,1 +1,14 @@
-fn main() {}
+//! The program, run as a user runs it. "Case N" names a fault known from other software.
+
+mod bench;
+mod compare;
+mod files;
+mod flags;
+#[cfg(target_os = "linux")]
+mod pictures;
+mod profile;
+mod run;
+mod stored;
+mod support;
+#[cfg(target_os = "linux")]
+mod window;

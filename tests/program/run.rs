@@ -1,0 +1,80 @@
+use serde_json::json;
+
+use crate::support::*;
+
+const RANGE: &str = "
+body = [{ name = 'probe', velocity = [0, 0, -2] }, { name = 'buoy', position = [1, 0, -12], radius = 3 }]
+submarine = [{ name = 'sub', wake = { rate = 0 }, torpedo = { burst = 0, trail = { rate = 0 } } }]
+emitter = [{ name = 'jet', on = 'probe', rate = 10, lifetime = 2.5, acceleration = [0, 0, 0] }]
+camera = [{ name = 'eye', target = 'probe', follow = 'rigid' }, { target = 'buoy' }]
+action = [{ at = 0, do = 'fire', on = 'sub' }, { at = 1.5, do = 'despawn', on = 'buoy' }, { at = 1.5, do = 'fire', on = 'sub' }]
+";
+
+#[test]
+fn the_report_holds_the_final_state_and_the_events() {
+    let report =
+        Folder::with("range.toml", RANGE).json("run range.toml --time 2 --hz 4 --list-bubbles");
+    assert_eq!(
+        (&report["format"], &report["time"], &report["steps"]),
+        (&json!(1), &json!(2.0), &json!(8))
+    );
+    assert_eq!(
+        report["entities"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["eye", "probe", "sub"]
+    );
+    assert_eq!(report["entities"]["eye"]["position"], json!([0.0, 2.0, 4.0]));
+    assert_eq!(report["entities"]["sub"]["velocity"], json!([0.0, 0.0, -5.0]));
+    let events: Vec<_> = list(&report["events"])
+        .iter()
+        .map(|event| (event["kind"].as_str().unwrap(), event["target"].as_str()))
+        .collect();
+    assert_eq!(
+        events,
+        [("launch", None), ("hit", Some("buoy")), ("launch", None), ("target_lost", Some("buoy"))]
+    );
+    assert_eq!(
+        (list(&report["torpedoes"]).len(), number(&report["torpedoes"][0]["age"])),
+        (1, 0.5)
+    );
+    assert_eq!(list(&report["bubbles"]["list"]).len(), 20);
+    for bubble in list(&report["bubbles"]["list"]) {
+        let age = number(&bubble["age"]);
+        assert!((number(&bubble["position"][2]) + 2.0 * (2.0 - age)).abs() < 1e-5, "{bubble}");
+        assert!((number(&bubble["alpha"]) - (2.5 - age).min(1.0)).abs() < 1e-5, "{bubble}");
+    }
+}
+
+#[test]
+fn steps_repeat_their_list_and_the_last_is_cut() {
+    let folder = Folder::with("range.toml", RANGE);
+    for (flags, steps, time) in [
+        ("--time 1 --dt 0.1,0.3", 6, 1.0),
+        ("--time 10", 600, 10.0),
+        ("--time 0", 0, 0.0),
+        ("--time 0.01", 1, 0.01),
+    ] {
+        let report = folder.json(&format!("run range.toml {flags}"));
+        assert_eq!((&report["steps"], number(&report["time"])), (&json!(steps), time), "{flags}");
+        assert!((number(&report["entities"]["probe"]["position"][2]) + 2.0 * time).abs() < 1e-5);
+        assert!(report["bubbles"].get("list").is_none());
+    }
+}
+
+#[test]
+fn a_printed_scene_runs_like_the_built_in_one() {
+    let folder = Folder::new();
+    let names: Vec<String> = folder
+        .run("scenes")
+        .ok()
+        .lines()
+        .map(|line| line.split(' ').next().unwrap().to_owned())
+        .collect();
+    assert_eq!(names, ["aqua", "fountain", "swirl", "salvo", "escort"]);
+    for name in names {
+        folder.write("copy.toml", folder.run(&format!("scenes {name}")).ok());
+        assert_eq!(
+            folder.json("run copy.toml --time 0.2")["checksum"],
+            folder.json(&format!("run {name} --time 0.2"))["checksum"]
+        );
+    }
+}
