@@ -19,6 +19,8 @@ pub(crate) struct AttachmentBlock {
 
 pub(crate) struct Joint {
     pub parent: Entity,
+    /// The top of the chain, kept so that finding it does not take as long as the chain is.
+    pub root: Entity,
     /// For a hydroplane: the radians that it turns about its right at full pitch, roll and yaw.
     pub hinge: Option<[f32; 3]>,
 }

@@ -26,9 +26,16 @@ pub(crate) struct Rates {
     pub life: Column,
 }
 
+/// What an emitter rides on.
+pub(crate) struct Parent {
+    pub entity: Entity,
+    /// For whoever finds its pose, to note where that was. It starts at 0.
+    pub hint: u32,
+}
+
 /// What every step reads and writes of an emitter.
 pub(crate) struct Mount {
-    pub parent: Entity,
+    pub parent: Parent,
     /// The parent's pose when births were last counted. If it is not usable, the path starts
     /// wherever the parent is next seen.
     pub last: Pose,
@@ -143,7 +150,7 @@ impl Emitters {
         &mut self,
         tasks: &Tasks,
         (slice, scale): (Slice, f64),
-        pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
+        pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
         outbox: &Outbox,
     ) {
         let items = (Chunked::<_, BLOCK>(&mut self.hot), Chunked::<_, BLOCK>(&mut self.cold));
@@ -160,10 +167,11 @@ impl Emitters {
                     // In most steps most small emitters have no birth, so only those that do look closer.
                     for lane in set_lanes(count_births(mounts, rates, slice, scale)) {
                         let (mount, source) = (&mut mounts[lane], &mut sources[lane]);
-                        let Some(to) = pose_of(mount.parent).filter(|pose| pose.is_usable()) else {
+                        let Some(to) = pose_of(&mut mount.parent).filter(|pose| pose.is_usable())
+                        else {
                             // It stays due, so that its fault is seen at every step until it mends.
                             mount.carry = 1.0;
-                            outbox.stranded.push(mount.parent);
+                            outbox.stranded.push(mount.parent.entity);
                             continue;
                         };
                         let due = Due {
@@ -180,7 +188,7 @@ impl Emitters {
                     for mount in
                         mounts.iter_mut().filter(|mount| mount.is_sliced || slice.is_last())
                     {
-                        mount.last = *pose_of(mount.parent).unwrap_or(&Pose::LOST);
+                        mount.last = *pose_of(&mut mount.parent).unwrap_or(&Pose::LOST);
                     }
                     if batch.len() + BLOCK > batch.inline_size() {
                         outbox.releases.lock().extend_from_slice(&batch);

@@ -20,8 +20,8 @@ use hecs::Entity;
 
 pub(crate) use advance::Conditions;
 use birth::Nozzle;
-pub(crate) use emitters::Slice;
 use emitters::{Emitters, Mount, Source};
+pub(crate) use emitters::{Parent, Slice};
 pub(crate) use flow::Flow;
 use hold::Hold;
 pub use nursery::BubbleCounts;
@@ -114,7 +114,8 @@ impl Bubbles {
         depth: f32,
     ) {
         let source = self.new_source(emitter);
-        let (parent, last, carry) = (parent.0, parent.1, emitter.phase.into());
+        let (parent, last, carry) =
+            (Parent { entity: parent.0, hint: 0 }, parent.1, emitter.phase.into());
         let mount = Mount { parent, last, is_sliced: false, carry };
         let slot = self.emitters.push(entity, mount, source);
         let (block, lane) = self.emitters.lane_mut(slot);
@@ -197,7 +198,7 @@ impl Bubbles {
         &mut self,
         tasks: &Tasks,
         slice: Slice,
-        pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
+        pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
     ) {
         self.emitters.release(tasks, (slice, self.scale), pose_of, &self.nursery.outbox);
     }

@@ -6,6 +6,8 @@ mod kernel;
 mod law;
 mod view;
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 use hecs::Entity;
 
@@ -42,6 +44,8 @@ pub(crate) struct Cameras {
     pub unseen: Inbox<usize>,
     /// The step length that every camera's gains are for.
     prepared_for: Option<f32>,
+    /// Pairs of target and camera, some of them out of date. It is made when something first jumps.
+    followers: Option<BTreeSet<(Entity, Entity)>>,
 }
 
 impl Cameras {
@@ -73,8 +77,37 @@ impl Cameras {
         if camera.view == View::Fixed {
             block.goal.set(lane, anchor);
         }
+        self.followers.take_if(|pairs| pairs.len() > 2 * self.store.len());
+        if let Some((pairs, target)) = self.followers.as_mut().zip(camera.target) {
+            pairs.insert((target, self.store.owners()[slot]));
+        }
         self.store.cold[slot].camera = camera;
         self.prepared_for = None;
+    }
+
+    /// The cameras that follow `target`.
+    pub fn followers(&mut self, target: Entity) -> Vec<Entity> {
+        let store = &self.store;
+        let pairs = self.followers.get_or_insert_with(|| {
+            store
+                .hot
+                .iter()
+                .zip(store.owners())
+                .filter_map(|(link, &camera)| Some((link.target?, camera)))
+                .collect()
+        });
+        let (before, after) =
+            (pairs.range(..(target, target)).rev(), pairs.range((target, target)..));
+        let is_of_target = |pair: &&(Entity, Entity)| pair.0 == target;
+        let cameras = before
+            .take_while(is_of_target)
+            .chain(after.take_while(is_of_target))
+            .map(|pair| pair.1);
+        cameras
+            .filter(|&camera| {
+                store.slot(camera).is_some_and(|slot| store.hot[slot].target == Some(target))
+            })
+            .collect()
     }
 
     /// Starts a camera's goal at a subject, with no motion.

@@ -152,26 +152,21 @@ impl Sim {
     }
 
     /// Moves the cameras that follow any of `jumps` by the same amount, and returns their own jumps.
-    pub(super) fn jump_cameras(
-        &mut self,
-        jumps: &mut [Jump],
-        done: &mut HashSet<Entity>,
-    ) -> Vec<Jump> {
-        jumps.sort_unstable_by_key(|jump| jump.0);
+    pub(super) fn jump_cameras(&mut self, jumps: &[Jump], done: &mut HashSet<Entity>) -> Vec<Jump> {
         let mut moved = Vec::new();
-        for slot in 0..self.cameras.store.len() {
-            let Some(target) = self.cameras.store.hot[slot].target else { continue };
-            let Ok(found) = jumps.binary_search_by_key(&target, |jump| jump.0) else { continue };
-            let ((_, from, to), camera) = (jumps[found], self.cameras.store.owners()[slot]);
-            if !from.is_usable() || self.camera_slot(camera).is_err() || !done.insert(camera) {
-                continue;
+        for &(target, from, to) in jumps.iter().filter(|jump| jump.1.is_usable()) {
+            for camera in self.cameras.followers(target) {
+                let Some(slot) = self.camera_slot(camera).ok().filter(|_| done.insert(camera))
+                else {
+                    continue;
+                };
+                let before = self.cameras.pose(slot);
+                if self.cameras.store.cold[slot].camera.view != View::Fixed {
+                    self.cameras.jump(slot, to.position - from.position);
+                }
+                self.settle_camera(camera, Start::WhereItIs);
+                moved.push((camera, before, self.cameras.pose(slot)));
             }
-            let before = self.cameras.pose(slot);
-            if self.cameras.store.cold[slot].camera.view != View::Fixed {
-                self.cameras.jump(slot, to.position - from.position);
-            }
-            self.settle_camera(camera, Start::WhereItIs);
-            moved.push((camera, before, self.cameras.pose(slot)));
         }
         moved
     }
@@ -181,7 +176,7 @@ impl Sim {
             return;
         }
         let (shot, cameras, tasks) = (self.shot(duration), &mut self.cameras, &self.tasks);
-        with_poses(&mut self.world, |poses| {
+        with_poses(&self.world, |poses| {
             cameras.follow(tasks, (time, shot), |target| poses.unchecked(target))
         });
         write_poses::<IsCamera, _, _, _>(&self.world, tasks, &cameras.store, |block| &block.pose);

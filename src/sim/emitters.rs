@@ -1,12 +1,12 @@
 //! The calls that mount and drive emitters, and their part of a step.
 
-use hecs::Entity;
+use hecs::{Archetype, Entity};
 
 use super::Sim;
-use super::poses::with_poses;
+use super::poses::{archetypes_with, with_poses};
 use super::upkeep::live_slot;
-use crate::bubble::Slice;
-use crate::component::IsEmitter;
+use crate::bubble::{Parent, Slice};
+use crate::component::{IsEmitter, IsTorpedo};
 use crate::definition::Emitter;
 use crate::error::{Error, Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_RATE};
@@ -66,7 +66,7 @@ impl Sim {
     /// An emitter's parent, and its pose in that parent's frame.
     pub(super) fn nozzle(&self, emitter: Entity) -> Option<(Entity, Pose)> {
         let (slot, emitters) = (self.emitter_slot(emitter).ok()?, &self.bubbles.emitters);
-        Some((emitters.hot[slot].parent, Pose::at(emitters.cold[slot].offset())))
+        Some((emitters.hot[slot].parent.entity, Pose::at(emitters.cold[slot].offset())))
     }
 
     /// Sets an emitter's births a second; 0 switches it off.
@@ -85,7 +85,7 @@ impl Sim {
     pub fn burst(&mut self, emitter: Entity, count: usize) -> Result<()> {
         check_range("count", count, 0, MAX_BUBBLES)?;
         let slot = self.emitter_slot(emitter)?;
-        let parent = self.bubbles.emitters.hot[slot].parent;
+        let parent = self.bubbles.emitters.hot[slot].parent.entity;
         let pose = self.usable_pose(parent, "parent")?;
         self.bubbles.burst(slot, count, pose, self.velocity(parent).unwrap_or_default());
         Ok(())
@@ -104,7 +104,8 @@ impl Sim {
         let emitters = &self.bubbles.emitters;
         emitters.owners().iter().filter_map(|&entity| {
             let slot = self.emitter_slot(entity).ok()?;
-            let (parent, released) = (emitters.hot[slot].parent, emitters.cold[slot].released);
+            let (parent, released) =
+                (emitters.hot[slot].parent.entity, emitters.cold[slot].released);
             Some(EmitterState { entity, parent, rate: self.bubbles.rate(slot), released })
         })
     }
@@ -116,11 +117,11 @@ impl Sim {
         self.place_attachments();
         self.start_fresh_cameras();
         let (fresh, emitters) = (&mut self.fresh_emitters, &mut self.bubbles.emitters);
-        with_poses(&mut self.world, |poses| {
+        with_poses(&self.world, |poses| {
             for emitter in fresh.drain(..) {
                 let Some(slot) = emitters.slot(emitter) else { continue };
                 let mount = &mut emitters.hot[slot];
-                mount.last = *poses.get(mount.parent).unwrap_or(&Pose::LOST);
+                mount.last = *poses.get(mount.parent.entity).unwrap_or(&Pose::LOST);
             }
         });
     }
@@ -129,7 +130,7 @@ impl Sim {
     /// goes straight from its old pose to its new one.
     pub(super) fn mark_sliced_emitters(&mut self) {
         for slot in 0..self.bubbles.emitters.len() {
-            let root = self.root(self.bubbles.emitters.hot[slot].parent);
+            let root = self.root(self.bubbles.emitters.hot[slot].parent.entity);
             let is_vehicle = self.torpedo_slot(root).is_some() || self.submarine_slot(root).is_ok();
             self.bubbles.emitters.hot[slot].is_sliced = is_vehicle;
         }
@@ -139,9 +140,22 @@ impl Sim {
         if self.bubbles.emitters.is_empty() {
             return;
         }
-        let (bubbles, tasks) = (&mut self.bubbles, &self.tasks);
-        with_poses(&mut self.world, |poses| {
-            bubbles.release(tasks, slice, |parent| poses.unchecked(parent))
+        let (bubbles, tasks, torpedoes) = (&mut self.bubbles, &self.tasks, &self.torpedoes.store);
+        let archetype = archetypes_with::<IsTorpedo>(&self.world).next();
+        let column = archetype.and_then(|archetype| archetype.get::<&Pose>());
+        let (ids, rows) = archetype.map(Archetype::ids).zip(column.as_deref()).unwrap_or_default();
+        with_poses(&self.world, |poses| {
+            // As torpedoes come and go their ids scatter, and looking each up misses the cache.
+            // Their rows stay in step with their trails, so a trail remembers its torpedo's row.
+            bubbles.release(tasks, slice, |Parent { entity, hint }| {
+                if ids.get(*hint as usize) == Some(&entity.id()) {
+                    return rows.get(*hint as usize);
+                }
+                if *hint != u32::MAX {
+                    *hint = torpedoes.slot(*entity).map_or(u32::MAX, |slot| slot as u32);
+                }
+                poses.unchecked(*entity)
+            });
         });
         self.faults.now.extend(bubbles.take_stranded().map(|parent| (parent, "Pose")));
     }

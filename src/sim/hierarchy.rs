@@ -51,7 +51,23 @@ impl Sim {
     }
 
     pub(super) fn root(&self, entity: Entity) -> Entity {
-        std::iter::successors(Some(entity), |&entity| self.parent(entity)).last().unwrap_or(entity)
+        let root_of =
+            |entity| self.attachment_slot(entity).map(|slot| self.attachments.store.hot[slot].root);
+        let through_nozzle =
+            || self.nozzle(entity).map(|(parent, _)| root_of(parent).unwrap_or(parent));
+        root_of(entity).or_else(through_nozzle).unwrap_or(entity)
+    }
+
+    /// Tells all that rides on `top` of its root.
+    fn pass_root_down(&mut self, top: Entity) {
+        let (root, mut below) = (self.root(top), Vec::new());
+        self.push_children(top, &mut below);
+        while let Some(entity) = below.pop() {
+            if let Some(slot) = self.attachment_slot(entity) {
+                self.attachments.store.hot[slot].root = root;
+                self.push_children(entity, &mut below);
+            }
+        }
     }
 
     fn attachment_slot(&self, entity: Entity) -> Option<usize> {
@@ -79,7 +95,8 @@ impl Sim {
         }
         self.give_pose(parent);
         let before = self.pose(child);
-        self.join(child, Joint { parent, hinge: None }, &local, pose);
+        self.join(child, parent, &local, pose);
+        self.pass_root_down(child);
         self.carry_along(child, before.unwrap_or(pose), pose);
         Ok(())
     }
@@ -90,10 +107,12 @@ impl Sim {
         let slot = slot.ok_or(Error::WrongEntity { field: "child", expected: "attached" })?;
         self.attachments.remove(slot);
         known_to_exist(self.world.remove_one::<IsAttached>(child));
+        self.pass_root_down(child);
         Ok(())
     }
 
-    pub(super) fn join(&mut self, child: Entity, joint: Joint, local: &Pose, pose: Pose) {
+    fn join(&mut self, child: Entity, parent: Entity, local: &Pose, pose: Pose) {
+        let joint = Joint { parent, root: self.root(parent), hinge: None };
         let is_listed = self.parent(child) == Some(joint.parent);
         if let Some(slot) = self.attachments.store.slot_of_id(child.id()) {
             self.attachments.remove(slot);
@@ -138,7 +157,7 @@ impl Sim {
             && self.attachment_slot(entity).is_none()
             && let Some(pose) = self.pose(entity)
         {
-            self.join(entity, Joint { parent, hinge: None }, &local, pose);
+            self.join(entity, parent, &local, pose);
         }
     }
 
@@ -218,7 +237,7 @@ impl Sim {
                     }
                 }
             }
-            moved = self.jump_cameras(&mut moved, &mut has_carried);
+            moved = self.jump_cameras(&moved, &mut has_carried);
         }
     }
 
@@ -227,7 +246,7 @@ impl Sim {
             return;
         }
         let Self { attachments, submarines, tasks, .. } = self;
-        with_poses(&mut self.world, |poses| {
+        with_poses(&self.world, |poses| {
             attachments.update(tasks, |joint| {
                 (poses.unchecked(joint.parent), deflection(submarines, joint))
             });

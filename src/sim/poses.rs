@@ -39,10 +39,10 @@ impl Poses<'_> {
     }
 }
 
-pub(super) fn with_poses(world: &mut World, work: impl FnOnce(&Poses<'_>)) {
+pub(super) fn with_poses(world: &World, work: impl FnOnce(&Poses<'_>)) {
     // Taken out, because rayon may run another simulation's step on this thread meanwhile.
     let mut query = POSE_QUERY.take();
-    work(&Poses(query.view_mut(world)));
+    work(&Poses(query.query(world).view()));
     POSE_QUERY.set(query);
 }
 

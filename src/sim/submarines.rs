@@ -81,7 +81,7 @@ impl Sim {
         let pose = self.pose(parent).unwrap_or_default().transform_pose(&local);
         let entity = self.spawn((pose, IsAttached, part));
         self.adopt(parent, entity);
-        self.attachments.add(entity, Joint { parent, hinge }, &local, &pose);
+        self.attachments.add(entity, Joint { parent, root: parent, hinge }, &local, &pose);
         entity
     }
 

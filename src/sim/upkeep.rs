@@ -48,7 +48,8 @@ impl Sim {
             self.free_slots(entity.id());
         }
         let emitters = &self.bubbles.emitters;
-        let mounts = emitters.owners().iter().zip(emitters.hot.iter().map(|mount| mount.parent));
+        let mounts =
+            emitters.owners().iter().zip(emitters.hot.iter().map(|mount| mount.parent.entity));
         let attached = &self.attachments.store;
         let joints = attached.owners().iter().zip(attached.hot.iter().map(|joint| joint.parent));
         let orphans = mounts.chain(joints).filter(|&(_, parent)| !self.world.contains(parent));

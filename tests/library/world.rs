@@ -218,3 +218,30 @@ fn profiling_names_the_phases_and_changes_no_result() {
         );
     }
 }
+
+#[test]
+fn velocity_comes_from_the_top_of_a_chain_as_it_is_cut_and_joined() {
+    let mut sim = Sim::new();
+    let [first, second, arm, hand] = [Vec3::X, Vec3::Y, Vec3::ZERO, Vec3::ZERO]
+        .map(|velocity| body(&mut sim, Vec3::ZERO, velocity));
+    sim.attach(hand, arm, Pose::default()).unwrap();
+    let jet = sim.add_emitter(hand, Emitter::new(1.0)).unwrap();
+    for (top, velocity) in [(first, Vec3::X), (second, Vec3::Y)] {
+        sim.attach(arm, top, Pose::default()).unwrap();
+        assert_eq!([sim.velocity(hand), sim.velocity(jet)], [Some(velocity); 2]);
+    }
+    sim.detach(arm).unwrap();
+    assert_eq!(sim.velocity(jet), Some(Vec3::ZERO));
+}
+
+#[test]
+fn a_teleport_moves_just_the_cameras_that_follow_it_now() {
+    let mut sim = Sim::new();
+    let [ship, other] = [(); 2].map(|()| body(&mut sim, Vec3::ZERO, Vec3::ZERO));
+    let [loyal, fickle] = [(); 2].map(|()| sim.add_camera(Camera::chase(ship)).unwrap());
+    sim.teleport(ship, Pose::at(Vec3::X)).unwrap();
+    sim.set_camera(fickle, Camera::chase(other)).unwrap();
+    let late = sim.add_camera(Camera::chase(ship)).unwrap();
+    sim.teleport(ship, Pose::at(5.0 * Vec3::X)).unwrap();
+    assert_eq!([loyal, fickle, late].map(|camera| position(&sim, camera).x), [5.0, 1.0, 5.0]);
+}

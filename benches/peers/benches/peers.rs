@@ -41,7 +41,8 @@ fn torpedoes(criterion: &mut Criterion) {
     time(&mut group, "wakeline salvo", THREADS, || {
         stepper("salvo", Load::default().bubbles(0).torpedoes(100_000))
     });
-    time(&mut group, "peer glam", THREADS, || torpedoes::with_glam(100_000));
+    time(&mut group, "peer glam, own rates", THREADS, || torpedoes::with_own_rates(100_000));
+    time(&mut group, "peer glam, shared rates", THREADS, || torpedoes::with_shared_rates(100_000));
 }
 
 fn cameras(criterion: &mut Criterion) {

@@ -9,6 +9,9 @@ use crate::FRAME;
 const THRUST: f32 = 6.0;
 const MAX_SPEED: f32 = 20.0;
 const AIM_AHEAD: f32 = 10.0;
+const SPIN: f32 = 3.0;
+const TURN_RATE: f32 = 0.5;
+const BATCH: usize = 2048;
 
 #[derive(Clone, Copy)]
 struct Torpedo {
@@ -36,7 +39,8 @@ impl Torpedo {
         }
     }
 
-    /// All torpedoes share their constants, so the sines and cosines are worked out once.
+    /// `spin` and `turn` are the sine and cosine of a step's worth of each.
+    #[inline]
     fn fly(&mut self, spin: (f32, f32), turn: (f32, f32)) {
         let (mut forward, mut up) = (self.forward, self.up);
         up = up * spin.1 + forward.cross(up) * spin.0;
@@ -63,16 +67,32 @@ impl Torpedo {
     }
 }
 
-pub fn with_glam(count: usize) -> impl FnMut() + Send {
+fn salvo(count: usize) -> Vec<Torpedo> {
     let mut rng = Rng::with_seed(1);
     let launch =
         |_| Torpedo::launch(Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 300.0, 30.0 * rng.f32());
-    let mut torpedoes: Vec<Torpedo> = (0..count).map(launch).collect();
-    let (spin, turn) = ((3.0 * FRAME).sin_cos(), (0.5 * FRAME).sin_cos());
+    (0..count).map(launch).collect()
+}
+
+/// Each torpedo has its own rates of spin and turn, as in Wakeline.
+pub fn with_own_rates(count: usize) -> impl FnMut() + Send {
+    let mut torpedoes: Vec<_> =
+        salvo(count).into_iter().map(|torpedo| (torpedo, SPIN, TURN_RATE)).collect();
     move || {
-        torpedoes
-            .par_chunks_mut(2048)
-            .for_each(|batch| batch.iter_mut().for_each(|torpedo| torpedo.fly(spin, turn)));
-        std::hint::black_box(&mut torpedoes);
+        std::hint::black_box(&mut torpedoes).par_chunks_mut(BATCH).for_each(|batch| {
+            for (torpedo, spin, turn_rate) in batch {
+                torpedo.fly((*spin * FRAME).sin_cos(), (*turn_rate * FRAME).sin_cos());
+            }
+        });
+    }
+}
+
+/// All torpedoes are alike, so the sines and cosines are worked out once.
+pub fn with_shared_rates(count: usize) -> impl FnMut() + Send {
+    let (mut torpedoes, spin, turn) =
+        (salvo(count), (SPIN * FRAME).sin_cos(), (TURN_RATE * FRAME).sin_cos());
+    move || {
+        let batches = std::hint::black_box(&mut torpedoes).par_chunks_mut(BATCH);
+        batches.for_each(|batch| batch.iter_mut().for_each(|torpedo| torpedo.fly(spin, turn)));
     }
 }

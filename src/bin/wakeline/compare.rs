@@ -176,7 +176,10 @@ fn parse(text: &str) -> Result<Report, String> {
             ));
         }
         None => {
-            return Err("`format` is missing: this is not a report of `wakeline bench`".to_owned());
+            return Err(
+                "`format` is missing or is no number: this is not a report of `wakeline bench`"
+                    .to_owned(),
+            );
         }
     }
     let not_bench = |error: serde_json::Error| {

@@ -15,6 +15,7 @@ use crate::setup::{self, NamedScene, Packing};
 
 /// Longer lists are for `--json`.
 const MOST_ROWS_PRINTED: usize = 20;
+const MOST_NAMES_READ: usize = 10_000;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -114,7 +115,8 @@ pub fn run(args: &RunArgs) -> Outcome {
                 events.extend(json.is_some().then_some(*event));
             }
         })?;
-        let names = stage.names().map(|(name, entity)| (entity, name)).collect();
+        let most_names = if json.is_some() { usize::MAX } else { MOST_NAMES_READ };
+        let names = stage.names().take(most_names).map(|(name, entity)| (entity, name)).collect();
         let report = report(&stage, steps, (&names, &events), args.list_bubbles);
         json.map_or(Ok(()), |json| json.write_json(&report))?;
         print(&report, &tally);
@@ -206,7 +208,7 @@ fn print(report: &Report<'_>, tally: &BTreeMap<&str, u64>) {
         console::table(&["entity", "position", "velocity"], rows);
     }
     if report.entities.len() > MOST_ROWS_PRINTED {
-        say!("and {} more, which --json lists", grouped(report.entities.len() - MOST_ROWS_PRINTED));
+        say!("and more, which --json lists");
     }
     if let Some(BubbleList(sim)) = list.as_ref().filter(|_| !console::is_muted()) {
         say!("\n{:>29} {:>8} {:>6}", "bubble position", "age", "alpha");
