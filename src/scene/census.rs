@@ -7,12 +7,13 @@ use crate::definition::{Emitter, Submarine, Torpedo, View};
 use crate::error::Error;
 use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES};
 
-/// Measured, and rounded up to allow for lists that double as they grow.
+/// Measured, and rounded up.
 const BYTES_PER_BUBBLE: f64 = 34.0;
-const BYTES_PER_TORPEDO: f64 = 400.0;
-const BYTES_PER_CAMERA: f64 = 1000.0;
+const BYTES_PER_TORPEDO: f64 = 360.0;
+const BYTES_PER_CAMERA: f64 = 600.0;
+const BYTES_PER_RELEASE: f64 = 400.0;
 const BYTES_PER_POSE: f64 = 48.0;
-const BYTES_PER_OTHER: f64 = 450.0;
+const BYTES_PER_OTHER: f64 = 320.0;
 
 #[derive(Default)]
 pub(super) struct Census {
@@ -119,11 +120,14 @@ impl Census {
     }
 
     pub fn bytes(&self) -> f64 {
+        // Lists double as they grow.
+        let room = |count: f64| (count as u32).next_power_of_two() as f64;
         self.bubbles * BYTES_PER_BUBBLE
-            + self.torpedoes * BYTES_PER_TORPEDO
-            + self.cameras * BYTES_PER_CAMERA
+            + room(self.torpedoes) * BYTES_PER_TORPEDO
+            + room(self.cameras) * BYTES_PER_CAMERA
             + self.history * BYTES_PER_POSE
-            + (self.others + self.trails) * BYTES_PER_OTHER
+            + room(self.others + self.trails) * BYTES_PER_OTHER
+            + self.trails * BYTES_PER_RELEASE
     }
 }
 

@@ -110,7 +110,6 @@ pub(super) fn coast(world: &World, tasks: &Tasks, duration: f32, broken: &Inbox<
             for (row, (pose, velocity)) in (first..).zip(poses.iter_mut().zip(velocities)) {
                 let mut step = Vec3A::from(velocity.linear) * duration + velocity.residual;
                 if !step.abs().cmple(longest).all() {
-                    std::hint::cold_path();
                     if !is_usable(velocity) {
                         broken.push(ids[row]);
                         continue;

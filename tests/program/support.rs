@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 
@@ -114,6 +113,7 @@ pub fn list(value: &Value) -> &[Value] {
 /// Says that a test was left out, past the harness's capture. Where all must run, it fails.
 #[cfg(target_os = "linux")]
 pub fn leave_out(needs: &str) {
+    use std::io::Write;
     assert!(std::env::var_os("WAKELINE_TEST_ALL").is_none(), "this test needs {needs}");
     let thread = std::thread::current();
     writeln!(
