@@ -1,9 +1,9 @@
 //! The kernels that move bubbles and end them.
 
 use super::flow::Flow;
-use super::page::{Extent, NO_BOUNDS, Page};
+use super::page::{AHEAD, Extent, NO_BOUNDS, Page, prefetch_start};
 use super::style::Style;
-use crate::lanes::{Float, Group, Lanes, Mask, Relaxation, V3};
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, Relaxation, V3};
 
 /// What the bubbles need to know of a step.
 #[derive(Clone, Copy)]
@@ -52,7 +52,13 @@ pub(super) fn advance<L: Lanes>(
     let drift = Drift::new(style.damping, lanes.splat(conditions.duration));
     let push = conditions.flow.push(lanes, style.acceleration.into(), style.damping);
     let mut died = 0;
-    for page in pages {
+    for index in 0..pages.len() {
+        if let Some(next) = pages.get(index + 1) {
+            let (positions, velocities, _) = next.blocks();
+            prefetch_start(lanes, positions);
+            prefetch_start(lanes, velocities);
+        }
+        let page = &mut pages[index];
         if conditions.flow.is_turbulent() {
             move_page(
                 lanes,
@@ -70,7 +76,7 @@ pub(super) fn advance<L: Lanes>(
                 |_| push.steady,
             );
         }
-        died += reap(lanes, page, style, conditions);
+        died += reap(lanes, (page, 0), style, conditions);
         if page.is_sparse() {
             page.compact();
         }
@@ -87,7 +93,10 @@ fn move_page<L: Lanes>(
 ) {
     let mut extent = Extent::new(lanes, NO_BOUNDS);
     let (positions, velocities, _) = page.blocks_mut();
-    for (positions, velocities) in positions.iter_mut().zip(velocities) {
+    for block in 0..positions.len().min(velocities.len()) {
+        lanes.prefetch(positions.get(block + AHEAD));
+        lanes.prefetch(velocities.get(block + AHEAD));
+        let (positions, velocities) = (&mut positions[block], &mut velocities[block]);
         for at in Group::all(lanes) {
             let position = at.load3(positions);
             let (position, velocity) =
@@ -105,7 +114,7 @@ fn move_page<L: Lanes>(
 #[inline(always)]
 pub(super) fn reap<L: Lanes>(
     lanes: L,
-    page: &mut Page,
+    (page, first_lane): (&mut Page, usize),
     style: &Style,
     conditions: &Conditions,
 ) -> usize {
@@ -115,15 +124,16 @@ pub(super) fn reap<L: Lanes>(
     }
     let (now, surface) = (style.ticks(conditions.time), lanes.splat(conditions.surface));
     let (positions, _, lives) = page.blocks_mut();
-    let mut alive = 0;
-    for (positions, lives) in positions.iter().zip(lives) {
+    let mut died = 0;
+    for (positions, lives) in positions.iter().zip(lives).skip(first_lane / BLOCK) {
         for at in Group::all(lanes) {
             let variant = at.load(&lives.variant);
             let is_young = style.age(now, at.load(&lives.birth)).lt(style.life(variant));
-            let lives_on = variant.above(0.0) & is_young & at.load(&positions.0[1]).lt(surface);
-            at.store(&mut lives.variant, variant.when(lives_on, at.splat(0.0)));
-            alive += lives_on.to_bitmask().count_ones() as usize;
+            let dies = variant.above(0.0) & !(is_young & at.load(&positions.0[1]).lt(surface));
+            at.store(&mut lives.variant, at.splat(0.0).when(dies, variant));
+            died += dies.to_bitmask().count_ones() as usize;
         }
     }
-    std::mem::replace(&mut page.alive, alive) - alive
+    page.alive -= died;
+    died
 }

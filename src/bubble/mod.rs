@@ -28,7 +28,7 @@ pub use nursery::BubbleCounts;
 use nursery::Nursery;
 pub use pack::BubbleInstance;
 use pool::{Pool, Usage};
-use stream::{MOVES_PER_TASK, Stream, Streams};
+use stream::{MOVES_PER_TASK, Stream, Streams, prefetch_streams};
 use style::Style;
 
 use crate::definition::{Emitter, WhenFull};
@@ -171,7 +171,9 @@ impl Bubbles {
             // Small streams first: one that a large pass has just thinned must not move twice.
             if streams.iter().any(|stream| stream.alive > 0 && !stream.is_large()) {
                 tasks.run(|| {
-                    dispatch!(tasks.backend, lanes => for stream in &mut *streams {
+                    dispatch!(tasks.backend, lanes => for index in 0..streams.len() {
+                        prefetch_streams(lanes, &streams[index..]);
+                        let stream = &mut streams[index];
                         if stream.alive > 0 && !stream.is_large() {
                             count += stream.advance(lanes, pool, conditions);
                         }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use super::page::{Life, Page};
+use super::page::{AHEAD, Life, Page, prefetch_start};
 use super::stream::{MOVES_PER_TASK, Stream};
 use super::style::Style;
 use crate::error::{Error, Result};
@@ -152,10 +152,23 @@ fn count<L: Lanes>(lanes: L, jobs: &mut [Job<'_>], filter: &Filter) {
 
 #[inline(always)]
 fn write<L: Lanes>(lanes: L, jobs: &mut [Job<'_>], filter: &Filter) {
-    for job in jobs {
-        let (positions, _, lives) = job.page.blocks();
+    for index in 0..jobs.len() {
+        lanes.prefetch(jobs.get(index + 3).map(|later| later.page));
+        if let Some(next) = jobs.get(index + 1) {
+            let (positions, _, lives) = next.page.blocks();
+            prefetch_start(lanes, positions);
+            prefetch_start(lanes, lives);
+            prefetch_start(lanes, next.out.as_chunks::<BLOCK>().0);
+        }
+        let job = &mut jobs[index];
+        let (all_positions, _, lives) = job.page.blocks();
         let (style, mut written) = (*job.style, 0);
-        for (positions, life) in positions.iter().zip(lives) {
+        for (block, (positions, life)) in all_positions.iter().zip(lives).enumerate() {
+            lanes.prefetch(all_positions.get(block + AHEAD));
+            lanes.prefetch(lives.get(block + AHEAD));
+            lanes.prefetch(
+                job.out.get(written + AHEAD * BLOCK..).and_then(<[_]>::first_chunk::<BLOCK>),
+            );
             let chosen = filter.select(lanes, job, (positions, life));
             if chosen == 0 {
                 continue;

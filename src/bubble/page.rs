@@ -12,6 +12,16 @@ pub(super) const SMALLEST_PAGE: usize = 32;
 /// Long enough for the prefetcher, and short enough to stay in the L2 cache while it is reaped.
 pub(super) const LARGEST_PAGE: usize = 2048;
 pub(super) const COLUMNS_PER_BLOCK: usize = 8;
+/// How many blocks ahead a pass asks for memory. The CPU's own guessing stops at every 4 KiB.
+pub(super) const AHEAD: usize = 16;
+
+/// Asks for the blocks that a pass begins with.
+#[inline(always)]
+pub(super) fn prefetch_start<L: Lanes, Block>(lanes: L, blocks: &[Block]) {
+    for block in blocks.iter().take(AHEAD) {
+        lanes.prefetch(Some(block));
+    }
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::advance::{Conditions, advance, reap};
 use super::birth::{Queue, fill};
-use super::page::Page;
+use super::page::{Page, prefetch_start};
 use super::pool::Pool;
 use super::style::{Style, StyleKey};
 use crate::lanes::{Backend, Lanes, dispatch};
@@ -119,8 +119,9 @@ impl Stream {
                     index.checked_sub(1).map_or(0, |full| leading + full * page.capacity());
                 let births = (first + before, (count - before).min(page.capacity() - page.len));
                 let stillborn = dispatch!(backend, lanes => {
+                    let first_lane = page.len;
                     fill(lanes, page, births, queue, style, conditions);
-                    reap(lanes, page, style, conditions)
+                    reap(lanes, (page, first_lane), style, conditions)
                 });
                 if stillborn > 0 {
                     died.fetch_add(stillborn, Relaxed);
@@ -145,6 +146,18 @@ impl Stream {
             self.pages.push(page);
         }
         room.min(wanted)
+    }
+}
+
+/// Asks for the streams that come after the first. Each small one is a chain of cache misses.
+#[inline(always)]
+pub(super) fn prefetch_streams<L: Lanes>(lanes: L, streams: &[Stream]) {
+    let first_page = |index: usize| streams.get(index)?.pages.first();
+    lanes.prefetch(first_page(4));
+    if let Some((positions, velocities, lives)) = first_page(2).map(Page::blocks) {
+        prefetch_start(lanes, positions);
+        prefetch_start(lanes, velocities);
+        prefetch_start(lanes, lives);
     }
 }
 

@@ -37,6 +37,10 @@ pub(crate) trait Lanes: Copy {
     fn splat(self, value: f32) -> Self::Float;
     /// `values` has exactly `WIDTH` items.
     fn load(self, values: &[f32]) -> Self::Float;
+
+    /// Asks for memory that will be needed soon, where the instruction set has a way to.
+    #[inline(always)]
+    fn prefetch<T>(self, _soon: Option<&T>) {}
 }
 
 /// A vector of `f32`.

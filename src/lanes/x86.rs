@@ -24,8 +24,22 @@ fearless_simd::kernel!(
     }
 );
 
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn prefetch_8(avx2: Avx2, line: *const i8) {
+        arch::_mm_prefetch::<{ arch::_MM_HINT_T0 }>(line);
+    }
+);
+
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn prefetch_16(avx512: Avx512, line: *const i8) {
+        arch::_mm_prefetch::<{ arch::_MM_HINT_T0 }>(line);
+    }
+);
+
 macro_rules! back_end {
-    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident) => {
+    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident, $prefetch:ident) => {
         impl super::Lanes for $token {
             const WIDTH: usize = $width;
             type Float = $float<$token>;
@@ -37,6 +51,13 @@ macro_rules! back_end {
             #[inline(always)]
             fn load(self, values: &[f32]) -> Self::Float {
                 $float::from_slice(self, values)
+            }
+            #[inline(always)]
+            fn prefetch<T>(self, soon: Option<&T>) {
+                let Some(soon) = soon else { return };
+                for offset in (0..size_of::<T>()).step_by(64) {
+                    $prefetch(self, std::ptr::from_ref(soon).cast::<i8>().wrapping_add(offset));
+                }
             }
         }
 
@@ -139,5 +160,5 @@ macro_rules! back_end {
     };
 }
 
-back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8, permute_8);
-back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16);
+back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8, permute_8, prefetch_8);
+back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16, prefetch_16);

@@ -5,12 +5,17 @@ use std::f32::consts::PI;
 use bytemuck::{Pod, Zeroable};
 
 use crate::lanes::{
-    Column, Column3, Float, Frame, Group, Lanes, Mask, V3, small_sin_cos, turn_toward,
+    BLOCK, Column, Column3, Float, Frame, Group, Lanes, Mask, V3, set_lanes, small_sin_cos,
+    turn_toward,
 };
+use crate::pose::Pose;
 use crate::store::PoseColumns;
 
 /// Steps that should add up to an exact age can fall short of it by rounding.
 const AGE_TOLERANCE: f32 = 1e-5;
+/// Flight is one long chain of dependent operations. Taking a few blocks through it a stage at a
+/// time lets the CPU overlap them, and they stay in the L1 cache.
+const BATCH: usize = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -47,6 +52,35 @@ pub(super) struct Leg {
     pub seabed: f32,
 }
 
+/// Flies blocks for one leg, writes as many `poses` as there are, and returns the greatest speed.
+/// `on_end` is given the block and the index of each lane that has expired or grounded.
+#[inline(always)]
+pub(super) fn fly<L: Lanes>(
+    lanes: L,
+    (blocks, poses): (&mut [TorpedoBlock], &mut [Pose]),
+    leg: Leg,
+    on_end: impl Fn(&TorpedoBlock, usize),
+) -> f32 {
+    let mut fastest = lanes.splat(0.0);
+    for first in (0..blocks.len()).step_by(BATCH) {
+        let batch = first..blocks.len().min(first + BATCH);
+        for index in batch.clone() {
+            lanes.prefetch(blocks.get(index + BATCH));
+            steer(lanes, &mut blocks[index], leg);
+        }
+        for index in batch.clone() {
+            lanes.prefetch(poses.as_chunks::<BLOCK>().0.get(index + BATCH));
+            for lane in set_lanes(propel(lanes, &mut blocks[index], leg, &mut fastest)) {
+                on_end(&blocks[index], index * BLOCK + lane);
+            }
+        }
+        for (block, poses) in blocks[batch].iter().zip(poses.chunks_mut(BLOCK).skip(first)) {
+            block.pose.copy_to(lanes, poses);
+        }
+    }
+    fastest.greatest_lane()
+}
+
 /// At the start of the leg.
 #[inline(always)]
 fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], leg: Leg) -> L::Float {
@@ -55,7 +89,7 @@ fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], leg: Leg) -> L::Float 
 
 /// Spins a block, and turns it toward its sighting lines. [`propel`] must follow.
 #[inline(always)]
-pub(super) fn steer<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg) {
+fn steer<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg) {
     for at in Group::all(lanes) {
         let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * leg.duration);
         let (origin, line) = (at.load3(&block.sight_origin), at.load3(&block.sight_direction));
@@ -71,12 +105,7 @@ pub(super) fn steer<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg) {
 /// Moves a block. Returns a bitmask of the lanes that have expired or grounded, and raises
 /// `fastest` to the greatest speed.
 #[inline(always)]
-pub(super) fn propel<L: Lanes>(
-    lanes: L,
-    block: &mut TorpedoBlock,
-    leg: Leg,
-    fastest: &mut L::Float,
-) -> u32 {
+fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg, fastest: &mut L::Float) -> u32 {
     let (h, mut ended) = (leg.duration, 0);
     for at in Group::all(lanes) {
         let frame = block.pose.load_frame(at).repaired();

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use glam::Vec3;
 use hecs::Entity;
 
-use flight::{Clock, Leg, TorpedoBlock, propel, steer};
+use flight::{Clock, Leg, TorpedoBlock, fly};
 use grid::Grid;
 pub(crate) use grid::Sphere;
 
@@ -19,9 +19,6 @@ use crate::store::{Store, are_aligned};
 use crate::tasks::{Chunked, Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 128;
-/// Flight is one long chain of dependent operations. Taking a few blocks through it a stage at a
-/// time lets the CPU overlap them, and they stay in the L1 cache.
-const BATCH: usize = 8;
 
 pub(crate) struct Warhead {
     launcher: Option<Entity>,
@@ -116,33 +113,27 @@ impl Torpedoes {
         let leg = Leg { start: start.into(), duration, seabed };
         let (endings, fastest, written) = (&self.endings, AtomicU32::new(0), AtomicUsize::new(0));
         let (blocks, owners) = self.store.blocks_and_owners();
-        tasks.for_each((blocks, Chunked::<_, BLOCK>(poses)), BLOCKS_PER_TASK, |first, (blocks, Chunked(poses))| {
-            let slots = (first * BLOCK).min(ids.len())..(first * BLOCK + poses.len()).min(ids.len());
-            let speed = dispatch!(tasks.backend, lanes => {
-                let is_aligned = are_aligned(&ids[slots.clone()], owners.get(slots).unwrap_or_default());
-                let poses = if is_aligned { poses } else { &mut [] };
-                written.fetch_add(poses.len(), Relaxed);
-                let (mut speed, mut poses) = (lanes.splat(0.0), poses.chunks_mut(BLOCK));
-                for (first, batch) in (first..).step_by(BATCH).zip(blocks.chunks_mut(BATCH)) {
-                    for block in &mut *batch {
-                        steer(lanes, block, leg);
+        tasks.for_each(
+            (blocks, Chunked::<_, BLOCK>(poses)),
+            BLOCKS_PER_TASK,
+            |first, (blocks, Chunked(poses))| {
+                let slots = first * BLOCK..first * BLOCK + poses.len();
+                let on_end = |block: &TorpedoBlock, slot: usize| {
+                    if first * BLOCK + slot < owners.len() {
+                        endings.push(own_ending(block, first * BLOCK + slot, start, leg));
                     }
-                    for (index, block) in (first..).zip(&mut *batch) {
-                        for lane in set_lanes(propel(lanes, block, leg, &mut speed)) {
-                            if index * BLOCK + lane < owners.len() {
-                                endings.push(own_ending(block, index * BLOCK + lane, start, leg));
-                            }
-                        }
-                    }
-                    for (block, poses) in batch.iter().zip(&mut poses) {
-                        block.pose.copy_to(lanes, poses);
-                    }
-                }
-                speed.greatest_lane()
-            });
-            // Floats that are not negative order as their bits do.
-            fastest.fetch_max(speed.abs().to_bits(), Relaxed);
-        });
+                };
+                let rows = ids.get(slots.clone()).zip(owners.get(slots));
+                let speed = dispatch!(tasks.backend, lanes => {
+                    let is_aligned = rows.is_some_and(|(ids, owners)| are_aligned(ids, owners));
+                    let poses = if is_aligned { poses } else { &mut [] };
+                    written.fetch_add(poses.len(), Relaxed);
+                    fly(lanes, (blocks, poses), leg, on_end)
+                });
+                // Floats that are not negative order as their bits do.
+                fastest.fetch_max(speed.abs().to_bits(), Relaxed);
+            },
+        );
         self.fastest = f32::from_bits(fastest.into_inner());
         written.into_inner() == owners.len()
     }
