@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use hecs::Entity;
 
 use crate::lanes::{
-    BLOCK, Column, Column3, Float, Frame, Group, Lanes, V3, nine_from_rows, nine_to_rows,
+    BLOCK, Column, Column3, Frame, Group, Lanes, MaskOf, V3, nine_from_rows, nine_to_rows,
 };
 use crate::pose::{Pose, is_usable};
 use crate::random::hash_floats;
@@ -90,10 +90,7 @@ impl PoseRows {
 
     /// The positions and frames, and where there is a usable pose. The other lanes hold anything.
     #[inline(always)]
-    pub fn load<L: Lanes>(
-        &self,
-        at: Group<L>,
-    ) -> (V3<L::Float>, Frame<L::Float>, <L::Float as Float>::Mask) {
+    pub fn load<L: Lanes>(&self, at: Group<L>) -> (V3<L::Float>, Frame<L::Float>, MaskOf<L>) {
         let [x, y, z, a, b, c, d, e, f] = nine_from_rows::<L>(at.load_rows(&self.0));
         let (position, frame) =
             (V3::new(x, y, z), Frame { forward: V3::new(a, b, c), up: V3::new(d, e, f) });

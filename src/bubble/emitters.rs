@@ -1,21 +1,14 @@
-//! Emitters: how many births are due from each, and where along its path they fall.
+//! The store of emitters.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use hecs::Entity;
-use smallvec::SmallVec;
 
 use super::birth::{Nozzle, Release};
-use crate::lanes::{BLOCK, Column, set_lanes};
-use crate::limits::MAX_BUBBLES;
+use crate::lanes::{BLOCK, Column};
 use crate::pose::Pose;
 use crate::random::{combine, hash_floats};
 use crate::store::Store;
-use crate::tasks::{Chunked, Inbox, Tasks};
-
-const BLOCKS_PER_TASK: usize = 128;
-/// Steps that should add up to a whole birth can fall short of it by rounding.
-const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -45,7 +38,8 @@ pub(crate) struct Mount {
     pub carry: f64,
 }
 
-/// What is read only when a birth is due.
+/// What is read only when a birth is due: one cache line.
+#[repr(align(64))]
 pub(crate) struct Source {
     pub(super) nozzle: Nozzle,
     pub(super) stream: u32,
@@ -88,49 +82,6 @@ pub(super) fn stream_of(rank: u64) -> usize {
     (rank >> 40) as usize
 }
 
-/// One slice of a step.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Slice {
-    /// From 1.
-    pub number: usize,
-    pub count: usize,
-    pub duration: f64,
-}
-
-impl Slice {
-    pub fn is_last(&self) -> bool {
-        self.number == self.count
-    }
-
-    /// An emitter that is not sliced releases for the whole step in its last slice.
-    #[inline(always)]
-    fn duration_for(&self, mount: &Mount) -> f64 {
-        let whole = if self.is_last() { self.duration * self.count as f64 } else { 0.0 };
-        if mount.is_sliced { self.duration } else { whole }
-    }
-
-    /// The seconds from the end of this slice to the end of the step.
-    pub fn remaining(&self) -> f64 {
-        (self.count - self.number) as f64 * self.duration
-    }
-}
-
-/// Where the emitters' tasks leave their results.
-#[derive(Default)]
-pub(super) struct Outbox {
-    pub releases: Inbox<Release>,
-    /// Births that needed no lane: they were dead by the end of the step, or beyond every limit.
-    pub unstored: Inbox<Unstored>,
-    /// The parents that had no usable pose for a birth.
-    pub stranded: Inbox<Entity>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Unstored {
-    pub expired: u64,
-    pub dropped: u64,
-}
-
 impl Emitters {
     /// The births a second of all emitters, and the population that those would keep up.
     pub(super) fn demand(&self) -> (f64, f64) {
@@ -144,65 +95,6 @@ impl Emitters {
         (rates.iter().sum(), populations.iter().sum())
     }
 
-    /// Queues the births of a slice, with every rate multiplied by `scale`. `pose_of` may give
-    /// broken poses.
-    pub(super) fn release<'a>(
-        &mut self,
-        tasks: &Tasks,
-        (slice, scale): (Slice, f64),
-        pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
-        outbox: &Outbox,
-    ) {
-        let items = (Chunked::<_, BLOCK>(&mut self.hot), Chunked::<_, BLOCK>(&mut self.cold));
-        tasks.for_each(
-            (&self.blocks[..], items),
-            BLOCKS_PER_TASK,
-            |first, (rates, (mounts, sources))| {
-                let (mut batch, mut unstored) =
-                    (SmallVec::<[Release; 128]>::new(), Unstored::default());
-                let blocks = (first..)
-                    .zip(rates)
-                    .zip(mounts.0.chunks_mut(BLOCK).zip(sources.0.chunks_mut(BLOCK)));
-                for ((block, rates), (mounts, sources)) in blocks {
-                    // In most steps most small emitters have no birth, so only those that do look closer.
-                    for lane in set_lanes(count_births(mounts, rates, slice, scale)) {
-                        let (mount, source) = (&mut mounts[lane], &mut sources[lane]);
-                        let Some(to) = pose_of(&mut mount.parent).filter(|pose| pose.is_usable())
-                        else {
-                            // It stays due, so that its fault is seen at every step until it mends.
-                            mount.carry = 1.0;
-                            outbox.stranded.push(mount.parent.entity);
-                            continue;
-                        };
-                        let due = Due {
-                            rank: rank(source.stream, slice.number, block * BLOCK + lane),
-                            rate: f64::from(rates.rate.0[lane]) * scale,
-                            duration: slice.duration_for(mount),
-                            remaining: slice.remaining(),
-                            to,
-                        };
-                        if let Some(release) = due.release(mount, source, &mut unstored) {
-                            batch.push(release);
-                        }
-                    }
-                    for mount in
-                        mounts.iter_mut().filter(|mount| mount.is_sliced || slice.is_last())
-                    {
-                        mount.last = *pose_of(&mut mount.parent).unwrap_or(&Pose::LOST);
-                    }
-                    if batch.len() + BLOCK > batch.inline_size() {
-                        outbox.releases.lock().extend_from_slice(&batch);
-                        batch.clear();
-                    }
-                }
-                outbox.releases.lock().extend_from_slice(&batch);
-                if unstored != Unstored::default() {
-                    outbox.unstored.push(unstored);
-                }
-            },
-        );
-    }
-
     pub(super) fn state_hash(&self) -> u64 {
         self.checksum(|mount, source| {
             let Nozzle { offset, velocity, spread, inherit } = source.nozzle;
@@ -210,75 +102,6 @@ impl Emitters {
             let key = combine(combine(source.key.into(), source.released), mount.carry.to_bits());
             let nozzle = [offset, velocity, Vec3::new(spread, inherit, 0.0)].map(<[f32; 3]>::from);
             hash_floats(key, last.floats().into_iter().chain(nozzle.into_iter().flatten()))
-        })
-    }
-}
-
-/// Adds a slice's births to each carry, and returns a bitmask of the emitters with a whole one.
-#[inline(always)]
-fn count_births(mounts: &mut [Mount], rates: &Rates, slice: Slice, scale: f64) -> u32 {
-    let mut due = 0;
-    for (lane, (mount, rate)) in mounts.iter_mut().zip(rates.rate.0).enumerate() {
-        let births = f64::from(rate) * scale * slice.duration_for(mount);
-        mount.carry += births;
-        due |= u32::from((mount.carry >= 1.0 - ROUNDING) & (births > 0.0)) << lane;
-    }
-    due
-}
-
-/// A stretch of time in which an emitter has at least one birth.
-struct Due<'a> {
-    rank: u64,
-    rate: f64,
-    duration: f64,
-    remaining: f64,
-    to: &'a Pose,
-}
-
-impl Due<'_> {
-    #[inline(always)]
-    fn release(
-        self,
-        mount: &mut Mount,
-        source: &mut Source,
-        lost: &mut Unstored,
-    ) -> Option<Release> {
-        let due = (mount.carry + ROUNDING) as u64;
-        mount.carry -= due as f64;
-        source.released = source.released.wrapping_add(due);
-        let interval = self.rate.recip();
-        let since_newest = (mount.carry * interval).clamp(0.0, self.duration);
-        let age = self.remaining + since_newest;
-        let margin = f64::from(source.longest_life) - age;
-        let young = if margin > 0.0 { due.min((margin * self.rate + 1.0) as u64) } else { 0 };
-        let count = young.min(MAX_BUBBLES as u64);
-        lost.expired += due - young;
-        lost.dropped += young - count;
-
-        let (from, to) = (if mount.last.is_usable() { &mount.last } else { self.to }, self.to);
-        let nozzle = source.nozzle;
-        let mut inherited = Vec3::ZERO;
-        if nozzle.inherit != 0.0 {
-            let turned = to.transform_vector(nozzle.offset) - from.transform_vector(nozzle.offset);
-            let share = nozzle.inherit / (self.duration as f32).max(1e-9);
-            inherited = (to.position - from.position + turned) * share;
-        }
-        // With one birth the interval is unused, and may be too long for an f32.
-        let interval = interval.min(self.duration);
-        (count > 0).then_some(Release {
-            rank: self.rank,
-            count: count as u32,
-            key: source.key,
-            serial: source.released as u32,
-            from: *from,
-            to: *to,
-            nozzle,
-            inherited,
-            age: (age as f32, interval as f32),
-            progress: (
-                1.0 - (since_newest / self.duration) as f32,
-                (interval / self.duration) as f32,
-            ),
         })
     }
 }

@@ -10,6 +10,7 @@ mod nursery;
 mod pack;
 mod page;
 mod pool;
+mod release;
 mod stream;
 mod style;
 
@@ -20,14 +21,15 @@ use hecs::Entity;
 
 pub(crate) use advance::Conditions;
 use birth::Nozzle;
+pub(crate) use emitters::Parent;
 use emitters::{Emitters, Mount, Source};
-pub(crate) use emitters::{Parent, Slice};
 pub(crate) use flow::Flow;
 use hold::Hold;
 pub use nursery::BubbleCounts;
 use nursery::Nursery;
 pub use pack::BubbleInstance;
 use pool::{Pool, Usage};
+pub(crate) use release::Slice;
 use stream::{MOVES_PER_TASK, Stream, Streams, prefetch_streams};
 use style::Style;
 
@@ -202,7 +204,13 @@ impl Bubbles {
         slice: Slice,
         pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
     ) {
-        self.emitters.release(tasks, (slice, self.scale), pose_of, &self.nursery.outbox);
+        release::release(
+            &mut self.emitters,
+            tasks,
+            (slice, self.scale),
+            pose_of,
+            &self.nursery.outbox,
+        );
     }
 
     /// Takes the parents that had no usable pose when their emitters were due.

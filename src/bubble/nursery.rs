@@ -6,9 +6,10 @@ use glam::Vec3;
 
 use super::advance::Conditions;
 use super::birth::{Queue, Release, Ticket};
-use super::emitters::{Outbox, stream_of};
+use super::emitters::stream_of;
 use super::evict::Evictor;
 use super::pool::Pool;
+use super::release::Outbox;
 use super::stream::{BIRTHS_PER_TASK, Stream};
 use crate::definition::WhenFull;
 use crate::error::{Error, Result};

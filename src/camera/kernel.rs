@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::block::{CameraBlock, mode};
 use super::law::{Motion, follow};
 use super::view::{Subject, goal, orient};
-use crate::lanes::{Float, Group, Lanes, Mask, V3, sin_cos};
+use crate::lanes::{Float, Group, Lanes, Mask, MaskOf, V3, sin_cos};
 use crate::pose::LOST_BEYOND_SQUARED;
 use crate::store::PoseRows;
 
@@ -15,10 +15,7 @@ const ROLL_RATE: f32 = 4.0;
 /// What a group follows, and where it has something to follow. The other cameras hold their goal
 /// and their orientation.
 #[inline(always)]
-fn subject<L: Lanes>(
-    at: Group<L>,
-    subjects: &PoseRows,
-) -> (Subject<L::Float>, <L::Float as Float>::Mask) {
+fn subject<L: Lanes>(at: Group<L>, subjects: &PoseRows) -> (Subject<L::Float>, MaskOf<L>) {
     let (position, frame, is_seen) = subjects.load(at);
     (Subject { position, frame }, is_seen)
 }

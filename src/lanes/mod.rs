@@ -133,6 +133,8 @@ pub(crate) trait Mask:
     }
 }
 
+pub(crate) type MaskOf<L> = <<L as Lanes>::Float as Float>::Mask;
+
 /// A vector of `u32` with wrapping arithmetic.
 pub(crate) trait Bits:
     Copy

@@ -116,12 +116,9 @@ pub fn leave_out(needs: &str) {
     use std::io::Write;
     assert!(std::env::var_os("WAKELINE_TEST_ALL").is_none(), "this test needs {needs}");
     let thread = std::thread::current();
-    writeln!(
-        std::io::stderr(),
-        "LEFT OUT {}: it needs {needs}; scripts/test.sh installs that",
-        thread.name().unwrap_or("a test")
-    )
-    .unwrap();
+    let test = thread.name().unwrap_or("a test");
+    let notice = format!("LEFT OUT {test}: it needs {needs}; scripts/test.sh installs that\n");
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }
 
 #[cfg(target_os = "linux")]

@@ -3,6 +3,7 @@
 mod clock;
 mod commands;
 mod flight;
+mod frame_loop;
 mod frames;
 #[cfg(feature = "gamepad")]
 mod gamepad;
