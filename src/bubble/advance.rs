@@ -53,16 +53,16 @@ pub(super) fn advance<L: Lanes>(
     let push = conditions.flow.push(lanes, style.acceleration.into(), style.damping);
     let mut died = 0;
     for index in 0..pages.len() {
-        if let Some(next) = pages.get(index + 1) {
-            let (positions, velocities, _) = next.blocks();
+        if let Some((positions, velocities, _)) = pages.get(index + 1).map(Page::blocks) {
             prefetch_start(lanes, positions);
             prefetch_start(lanes, velocities);
         }
         let page = &mut pages[index];
+        let will_reap = may_have_deaths(page, style, conditions);
         if conditions.flow.is_turbulent() {
             move_page(
                 lanes,
-                page,
+                (page, will_reap),
                 drift,
                 #[inline(always)]
                 |position| push.at(position),
@@ -70,7 +70,7 @@ pub(super) fn advance<L: Lanes>(
         } else {
             move_page(
                 lanes,
-                page,
+                (page, will_reap),
                 drift,
                 #[inline(always)]
                 |_| push.steady,
@@ -87,15 +87,17 @@ pub(super) fn advance<L: Lanes>(
 #[inline(always)]
 fn move_page<L: Lanes>(
     lanes: L,
-    page: &mut Page,
+    (page, will_reap): (&mut Page, bool),
     drift: Drift<L::Float>,
     push_at: impl Fn(V3<L::Float>) -> V3<L::Float>,
 ) {
     let mut extent = Extent::new(lanes, NO_BOUNDS);
-    let (positions, velocities, _) = page.blocks_mut();
+    let (positions, velocities, lives) = page.blocks_mut();
+    let lives = if will_reap { &lives[..] } else { &[] };
     for block in 0..positions.len().min(velocities.len()) {
         lanes.prefetch(positions.get(block + AHEAD));
         lanes.prefetch(velocities.get(block + AHEAD));
+        lanes.prefetch(lives.get(block));
         let (positions, velocities) = (&mut positions[block], &mut velocities[block]);
         for at in Group::all(lanes) {
             let position = at.load3(positions);
@@ -109,6 +111,12 @@ fn move_page<L: Lanes>(
     page.bounds = extent.bounds();
 }
 
+#[inline(always)]
+fn may_have_deaths(page: &Page, style: &Style, conditions: &Conditions) -> bool {
+    let eldest = (conditions.time - page.born.0) as f32 * 1.000_001 + 2.0 * style.tick;
+    eldest >= style.shortest_life() || page.bounds.1.y >= conditions.surface
+}
+
 /// Empties the lanes of bubbles that are past their lifetime or at the surface, and counts them.
 /// Most pages can have neither, and their lives are not even read.
 #[inline(always)]
@@ -118,8 +126,7 @@ pub(super) fn reap<L: Lanes>(
     style: &Style,
     conditions: &Conditions,
 ) -> usize {
-    let eldest = (conditions.time - page.born.0) as f32 * 1.000_001 + 2.0 * style.tick;
-    if eldest < style.shortest_life() && page.bounds.1.y < conditions.surface {
+    if !may_have_deaths(page, style, conditions) {
         return 0;
     }
     let (now, surface) = (style.ticks(conditions.time), lanes.splat(conditions.surface));
@@ -130,8 +137,11 @@ pub(super) fn reap<L: Lanes>(
             let variant = at.load(&lives.variant);
             let is_young = style.age(now, at.load(&lives.birth)).lt(style.life(variant));
             let dies = variant.above(0.0) & !(is_young & at.load(&positions.0[1]).lt(surface));
-            at.store(&mut lives.variant, at.splat(0.0).when(dies, variant));
-            died += dies.to_bitmask().count_ones() as usize;
+            // Most blocks have none, and then their memory need not be written back.
+            if dies.any() {
+                at.store(&mut lives.variant, at.splat(0.0).when(dies, variant));
+                died += dies.to_bitmask().count_ones() as usize;
+            }
         }
     }
     page.alive -= died;
