@@ -1,13 +1,13 @@
 //! Whole public steps. In each group, the first load is the yardstick for the rest.
 
 mod steady;
-
-use std::time::Duration;
+mod timing;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use wakeline::{Follow, Load, View};
 
-use steady::{stepper, time};
+use steady::stepper;
+use timing::time;
 
 const THREADS: usize = 2;
 
@@ -95,9 +95,5 @@ fn small_jobs(criterion: &mut Criterion) {
     }
 }
 
-criterion_group! {
-    name = benches;
-    config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
-    targets = a_million_bubbles, torpedoes, cameras, small_jobs
-}
+criterion_group!(name = benches; config = timing::brisk(); targets = a_million_bubbles, torpedoes, cameras, small_jobs);
 criterion_main!(benches);
