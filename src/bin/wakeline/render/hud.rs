@@ -25,8 +25,8 @@ pub fn draw(canvas: &mut Canvas, context: &mut GlContext, shot: &Shot, surface: 
     hud.sight();
     let (pose, speed) = shot.subject;
     let heading = (-pose.angles().heading.to_degrees()).round().rem_euclid(360.0) + 0.0;
-    hud.label(vec2(-0.3, 0.225), &format!("{speed:.1} m/s"));
-    hud.label(vec2(0.27, 0.225), &format!("depth {:.0} m", surface - pose.position.y));
+    hud.label(vec2(-0.28, -0.13), &format!("{speed:.1} m/s"));
+    hud.label(vec2(0.28, -0.13), &format!("depth {:.0} m", surface - pose.position.y));
     hud.label(vec2(0.0, -0.255), &format!("{heading:03.0}"));
     context.apply_viewport(margin.x as i32, margin.y as i32, size.x as i32, size.y as i32);
     canvas.flush(context);
