@@ -2,9 +2,10 @@
 
 use super::action::Deed;
 use super::group::{Count, Group, Kind};
-use super::{Load, Scene};
+use super::load::Load;
+use super::plan::Scene;
 use crate::definition::{Emitter, Submarine, Torpedo, View};
-use crate::error::Error;
+use crate::error::{Error, Result, require};
 use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES};
 
 /// Measured, and rounded up.
@@ -128,6 +129,44 @@ impl Census {
             + self.history * BYTES_PER_POSE
             + room(self.others + self.trails) * BYTES_PER_OTHER
             + self.trails * BYTES_PER_RELEASE
+    }
+}
+
+impl Scene {
+    pub(super) fn census(&self, load: Load) -> Result<Census> {
+        let load = load.or(self.load);
+        self.check_load(load)?;
+        if let Some(line) = self.flooding_line.filter(|_| load.bubbles.is_none()) {
+            let problem = format!(
+                "on line {line} keeps more bubbles alive than the limit of {MAX_BUBBLES}; lower it, or set `max_bubbles`"
+            );
+            return Err(Error::Invalid { field: "rate", problem });
+        }
+        let census = Census::of(self, load);
+        census.excess.map_or(Ok(census), |excess| Err(excess.error()))
+    }
+
+    pub(super) fn check_load(&self, load: Load) -> Result<()> {
+        load.validate()?;
+        let has = |kind: &str| self.groups.iter().any(|group| group.kind.name() == kind);
+        let is_armed = has("torpedo") || self.groups.iter().any(|group| armed(group).is_some());
+        let starts_later = self
+            .actions
+            .iter()
+            .any(|action| matches!(action.deed, Deed::SetRate(rate) if rate > 0.0));
+        let has_source = starts_later || Census::of(self, load.bubbles(None)).sources > 0.0;
+        let is_met = |count: Option<usize>, has_source: bool| has_source || count.unwrap_or(0) == 0;
+        let no_emitter =
+            "must be 0 here: this scene has no emitter, wake or trail with a rate above 0";
+        require(is_met(load.bubbles, has_source), "bubbles", no_emitter)?;
+        let no_torpedo =
+            "must be 0 here: this scene has no torpedoes, and no submarine with hardpoints";
+        require(is_met(load.torpedoes, is_armed), "torpedoes", no_torpedo)?;
+        require(
+            is_met(load.cameras, has("camera")),
+            "cameras",
+            "must be 0 here: this scene has no camera",
+        )
     }
 }
 

@@ -2,27 +2,13 @@
 
 use std::f32::consts::TAU;
 
-use bytemuck::{Pod, Zeroable};
-
-use super::motion::{Depths, SubmarineBlock};
-use crate::lanes::{Column, Column3, Float, Group, Lanes, Mask, V3, flush, sin_cos};
+use super::block::{Depths, SubmarineBlock};
+use crate::lanes::{Float, Group, Lanes, Mask, V3, flush, sin_cos};
 
 /// The water that it keeps between its hull and the seabed or the surface, in metres.
 const CLEARANCE: f32 = 8.0;
 /// The sine of the steepest climb.
 const STEEPEST: f32 = 0.3;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Route {
-    /// 1 where the autopilot has the helm, else 0.
-    pub engaged: Column,
-    pub home: Column3,
-    pub roam: Column,
-    /// How far round its figure the wandering point is, and that figure's shape, in radians.
-    pub angle: Column,
-    pub skew: Column,
-}
 
 #[inline(always)]
 pub(super) fn steer<L: Lanes>(at: Group<L>, block: &mut SubmarineBlock, h: f32, depths: Depths) {

@@ -1,6 +1,7 @@
 //! Submarines: their motion, their autopilot, and what they carry.
 
 mod autopilot;
+mod block;
 mod motion;
 
 use std::f32::consts::TAU;
@@ -8,8 +9,9 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 use hecs::Entity;
 
-pub(crate) use motion::Depths;
-use motion::{SubmarineBlock, sail};
+pub(crate) use block::Depths;
+use block::SubmarineBlock;
+use motion::sail;
 
 use crate::definition::{Controls, Submarine, Torpedo};
 use crate::lanes::dispatch;

@@ -1,43 +1,8 @@
 //! The kernel that moves submarines.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::autopilot::{Route, steer};
-use crate::lanes::{Column, Float, Frame, Group, Lanes, V3, flush, small_sin_cos};
-use crate::store::PoseColumns;
-
-/// One value for each way of turning.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Axes {
-    pub pitch: Column,
-    pub roll: Column,
-    pub yaw: Column,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct SubmarineBlock {
-    pub pose: PoseColumns,
-    pub speed: Column,
-    pub stick: Axes,
-    pub throttle: Column,
-    pub authority: Axes,
-    pub acceleration: Column,
-    pub min_speed: Column,
-    pub max_speed: Column,
-    pub cruise_speed: Column,
-    pub min_flow: Column,
-    pub radius: Column,
-    pub route: Route,
-}
-
-/// The heights of the seabed and the surface.
-#[derive(Clone, Copy)]
-pub(crate) struct Depths {
-    pub floor: f32,
-    pub ceiling: f32,
-}
+use super::autopilot::steer;
+use super::block::{Depths, SubmarineBlock};
+use crate::lanes::{Float, Frame, Group, Lanes, V3, flush, small_sin_cos};
 
 #[inline(always)]
 pub(super) fn sail<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, depths: Depths) {

@@ -17,11 +17,10 @@ use crate::output;
 use crate::setup::{NamedScene, Packing};
 use measure::{Job, measure};
 use report::Report;
+use table::LADDER_COUNT;
 
 const DEFAULT_STEPS: usize = 240;
 const SWEEP: [usize; 5] = [1_000, 10_000, 100_000, 1_000_000, 10_000_000];
-/// The count at which a sweep shows its ladder. Above it, only the widest back end is quick enough.
-const LADDER_COUNT: usize = 1_000_000;
 const MOST_ROWS: usize = 100_000;
 
 pub fn run(args: &BenchArgs) -> Outcome {

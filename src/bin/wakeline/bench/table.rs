@@ -1,8 +1,10 @@
 //! The report of `bench`, for people.
 
-use super::LADDER_COUNT;
 use super::report::{Report, Row};
 use crate::console::{self, grouped, harmless, ms, say};
+
+/// The count at which a sweep shows its ladder. Above it, only the widest back end is quick enough.
+pub const LADDER_COUNT: usize = 1_000_000;
 
 pub fn print(report: &Report, is_sweep: bool) {
     let Report { machine, build, rows, .. } = report;

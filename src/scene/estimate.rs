@@ -1,0 +1,63 @@
+//! What a scene would take to run.
+
+use super::census::armed;
+use super::group::{Count, Kind};
+use super::load::Load;
+use super::plan::Scene;
+use crate::definition::Emitter;
+use crate::error::Result;
+
+impl Scene {
+    /// About how many bubbles a load keeps alive, and how many bytes the whole simulation takes.
+    /// It fails as [`Stage::new`](crate::Stage::new) would, but at once.
+    pub fn estimate(&self, load: Load) -> Result<Estimate> {
+        let census = self.census(load)?;
+        let has_bubbles = census.bubbles > 0.0;
+        let lives = self.emitters().map(|emitter| emitter.lifetime + emitter.lifetime_spread);
+        let longest = if has_bubbles { f64::from(lives.fold(0.0, f32::max)) } else { 0.0 };
+        Ok(Estimate {
+            bubbles: census.bubbles as usize,
+            bytes: census.bytes() as u64,
+            settling_time: self.time_to_fill_with_torpedoes(load) + 1.25 * longest + 1.0,
+        })
+    }
+
+    /// How long autopilots take to have as many torpedoes in flight as they will keep up.
+    fn time_to_fill_with_torpedoes(&self, load: Load) -> f64 {
+        const LONGEST: f32 = 60.0;
+        let is_held = load.or(self.load).torpedoes.is_some();
+        let firing =
+            self.groups.iter().filter_map(armed).filter(|submarine| {
+                submarine.autopilot && submarine.fire_interval > 0.0 && !is_held
+            });
+        let times =
+            firing.map(|submarine| 1.25 * submarine.fire_interval + submarine.torpedo.lifetime);
+        times.fold(0.0, f32::max).min(LONGEST).into()
+    }
+
+    /// Every emitter, wake and trail that the scene could use.
+    fn emitters(&self) -> impl Iterator<Item = &Emitter> {
+        let groups = self.groups.iter().filter(|group| group.count != Count::Exactly(0));
+        let pairs = groups.map(|group| match &group.kind {
+            Kind::Emitter(emitter) => [Some(&**emitter), None],
+            Kind::Submarine(submarine, _) => {
+                [submarine.wake.as_ref(), submarine.torpedo.trail.as_ref()]
+            }
+            Kind::Torpedo(salvo) => [salvo.torpedo.trail.as_ref(), None],
+            Kind::Body(_) | Kind::Camera(_) => [None, None],
+        });
+        pairs.flatten().flatten()
+    }
+}
+
+/// What a scene is expected to come to under a load.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// Bubbles alive.
+    pub bubbles: usize,
+    /// Memory, without any buffer of packed bubbles.
+    pub bytes: u64,
+    /// The seconds from the start until births and deaths balance.
+    pub settling_time: f64,
+}

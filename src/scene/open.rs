@@ -1,0 +1,31 @@
+//! Where scenes come from: a file's bytes, or the built-in files.
+
+use super::error::SceneError;
+use super::plan::Scene;
+use super::{file, text};
+use crate::limits::MAX_SCENE_BYTES;
+
+const BUILT_IN: [(&str, &str); 5] = [
+    ("aqua", include_str!("../../assets/aqua.toml")),
+    ("fountain", include_str!("../../assets/fountain.toml")),
+    ("swirl", include_str!("../../assets/swirl.toml")),
+    ("salvo", include_str!("../../assets/salvo.toml")),
+    ("escort", include_str!("../../assets/escort.toml")),
+];
+
+impl Scene {
+    /// Reads the contents of a scene file, in UTF-8 or UTF-16.
+    pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self, SceneError> {
+        if contents.as_ref().len() > MAX_SCENE_BYTES {
+            return Err(SceneError::of_file("the file is larger than 16 MiB, which is the limit"));
+        }
+        let text = text::decode(contents.as_ref())?;
+        let text = text.trim_start_matches('\u{feff}');
+        file::read(text).map_err(|fault| fault.located(text.as_bytes()))
+    }
+
+    /// The name and the file of each built-in scene.
+    pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
+        BUILT_IN.into_iter()
+    }
+}

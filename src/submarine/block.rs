@@ -1,0 +1,51 @@
+//! How submarines lie in lanes.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::lanes::{Column, Column3};
+use crate::store::PoseColumns;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Route {
+    /// 1 where the autopilot has the helm, else 0.
+    pub engaged: Column,
+    pub home: Column3,
+    pub roam: Column,
+    /// How far round its figure the wandering point is, and that figure's shape, in radians.
+    pub angle: Column,
+    pub skew: Column,
+}
+
+/// One value for each way of turning.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Axes {
+    pub pitch: Column,
+    pub roll: Column,
+    pub yaw: Column,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct SubmarineBlock {
+    pub pose: PoseColumns,
+    pub speed: Column,
+    pub stick: Axes,
+    pub throttle: Column,
+    pub authority: Axes,
+    pub acceleration: Column,
+    pub min_speed: Column,
+    pub max_speed: Column,
+    pub cruise_speed: Column,
+    pub min_flow: Column,
+    pub radius: Column,
+    pub route: Route,
+}
+
+/// The heights of the seabed and the surface.
+#[derive(Clone, Copy)]
+pub(crate) struct Depths {
+    pub floor: f32,
+    pub ceiling: f32,
+}
