@@ -50,7 +50,7 @@ impl Stage {
         let (mut builder, mut armoury) = (scene.builder.clone(), Armoury::default());
         builder.seed = load.seed.unwrap_or(builder.seed);
         armoury.seed = builder.seed;
-        if load.bubbles.is_some() {
+        if load.or(scene.load).bubbles.is_some() {
             builder.max_bubbles = MAX_BUBBLES;
         }
         let members = vec![Vec::new(); scene.groups.len()];
@@ -71,7 +71,8 @@ impl Stage {
     }
 
     /// Changes the held counts while running. Torpedoes and cameras come and go at once, and
-    /// bubbles within a lifetime. The seed stays, and a submarine that began at 0 bubbles has no wake.
+    /// bubbles within a lifetime. The seed stays, a submarine that began at 0 bubbles has no wake,
+    /// and a stage that began with no held bubbles keeps its `max_bubbles`.
     pub fn set_load(&mut self, load: Load) -> Result<()> {
         let census = self.scene.census(load)?;
         self.load = load.or(self.scene.load);

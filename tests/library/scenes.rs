@@ -219,3 +219,12 @@ fn files_as_people_save_them_give_one_checksum() {
         |bytes: &[u8]| play(&Scene::parse(bytes).unwrap(), Load::default(), 0.5).sim().checksum();
     variants.iter().for_each(|variant| assert_eq!(checksum(variant), checksum(clean.as_bytes())));
 }
+
+#[test]
+fn a_count_held_by_the_file_lifts_max_bubbles_as_a_flag_does() {
+    let text = "max_bubbles = 10\n[hold]\nbubbles = 1000\n[[body]]\nname = 'a'\n\
+                [[emitter]]\non = 'a'\nrate = 20.0\nlifetime = 1.0\n";
+    let mut stage = start(text);
+    (0..240).for_each(|_| stage.step(1.0 / 60.0).unwrap());
+    assert!(stage.sim().stats().bubbles.alive.abs_diff(1000) <= 20);
+}

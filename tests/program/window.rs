@@ -125,6 +125,20 @@ fn the_autopilot_flies_the_same_flight_at_any_frame_rate() {
 }
 
 #[test]
+fn a_scenes_steer_action_does_not_take_the_helm_from_the_autopilot() {
+    let display = display!();
+    // One a second, so that some fall in the warm-up and some in the flight.
+    let steers =
+        (8..200).map(|at| format!("[[action]]\nat = {at}\ndo = 'steer'\non = 'nautilus'\n"));
+    let scene = include_str!("../../assets/aqua.toml").to_owned() + &steers.collect::<String>();
+    display.folder.write("steered.toml", scene);
+    let flags = "steered.toml --autopilot --frames 600 --no-vsync --hide dome,stats --bubbles 0";
+    let report = display.report(display.start(flags));
+    // A shot every 4 s for 10 s.
+    assert!(number(&report["launches"]) >= 2.0, "{report}");
+}
+
+#[test]
 fn case_22_work_and_waiting_are_shown_apart() {
     let display = display!();
     let report = display.report(display.start("fountain --frames 20"));

@@ -69,11 +69,11 @@ impl Flight {
     }
 
     pub fn warm_up(&mut self) -> Outcome {
+        let (scene, stage) = (&self.scene, &mut self.stage);
+        self.pool.install(|| scene.warm_up(stage, FRAME))?;
         if let Some(player) = self.player().filter(|_| self.args.autopilot) {
             self.stage.sim_mut().set_autopilot(player, true)?;
         }
-        let (scene, stage) = (&self.scene, &mut self.stage);
-        self.pool.install(|| scene.warm_up(stage, FRAME))?;
         self.eye().map(drop)
     }
 
@@ -113,7 +113,13 @@ impl Flight {
 
     pub fn step(&mut self, length: f64) -> Outcome {
         let (player, stage) = (self.player(), &mut self.stage);
+        let pilot = |stage: &Stage| Some(stage.sim().submarine(player?)?.autopilot);
+        let before = pilot(stage);
         self.pool.install(|| stage.step(length))?;
+        // Only the user takes the helm from the autopilot, and not a `steer` action of the scene.
+        if let (Some(player), Some(true), Some(false)) = (player, before, pilot(stage)) {
+            stage.sim_mut().set_autopilot(player, true)?;
+        }
         let sim = stage.sim_mut();
         let is_players = |kind: EventKind| matches!(kind, EventKind::Launch { launcher, .. } if player.is_some() && launcher == player);
         self.launches += sim.events().iter().filter(|event| is_players(event.kind)).count() as u64;
