@@ -12,18 +12,23 @@ pub(crate) fn combine(key: u64, value: u64) -> u64 {
 
 /// Uniform in `0..1`.
 pub(crate) fn unit(key: u64, channel: u64) -> f32 {
-    (combine(key, channel) >> 40) as f32 / (1 << 24) as f32
+    fraction(combine(key, channel))
+}
+
+/// The high 24 bits, as a value in `0..1`.
+fn fraction(bits: u64) -> f32 {
+    (bits >> 40) as f32 / (1 << 24) as f32
 }
 
 /// A value in `0..1` such that any run of consecutive `index`es covers the range evenly.
 pub(crate) fn stagger(index: u64) -> f32 {
-    (index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as f32 / (1 << 24) as f32
+    fraction(index.wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
 /// Like [`stagger`], and unrelated to it.
 #[cfg(feature = "scene")]
 pub(crate) fn restagger(index: u64) -> f32 {
-    (index.wrapping_mul(0x6a09_e667_f3bc_c909) >> 40) as f32 / (1 << 24) as f32
+    fraction(index.wrapping_mul(0x6a09_e667_f3bc_c909))
 }
 
 /// Scrambles each lane (the constants of Chris Wellons's `lowbias32`).

@@ -11,6 +11,11 @@ use crate::random::hash_floats;
 /// Bounds the memory that a long delay or a short step can take.
 const MOST_SAMPLES: f64 = 256.0;
 
+/// The samples reserved for a delay: enough for 60 Hz, so that a steady run does not allocate.
+pub(crate) fn history_capacity(delay: f32) -> usize {
+    (64.0 * f64::from(delay)).min(2.0 * MOST_SAMPLES) as usize + 4
+}
+
 /// Times and poses, oldest first.
 #[derive(Default)]
 pub(super) struct History(VecDeque<(f64, Pose)>);
@@ -22,11 +27,10 @@ impl History {
 
     /// Adds the pose at `time`, and returns the one `delay` earlier, or the oldest that is known.
     pub fn delay(&mut self, time: f64, pose: Pose, delay: f32) -> Pose {
-        let (samples, delay) = (&mut self.0, f64::from(delay));
-        if samples.is_empty() {
-            // Enough for 60 Hz, so that it does not grow in a steady run.
-            samples.reserve((64.0 * delay).min(2.0 * MOST_SAMPLES) as usize + 4);
+        if self.0.is_empty() {
+            self.0.reserve(history_capacity(delay));
         }
+        let (samples, delay) = (&mut self.0, f64::from(delay));
         let is_crowded = match (samples.len().checked_sub(2), samples.back()) {
             (_, Some(last)) if last.0 >= time => true,
             (Some(before), Some(last)) => last.0 - samples[before].0 < delay / MOST_SAMPLES,

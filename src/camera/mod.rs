@@ -13,6 +13,8 @@ use hecs::Entity;
 
 use block::CameraBlock;
 use history::History;
+#[cfg(feature = "scene")]
+pub(crate) use history::history_capacity;
 pub(crate) use kernel::Shot;
 
 use crate::definition::{Camera, View};

@@ -4,6 +4,7 @@ use super::action::Deed;
 use super::group::{Count, Group, Kind};
 use super::load::Load;
 use super::plan::Scene;
+use crate::camera::history_capacity;
 use crate::definition::{Emitter, Submarine, Torpedo, View};
 use crate::error::{Error, Result, require};
 use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES};
@@ -80,12 +81,9 @@ impl Census {
             }
             Kind::Camera(camera) => {
                 self.cameras += copies;
-                let samples = if camera.view == View::Trail {
-                    (64.0 * camera.delay).min(512.0) + 4.0
-                } else {
-                    0.0
-                };
-                self.history += copies * f64::from(samples);
+                if camera.view == View::Trail {
+                    self.history += copies * history_capacity(camera.delay) as f64;
+                }
             }
         }
     }
@@ -154,16 +152,16 @@ impl Scene {
             .actions
             .iter()
             .any(|action| matches!(action.deed, Deed::SetRate(rate) if rate > 0.0));
-        let has_source = starts_later || Census::of(self, load.bubbles(None)).sources > 0.0;
-        let is_met = |count: Option<usize>, has_source: bool| has_source || count.unwrap_or(0) == 0;
+        let has_source = || starts_later || Census::of(self, load.bubbles(None)).sources > 0.0;
+        let is_unasked = |count: Option<usize>| count.unwrap_or(0) == 0;
         let no_emitter =
             "must be 0 here: this scene has no emitter, wake or trail with a rate above 0";
-        require(is_met(load.bubbles, has_source), "bubbles", no_emitter)?;
+        require(is_unasked(load.bubbles) || has_source(), "bubbles", no_emitter)?;
         let no_torpedo =
             "must be 0 here: this scene has no torpedoes, and no submarine with hardpoints";
-        require(is_met(load.torpedoes, is_armed), "torpedoes", no_torpedo)?;
+        require(is_unasked(load.torpedoes) || is_armed, "torpedoes", no_torpedo)?;
         require(
-            is_met(load.cameras, has("camera")),
+            is_unasked(load.cameras) || has("camera"),
             "cameras",
             "must be 0 here: this scene has no camera",
         )

@@ -94,10 +94,8 @@ fn a_search_says_when_memory_was_the_limit() {
 #[test]
 fn ctrl_c_keeps_the_rows_that_are_done() {
     let folder = Folder::new();
-    let mut child =
+    let child =
         folder.start("bench --bubbles 0,1M --steps 20k --threads 1 --simd scalar --json out.json");
-    wait_for_cpu_time(&mut child, 100);
-    signal(&child, "INT");
-    Ended::from(child.wait_with_output().unwrap()).fails(1, &["interrupted"]);
+    interrupt_after(child, 100).fails(1, &["interrupted"]);
     assert_eq!(list(&folder.read_json("out.json")["rows"]).len(), 1);
 }

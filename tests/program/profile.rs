@@ -55,11 +55,8 @@ fn a_trace_has_a_track_for_each_worker_and_counters() {
 #[test]
 fn case_24_a_trace_parses_after_ctrl_c() {
     let folder = Folder::new();
-    let mut child =
-        folder.start("profile fountain --from 0 --steps 10M --simd scalar --trace t.json");
-    wait_for_cpu_time(&mut child, 30);
-    signal(&child, "INT");
-    Ended::from(child.wait_with_output().unwrap()).fails(1, &["interrupted"]);
+    let child = folder.start("profile fountain --from 0 --steps 10M --simd scalar --trace t.json");
+    interrupt_after(child, 30).fails(1, &["interrupted"]);
     assert!(
         list(&folder.read_json("t.json")["traceEvents"]).iter().any(|event| event["cat"] == "step")
     );

@@ -132,9 +132,9 @@ pub fn signal(child: &Child, name: &str) {
     );
 }
 
-/// Waits until a process has used this many hundredths of a second of CPU, however busy the machine is.
+/// Presses Ctrl-C after this many hundredths of a second of CPU, however busy the machine is.
 #[cfg(target_os = "linux")]
-pub fn wait_for_cpu_time(child: &mut Child, ticks: u64) {
+pub fn interrupt_after(mut child: Child, ticks: u64) -> Ended {
     let used = |id: u32| -> u64 {
         let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
         stat.rsplit_once(") ").unwrap().1.split(' ').nth(11).unwrap().parse().unwrap()
@@ -143,4 +143,6 @@ pub fn wait_for_cpu_time(child: &mut Child, ticks: u64) {
         assert!(child.try_wait().unwrap().is_none(), "it ended too soon");
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
+    signal(&child, "INT");
+    Ended::from(child.wait_with_output().unwrap())
 }

@@ -19,7 +19,7 @@ pub fn draw(canvas: &mut Canvas, context: &mut GlContext, shot: &Shot, surface: 
     let size = picture - 2.0 * margin;
     canvas.begin(size);
     // As many pixels to the degree as the scene has, so that its horizon lies on the true one.
-    let focal = 0.5 * picture.y / (shot.view.fov_degrees.to_radians() / 2.0).tan();
+    let focal = 0.5 * picture.y / shot.rise();
     let mut hud = Hud { canvas, centre: size / 2.0, unit, focal };
     hud.horizon(shot);
     hud.sight();

@@ -209,11 +209,7 @@ impl Renderer {
             eye_right: eye.right(),
             eye_up: eye.up(),
             eye_forward: eye.forward(),
-            screen: vec3(
-                width,
-                height,
-                0.5 * height / (shot.view.fov_degrees.to_radians() / 2.0).tan(),
-            ),
+            screen: vec3(width, height, 0.5 * height / shot.rise()),
             shown: [Layer::Fog, Layer::Caustics, Layer::Specular]
                 .map(|layer| f32::from(shot.shows(layer)))
                 .into(),

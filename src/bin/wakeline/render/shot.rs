@@ -55,6 +55,11 @@ pub struct Shot {
 }
 
 impl Shot {
+    /// How far the top of the picture is above its middle, one metre from the eye.
+    pub fn rise(&self) -> f32 {
+        (self.view.fov_degrees.to_radians() / 2.0).tan()
+    }
+
     pub fn shows(&self, layer: Layer) -> bool {
         !self.look.hidden.contains(&layer)
     }

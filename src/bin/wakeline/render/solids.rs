@@ -120,11 +120,11 @@ impl Solids {
             shot.inside.is_none() || Some(part) != shot.inside && sim.parent(part) != shot.inside
         };
         for submarine in sim.submarines().filter(|submarine| is_shown(submarine.entity)) {
-            let turned =
-                (sim.time() * 9.0 * f64::from(submarine.speed.clamp(-1.0, 1.0).round())).sin_cos();
-            let screw = Pose::at([0.0, 0.0, 3.55])
-                .facing(Vec3::NEG_Z, [turned.0 as f32, turned.1 as f32, 0.0]);
             if gatherer.add(Shape::Hull, &submarine.pose, Vec3::ONE, 4.0) == Some(Detail::Fine) {
+                let spin = f64::from(submarine.speed.clamp(-1.0, 1.0).round());
+                let turned = (sim.time() * 9.0 * spin).sin_cos();
+                let screw = Pose::at([0.0, 0.0, 3.55])
+                    .facing(Vec3::NEG_Z, [turned.0 as f32, turned.1 as f32, 0.0]);
                 gatherer.add(
                     Shape::Propeller,
                     &submarine.pose.transform_pose(&screw),
@@ -222,7 +222,7 @@ struct Gatherer<'a> {
 
 impl<'a> Gatherer<'a> {
     fn new(batches: &'a mut [Batch], shot: &Shot) -> Self {
-        let (view, rise) = (&shot.view, (shot.view.fov_degrees.to_radians() / 2.0).tan());
+        let (view, rise) = (&shot.view, shot.rise());
         let reach = if shot.shows(Layer::Fog) { VISIBILITY } else { f32::MAX };
         Self {
             batches,
