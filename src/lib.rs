@@ -59,6 +59,8 @@ mod sim;
 mod store;
 mod submarine;
 mod tasks;
+#[cfg(feature = "scene")]
+pub mod text;
 mod torpedo;
 mod viewpoint;
 

@@ -19,9 +19,14 @@ impl Scene {
         if contents.as_ref().len() > MAX_SCENE_BYTES {
             return Err(SceneError::of_file("the file is larger than 16 MiB, which is the limit"));
         }
-        let text = text::decode(contents.as_ref())?;
-        let text = text.trim_start_matches('\u{feff}');
+        let decoded = text::decode(contents.as_ref())?;
+        let text = decoded.text();
         file::read(text).map_err(|fault| fault.located(text.as_bytes()))
+    }
+
+    /// The time of each of the file's actions, earliest first.
+    pub fn action_times(&self) -> impl Iterator<Item = f64> + '_ {
+        self.actions.iter().map(|action| action.at)
     }
 
     /// The name and the file of each built-in scene.

@@ -4,10 +4,10 @@ use glam::{Vec3, Vec4};
 use toml::de::DeValue;
 
 use super::error::excerpt;
-use super::text::{DECIMAL_COMMA, has_decimal_comma};
 use crate::choice::choose;
 use crate::definition::{Follow, Integrator, OffsetSpace, View, WhenFull};
 use crate::error::Error;
+use crate::text::Slip;
 
 pub(super) trait Value: Sized {
     /// The error continues a sentence that starts with the key.
@@ -16,8 +16,8 @@ pub(super) trait Value: Sized {
 
 pub(super) fn must_be(expected: &str, found: &DeValue<'_>) -> String {
     let found = match found {
-        DeValue::String(text) if has_decimal_comma(text.as_bytes()) => {
-            format!("the text \"{}\"; {DECIMAL_COMMA}", excerpt(text))
+        DeValue::String(text) if Slip::DecimalComma.is_in(text) => {
+            format!("the text \"{}\"; {}", excerpt(text), Slip::DecimalComma)
         }
         DeValue::String(text) => format!("the text \"{}\"", excerpt(text)),
         DeValue::Integer(number) => excerpt(&number.to_string()),
@@ -96,7 +96,7 @@ impl Value for Vec3 {
         let wrong = || must_be("three numbers, such as [0, 2.5, 0]", value);
         match value.as_array().map(|items| items.len()) {
             Some(3) => Ok(Self::from_slice(&Vec::read(value)?)),
-            Some(4..=6) => Err(format!("{}; {DECIMAL_COMMA}", wrong())),
+            Some(4..=6) => Err(format!("{}; {}", wrong(), Slip::DecimalComma)),
             _ => Err(wrong()),
         }
     }

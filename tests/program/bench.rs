@@ -92,10 +92,12 @@ fn a_search_says_when_memory_was_the_limit() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn ctrl_c_keeps_the_rows_that_are_done() {
-    let folder = Folder::new();
-    let child =
-        folder.start("bench --bubbles 0,1M --steps 20k --threads 1 --simd scalar --json out.json");
-    interrupt_after(child, 100).fails(1, &["interrupted"]);
-    assert_eq!(list(&folder.read_json("out.json")["rows"]).len(), 1);
+fn ctrl_c_and_sigterm_keep_the_rows_that_are_done() {
+    for signal in ["INT", "TERM"] {
+        let folder = Folder::new();
+        let child = folder
+            .start("bench --bubbles 0,1M --steps 20k --threads 1 --simd scalar --json out.json");
+        signal_after(child, 100, signal).fails(1, &["interrupted"]);
+        assert_eq!(list(&folder.read_json("out.json")["rows"]).len(), 1);
+    }
 }

@@ -101,3 +101,55 @@ fn a_users_names_stay_text_everywhere() {
     assert_eq!(folder.read_json("out.json")["rows"][0]["scene"], file);
     assert_eq!(folder.read_json("trace.json")["traceEvents"][0]["args"]["name"], file);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_written_through_and_a_loop_is_refused() {
+    let folder = Folder::new();
+    folder.shell("mkdir sub; ln -s ../second sub/first; ln -s real second; ln -s loop loop").ok();
+    folder.run("run --time 0 --json sub/first").ok();
+    assert!(folder.path("sub/first").is_symlink() && folder.path("second").is_symlink());
+    assert_eq!(folder.read_json("real")["format"], 1);
+    folder.run("run --time 0 --json loop").fails(2, &["cannot write --json loop"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_log_that_the_shell_opened_is_added_to_under_any_name() {
+    for ending in [
+        "/dev/stdout >>log",
+        "/dev/fd/1 >>log",
+        "/proc/self/fd/1 >>log",
+        "/dev/stderr 2>>log",
+        "/dev/fd/3 3>>log",
+        "log >>log",
+    ] {
+        let folder = Folder::with("log", "keep\n");
+        folder.shell(&format!("\"$0\" run --time 0.1 --json {ending}")).ok();
+        let log = folder.read("log");
+        let report = log.strip_prefix("keep\n").unwrap_or_else(|| panic!("{ending}: {log}"));
+        assert_eq!(serde_json::from_str::<serde_json::Value>(report).unwrap()["steps"], 6);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_while_a_report_is_written_leaves_the_old_file_and_no_draft() {
+    use std::os::unix::process::ExitStatusExt;
+
+    for (name, number) in [("INT", 2), ("TERM", 15)] {
+        let folder = Folder::with("out.json", "old");
+        let mut child = folder
+            .start("run fountain --bubbles 4M --time 4 --hz 2 --list-bubbles --json out.json");
+        let is_being_written = |entry: std::fs::DirEntry| {
+            entry.file_name() != "out.json" && entry.metadata().is_ok_and(|file| file.len() > 0)
+        };
+        while !std::fs::read_dir(folder.path(".")).unwrap().flatten().any(is_being_written) {
+            assert!(child.try_wait().unwrap().is_none(), "it ended too soon");
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        signal(&child, name);
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+        assert_eq!((folder.read("out.json").as_str(), folder.file_count()), ("old", 1));
+    }
+}

@@ -1,4 +1,4 @@
-//! The program, run as a user runs it. "Case N" names a fault known from other software.
+//! The program, run as a user runs it.
 
 mod bench;
 mod compare;

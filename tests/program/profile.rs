@@ -53,7 +53,7 @@ fn a_trace_has_a_track_for_each_worker_and_counters() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn case_24_a_trace_parses_after_ctrl_c() {
+fn a_trace_parses_after_ctrl_c() {
     let folder = Folder::new();
     let child = folder.start("profile fountain --from 0 --steps 10M --simd scalar --trace t.json");
     interrupt_after(child, 30).fails(1, &["interrupted"]);

@@ -134,7 +134,12 @@ pub fn signal(child: &Child, name: &str) {
 
 /// Presses Ctrl-C after this many hundredths of a second of CPU, however busy the machine is.
 #[cfg(target_os = "linux")]
-pub fn interrupt_after(mut child: Child, ticks: u64) -> Ended {
+pub fn interrupt_after(child: Child, ticks: u64) -> Ended {
+    signal_after(child, ticks, "INT")
+}
+
+#[cfg(target_os = "linux")]
+pub fn signal_after(mut child: Child, ticks: u64, name: &str) -> Ended {
     let used = |id: u32| -> u64 {
         let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
         stat.rsplit_once(") ").unwrap().1.split(' ').nth(11).unwrap().parse().unwrap()
@@ -143,6 +148,6 @@ pub fn interrupt_after(mut child: Child, ticks: u64) -> Ended {
         assert!(child.try_wait().unwrap().is_none(), "it ended too soon");
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
-    signal(&child, "INT");
+    signal(&child, name);
     Ended::from(child.wait_with_output().unwrap())
 }

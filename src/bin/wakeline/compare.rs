@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use wakeline::text::{self, Slip};
+
 use crate::bench::report::{Report, Row};
 use crate::cli::CompareArgs;
 use crate::console::{self, harmless, ms, say};
@@ -137,34 +139,20 @@ fn read(path: &Path) -> Outcome<Report> {
     if bytes.len() > LARGEST_REPORT {
         return Err(fail("a report can be at most 256 MiB".to_owned()));
     }
-    parse(&decode(&bytes)).map_err(fail)
-}
-
-/// Windows shells save redirected output as UTF-16, or as UTF-8 with a byte-order mark.
-fn decode(bytes: &[u8]) -> String {
-    let units = |unit: fn([u8; 2]) -> u16| {
-        bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<u16>>()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [_, 0, ..] => String::from_utf16_lossy(&units(u16::from_le_bytes)),
-        [0xfe, 0xff, ..] | [0, _, ..] => String::from_utf16_lossy(&units(u16::from_be_bytes)),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    text.trim_start_matches('\u{feff}').to_owned()
+    // Damage inside a name does no harm, and anywhere else the JSON will not parse.
+    parse(text::decode(&bytes).text()).map_err(fail)
 }
 
 fn parse(text: &str) -> Result<Report, String> {
     let mut value: serde_json::Value = serde_json::from_str(text).map_err(|error| {
         let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
-        let has_comma = line
-            .as_bytes()
-            .windows(3)
-            .any(|three| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']));
-        match error.is_eof() {
-            true => format!("the report is truncated: it ends early, at line {}", error.line()),
-            false if line.contains(['“', '”']) => format!("a curly quote is not JSON: {error}"),
-            false if has_comma => format!("a decimal comma is not JSON: {error}"),
-            false => format!("this is not JSON: {error}"),
+        let comma = Slip::DecimalComma.is_in(line).then_some(Slip::DecimalComma);
+        match Slip::lookalike_in(line).or(comma) {
+            _ if error.is_eof() => {
+                format!("the report is truncated: it ends early, at line {}", error.line())
+            }
+            Some(slip) => format!("line {}: {slip}", error.line()),
+            None => format!("this is not JSON: {error}"),
         }
     })?;
     make_whole_numbers_integers(&mut value);

@@ -1,4 +1,4 @@
-//! Talking to the terminal: text, tables, progress and Ctrl-C.
+//! Talking to the terminal: text, tables and progress.
 
 use std::io::{self, ErrorKind, Write};
 use std::sync::OnceLock;
@@ -6,10 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::failure::{Failure, Outcome};
-
 static IS_MUTED: AtomicBool = AtomicBool::new(false);
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static WRITE_FAILURE: OnceLock<String> = OnceLock::new();
 
 /// `println!` that never panics. A command carries on past a closed pipe, to write its files.
@@ -39,9 +36,10 @@ pub fn note_failure(written: io::Result<()>) {
     }
 }
 
-pub fn finish() -> Outcome {
+/// Flushes standard output, and gives the first failure to write to it.
+pub fn finish() -> Result<(), &'static str> {
     note_failure(io::stdout().flush());
-    WRITE_FAILURE.get().map_or(Ok(()), |message| Err(Failure::running(message)))
+    WRITE_FAILURE.get().map_or(Ok(()), |message| Err(message))
 }
 
 pub fn complain(kind: &str, message: &str) {
@@ -92,17 +90,30 @@ pub fn grouped(count: impl TryInto<u64>) -> String {
     indicatif::HumanCount(count.try_into().unwrap_or(u64::MAX)).to_string()
 }
 
+/// `1 camera`, `1,200 torpedoes`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count if noun.ends_with('o') => format!("{} {noun}es", grouped(count)),
+        count => format!("{} {noun}s", grouped(count)),
+    }
+}
+
 pub fn bytes(count: u64) -> String {
     indicatif::HumanBytes(count).to_string()
 }
 
 /// Milliseconds, to about three figures.
 pub fn ms(value: f64) -> String {
-    let decimals = [(100.0, 0), (10.0, 1), (1.0, 2), (0.1, 3)]
-        .iter()
-        .find(|form| value >= form.0)
-        .map_or(4, |form| form.1);
-    format!("{value:.decimals$}")
+    let decimals = match value {
+        100.0.. => 0,
+        10.0.. => 1,
+        1.0.. => 2,
+        0.1.. => 3,
+        _ => 4,
+    };
+    // An empty sum is −0.0, and adding 0.0 drops the sign.
+    format!("{:.decimals$}", value + 0.0)
 }
 
 /// A bar on standard error, shown only on a terminal.
@@ -113,18 +124,14 @@ pub fn progress(length: u64, message: &str) -> ProgressBar {
         .with_message(harmless(message))
 }
 
-/// From now on a first Ctrl-C only raises [`is_interrupted`], and a second ends the program.
-pub fn catch_interrupts() {
-    let caught = ctrlc::set_handler(|| {
-        if IS_INTERRUPTED.swap(true, Relaxed) {
-            std::process::exit(1);
-        }
-    });
-    if let Err(error) = caught {
-        complain("warning", &format!("Ctrl-C will not save what is done: {error}"));
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub fn is_interrupted() -> bool {
-    IS_INTERRUPTED.load(Relaxed)
+    #[test]
+    fn numbers_read_as_plain_words() {
+        let counts = [counted(1, "camera"), counted(0, "camera"), counted(1200, "torpedo")];
+        assert_eq!(counts, ["1 camera", "0 cameras", "1,200 torpedoes"]);
+        assert_eq!([-0.0, 0.1234, 12.34, 1234.0].map(ms), ["0.0000", "0.123", "12.3", "1234"]);
+    }
 }

@@ -3,8 +3,6 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
-use crate::console;
-
 #[derive(Debug)]
 pub struct Failure {
     status: u8,
@@ -28,8 +26,7 @@ impl Failure {
         &self.message
     }
 
-    pub fn report(&self) -> ExitCode {
-        console::complain("error", &self.message);
+    pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(self.status)
     }
 }

@@ -4,7 +4,9 @@ use std::alloc::System;
 
 use serde::{Deserialize, Serialize};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind};
+use sysinfo::{
+    CpuRefreshKind, MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind,
+};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -63,21 +65,90 @@ pub fn bytes_held() -> usize {
 /// Whether this much more memory could be had, from the machine and within the process's limits.
 pub fn has_room_for(bytes: u64) -> bool {
     // Small loads skip the enquiry, which takes longer than they do.
-    if bytes < 16 << 20 {
-        return true;
-    }
-    // Pages that are never touched cost nothing, so this tests only the address space.
-    let mut trial = Vec::<u8>::new();
-    let fits = usize::try_from(bytes + (128 << 20))
-        .is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
-    std::hint::black_box(&trial);
-    fits && free_memory().is_none_or(|free| bytes <= free / 10 * 9)
+    bytes < 16 << 20 || Headroom::now().holds(bytes)
 }
 
-fn free_memory() -> Option<u64> {
-    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let system = sysinfo::System::new_with_specifics(memory).ok()?;
-    let in_container =
-        system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    Some(system.available_memory().min(in_container.unwrap_or(u64::MAX))).filter(|&free| free > 0)
+/// How many more bytes each limit allows; `None` where there is none, or it cannot be read.
+///
+/// The limits are read, and never tried. A trial allocation takes the address space from every
+/// other thread while it lasts, and one that allocates just then aborts the program.
+#[derive(Clone, Copy, Default)]
+struct Headroom {
+    machine: Option<u64>,
+    cgroup: Option<u64>,
+    address_space: Option<u64>,
+}
+
+impl Headroom {
+    fn now() -> Self {
+        let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+        let Ok(mut system) = sysinfo::System::new_with_specifics(memory) else {
+            return Self::default();
+        };
+        let machine = (system.total_memory() > 0).then(|| system.available_memory());
+        let id = sysinfo::get_current_pid().ok();
+        let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(id.as_slice()), false, wanted);
+        let process = id.and_then(|id| system.process(id));
+        // The system's own limits are those of the root cgroup, and ours may be nested in it.
+        let cgroup =
+            process.and_then(sysinfo::Process::cgroup_limits).or_else(|| system.cgroup_limits());
+        Self {
+            machine,
+            // Its `free_memory` counts the file cache as used, though that is given up on demand.
+            cgroup: cgroup.map(|limits| limits.total_memory.saturating_sub(limits.rss)),
+            address_space: process.and_then(address_space_left),
+        }
+    }
+
+    fn holds(self, bytes: u64) -> bool {
+        /// For the stacks and the allocator's arenas of threads that have yet to start.
+        const SPARE_ADDRESSES: u64 = 128 << 20;
+        let addresses = self.address_space.unwrap_or(isize::MAX as u64);
+        bytes.saturating_add(SPARE_ADDRESSES) <= addresses
+            && [self.machine, self.cgroup].into_iter().flatten().all(|free| bytes <= free / 10 * 9)
+    }
+}
+
+/// Under `ulimit -v` and `ulimit -d`.
+#[cfg(target_os = "linux")]
+fn address_space_left(process: &sysinfo::Process) -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+
+    let left =
+        |resource: Resource, used: u64| Some(getrlimit(resource).current?.saturating_sub(used));
+    let limits =
+        [left(Resource::As, process.virtual_memory()), left(Resource::Data, process.memory())];
+    limits.into_iter().flatten().min()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn address_space_left(_: &sysinfo::Process) -> Option<u64> {
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GIB: u64 = 1 << 30;
+
+    #[test]
+    fn the_tightest_limit_decides_and_no_bytes_free_is_a_limit() {
+        let roomy = Headroom { machine: Some(8 * GIB), cgroup: Some(8 * GIB), address_space: None };
+        assert!(roomy.holds(GIB) && Headroom::default().holds(GIB));
+        for left in [Some(0), Some(GIB)] {
+            assert!(!Headroom { machine: left, ..roomy }.holds(GIB));
+            assert!(!Headroom { cgroup: left, ..roomy }.holds(GIB));
+            assert!(!Headroom { address_space: left, ..roomy }.holds(GIB));
+        }
+    }
+
+    #[test]
+    fn asking_for_room_takes_none() {
+        // Other tests allocate meanwhile, but nothing like this much.
+        let before = ALLOCATOR.stats().bytes_allocated;
+        has_room_for(GIB);
+        assert!(((ALLOCATOR.stats().bytes_allocated - before) as u64) < GIB);
+    }
 }

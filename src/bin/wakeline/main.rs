@@ -9,6 +9,7 @@ mod console;
 mod demo;
 mod eye;
 mod failure;
+mod interrupt;
 mod machine;
 mod output;
 mod picture;
@@ -24,7 +25,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use cli::{Cli, Command};
-use failure::Outcome;
+use failure::{Failure, Outcome};
 
 fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
@@ -37,9 +38,12 @@ fn main() -> ExitCode {
             Ok(())
         }
     };
-    match console::finish().and(outcome) {
+    match console::finish().map_err(Failure::running).and(outcome) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
+        Err(failure) => {
+            console::complain("error", failure.message());
+            failure.exit_code()
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Simd, Stage};
 
 use crate::cli::Threads;
 use crate::failure::{Failure, Outcome};
-use crate::{console, machine};
+use crate::{console, interrupt, machine};
 
 /// A step at 60 Hz.
 pub const FRAME: f64 = 1.0 / 60.0;
@@ -120,7 +120,7 @@ impl NamedScene {
         let stride: f64 = if stats.torpedoes + stats.submarines > 0 { 0.05 } else { 0.2 };
         let stride = stride.max(seconds / 1000.0).min(60.0);
         let strides = std::iter::repeat_n(stride, (seconds / stride).ceil() as usize);
-        let steps = strides.chain([step; 20]).take_while(|_| !console::is_interrupted());
+        let steps = strides.chain([step; 20]).take_while(|_| !interrupt::is_raised());
         Ok(steps.into_iter().try_for_each(|seconds| stage.step(seconds))?)
     }
 }
@@ -158,7 +158,7 @@ pub fn run_until(
     let (bar, mut steps) = (console::progress(1000, "running"), 0);
     for &length in lengths.iter().cycle() {
         let left = end - stage.sim().time();
-        if left <= slack || console::is_interrupted() {
+        if left <= slack || interrupt::is_raised() {
             break;
         }
         stage.step(if length <= left + slack { length } else { left })?;

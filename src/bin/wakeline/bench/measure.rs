@@ -6,11 +6,11 @@ use wakeline::{Load, Simd, Stage};
 
 use super::report::Row;
 use crate::cli::Threads;
-use crate::console::{grouped, is_interrupted};
+use crate::console::grouped;
 use crate::failure::Outcome;
 use crate::setup::{self, NamedScene, Packing};
 use crate::timing::{Timing, timed};
-use crate::{machine, output};
+use crate::{interrupt, machine, output};
 
 /// Enough for a 99th percentile that is not simply the slowest.
 const MOST_PACKS: usize = 100;
@@ -45,7 +45,7 @@ pub struct Measured {
 /// `None` if Ctrl-C cut it short.
 pub fn measure(scene: &NamedScene, job: &Job) -> Outcome<Option<Measured>> {
     let measured = setup::pool(job.threads)?.install(|| measure_here(scene, job))?;
-    Ok((!is_interrupted()).then_some(measured))
+    Ok((!interrupt::is_raised()).then_some(measured))
 }
 
 fn measure_here(scene: &NamedScene, job: &Job) -> Outcome<Measured> {
@@ -55,7 +55,7 @@ fn measure_here(scene: &NamedScene, job: &Job) -> Outcome<Measured> {
     scene.warm_up(&mut stage, length)?;
 
     let before = stage.sim().stats().bubbles;
-    while steps.len() < job.steps && !is_interrupted() {
+    while steps.len() < job.steps && !interrupt::is_raised() {
         let (stepped, time) = timed(|| stage.step(length));
         stepped?;
         steps.push(time);
@@ -97,7 +97,7 @@ fn measure_here(scene: &NamedScene, job: &Job) -> Outcome<Measured> {
 fn measure_packing(stage: &mut Stage, length: f64, count: usize) -> Outcome<(Vec<f64>, Vec<f64>)> {
     let (mut packs, mut frames, mut instances) = (Vec::new(), Vec::new(), Vec::new());
     stage.sim().pack_all_bubbles(&mut instances)?;
-    while packs.len() < count && !is_interrupted() {
+    while packs.len() < count && !interrupt::is_raised() {
         let (stepped, step) = timed(|| stage.step(length));
         let (packed, pack) =
             timed(|| stage.sim().pack_all_bubbles(std::hint::black_box(&mut instances)));

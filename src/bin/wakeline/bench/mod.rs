@@ -13,8 +13,8 @@ use wakeline::{Load, Simd};
 use crate::cli::{BenchArgs, List, Quantity, Threads};
 use crate::console::{self, grouped, ms};
 use crate::failure::{Failure, Outcome};
-use crate::output;
 use crate::setup::{NamedScene, Packing};
+use crate::{interrupt, output};
 use measure::{Job, measure};
 use report::Report;
 use table::LADDER_COUNT;
@@ -37,14 +37,14 @@ pub fn run(args: &BenchArgs) -> Outcome {
     jobs.iter().try_for_each(|job| scene.estimate(job.load).map(drop))?;
     jobs.iter().try_for_each(|job| scene.check(job.load, Packing::Yes))?;
     console::warn_if_debug_build();
-    console::catch_interrupts();
+    interrupt::catch();
 
     let mut report = Report::new(args.budget_ms);
     let measured = match args.budget_ms.filter(|_| args.find_max) {
         Some(budget) => search::find_max(&scene, &jobs, args, budget, &mut report),
         None => measure_all(&scene, &jobs, &mut report),
     };
-    report.interrupted = console::is_interrupted();
+    report.interrupted = interrupt::is_raised();
     if !report.rows.is_empty() {
         table::print(&report, is_sweep);
         // Each is tried, so that one full disk does not lose the rest.

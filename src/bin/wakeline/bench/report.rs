@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::cli::Quantity;
-use crate::console::{grouped, harmless};
+use crate::console::{counted, grouped, harmless};
 use crate::machine::{Build, Machine};
 use crate::output::REPORT_FORMAT;
 use crate::timing::Timing;
@@ -83,12 +83,7 @@ impl Row {
     }
 
     pub fn rung(&self) -> String {
-        format!(
-            "{}, {} thread{}",
-            self.simd,
-            self.threads,
-            if self.threads == 1 { "" } else { "s" }
-        )
+        format!("{}, {}", self.simd, counted(self.threads, "thread"))
     }
 
     pub fn label(&self) -> String {

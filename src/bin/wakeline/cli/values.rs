@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use wakeline::limits::{MAX_BUBBLES, MAX_STEP};
+use wakeline::text::Slip;
 use wakeline::{Error, Simd};
 
 use crate::console::grouped;
@@ -11,7 +12,6 @@ use crate::machine;
 
 const MOST_THREADS: usize = 1024;
 const MOST_PIXELS: usize = 16_384;
-const DECIMAL_COMMA: &str = "a decimal comma is not allowed: write 2.5, not 2,5";
 
 type Parsed<T> = Result<T, String>;
 
@@ -71,10 +71,18 @@ impl FromStr for DrawBudget {
     }
 }
 
-fn refuse_curly_quotes(text: &str) -> Parsed<()> {
-    match text.contains(['“', '”', '‘', '’', '„']) {
-        true => Err("a curly quote is not allowed: use a straight one, or none".to_owned()),
-        false => Ok(()),
+fn refuse_lookalikes(text: &str) -> Parsed<()> {
+    Slip::lookalike_in(text.trim()).map_or(Ok(()), |slip| Err(slip.to_string()))
+}
+
+/// What is wrong with commas in a flag that takes one number.
+fn misplaced_commas(text: &str) -> String {
+    let has_one_comma = text.matches(',').count() == 1;
+    let is_decimal = has_one_comma && !text.contains('.') && Slip::DecimalComma.is_in(text);
+    if is_decimal {
+        Slip::DecimalComma.to_string()
+    } else {
+        "takes one number, with no commas".to_owned()
     }
 }
 
@@ -91,10 +99,10 @@ fn has_thousands(text: &str) -> bool {
 }
 
 fn whole_number(text: &str) -> Parsed<Option<u64>> {
-    refuse_curly_quotes(text)?;
+    refuse_lookalikes(text)?;
     let text = text.trim();
     if text.contains(',') && !has_thousands(text) {
-        return Err(format!("{DECIMAL_COMMA}; and only `bench` takes a list"));
+        return Err(misplaced_commas(text) + "; only `bench` takes a list of counts");
     }
     let plain = text.replace([',', '_'], "").to_lowercase();
     let scaled = [('k', 1e3), ('m', 1e6), ('g', 1e9)]
@@ -127,9 +135,9 @@ pub fn seed(text: &str) -> Parsed<u64> {
 
 pub fn number(least: f64, most: f64) -> impl Fn(&str) -> Parsed<f64> + Clone {
     move |text| {
-        refuse_curly_quotes(text)?;
+        refuse_lookalikes(text)?;
         if text.contains(',') {
-            return Err(DECIMAL_COMMA.to_owned());
+            return Err(misplaced_commas(text));
         }
         let value = text
             .trim()
@@ -143,14 +151,14 @@ pub fn number(least: f64, most: f64) -> impl Fn(&str) -> Parsed<f64> + Clone {
 }
 
 pub fn simd(text: &str) -> Parsed<Simd> {
-    refuse_curly_quotes(text)?;
+    refuse_lookalikes(text)?;
     let simd: Simd = text.parse().map_err(|error: Error| error.to_string())?;
     let is_here = simd == Simd::Auto || Simd::available().any(|available| available == simd);
     if is_here { Ok(simd) } else { Err(Error::Unsupported(simd).to_string()) }
 }
 
 pub fn size(text: &str) -> Parsed<(u32, u32)> {
-    refuse_curly_quotes(text)?;
+    refuse_lookalikes(text)?;
     let side = |text: &str| count(1, MOST_PIXELS)(text).ok().map(|pixels| pixels as u32);
     let sides =
         text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
@@ -187,7 +195,7 @@ pub fn step_lengths(text: &str) -> Parsed<List<f64>> {
         item.len() > 1 && item.starts_with('0') && item.bytes().all(|byte| byte.is_ascii_digit())
     };
     if text.split(',').any(is_cut_decimal) {
-        return Err(DECIMAL_COMMA.to_owned());
+        return Err(Slip::DecimalComma.to_string());
     }
     let lengths = list(number(0.0, MAX_STEP))(text)?;
     if lengths.0.iter().any(|&length| length > 0.0) {

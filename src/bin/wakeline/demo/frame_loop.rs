@@ -9,12 +9,12 @@ use super::flight::Flight;
 use super::frames::{self, Frames};
 use super::input::{Command, KEYS};
 use super::report::Report;
-use crate::console::{self, grouped};
+use crate::console::grouped;
 use crate::failure::Outcome;
-use crate::output;
 use crate::render::{Gl, Overlay, PARTS, Renderer, Split};
 use crate::setup::FRAME;
 use crate::timing::{in_ms, timed};
+use crate::{interrupt, output};
 
 /// About what llvmpipe draws in a 60 Hz frame.
 const SOFTWARE_BUDGET: usize = 30_000;
@@ -115,7 +115,7 @@ impl FrameLoop {
         };
         is_time
             || args.frames.is_some_and(|frames| self.frames.count >= frames)
-            || console::is_interrupted()
+            || interrupt::is_raised()
     }
 
     fn overlay(&self) -> Overlay {

@@ -14,7 +14,7 @@ mod window;
 use crate::cli::DemoArgs;
 use crate::failure::Outcome;
 use crate::setup::NamedScene;
-use crate::{console, output};
+use crate::{console, interrupt, output};
 use flight::Flight;
 
 pub fn run(args: DemoArgs) -> Outcome {
@@ -23,7 +23,7 @@ pub fn run(args: DemoArgs) -> Outcome {
     let mut flight = Flight::new(scene, args)?;
     let platform = window::platform(&flight.args)?;
     console::warn_if_debug_build();
-    console::catch_interrupts();
+    interrupt::catch();
     flight.warm_up()?;
     let (report, outcome) = window::show(flight, platform)?;
     report.print();

@@ -7,7 +7,7 @@ mod trace;
 use crate::cli::ProfileArgs;
 use crate::failure::{Failure, Outcome};
 use crate::setup::{self, FRAME, NamedScene, Packing};
-use crate::{console, output};
+use crate::{console, interrupt, output};
 use record::Recording;
 use report::Report;
 
@@ -16,7 +16,7 @@ pub fn run(args: &ProfileArgs) -> Outcome {
     let wanted = [("--json", args.json.as_deref()), ("--trace", args.trace.as_deref())];
     let [json, trace] = output::prepare(scene.path.as_deref(), wanted)?;
     console::warn_if_debug_build();
-    console::catch_interrupts();
+    interrupt::catch();
     setup::pool(args.scene.threads)?.install(|| {
         let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
         stage.sim_mut().set_profiling(true);
@@ -34,7 +34,7 @@ pub fn run(args: &ProfileArgs) -> Outcome {
             json.map_or(Ok(()), |json| json.write_json(&report))?;
         }
         traced?;
-        match console::is_interrupted() {
+        match interrupt::is_raised() {
             true => Err(Failure::running(format!(
                 "interrupted; {} finished steps were kept",
                 recording.steps.len()

@@ -9,7 +9,7 @@ use wakeline::{Span, Stage};
 use crate::failure::Outcome;
 use crate::setup::FRAME;
 use crate::timing::in_ms;
-use crate::{console, machine};
+use crate::{console, interrupt, machine};
 
 /// The time of a step outside the simulation's own phases: actions, and replacing torpedoes.
 const SCENE_PHASE: &str = "scene";
@@ -63,7 +63,7 @@ impl Recording {
             task_spans: Vec::new(),
         };
         let bar = console::progress(steps as u64, "profiling");
-        while recording.steps.len() < steps && !console::is_interrupted() {
+        while recording.steps.len() < steps && !interrupt::is_raised() {
             recording.add_step(stage)?;
             if keeps_spans {
                 recording.phase_spans.extend(stage.sim().phases());

@@ -1,0 +1,66 @@
+//! The flags of `demo` and `render`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser};
+use wakeline::View;
+
+use super::scene::SceneArgs;
+use super::values::{DrawBudget, count, number, size};
+use crate::render::Layer;
+
+#[derive(Args)]
+pub struct ViewArgs {
+    /// The camera to look through, by its name in the scene [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub camera: Option<String>,
+    /// chase, fixed, first_person, trail, plan or orbit [default: the camera's own]
+    #[arg(long, value_name = "V")]
+    pub view: Option<View>,
+    /// In pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size, allow_hyphen_values = true)]
+    pub size: (u32, u32),
+    /// Layers to leave out
+    #[arg(long, value_name = "LAYER,...", value_delimiter = ',', ignore_case = true)]
+    pub hide: Vec<Layer>,
+}
+
+#[derive(Parser)]
+pub struct DemoArgs {
+    #[command(flatten)]
+    pub scene: SceneArgs,
+    #[command(flatten)]
+    pub view: ViewArgs,
+    /// Stop after this many frames
+    #[arg(long, value_name = "N", value_parser = count(1, u32::MAX as usize), conflicts_with = "seconds")]
+    pub frames: Option<usize>,
+    /// Stop after this many seconds
+    #[arg(long, value_name = "S", value_parser = number(1e-3, 1e9))]
+    pub seconds: Option<f64>,
+    /// Do not wait for the display, and time the GPU apart
+    #[arg(long)]
+    pub no_vsync: bool,
+    /// Fly by itself in fixed steps: the same flight each time
+    #[arg(long)]
+    pub autopilot: bool,
+    /// Thin the bubbles in view to this many [default: 30k on a software driver, else off]
+    #[arg(long, value_name = "N|off")]
+    pub draw_budget: Option<DrawBudget>,
+    /// Write a report on exit; - for standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct RenderArgs {
+    #[command(flatten)]
+    pub scene: SceneArgs,
+    #[command(flatten)]
+    pub view: ViewArgs,
+    /// The seconds to simulate first, at 60 Hz
+    #[arg(long, value_name = "S", value_parser = number(0.0, 1e8))]
+    pub time: f64,
+    /// Where the picture goes
+    #[arg(long, value_name = "FILE.png")]
+    pub out: PathBuf,
+}

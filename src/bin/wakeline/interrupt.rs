@@ -1,0 +1,106 @@
+//! Ctrl-C and SIGTERM, which mean the same.
+//!
+//! A command that has partial results to save calls [`catch`], and polls [`is_raised`]. Otherwise,
+//! or when asked a second time, the program ends at once. Either way no [`Litter`] stays behind.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fs, io, process};
+
+use crate::console;
+
+/// `timeout` signals its child and then its whole group, so one request can arrive twice.
+const ECHO: Duration = Duration::from_millis(250);
+
+static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
+static FIRST_REQUEST: OnceLock<Instant> = OnceLock::new();
+static LITTER: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// From now on a first request only raises [`is_raised`], and a second ends the program.
+pub fn catch() {
+    IS_CAUGHT.store(true, Relaxed);
+    listen_once();
+}
+
+pub fn is_raised() -> bool {
+    FIRST_REQUEST.get().is_some()
+}
+
+/// A temporary file or folder, which is removed if a signal ends the program while this lives.
+/// At any other time, removing it is for `T`'s own `drop`.
+pub struct Litter<T> {
+    pub temporary: T,
+    _listing: Listing,
+}
+
+struct Listing(PathBuf);
+
+impl<T: AsRef<Path>> Litter<T> {
+    pub fn new(create: impl FnOnce() -> io::Result<T>) -> io::Result<Self> {
+        listen_once();
+        // The list is locked first, so that no signal is heeded between making and listing.
+        let mut listed = litter();
+        let temporary = create()?;
+        let path = temporary.as_ref().to_owned();
+        listed.push(path.clone());
+        Ok(Self { temporary, _listing: Listing(path) })
+    }
+}
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        litter().retain(|path| *path != self.0);
+    }
+}
+
+fn litter() -> MutexGuard<'static, Vec<PathBuf>> {
+    LITTER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn listen_once() {
+    static LISTENING: Once = Once::new();
+    LISTENING.call_once(|| {
+        if let Err(error) = listen() {
+            console::complain("warning", &format!("Ctrl-C will not save what is done: {error}"));
+        }
+    });
+}
+
+/// `die` ends the program as the signal would have with no handler, so that a script stops too.
+fn on_request(die: impl FnOnce()) {
+    let is_caught = IS_CAUGHT.load(Relaxed);
+    if is_caught && FIRST_REQUEST.get_or_init(Instant::now).elapsed() < ECHO {
+        return;
+    }
+    // The lock is kept to the end, so that nothing new is made.
+    let listed = litter();
+    for path in listed.iter() {
+        let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+    }
+    if !is_caught {
+        die();
+    }
+    process::exit(1);
+}
+
+/// `ctrlc` could do this too, but with SIGTERM it also takes SIGHUP, which would undo `nohup`.
+#[cfg(unix)]
+fn listen() -> io::Result<()> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::low_level::emulate_default_handler;
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    let serve = move || {
+        for signal in signals.forever() {
+            on_request(|| drop(emulate_default_handler(signal)));
+        }
+    };
+    std::thread::Builder::new().name("signals".to_owned()).spawn(serve).map(drop)
+}
+
+#[cfg(not(unix))]
+fn listen() -> io::Result<()> {
+    ctrlc::set_handler(|| on_request(|| ())).map_err(io::Error::other)
+}
