@@ -44,7 +44,7 @@ fn a_row_is_at_steady_state_and_all_three_files_hold_it() {
         (number(&row["pack_ms"]["p99"]) - cell("pack_ms_p99").parse::<f64>().unwrap()).abs() < 1e-9
     );
     assert!(
-        ["60 Hz budget", "bubbles", row["simd"].as_str().unwrap()]
+        ["60 Hz budget", "median frame", "bubbles", row["simd"].as_str().unwrap()]
             .iter()
             .all(|word| folder.read("out.svg").contains(word))
     );
@@ -56,20 +56,83 @@ fn with_no_load_flag_it_climbs_the_ladder() {
         Folder::with("one.toml", "[[camera]]\nview = 'fixed'").run("bench one.toml --steps 2").ok();
     assert!(
         shown.contains("over scalar")
+            && shown.lines().any(|line| line.starts_with("rung") && line.contains("frame p50"))
             && shown.contains("scalar, 1 thread")
             && shown.contains("wide, 1 thread"),
         "{shown}"
     );
 }
 
+/// Two vents of 2,000 bubbles each, one before the camera and one behind it.
+const TWO_VENTS: &str = "
+body = [{ name = 'vent', count = 2, position = [0, 0, -50], spacing = [0, 0, 100] }]
+emitter = [{ on = 'vent', rate = 1000, lifetime = 2, acceleration = [0, 0, 0] }]
+camera = [{ name = 'eye', view = 'fixed', position = [0, 0, 0] }]
+";
+
 #[test]
-fn a_budget_is_a_gate_that_still_writes_its_report() {
+fn a_camera_adds_its_view_and_changes_nothing_else() {
+    let folder = Folder::with("two.toml", TWO_VENTS);
+    let plain = &folder.json("bench two.toml --bubbles own --steps 5")["rows"][0];
+    let shown = folder
+        .run("bench two.toml --bubbles own --steps 5 --camera eye --json out.json --csv out.csv")
+        .ok();
+    let rows = &folder.read_json("out.json")["rows"];
+    assert_eq!((list(rows).len(), &rows[0]["checksum"]), (1, &plain["checksum"]));
+    assert!((number(&rows[0]["alive"]) - 4000.0).abs() <= 2.0, "{rows}");
+    assert!((number(&rows[0]["in_view"]) - 2000.0).abs() <= 1.0, "{rows}");
+    assert!(number(&rows[0]["view_ms"]["p99"]) > 0.0 && plain.get("view_ms").is_none());
+    assert!(shown.contains("view p50") && folder.read("out.csv").contains(",in_view,view_ms_p50,"));
+}
+
+#[test]
+fn a_camera_that_the_scene_has_despawned_is_named() {
+    let scene = format!("{TWO_VENTS}action = [{{ at = 1, do = 'despawn', on = 'eye' }}]");
+    let folder = Folder::with("two.toml", scene);
+    folder.run("bench two.toml --bubbles own --camera eye").fails(2, &["despawned", "--from"]);
+    folder.run("bench two.toml --bubbles own --camera eye --from 0 --steps 50").ok();
+}
+
+#[test]
+fn from_a_set_time_the_steps_are_those_of_a_run() {
     let folder = Folder::new();
-    folder.run("bench --steps 3 --budget-ms 1e8").ok();
-    folder
-        .run("bench --steps 3 --budget-ms 1e-8 --json out.json")
-        .fails(1, &["1 of 1 rows are over the budget"]);
-    assert_eq!(list(&folder.read_json("out.json")["rows"]).len(), 1);
+    let report = folder.json("bench aqua --bubbles own --from 1 --steps 60");
+    assert_eq!(report["rows"][0]["checksum"], folder.json("run aqua --time 2")["checksum"]);
+}
+
+#[test]
+fn bencher_gets_a_lasting_name_and_nanoseconds_for_each_figure() {
+    let folder = Folder::with("two.toml", TWO_VENTS);
+    folder.run("bench two.toml --bubbles own,1k,1k --steps 5 --camera eye --json out.json --bencher bmf.json").ok();
+    let (metrics, row) = (folder.read_json("bmf.json"), &folder.read_json("out.json")["rows"][0]);
+    assert_eq!(metrics.as_object().unwrap().len(), 9, "{metrics}");
+    assert!(metrics.get("two.toml, 1,000 bubbles, max threads, auto, run 2: frame").is_some());
+    for (name, field) in [("step", "step_ms"), ("frame", "frame_ms"), ("eye view", "view_ms")] {
+        let latency = &metrics[format!("two.toml, max threads, auto: {name}")]["latency"];
+        let [low, value, high] =
+            ["lower_value", "value", "upper_value"].map(|key| number(&latency[key]));
+        assert!((value / 1e6 / number(&row[field]["p50"]) - 1.0).abs() < 1e-9);
+        assert!((low..=high).contains(&value) && low >= 0.0);
+    }
+}
+
+#[test]
+fn markdown_is_one_table_with_a_line_for_each_row() {
+    let page =
+        Folder::new().run("bench --bubbles 1k,2k --steps 3 --budget-ms 1e8 --markdown -").ok();
+    let table: Vec<&str> = page.lines().skip_while(|line| !line.is_empty()).skip(1).collect();
+    assert_eq!(table.len(), 4, "{page}");
+    assert!(table.iter().all(|line| line.matches('|').count() == table[0].matches('|').count()));
+    assert!(table[0].contains("frame p50") && table[1].starts_with("|---|--:|"));
+    assert!(table[3].starts_with("| 2,000 bubbles") && table[3].ends_with("| within |"), "{page}");
+}
+
+#[test]
+fn a_search_with_a_camera_has_a_third_answer() {
+    let report = Folder::with("two.toml", TWO_VENTS)
+        .json("bench two.toml --find-max --budget-ms 1e-8 --steps 3 --camera eye");
+    assert_eq!([&report["max_bubbles_view"], &report["max_bubbles_packed"]], [0, 0]);
+    assert_eq!(report["limited_by_view"], "time");
 }
 
 #[test]

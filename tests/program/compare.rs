@@ -41,6 +41,50 @@ fn the_gate_fails_on_growth_of_step_or_pack_and_on_a_missing_row() {
 }
 
 #[test]
+fn a_growth_within_the_noise_is_unsure_and_fails_only_when_strict() {
+    let noisy = |p50: f64| json!({ "p50": p50, "noise": 0.1856 });
+    let gate = |p50: f64, flags: &str| compare(&report(), "/rows/1/step_ms", noisy(p50), flags);
+    let shown = gate(2.27, "--fail-over 10").ok();
+    assert!(shown.contains("+13.5%  ±18.8%  unsure") && shown.contains("--against"), "{shown}");
+    gate(2.27, "--fail-over 10 --strict").fails(1, &["unsure", "13.5%"]);
+    gate(2.18, "--fail-over 10 --strict").ok();
+    gate(2.38, "--fail-over 10").fails(1, &["regression", "19.0%"]);
+}
+
+#[test]
+fn a_scenes_own_load_matches_itself_after_an_edit_and_a_held_one_does_not() {
+    let folder = Folder::new();
+    for (name, rate, load) in
+        [("old", 25_000, "own"), ("new", 26_000, "own"), ("held", 25_000, "104k")]
+    {
+        folder.write(
+            "s.toml",
+            format!("[[body]]\nname = 'b'\n[[emitter]]\non = 'b'\nrate = {rate}\nlifetime = 4"),
+        );
+        folder.run(&format!("bench s.toml --bubbles {load} --steps 2 --json {name}")).ok();
+    }
+    let shown = folder.run("compare old new --fail-over 1e9").ok();
+    assert!(shown.contains("from 100,000 to 104,000 bubbles (+4.0%)"), "{shown}");
+    folder.run("compare old held --fail-over 1e9").fails(1, &["no match"]);
+}
+
+#[test]
+fn two_searches_are_compared_by_their_answers() {
+    let mut old = report();
+    old["budget_ms"] = json!(4.0);
+    old["max_bubbles"] = json!(2000);
+    old["limited_by"] = json!("time");
+    let gate = |pointer: &str, value: Value| compare(&old, pointer, value, "--fail-over 5");
+    gate("/rows/1/bubbles", json!(1777)).ok();
+    assert!(gate("/max_bubbles", json!(3000)).ok().contains("2,000  3,000  +50.0%"));
+    // The noise is that of the two trials and the search's own 5%: √(3² + 3² + 5²).
+    assert!(gate("/max_bubbles", json!(1880)).ok().contains("-6.0%  ±6.6%  unsure"));
+    gate("/max_bubbles", json!(1500)).fails(1, &["fell by 25.0%"]);
+    gate("/budget_ms", json!(8.0)).fails(1, &["no match"]);
+    gate("/rows/0/scene", json!("swirl")).fails(1, &["no match"]);
+}
+
+#[test]
 fn a_report_opens_as_a_windows_shell_saves_it() {
     let text = format!("\u{feff}{:#}", report()).replace('\n', "\r\n");
     let folder = Folder::with("marked.json", text.replace("1000", "1000.0"));

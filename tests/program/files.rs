@@ -9,6 +9,8 @@ fn a_path_that_cannot_be_written_is_reported_before_any_work() {
         "bench --steps 10M --json",
         "bench --steps 10M --csv",
         "bench --steps 10M --plot",
+        "bench --steps 10M --markdown",
+        "bench --steps 10M --bencher",
         "profile --steps 10M --trace",
         "run --time 1e8 --json",
     ] {
@@ -88,7 +90,7 @@ fn a_users_names_stay_text_everywhere() {
     let folder =
         Folder::with(file, format!("[[body]]\nname = \"{name}\"\n[[emitter]]\non = \"{name}\""));
     let commands = [
-        "bench --bubbles 99 --steps 2 --csv out.csv --plot out.svg --json out.json",
+        "bench --bubbles 99 --steps 2 --csv out.csv --plot out.svg --json out.json --markdown out.md --bencher bmf.json",
         "profile --steps 2 --trace trace.json",
         "run --time 1",
     ];
@@ -98,6 +100,9 @@ fn a_users_names_stay_text_everywhere() {
     }
     assert!(folder.read("out.csv").lines().nth(1).unwrap().starts_with("\"'=<b>&"));
     assert!(folder.read("out.svg").contains("=&lt;b&gt;&amp;\\u{1b}"));
+    assert!(folder.read("out.md").starts_with("Scene `=<b>&\\u{1b}[2J\".toml` on"));
+    let benchmarks = folder.read_json("bmf.json");
+    assert!(benchmarks.as_object().unwrap().keys().all(|name| name.starts_with("=<b>&\\u{1b}")));
     assert_eq!(folder.read_json("out.json")["rows"][0]["scene"], file);
     assert_eq!(folder.read_json("trace.json")["traceEvents"][0]["args"]["name"], file);
 }

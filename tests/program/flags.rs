@@ -40,6 +40,14 @@ fn a_bad_flag_is_named_with_what_is_allowed() {
         ("bench --steps 0", "--steps", "from 1"),
         ("bench --find-max", "--budget-ms", "required"),
         ("bench --find-max --budget-ms 1 --threads 1,2", "--find-max", "not a list"),
+        ("bench --bubbles mine", "--bubbles", "or own"),
+        ("bench aqua --camera nautilus", "--camera", "try chase, consort"),
+        ("bench --budget-for frame", "--budget-ms", "required"),
+        ("bench --fail-over 10", "--against", "required"),
+        ("bench --against a --against-scene swirl", "--against-scene", "cannot be used"),
+        ("bench --against a --find-max --budget-ms 1", "--find-max", "cannot be used"),
+        ("bench --against-scene nowhere.toml", "nowhere.toml", "no such file"),
+        ("compare a b --strict", "--fail-over", "required"),
         ("scenes atlantis", "atlantis", "aqua, fountain"),
     ];
     let folder = Folder::new();

@@ -4,6 +4,9 @@ mod bench;
 mod compare;
 mod files;
 mod flags;
+mod gates;
+#[cfg(unix)]
+mod paired;
 #[cfg(target_os = "linux")]
 mod pictures;
 mod profile;

@@ -33,18 +33,20 @@ enum Place {
     File(PathBuf),
 }
 
-/// Checks each output before any work is done, and that none would overwrite a scene or another.
+/// Checks each output before any work is done, and that none would overwrite an input or another.
 pub fn prepare<'a, const N: usize>(
-    scenes: impl IntoIterator<Item = &'a Path>,
+    inputs: impl IntoIterator<Item = &'a Path>,
     wanted: [(&'static str, Option<&Path>); N],
 ) -> Outcome<[Option<Output>; N]> {
     let outputs = wanted.map(|(flag, path)| path.map(|path| Output::new(flag, path)));
-    let scenes: Vec<Place> = scenes.into_iter().map(|scene| Place::File(resolve(scene))).collect();
+    let inputs: Vec<Place> = inputs.into_iter().map(|input| Place::File(resolve(input))).collect();
     let mut checked: Vec<&Output> = Vec::new();
     for output in outputs.iter().flatten() {
         let earlier =
             checked.iter().find(|other| other.place == output.place).map(|other| other.flag);
-        if let Some(other) = earlier.or(scenes.contains(&output.place).then_some("the scene")) {
+        if let Some(other) =
+            earlier.or(inputs.contains(&output.place).then_some("the scene or another input"))
+        {
             let (flag, path) = (output.flag, output.given.display());
             return Err(Failure::input(format!("{flag} {path} would overwrite {other}")));
         }

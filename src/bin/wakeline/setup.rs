@@ -5,15 +5,18 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use wakeline::hecs::Entity;
 use wakeline::limits::MAX_SCENE_BYTES;
 use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Simd, Stage};
 
-use crate::cli::Threads;
+use crate::cli::{Quantity, Threads};
 use crate::failure::{Failure, Outcome};
 use crate::{console, interrupt, machine};
 
 /// A step at 60 Hz.
 pub const FRAME: f64 = 1.0 / 60.0;
+/// The shape of the picture that `bench` and `profile` pack for.
+pub const ASPECT: f32 = 16.0 / 9.0;
 const MOST_STEPS: f64 = 1e10;
 
 /// Whether a command keeps a buffer of packed bubbles, which takes memory too.
@@ -28,6 +31,8 @@ pub struct NamedScene {
     /// `None` for a built-in scene.
     pub path: Option<PathBuf>,
     pub scene: Scene,
+    /// The file as it was read.
+    pub contents: Vec<u8>,
 }
 
 pub fn built_in(name: &str) -> Option<(&'static str, &'static str)> {
@@ -66,8 +71,8 @@ impl NamedScene {
             }
         };
         let scene =
-            Scene::parse(contents).map_err(|error| Failure::input(format!("{given}: {error}")))?;
-        Ok(Self { name, path, scene })
+            Scene::parse(&contents).map_err(|error| Failure::input(format!("{given}: {error}")))?;
+        Ok(Self { name, path, scene, contents })
     }
 
     pub fn estimate(&self, load: Load) -> Outcome<Estimate> {
@@ -112,6 +117,28 @@ impl NamedScene {
         Ok(stage)
     }
 
+    /// Runs a stage to the time `from`, or else to steady state. Ctrl-C cuts it short.
+    pub fn run_up(&self, stage: &mut Stage, from: Option<f64>, step: f64) -> Outcome {
+        match from {
+            Some(time) => run_until(stage, time, &[step], |_| ()).map(drop),
+            None => self.warm_up(stage, step),
+        }
+    }
+
+    /// Says so if a warm-up that ended at `time` has carried out actions that nobody timed.
+    pub fn warn_of_actions_before(&self, time: f64) {
+        let mut passed = self.scene.action_times().take_while(|&at| at < time);
+        let Some(first) = passed.next() else { return };
+        let actions = match passed.count() {
+            0 => format!("the action at {first} s"),
+            others => format!("{} from {first} s on", console::counted(others + 1, "action")),
+        };
+        let message = format!(
+            "the warm-up of {time:.1} s passed over {actions}; --from 0 measures from the start"
+        );
+        console::complain("warning", &message);
+    }
+
     /// Brings a stage to steady state, and ends with a few steps of the length to come.
     /// Ctrl-C cuts it short.
     pub fn warm_up(&self, stage: &mut Stage, step: f64) -> Outcome {
@@ -126,11 +153,24 @@ impl NamedScene {
 }
 
 fn flags(load: Load) -> String {
-    let counts =
-        [("bubbles", load.bubbles), ("torpedoes", load.torpedoes), ("cameras", load.cameras)];
-    let given: Vec<String> =
-        counts.iter().filter_map(|(flag, count)| Some(format!("--{flag} {}", (*count)?))).collect();
+    let flag = |quantity: Quantity| Some(format!("--{} {}", quantity.name(), quantity.held(load)?));
+    let given: Vec<String> = Quantity::ALL.into_iter().filter_map(flag).collect();
     if given.is_empty() { "this scene".to_owned() } else { given.join(" ") }
+}
+
+/// The camera that `--camera` names.
+pub fn camera_named(stage: &Stage, name: &str) -> Outcome<Entity> {
+    const MOST_SUGGESTED: usize = 8;
+    let is_camera = |entity: &Entity| stage.sim().camera(*entity).is_some();
+    stage.entity(name).filter(is_camera).ok_or_else(|| {
+        let cameras = stage.names().filter(|(_, entity)| is_camera(entity));
+        let names: Vec<String> = cameras.take(MOST_SUGGESTED).map(|(name, _)| name).collect();
+        let known = match names.is_empty() {
+            true => "it has none with a name".to_owned(),
+            false => format!("try {}", names.join(", ")),
+        };
+        Failure::input(format!("--camera {name} is no camera in this scene; {known}"))
+    })
 }
 
 pub fn pool(threads: Threads) -> Outcome<ThreadPool> {
@@ -152,7 +192,7 @@ pub fn run_until(
     let slack = (1e-9 + end * 1e-10).min(1e-3 * lengths.iter().copied().fold(0.0, f64::max));
     if end / lengths.iter().sum::<f64>() * lengths.len() as f64 > MOST_STEPS {
         return Err(Failure::input(format!(
-            "--time {end} would take over {MOST_STEPS:e} steps of this --dt or --hz"
+            "a --time or --from of {end} would take over {MOST_STEPS:e} steps of this --dt or --hz"
         )));
     }
     let (bar, mut steps) = (console::progress(1000, "running"), 0);

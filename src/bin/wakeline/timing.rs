@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// A run is cut into this many stretches, to see how far their medians stray.
 const STRETCHES: usize = 5;
+/// A difference of under a microsecond is the doing of the clock and the scheduler.
+const RESOLUTION_MS: f64 = 0.001;
 
 /// In milliseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,10 +50,13 @@ impl Timing {
     }
 
     pub fn is_noisy(&self) -> bool {
-        // Below a few microseconds the clock and the scheduler are all that is measured.
-        const FLOOR_MS: f64 = 0.01;
-        self.noise * self.p50 > 0.1 * self.p50 + FLOOR_MS / 10.0
-            || self.p99 > 2.0 * self.p50 + FLOOR_MS
+        self.noise * self.p50 > 0.1 * self.p50 + RESOLUTION_MS
+            || self.p99 > 2.0 * self.p50 + 10.0 * RESOLUTION_MS
+    }
+
+    /// How far `p50` may be off, as a share of it: its noise, or the clock's if that is more.
+    pub fn doubt(&self) -> f64 {
+        if self.p50 > 0.0 { self.noise.max(RESOLUTION_MS / self.p50) } else { self.noise }
     }
 }
 

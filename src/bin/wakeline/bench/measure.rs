@@ -1,20 +1,32 @@
-//! Measuring one row.
+//! Measuring one row: a pass of steps, a pass of frames, and with a camera a pass of its views.
+//!
+//! The passes are apart because packing changes what the next step finds in the cache. At steady
+//! state each carries on from the last. With `--from` each starts afresh, so that all of them
+//! cover the same stretch of the scene.
 
 use std::fmt;
+use std::hint::black_box;
+use std::sync::Once;
 
-use wakeline::{Load, Simd, Stage};
+use wakeline::hecs::Entity;
+use wakeline::{BubbleInstance, Load, Simd, Stage, Stats};
 
-use super::report::Row;
-use crate::cli::Threads;
-use crate::console::grouped;
-use crate::failure::Outcome;
-use crate::setup::{self, NamedScene, Packing};
+use super::report::{Budget, Figure, Row, Slowest};
+use crate::cli::{BenchArgs, Quantity, Threads};
+use crate::console::counted;
+use crate::failure::{Failure, Outcome};
+use crate::setup::{self, ASPECT, NamedScene, Packing};
 use crate::timing::{Timing, timed};
 use crate::{interrupt, machine, output};
 
-/// Enough for a 99th percentile that is not simply the slowest.
-const MOST_PACKS: usize = 100;
+/// At steady state. It is enough for a 99th percentile that two strays do not move.
+const MOST_FRAMES: usize = 240;
+/// How often a stretch is run again before its slowest step is believed.
+const MOST_REPLAYS: usize = 3;
+/// A search gives up on a pass once this many frames in a row took twice the budget.
+const HOPELESS_FRAMES: usize = 5;
 
+/// What differs from row to row.
 #[derive(Clone, Copy)]
 pub struct Job {
     pub load: Load,
@@ -26,84 +38,246 @@ pub struct Job {
 
 impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Load { bubbles, torpedoes, cameras, .. } = self.load;
-        for (name, count) in [("bubbles", bubbles), ("torpedoes", torpedoes), ("cameras", cameras)]
-        {
-            count.map_or(Ok(()), |count| write!(f, "{} {name}, ", grouped(count)))?;
+        for quantity in Quantity::ALL {
+            if let Some(count) = quantity.held(self.load) {
+                write!(f, "{}, ", counted(count, quantity.singular()))?;
+            }
         }
         write!(f, "simd {}, threads {}", self.simd, self.threads)
     }
 }
 
+/// What all rows share.
+pub struct Method<'a> {
+    pub scene: &'a NamedScene,
+    camera: Option<&'a str>,
+    from: Option<f64>,
+    budget: Option<Budget>,
+    is_search: bool,
+    warning_of_actions: Once,
+}
+
 pub struct Measured {
     pub row: Row,
-    /// Each step alone, and each step with its packing.
-    pub steps: Vec<f64>,
-    pub frames: Vec<f64>,
+    /// The times behind the row, by [`Figure`].
+    samples: [Vec<f64>; 3],
 }
 
-/// `None` if Ctrl-C cut it short.
-pub fn measure(scene: &NamedScene, job: &Job) -> Outcome<Option<Measured>> {
-    let measured = setup::pool(job.threads)?.install(|| measure_here(scene, job))?;
-    Ok((!interrupt::is_raised()).then_some(measured))
-}
-
-fn measure_here(scene: &NamedScene, job: &Job) -> Outcome<Measured> {
-    let (length, mut steps) = (1.0 / job.hz, Vec::with_capacity(job.steps));
-    let held_before = machine::bytes_held();
-    let mut stage = scene.start(job.load, job.simd, Packing::Yes)?;
-    scene.warm_up(&mut stage, length)?;
-
-    let before = stage.sim().stats().bubbles;
-    while steps.len() < job.steps && !interrupt::is_raised() {
-        let (stepped, time) = timed(|| stage.step(length));
-        stepped?;
-        steps.push(time);
+impl Measured {
+    pub fn samples(&self, figure: Figure) -> &[f64] {
+        &self.samples[figure as usize]
     }
-    let memory_bytes = machine::bytes_held().saturating_sub(held_before) as u64;
-    let (stats, checksum, step_ms) =
-        (stage.sim().stats(), output::checksum(stage.sim()), Timing::of(&steps));
-    let (packs, frames) = measure_packing(&mut stage, length, job.steps.min(MOST_PACKS))?;
-
-    let (alive, per_step) = (stats.bubbles.alive, |total: u64| total as f64 / job.steps as f64);
-    let row = Row {
-        scene: scene.name.clone(),
-        bubbles: scene.estimate(job.load)?.bubbles,
-        torpedoes: stats.torpedoes,
-        cameras: stats.cameras,
-        threads: job.threads.count(),
-        simd: stage.sim().simd().to_string(),
-        steps: job.steps,
-        hz: job.hz,
-        seed: job.load.seed,
-        alive,
-        births_per_step: per_step(stats.bubbles.born - before.born),
-        deaths_per_step: per_step(stats.bubbles.expired - before.expired),
-        checksum,
-        step_ms,
-        pack_ms: Timing::of(&packs),
-        frame_ms: Timing::of(&frames),
-        steps_per_second: step_ms.per_second(),
-        ns_per_bubble: (alive > 0).then(|| step_ms.mean * 1e6 / alive as f64),
-        memory_bytes,
-        noisy: step_ms.is_noisy(),
-        torpedoes_vary: stage.load().torpedoes.is_none() && stats.submarines > 0,
-        asked: format!("{} threads, {}", job.threads, job.simd),
-    };
-    Ok(Measured { row, steps, frames })
 }
 
-/// The times of packing, and of step and packing together, as they alternate in a frame.
-fn measure_packing(stage: &mut Stage, length: f64, count: usize) -> Outcome<(Vec<f64>, Vec<f64>)> {
-    let (mut packs, mut frames, mut instances) = (Vec::new(), Vec::new(), Vec::new());
-    stage.sim().pack_all_bubbles(&mut instances)?;
-    while packs.len() < count && !interrupt::is_raised() {
-        let (stepped, step) = timed(|| stage.step(length));
-        let (packed, pack) =
-            timed(|| stage.sim().pack_all_bubbles(std::hint::black_box(&mut instances)));
-        stepped.and(packed)?;
-        packs.push(pack);
-        frames.push(step + pack);
+/// A stage that is ready to be timed.
+struct Subject {
+    stage: Stage,
+    camera: Option<Entity>,
+    instances: Vec<BubbleInstance>,
+}
+
+/// In ms, in the order taken.
+#[derive(Default)]
+struct Pass {
+    wholes: Vec<f64>,
+    packs: Vec<f64>,
+}
+
+impl<'a> Method<'a> {
+    pub fn new(scene: &'a NamedScene, args: &'a BenchArgs, budget: Option<Budget>) -> Self {
+        Self {
+            scene,
+            camera: args.camera.as_deref(),
+            from: args.from,
+            budget,
+            is_search: args.find_max,
+            warning_of_actions: Once::new(),
+        }
     }
-    Ok((packs, frames))
+
+    /// `None` if Ctrl-C cut it short.
+    pub fn measure(&self, job: &Job) -> Outcome<Option<Measured>> {
+        let measured = setup::pool(job.threads)?.install(|| self.measure_on_pool(job))?;
+        Ok((!interrupt::is_raised()).then_some(measured))
+    }
+
+    fn measure_on_pool(&self, job: &Job) -> Outcome<Measured> {
+        let mut steps = Pass { wholes: Vec::with_capacity(job.steps), packs: Vec::new() };
+        let held_before = machine::bytes_held();
+        let mut subject = self.start(job)?;
+        let (start_time, before) = (subject.stage.sim().time(), subject.stage.sim().stats());
+        self.add_pass(&mut subject, job, Figure::Step, &mut steps)?;
+        let memory_bytes = machine::bytes_held().saturating_sub(held_before) as u64;
+        let mut row =
+            self.row(job, &mut subject, &before, Timing::of(&steps.wholes), memory_bytes)?;
+
+        let (mut frames, mut views) = (Pass::default(), Pass::default());
+        subject = self.for_next_pass(subject, job)?;
+        self.add_pass(&mut subject, job, Figure::Frame, &mut frames)?;
+        (row.pack_ms, row.frame_ms) = (Timing::of(&frames.packs), Timing::of(&frames.wholes));
+        if self.camera.is_some() {
+            subject = self.for_next_pass(subject, job)?;
+            self.add_pass(&mut subject, job, Figure::View, &mut views)?;
+            row.view_ms = Some(Timing::of(&views.wholes));
+        }
+        drop(subject);
+
+        let mut measured = Measured { row, samples: [steps.wholes, frames.wholes, views.wholes] };
+        if let Some(budget) = self.budget.filter(|_| self.from.is_some() && !self.is_search) {
+            let first_times = measured.samples(budget.figure);
+            measured.row.slowest = self.confirmed_slowest(job, budget, start_time, first_times)?;
+        }
+        Ok(measured)
+    }
+
+    fn start(&self, job: &Job) -> Outcome<Subject> {
+        let mut stage = self.scene.start(job.load, job.simd, Packing::Yes)?;
+        let camera = self.camera.map(|name| setup::camera_named(&stage, name)).transpose()?;
+        self.scene.run_up(&mut stage, self.from, 1.0 / job.hz)?;
+        if self.from.is_none() {
+            let warm_up = stage.sim().time();
+            self.warning_of_actions.call_once(|| self.scene.warn_of_actions_before(warm_up));
+        }
+        Ok(Subject { stage, camera, instances: Vec::new() })
+    }
+
+    fn for_next_pass(&self, subject: Subject, job: &Job) -> Outcome<Subject> {
+        if self.from.is_none() {
+            return Ok(subject);
+        }
+        // Memory may not hold two.
+        drop(subject);
+        self.start(job)
+    }
+
+    fn add_pass(
+        &self,
+        subject: &mut Subject,
+        job: &Job,
+        figure: Figure,
+        pass: &mut Pass,
+    ) -> Outcome {
+        let packs = figure != Figure::Step;
+        let count =
+            if packs && self.from.is_none() { job.steps.min(MOST_FRAMES) } else { job.steps };
+        let hopeless =
+            self.budget.filter(|_| self.is_search && packs).map(|budget| 2.0 * budget.ms);
+        // The first packing fills the buffer.
+        subject.pack(figure)?;
+        while pass.wholes.len() < count && !interrupt::is_raised() {
+            let (stepped, mut whole) = timed(|| subject.stage.step(1.0 / job.hz));
+            stepped?;
+            if packs {
+                let (packed, pack) = timed(|| subject.pack(figure));
+                packed?;
+                pass.packs.push(pack);
+                whole += pack;
+            }
+            pass.wholes.push(whole);
+            let latest = pass.wholes.last_chunk::<HOPELESS_FRAMES>();
+            if latest
+                .zip(hopeless)
+                .is_some_and(|(times, limit)| times.iter().all(|&time| time > limit))
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The slowest step of a stretch. A replay does the very same work, so the least time of each
+    /// step is the scene's doing, and the rest was the machine's.
+    fn confirmed_slowest(
+        &self,
+        job: &Job,
+        budget: Budget,
+        start_time: f64,
+        first_times: &[f64],
+    ) -> Outcome<Option<Slowest>> {
+        let mut least = first_times.to_vec();
+        for _ in 0..MOST_REPLAYS {
+            if least.iter().all(|&time| time <= budget.ms) {
+                break;
+            }
+            let mut replay = Pass::default();
+            self.add_pass(&mut self.start(job)?, job, budget.figure, &mut replay)?;
+            least.iter_mut().zip(replay.wholes).for_each(|(least, time)| *least = least.min(time));
+        }
+        let slowest = least.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
+        Ok(slowest.map(|(index, &ms)| Slowest { time: start_time + index as f64 / job.hz, ms }))
+    }
+
+    /// All that is known after the pass of steps.
+    fn row(
+        &self,
+        job: &Job,
+        subject: &mut Subject,
+        before: &Stats,
+        step_ms: Timing,
+        memory_bytes: u64,
+    ) -> Outcome<Row> {
+        let in_view = self.camera.map(|_| subject.pack(Figure::View)).transpose()?;
+        let (stage, sim) = (&subject.stage, subject.stage.sim());
+        let (after, expected) = (sim.stats(), self.scene.estimate(job.load)?.bubbles);
+        let (alive, per_step) = (after.bubbles.alive, |total: u64| total as f64 / job.steps as f64);
+        let births = after.bubbles.born - before.bubbles.born;
+        // The camera of a scene of bubbles is there to see them, and is no load by itself.
+        let cameras = if expected == 0 { before.cameras } else { 0 };
+        let load = before.bubbles.alive + before.torpedoes + before.submarines + cameras;
+        let asked_for_none =
+            Quantity::ALL.iter().any(|quantity| quantity.held(stage.load()) == Some(0));
+        Ok(Row {
+            scene: self.scene.name.clone(),
+            bubbles: expected,
+            torpedoes: after.torpedoes,
+            cameras: after.cameras,
+            threads: job.threads.count(),
+            simd: sim.simd().to_string(),
+            steps: job.steps,
+            hz: job.hz,
+            seed: job.load.seed,
+            alive,
+            births_per_step: per_step(births),
+            deaths_per_step: per_step(after.bubbles.expired - before.bubbles.expired),
+            checksum: output::checksum(sim),
+            step_ms,
+            steps_per_second: step_ms.per_second(),
+            ns_per_bubble: (alive > 0).then(|| step_ms.mean * 1e6 / alive as f64),
+            memory_bytes,
+            noisy: step_ms.is_noisy(),
+            torpedoes_vary: stage.load().torpedoes.is_none() && after.submarines > 0,
+            asked: format!("{} threads, {}", job.threads, job.simd),
+            own: Quantity::ALL
+                .into_iter()
+                .filter(|quantity| quantity.held(job.load).is_none())
+                .collect(),
+            empty: load == 0 && births == 0 && !asked_for_none,
+            from: self.from,
+            camera: self.camera.map(str::to_owned),
+            in_view,
+            ..Row::default()
+        })
+    }
+}
+
+impl Subject {
+    /// Packs what `figure` calls for, and returns how many bubbles that was.
+    fn pack(&mut self, figure: Figure) -> Outcome<usize> {
+        let (sim, instances) = (self.stage.sim(), black_box(&mut self.instances));
+        match figure {
+            Figure::Step => return Ok(0),
+            Figure::Frame => sim.pack_all_bubbles(instances)?,
+            Figure::View => {
+                let camera = self.camera.filter(|&camera| sim.camera(camera).is_some());
+                let camera = camera.ok_or_else(|| {
+                    Failure::input(format!(
+                        "the scene has despawned the camera of --camera by {:.2} s; choose an earlier stretch with --from and --steps",
+                        sim.time()
+                    ))
+                })?;
+                sim.pack_bubbles(&sim.viewpoint(camera, ASPECT)?, instances)?;
+            }
+        }
+        Ok(instances.len())
+    }
 }

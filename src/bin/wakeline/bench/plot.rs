@@ -1,13 +1,13 @@
-//! Step time against count, on log axes.
+//! The time of a frame against count, on log axes.
 
 use std::error::Error;
 use std::io::{self, Write};
 
 use plotters::prelude::*;
 
-use super::report::{Report, Row};
+use super::report::{Figure, Report, Row};
 use crate::cli::Quantity;
-use crate::console::harmless;
+use crate::console::{counted, harmless};
 
 const FRAME_MS: f64 = 1000.0 / 60.0;
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -21,7 +21,16 @@ const COLORS: [RGBColor; 7] = [
     RGBColor(0, 0, 0),
 ];
 
-type Line = (String, Vec<(f64, f64)>);
+struct Line {
+    label: String,
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    count: f64,
+    ms: f64,
+}
 
 pub fn write(report: &Report, sink: &mut dyn Write) -> io::Result<()> {
     let mut svg = String::new();
@@ -62,30 +71,31 @@ fn lines(rows: &[Row], axis: Quantity) -> Vec<Line> {
     let others: Vec<Quantity> = others.collect();
     let mut lines: Vec<Line> = Vec::new();
     for row in rows.iter().filter(|row| row.count(axis) > 0) {
-        let details: String = others
-            .iter()
-            .map(|&other| format!(", {} {}", row.count(other), other.name()))
-            .collect();
-        let (label, point) =
-            (row.rung() + &details, (row.count(axis) as f64, row.step_ms.p50.max(1e-5)));
-        match lines.iter_mut().find(|line| line.0 == label) {
-            Some(line) => line.1.push(point),
-            None => lines.push((label, vec![point])),
+        let detail =
+            |&other: &Quantity| format!(", {}", counted(row.count(other), other.singular()));
+        let label = row.rung() + &others.iter().map(detail).collect::<String>();
+        let point = Point { count: row.count(axis) as f64, ms: row.headline_ms().p50.max(1e-5) };
+        match lines.iter_mut().find(|line| line.label == label) {
+            Some(line) => line.points.push(point),
+            None => lines.push(Line { label, points: vec![point] }),
         }
     }
-    lines.iter_mut().for_each(|line| line.1.sort_by(|a, b| a.0.total_cmp(&b.0)));
+    lines.iter_mut().for_each(|line| line.points.sort_by(|a, b| a.count.total_cmp(&b.count)));
     lines
 }
 
 fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
     let axis = axis(&report.rows);
     let lines = lines(&report.rows, axis);
-    let points = || lines.iter().flat_map(|line| &line.1);
-    let most = points().map(|point| point.0).fold(10.0, f64::max);
-    let (left, right) = (points().map(|point| point.0).fold(most, f64::min) / 3.2, most * 3.2);
-    let (bottom, top) = points().fold((1.0, FRAME_MS), |(low, high): (f64, f64), point| {
-        (low.min(point.1), high.max(point.1))
-    });
+    let points = || lines.iter().flat_map(|line| &line.points);
+    let most = points().map(|point| point.count).fold(10.0, f64::max);
+    let (left, right) = (points().map(|point| point.count).fold(most, f64::min) / 3.2, most * 3.2);
+    let bottom = points().map(|point| point.ms).fold(1.0, f64::min);
+    let top = points().map(|point| point.ms).fold(FRAME_MS, f64::max);
+    let time = match report.rows[0].headline() {
+        Figure::View => "median step and packing for the camera (ms)",
+        _ => "median frame: step and packing (ms)",
+    };
 
     let page = SVGBackend::with_string(svg, (880, 540)).into_drawing_area();
     page.fill(&WHITE)?;
@@ -102,7 +112,7 @@ fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
         .bold_line_style(RGBColor(215, 215, 215))
         .label_style(("sans-serif", 17))
         .x_desc(axis.name())
-        .y_desc("median step (ms)")
+        .y_desc(time)
         .x_label_formatter(&|&count| abbreviated(count))
         .y_label_formatter(&|&time| (time as f32).to_string())
         .draw()?;
@@ -118,9 +128,9 @@ fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
     chart
         .draw_series([EmptyElement::at((left, FRAME_MS))
             + Text::new("60 Hz budget: 16.7 ms", (10, -19), caption)])?;
-    for ((label, points), color) in lines.iter().zip(COLORS.into_iter().cycle()) {
-        let line =
-            LineSeries::new(points.iter().copied(), color.filled().stroke_width(2)).point_size(4);
+    for (Line { label, points }, color) in lines.iter().zip(COLORS.into_iter().cycle()) {
+        let points = points.iter().map(|point| (point.count, point.ms));
+        let line = LineSeries::new(points, color.filled().stroke_width(2)).point_size(4);
         chart
             .draw_series(line)?
             .label(label)
@@ -137,9 +147,9 @@ fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
 }
 
 fn abbreviated(count: f64) -> String {
-    let (scale, suffix) = [(1e6, "M"), (1e3, "k")]
-        .into_iter()
-        .find(|form| count >= form.0 * 0.999)
-        .unwrap_or((1.0, ""));
-    format!("{}{suffix}", (count / scale) as f32)
+    match count {
+        999_000.0.. => format!("{}M", (count / 1e6) as f32),
+        999.0.. => format!("{}k", (count / 1e3) as f32),
+        _ => (count as f32).to_string(),
+    }
 }

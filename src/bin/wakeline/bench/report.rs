@@ -1,15 +1,53 @@
-//! The report of `bench`, as JSON and as CSV.
+//! The report of `bench`, as it is stored.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
+use super::ratio::Ratio;
 use crate::cli::Quantity;
-use crate::console::{counted, grouped, harmless};
+use crate::console::counted;
 use crate::machine::{Build, Machine};
 use crate::output::REPORT_FORMAT;
 use crate::timing::Timing;
+
+/// One of the three things that a row times.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Figure {
+    Step,
+    /// A step, and packing every bubble.
+    Frame,
+    /// A step, and packing what a camera sees.
+    View,
+}
+
+impl Figure {
+    pub const ALL: [Self; 3] = [Self::Step, Self::Frame, Self::View];
+
+    pub fn name(self) -> &'static str {
+        ["step", "frame", "view"][self as usize]
+    }
+
+    /// How the keys of its answer end in a report of `--find-max`.
+    fn suffix(self) -> &'static str {
+        ["", "_packed", "_view"][self as usize]
+    }
+
+    pub fn answer_key(self, quantity: Quantity) -> String {
+        format!("max_{}{}", quantity.name(), self.suffix())
+    }
+
+    pub fn cause_key(self) -> String {
+        format!("limited_by{}", self.suffix())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub ms: f64,
+    pub figure: Figure,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
@@ -20,7 +58,12 @@ pub struct Report {
     pub build: Build,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub budget_ms: Option<f64>,
-    #[serde(flatten, skip_deserializing)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub budget_for: Option<Figure>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<Against>,
+    /// Those of `--find-max`, under [`Figure::answer_key`] and [`Figure::cause_key`].
+    #[serde(flatten)]
     pub answers: BTreeMap<String, serde_json::Value>,
     /// The answers of `--find-max` as sentences.
     #[serde(skip)]
@@ -30,7 +73,32 @@ pub struct Report {
     pub rows: Vec<Row>,
 }
 
+/// What the rows of a paired run took turns with.
 #[derive(Clone, Serialize, Deserialize)]
+pub struct Against {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scene: Option<String>,
+    /// The change that a verdict of `same` allows.
+    pub margin_percent: f64,
+}
+
+impl Against {
+    pub fn name(&self) -> &str {
+        self.program.as_deref().or(self.scene.as_deref()).unwrap_or_default()
+    }
+}
+
+/// The slowest step or frame of a row that was gated from a set time.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Slowest {
+    /// The scene's time as it began.
+    pub time: f64,
+    pub ms: f64,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Row {
     pub scene: String,
     /// Asked for, or expected of the scene. `alive` is counted.
@@ -71,6 +139,24 @@ pub struct Row {
     /// The threads and back end before `max` and `auto` were resolved.
     #[serde(default)]
     pub asked: String,
+    /// The counts that no flag set.
+    #[serde(default)]
+    pub own: Vec<Quantity>,
+    /// Whether nothing was there to time, though no count of 0 was asked for.
+    #[serde(default)]
+    pub empty: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_view: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view_ms: Option<Timing>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slowest: Option<Slowest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<Ratio>,
 }
 
 fn sixty() -> f64 {
@@ -86,78 +172,50 @@ impl Row {
         format!("{}, {}", self.simd, counted(self.threads, "thread"))
     }
 
+    /// `None` for a view if the row has no camera.
+    pub fn timing(&self, figure: Figure) -> Option<Timing> {
+        match figure {
+            Figure::Step => Some(self.step_ms),
+            Figure::Frame => Some(self.frame_ms),
+            Figure::View => self.view_ms,
+        }
+    }
+
+    /// The frame that a user has: the camera's view, or else all the bubbles.
+    pub fn headline(&self) -> Figure {
+        if self.view_ms.is_some() { Figure::View } else { Figure::Frame }
+    }
+
+    pub fn headline_ms(&self) -> Timing {
+        self.view_ms.unwrap_or(self.frame_ms)
+    }
+
+    /// Its load and rung, such as `1,000 bubbles, 2 cameras, avx2, 1 thread`.
+    pub fn setting(&self) -> String {
+        let present = Quantity::ALL.into_iter().filter(|&quantity| self.count(quantity) > 0);
+        let counts = present.map(|quantity| counted(self.count(quantity), quantity.singular()));
+        let seed = self.seed.map(|seed| format!("seed {seed}"));
+        counts.chain(seed).chain([self.rung()]).collect::<Vec<_>>().join(", ")
+    }
+
     pub fn label(&self) -> String {
-        let counts = Quantity::ALL.into_iter().filter(|&quantity| self.count(quantity) > 0);
-        let counts = counts
-            .map(|quantity| format!("{} {}, ", grouped(self.count(quantity)), quantity.name()));
-        format!("{}: {}{}", self.scene, counts.collect::<String>(), self.rung())
+        format!("{}: {}", self.scene, self.setting())
     }
-
-    /// Each column's title and value.
-    fn flattened(&self) -> Vec<(String, String)> {
-        let optional = |value: Option<String>| value.unwrap_or_default();
-        let plain = [
-            ("scene", as_text(&self.scene)),
-            ("bubbles", self.bubbles.to_string()),
-            ("torpedoes", self.torpedoes.to_string()),
-            ("cameras", self.cameras.to_string()),
-            ("threads", self.threads.to_string()),
-            ("simd", self.simd.clone()),
-            ("steps", self.steps.to_string()),
-            ("hz", self.hz.to_string()),
-            ("seed", optional(self.seed.map(|seed| seed.to_string()))),
-            ("alive", self.alive.to_string()),
-            ("births_per_step", self.births_per_step.to_string()),
-            ("deaths_per_step", self.deaths_per_step.to_string()),
-            ("checksum", self.checksum.clone()),
-            ("steps_per_second", self.steps_per_second.to_string()),
-            ("ns_per_bubble", optional(self.ns_per_bubble.map(|time| time.to_string()))),
-            ("memory_bytes", self.memory_bytes.to_string()),
-            ("noisy", self.noisy.to_string()),
-        ];
-        let timings =
-            [("step_ms", self.step_ms), ("pack_ms", self.pack_ms), ("frame_ms", self.frame_ms)];
-        let timings =
-            timings.into_iter().flat_map(|(name, Timing { p50, p99, max, mean, noise })| {
-                let parts =
-                    [("p50", p50), ("p99", p99), ("max", max), ("mean", mean), ("noise", noise)];
-                parts.map(|(part, value)| (format!("{name}_{part}"), value.to_string()))
-            });
-        plain.into_iter().map(|(title, value)| (title.to_owned(), value)).chain(timings).collect()
-    }
-}
-
-/// A name that a spreadsheet will not take for a formula.
-fn as_text(name: &str) -> String {
-    let name = harmless(name);
-    if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name }
 }
 
 impl Report {
-    pub fn new(budget_ms: Option<f64>) -> Self {
-        let (machine, build) = (Machine::this(), Build::this());
-        let (answers, findings, rows) = Default::default();
+    pub fn new(budget: Option<Budget>, against: Option<Against>) -> Self {
         Self {
             format: REPORT_FORMAT,
-            machine,
-            build,
-            budget_ms,
-            answers,
-            findings,
+            machine: Machine::this(),
+            build: Build::this(),
+            budget_ms: budget.map(|budget| budget.ms),
+            budget_for: budget.map(|budget| budget.figure),
+            against,
+            answers: BTreeMap::new(),
+            findings: Vec::new(),
             interrupted: false,
-            rows,
+            rows: Vec::new(),
         }
-    }
-
-    pub fn write_csv(&self, sink: &mut dyn Write) -> io::Result<()> {
-        let mut text = csv::Writer::from_writer(Vec::new());
-        for (index, row) in self.rows.iter().map(Row::flattened).enumerate() {
-            if index == 0 {
-                text.write_record(row.iter().map(|(title, _)| title))?;
-            }
-            text.write_record(row.iter().map(|(_, value)| value))?;
-        }
-        text.flush()?;
-        sink.write_all(text.get_ref())
     }
 }

@@ -2,19 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-use super::measure::{Job, measure};
-use super::report::Report;
+use super::measure::{Job, Method};
+use super::report::{Figure, Report};
 use crate::cli::{BenchArgs, Quantity};
-use crate::console::{self, grouped};
+use crate::console::{self, counted};
 use crate::failure::{Failure, Outcome};
 use crate::machine;
 use crate::setup::{NamedScene, Packing};
 use crate::timing::sorted;
 
 /// The search ends when a count that fits is this close to one that does not.
-const PRECISION: f64 = 1.05;
+pub const PRECISION: f64 = 1.05;
 const MOST_TRIALS: usize = 14;
-/// For each of the two answers. A search goes on past it only until something is known not to fit.
+/// For each answer. A search goes on past it only until something is known not to fit.
 const PATIENCE: Duration = Duration::from_secs(8);
 
 /// What one count costs, in ms.
@@ -34,8 +34,15 @@ impl Trial {
     }
 }
 
+/// The largest count that could be tried at all.
+struct Ceiling {
+    count: usize,
+    /// What stops a larger, as the report names it.
+    cause: &'static str,
+}
+
 pub fn find_max(
-    scene: &NamedScene,
+    method: &Method,
     jobs: &[Job],
     args: &BenchArgs,
     budget: f64,
@@ -45,45 +52,53 @@ pub fn find_max(
         return Err(Failure::input("--find-max takes one value for each load flag, not a list"));
     };
     let quantity = args.vary.unwrap_or(Quantity::Bubbles);
-    scene.estimate(quantity.set(job.load, 1))?;
-    let (ceiling, ceiling_cause) = ceiling(scene, &job, quantity);
+    method.scene.estimate(quantity.set(job.load, 1))?;
+    let ceiling = ceiling(method.scene, &job, quantity);
     job.steps = args.steps.unwrap_or(((400.0 / budget) as usize).clamp(12, 200));
-    let bar = console::progress(2 * MOST_TRIALS as u64, "");
+    let figures =
+        if args.camera.is_some() { &Figure::ALL[..] } else { &[Figure::Step, Figure::Frame] };
+    let bar = console::progress((figures.len() * MOST_TRIALS) as u64, "");
 
-    let (mut known, mut most) = ([Vec::new(), Vec::new()], ceiling);
-    for (goal, (suffix, what)) in
-        [("", "The step alone"), ("_packed", "Step and packing together")].into_iter().enumerate()
-    {
-        let trials = known[goal].clone();
-        let found = search(trials, budget, most, |count| {
+    // Every trial times every figure, so a later search starts with what the earlier ones saw.
+    let mut known: [Vec<Trial>; 3] = Default::default();
+    let mut most = ceiling.count;
+    for &goal in figures {
+        let found = search(known[goal as usize].clone(), budget, most, |count| {
             let job = Job { load: quantity.set(job.load, count), ..job };
             bar.set_message(job.to_string());
             bar.inc(1);
-            let Some(measured) = measure(scene, &job)? else { return Ok(None) };
-            known[0].push(Trial::of(count, &measured.steps));
-            known[1].push(Trial::of(count, &measured.frames));
+            let Some(measured) = method.measure(&job)? else { return Ok(None) };
+            for &figure in figures {
+                known[figure as usize].push(Trial::of(count, measured.samples(figure)));
+            }
             report.rows.push(measured.row);
-            Ok(known[goal].last().copied())
+            Ok(known[goal as usize].last().copied())
         })?;
         let Some(found) = found else { return Ok(()) };
-        most = found;
-        let (name, cause) = (quantity.name(), if most == ceiling { ceiling_cause } else { "time" });
-        report.answers.insert(format!("max_{name}{suffix}"), most.into());
-        report.answers.insert(format!("limited_by{suffix}"), cause.into());
+        if goal == Figure::Step {
+            most = found;
+        }
+        let cause = if found == ceiling.count { ceiling.cause } else { "time" };
+        report.answers.insert(goal.answer_key(quantity), found.into());
+        report.answers.insert(goal.cause_key(), cause.into());
+        let what = match goal {
+            Figure::Step => "The step alone",
+            Figure::Frame => "Step and packing together",
+            Figure::View => "Step and packing for the camera",
+        };
         let remark = match cause {
             "memory" => "; memory is the limit, not time",
             "limit" => "; that is the most allowed, and time is not the limit",
             _ => "",
         };
-        report
-            .findings
-            .push(format!("{what}: {} {name} fit in {budget} ms at p99{remark}.", grouped(most)));
+        let (count, fit) =
+            (counted(found, quantity.singular()), if found == 1 { "fits" } else { "fit" });
+        report.findings.push(format!("{what}: {count} {fit} in {budget} ms at p99{remark}."));
     }
     Ok(())
 }
 
-/// The largest count that could be tried at all, and what stops a larger.
-fn ceiling(scene: &NamedScene, job: &Job, quantity: Quantity) -> (usize, &'static str) {
+fn ceiling(scene: &NamedScene, job: &Job, quantity: Quantity) -> Ceiling {
     let needed = |count: usize| scene.bytes_needed(quantity.set(job.load, count), Packing::Yes);
     // The margin is for what the allocator keeps of earlier trials.
     let fits =
@@ -93,7 +108,7 @@ fn ceiling(scene: &NamedScene, job: &Job, quantity: Quantity) -> (usize, &'stati
         let middle = low + (high - low) / 2;
         *(if fits(middle) { &mut low } else { &mut high }) = middle;
     }
-    (low, if needed(high).is_ok() { "memory" } else { "limit" })
+    Ceiling { count: low, cause: if needed(high).is_ok() { "memory" } else { "limit" } }
 }
 
 /// The largest count up to `ceiling` that was seen to fit; `None` if `try_count` gave up.

@@ -1,74 +1,141 @@
 //! The report of `bench`, for people.
 
-use super::report::{Report, Row};
-use crate::console::{self, grouped, harmless, ms, say};
+use super::ratio::Ratio;
+use super::report::{Against, Report, Row};
+use crate::cli::Quantity;
+use crate::console::{self, counted, grouped, harmless, ms, say};
 
 /// The count at which a sweep shows its ladder. Above it, only the widest back end is quick enough.
 pub const LADDER_COUNT: usize = 1_000_000;
 
+/// A table that is built a column at a time, so that each title stands beside its values.
+pub struct Columns<'a> {
+    rows: &'a [Row],
+    pub titles: Vec<String>,
+    pub lines: Vec<Vec<String>>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn of(rows: &'a [Row]) -> Self {
+        Self { rows, titles: Vec::new(), lines: vec![Vec::new(); rows.len()] }
+    }
+
+    pub fn add(&mut self, title: &str, cell: impl Fn(&Row) -> String) {
+        self.titles.push(title.to_owned());
+        self.lines.iter_mut().zip(self.rows).for_each(|(line, row)| line.push(cell(row)));
+    }
+
+    /// The frame that a user has, and then its parts.
+    pub fn add_times(&mut self) {
+        let headline = self.rows[0].headline().name();
+        let has_camera = self.rows[0].camera.is_some();
+        if has_camera {
+            self.add("in view", |row| grouped(row.in_view.unwrap_or(0)));
+        }
+        self.add(&format!("{headline} p50"), |row| ms(row.headline_ms().p50));
+        self.add("p99", |row| ms(row.headline_ms().p99));
+        self.add("max", |row| ms(row.headline_ms().max));
+        if has_camera {
+            self.add("frame p50", |row| ms(row.frame_ms.p50));
+        }
+        self.add("step p50", |row| ms(row.step_ms.p50));
+        self.add("pack p50", |row| ms(row.pack_ms.p50));
+    }
+
+    pub fn add_ratios(&mut self) {
+        let mut add = |title: &str, cell: fn(Ratio) -> String| {
+            self.add(title, |row| row.against.map(cell).unwrap_or_default());
+        };
+        add("ours", |ratio| ms(ratio.ours_ms));
+        add("theirs", |ratio| ms(ratio.theirs_ms));
+        add("ratio", |ratio| format!("{:.3}", ratio.ratio));
+        add("95% interval", |ratio| format!("{:.3} to {:.3}", ratio.low, ratio.high));
+        add("pairs", |ratio| grouped(ratio.pairs));
+        add("verdict", |ratio| ratio.verdict.name().to_owned());
+    }
+
+    fn print(self) {
+        console::table(&self.titles.iter().map(String::as_str).collect::<Vec<_>>(), self.lines);
+    }
+}
+
 pub fn print(report: &Report, is_sweep: bool) {
     let Report { machine, build, rows, .. } = report;
-    let (scene, cpu) = (harmless(&rows[0].scene), harmless(&machine.cpu));
-    say!("{scene} on {cpu}, {} cores, {} build. Times are in ms.\n", machine.cores, build.profile);
-    let heading = [
-        "simd",
-        "threads",
-        "alive",
-        "births",
-        "torpedoes",
-        "cameras",
-        "step p50",
-        "p99",
-        "max",
-        "mean",
-        "ns/bubble",
-        "pack p50",
-        "memory",
-        "checksum",
-        "",
-    ];
-    console::table(&heading, rows.iter().map(cells));
-    if rows.iter().any(|row| row.noisy) {
+    let (scene, cpu, cores) =
+        (harmless(&rows[0].scene), harmless(&machine.cpu), counted(machine.cores, "core"));
+    say!("{scene} on {cpu}, {cores}, {} build.", build.profile);
+    say!("{}\n", legend(&rows[0], harmless));
+    let is_noisy = |row: &Row| row.headline_ms().is_noisy();
+    let mut columns = Columns::of(rows);
+    columns.add("simd", |row| row.simd.clone());
+    columns.add("threads", |row| row.threads.to_string());
+    columns.add("alive", |row| grouped(row.alive));
+    columns.add("births", |row| grouped(row.births_per_step.round() as u64));
+    for quantity in [Quantity::Torpedoes, Quantity::Cameras] {
+        if rows.iter().any(|row| row.count(quantity) > 0) {
+            columns.add(quantity.name(), |row| grouped(row.count(quantity)));
+        }
+    }
+    columns.add_times();
+    columns.add("ns/bubble", |row| match row.alive {
+        0 => "-".to_owned(),
+        alive => format!("{:.2}", row.headline_ms().mean * 1e6 / alive as f64),
+    });
+    columns.add("memory", |row| console::bytes(row.memory_bytes));
+    columns.add("checksum", |row| row.checksum.clone());
+    columns.add("", |row| if is_noisy(row) { "noisy" } else { "" }.to_owned());
+    columns.print();
+    if rows.iter().any(is_noisy) {
         say!("\nnoisy: the median strayed by over 10% during the row, or p99 is over twice p50.");
     }
     if is_sweep {
         print_ladder(rows);
+    }
+    if let Some(against) = &report.against {
+        say!("\n{}\n", legend_of_ratios(&rows[0], against, harmless));
+        let mut columns = Columns::of(rows);
+        columns.add("row", Row::setting);
+        columns.add_ratios();
+        columns.print();
     }
     if !report.findings.is_empty() {
         say!("\n{}", report.findings.join("\n"));
     }
 }
 
-fn cells(row: &Row) -> Vec<String> {
-    let step = row.step_ms;
-    let mut cells = vec![row.simd.clone(), row.threads.to_string()];
-    cells.extend(
-        [row.alive, row.births_per_step.round() as usize, row.torpedoes, row.cameras].map(grouped),
-    );
-    cells.extend([step.p50, step.p99, step.max, step.mean].map(ms));
-    cells.push(row.ns_per_bubble.map_or("-".to_owned(), |time| format!("{time:.2}")));
-    cells.extend([ms(row.pack_ms.p50), console::bytes(row.memory_bytes), row.checksum.clone()]);
-    cells.push(if row.noisy { "noisy" } else { "" }.to_owned());
-    cells
+/// What the times are. `as_text` makes a user's name safe for where this will be shown.
+pub fn legend(row: &Row, as_text: fn(&str) -> String) -> String {
+    let view = row
+        .camera
+        .as_deref()
+        .map(|name| format!("; a view packs only what {} sees", as_text(name)));
+    format!(
+        "Times are in ms. A frame is a step and packing every bubble{}.",
+        view.unwrap_or_default()
+    )
+}
+
+pub fn legend_of_ratios(row: &Row, against: &Against, as_text: fn(&str) -> String) -> String {
+    format!(
+        "Against {}, in alternating turns: our median {} over theirs. Within {}% is the same.",
+        as_text(against.name()),
+        row.headline().name(),
+        against.margin_percent
+    )
 }
 
 fn print_ladder(rows: &[Row]) {
-    let count = rows
-        .iter()
-        .map(|row| row.bubbles)
-        .filter(|&count| count <= LADDER_COUNT)
-        .max()
-        .unwrap_or(0);
+    let counts = || rows.iter().map(|row| row.bubbles);
+    let count =
+        counts().filter(|&count| count <= LADDER_COUNT).max().or(counts().min()).unwrap_or(0);
     let rungs: Vec<&Row> = rows.iter().filter(|row| row.bubbles == count).collect();
-    say!("\nThe ladder at {} bubbles:\n", grouped(count));
-    let gain = |from: &Row, to: &Row| format!("{:.2}x", from.step_ms.p50 / to.step_ms.p50);
+    say!("\nThe ladder at {}:\n", counted(count, "bubble"));
+    let gain =
+        |from: &Row, to: &Row| format!("{:.2}x", from.headline_ms().p50 / to.headline_ms().p50);
     let lines = rungs.iter().enumerate().map(|(index, row)| {
-        vec![
-            row.rung(),
-            ms(row.step_ms.p50),
-            gain(rungs[index.saturating_sub(1)], row),
-            gain(rungs[0], row),
-        ]
+        let below = rungs[index.saturating_sub(1)];
+        vec![row.rung(), ms(row.headline_ms().p50), gain(below, row), gain(rungs[0], row)]
     });
-    console::table(&["rung", "step p50", "gain", "over scalar"], lines);
+    let time = format!("{} p50", rows[0].headline().name());
+    console::table(&["rung", &time, "gain", "over scalar"], lines);
 }

@@ -2,31 +2,34 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
+use serde::{Deserialize, Serialize};
 use wakeline::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_TORPEDOES};
 use wakeline::{Load, Simd};
 
 use super::scene::SceneArgs;
-use super::values::{List, Threads, count, count_list, list, number, seed, simd};
+use super::values::{List, Threads, count, count_list, list, number, percent, seed, simd};
 
 const MOST_STEPS: usize = 10_000_000;
 
-/// Each load flag takes a comma list, and the rows are every combination. With none of them and no
-/// budget, it sweeps from 1,000 to 10M bubbles.
+/// Each load flag takes a comma list, and the rows are every combination. With none of them, no
+/// budget and nothing to run against, it sweeps from 1,000 to 10M bubbles: `--bubbles own` times
+/// the scene as it is.
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
+#[command(allow_negative_numbers = true, group = ArgGroup::new("rival").conflicts_with("find_max"))]
 pub struct BenchArgs {
     /// A built-in scene or a TOML file [default: fountain]
     pub scene: Option<PathBuf>,
-    /// Hold this many bubbles alive [default: the scene's own]
-    #[arg(long, value_name = "N,...", value_parser = count_list(MAX_BUBBLES), help_heading = "Load", allow_hyphen_values = true)]
-    pub bubbles: Option<List<usize>>,
-    /// Hold this many torpedoes in flight
-    #[arg(long, value_name = "N,...", value_parser = count_list(MAX_TORPEDOES), help_heading = "Load", allow_hyphen_values = true)]
-    pub torpedoes: Option<List<usize>>,
-    /// Make this many cameras
-    #[arg(long, value_name = "N,...", value_parser = count_list(MAX_CAMERAS), help_heading = "Load", allow_hyphen_values = true)]
-    pub cameras: Option<List<usize>>,
+    /// Hold this many bubbles alive; `--bubbles own` is the scene's own load [default: a sweep, or
+    /// own with any other load flag, a budget or a paired run]
+    #[arg(long, value_name = "N|own,...", value_parser = count_list(MAX_BUBBLES), help_heading = "Load", allow_hyphen_values = true)]
+    pub bubbles: Option<List<Option<usize>>>,
+    /// Hold this many torpedoes in flight [default: own]
+    #[arg(long, value_name = "N|own,...", value_parser = count_list(MAX_TORPEDOES), help_heading = "Load", allow_hyphen_values = true)]
+    pub torpedoes: Option<List<Option<usize>>>,
+    /// Make this many cameras [default: own]
+    #[arg(long, value_name = "N|own,...", value_parser = count_list(MAX_CAMERAS), help_heading = "Load", allow_hyphen_values = true)]
+    pub cameras: Option<List<Option<usize>>>,
     /// The source of all randomness
     #[arg(long, value_name = "N,...", value_parser = list(seed), help_heading = "Load")]
     pub seed: Option<List<u64>>,
@@ -42,27 +45,69 @@ pub struct BenchArgs {
     /// Steps a second
     #[arg(long, default_value = "60", value_parser = number(1.0 / 60.0, 1e6))]
     pub hz: f64,
+    /// Start at this time [default: at steady state]
+    #[arg(long, value_name = "S", value_parser = number(0.0, 1e8))]
+    pub from: Option<f64>,
+    /// Also time frames that pack only what this camera sees, at 16:9
+    #[arg(long, value_name = "NAME")]
+    pub camera: Option<String>,
     /// Write a report; - for standard output
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub json: Option<PathBuf>,
     /// Write the rows as CSV
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub csv: Option<PathBuf>,
-    /// Plot time against count
-    #[arg(long, value_name = "FILE.svg")]
+    /// Plot the time of a frame against count
+    #[arg(long, value_name = "FILE.svg", help_heading = "Output")]
     pub plot: Option<PathBuf>,
-    /// Exit 1 if a row's p99 step takes longer
-    #[arg(long, value_name = "MS", value_parser = number(1e-9, 1e9))]
+    /// Write the rows as a Markdown table, for a pull request
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub markdown: Option<PathBuf>,
+    /// Write the rows in Bencher Metric Format
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub bencher: Option<PathBuf>,
+    /// Exit 1 if a row's p99 takes longer, or with --from its slowest
+    #[arg(long, value_name = "MS", value_parser = number(1e-9, 1e9), help_heading = "Budget")]
     pub budget_ms: Option<f64>,
+    /// What must fit the budget
+    #[arg(
+        long,
+        default_value = "step",
+        requires = "budget_ms",
+        ignore_case = true,
+        help_heading = "Budget"
+    )]
+    pub budget_for: BudgetFor,
     /// Find the most that fit the budget
-    #[arg(long, requires = "budget_ms")]
+    #[arg(long, requires = "budget_ms", help_heading = "Budget")]
     pub find_max: bool,
     /// What to find the most of [default: bubbles]
-    #[arg(long, requires = "find_max", ignore_case = true)]
+    #[arg(long, requires = "find_max", ignore_case = true, help_heading = "Budget")]
     pub vary: Option<Quantity>,
+    /// Take turns with another build of wakeline, and give the ratio of frame times
+    #[arg(long, value_name = "PROGRAM", group = "rival", help_heading = "Paired runs")]
+    pub against: Option<PathBuf>,
+    /// Take turns with another scene
+    #[arg(long, value_name = "FILE", group = "rival", help_heading = "Paired runs")]
+    pub against_scene: Option<PathBuf>,
+    /// Exit 1 if a row is surely slower by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "rival", help_heading = "Paired runs")]
+    pub fail_over: Option<f64>,
+    /// The seconds after which a row that has no clear verdict is left unsure
+    #[arg(long, value_name = "S", default_value = "20", value_parser = number(0.0, 3600.0), requires = "rival", help_heading = "Paired runs")]
+    pub time_limit: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum BudgetFor {
+    /// The step alone
+    Step,
+    /// A step and its packing: of every bubble, or of those that --camera sees
+    Frame,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Quantity {
     Bubbles,
     Torpedoes,
@@ -74,6 +119,15 @@ impl Quantity {
 
     pub fn name(self) -> &'static str {
         ["bubbles", "torpedoes", "cameras"][self as usize]
+    }
+
+    pub fn singular(self) -> &'static str {
+        ["bubble", "torpedo", "camera"][self as usize]
+    }
+
+    /// The count that `load` holds, unless it is left to the scene.
+    pub fn held(self, load: Load) -> Option<usize> {
+        [load.bubbles, load.torpedoes, load.cameras][self as usize]
     }
 
     pub fn limit(self) -> usize {
@@ -98,9 +152,12 @@ pub struct CompareArgs {
     /// The report to judge
     #[arg(value_name = "NEW.json")]
     pub new: PathBuf,
-    /// Exit 1 if a p50 of step or pack has grown by more, or an old row has no match
-    #[arg(long, value_name = "PERCENT", value_parser = |text: &str| number(0.0, 1e9)(text.trim_end_matches('%')))]
+    /// Exit 1 if a p50 has grown by more and past its noise, or an old row has no match
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub fail_over: Option<f64>,
+    /// Exit 1 too if such a growth is within the noise
+    #[arg(long, requires = "fail_over")]
+    pub strict: bool,
 }
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ mod values;
 
 use clap::{Args, Parser, Subcommand};
 
-pub use measuring::{BenchArgs, CompareArgs, ProfileArgs, Quantity};
+pub use measuring::{BenchArgs, BudgetFor, CompareArgs, ProfileArgs, Quantity};
 pub use picture::{DemoArgs, RenderArgs, ViewArgs};
 pub use run::RunArgs;
 pub use values::{List, Threads};
@@ -31,7 +31,7 @@ pub enum Command {
     Render(RenderArgs),
     /// Simulate from time 0, and report the final state
     Run(RunArgs),
-    /// Time steps at steady state, or find how many fit a budget
+    /// Time frames, find how many fit a budget, or gate a change against another build
     Bench(BenchArgs),
     /// Compare two reports of `bench`
     Compare(CompareArgs),

@@ -150,6 +150,10 @@ pub fn number(least: f64, most: f64) -> impl Fn(&str) -> Parsed<f64> + Clone {
     }
 }
 
+pub fn percent(text: &str) -> Parsed<f64> {
+    number(0.0, 1e9)(text.trim_end().trim_end_matches('%'))
+}
+
 pub fn simd(text: &str) -> Parsed<Simd> {
     refuse_lookalikes(text)?;
     let simd: Simd = text.parse().map_err(|error: Error| error.to_string())?;
@@ -173,7 +177,8 @@ pub fn list<T>(
     move |text| text.split(',').map(&item).collect::<Parsed<_>>().map(List)
 }
 
-pub fn count_list(most: usize) -> impl Fn(&str) -> Parsed<List<usize>> + Clone {
+/// `own`, which leaves a count to the scene, is `None`.
+pub fn count_list(most: usize) -> impl Fn(&str) -> Parsed<List<Option<usize>>> + Clone {
     move |text| {
         let is_padded = |item: &str| {
             item.len() >= 3
@@ -186,7 +191,11 @@ pub fn count_list(most: usize) -> impl Fn(&str) -> Parsed<List<usize>> + Clone {
         {
             return Err("this is ambiguous, because commas separate the counts of a list here: write 1M or 1000000 for one count, and 100,0.5k for two".to_owned());
         }
-        list(count(0, most))(text)
+        let count_or_own = |item: &str| match item.trim().eq_ignore_ascii_case("own") {
+            true => Ok(None),
+            false => count(0, most)(item).map(Some).map_err(|problem| problem + ", or own"),
+        };
+        list(count_or_own)(text)
     }
 }
 
@@ -240,8 +249,8 @@ mod tests {
         for text in ["1,000,000", "250,500", "1k,10,000"] {
             assert!(count_list(MAX_BUBBLES)(text).unwrap_err().contains("ambiguous"), "{text}");
         }
-        assert_eq!(count_list(MAX_BUBBLES)("0,100,1k"), Ok(List(vec![0, 100, 1000])));
-        assert_eq!(count_list(5000)("100,200"), Ok(List(vec![100, 200])));
+        assert_eq!(count_list(MAX_BUBBLES)("0,Own,1k"), Ok(List(vec![Some(0), None, Some(1000)])));
+        assert_eq!(count_list(5000)("100,200"), Ok(List(vec![Some(100), Some(200)])));
     }
 
     proptest! {
@@ -250,7 +259,7 @@ mod tests {
         #[test]
         fn any_text_is_refused_or_read_within_range(text in "\\PC{0,6}|[0-9,._eExXkM×é +-]{0,12}") {
             prop_assert!(count(1, 5000)(&text).map_or(true, |count| (1..=5000).contains(&count)));
-            prop_assert!(count_list(5000)(&text).map_or(true, |list| list.0.iter().all(|&count| count <= 5000)));
+            prop_assert!(count_list(5000)(&text).map_or(true, |list| list.0.iter().all(|&count| count <= Some(5000))));
             prop_assert!(size(&text).map_or(true, |(w, h)| w.min(h) >= 1 && w.max(h) <= 16_384));
             prop_assert!(step_lengths(&text).map_or(true, |list| list.0.iter().all(|step| (0.0..=60.0).contains(step))));
         }

@@ -20,9 +20,9 @@ pub fn run(args: &ProfileArgs) -> Outcome {
     setup::pool(args.scene.threads)?.install(|| {
         let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
         stage.sim_mut().set_profiling(true);
-        match args.from {
-            Some(time) => drop(setup::run_until(&mut stage, time, &[FRAME], |_| ())?),
-            None => scene.warm_up(&mut stage, FRAME)?,
+        scene.run_up(&mut stage, args.from, FRAME)?;
+        if args.from.is_none() {
+            scene.warn_of_actions_before(stage.sim().time());
         }
         let recording = Recording::of(&mut stage, args.steps, trace.is_some())?;
         let traced = trace.map_or(Ok(()), |trace| {

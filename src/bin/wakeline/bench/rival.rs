@@ -1,0 +1,213 @@
+//! One side of a paired run: a program and a scene.
+//!
+//! Every turn is a short `bench` in a process of its own, our side's too. That asks nothing of a
+//! rival that the first release cannot do, treats both sides alike, and draws the luck of a
+//! process (its addresses, its cores) anew each time, where a lasting one would keep its bias.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Once;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+use std::{fs, thread};
+
+use tempfile::TempDir;
+
+use super::measure::Job;
+use super::read;
+use crate::cli::{BenchArgs, Quantity};
+use crate::console;
+use crate::failure::{Failure, Outcome};
+use crate::interrupt::{self, Litter};
+use crate::machine::Build;
+use crate::setup::NamedScene;
+
+/// A program has hung if it takes this long, and `SLOWEST_RIVAL` times our own turn on top.
+const PATIENCE: Duration = Duration::from_secs(10);
+const SLOWEST_RIVAL: u32 = 10;
+/// The report of one row is about 2 KB.
+const MOST_OUTPUT: u64 = 1 << 20;
+
+pub struct Runner<'a> {
+    /// How messages begin.
+    name: String,
+    program: PathBuf,
+    /// A built-in name, or a file in `folder`.
+    scene: OsString,
+    /// A scene file is copied, as it may be a pipe or be edited between turns.
+    folder: Option<Litter<TempDir>>,
+    args: &'a BenchArgs,
+    warning_of_build: Once,
+}
+
+struct Ended {
+    status: ExitStatus,
+    out: Vec<u8>,
+    err: Vec<u8>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        name: String,
+        program: &Path,
+        scene: &NamedScene,
+        args: &'a BenchArgs,
+    ) -> Outcome<Self> {
+        let mut runner = Self {
+            name,
+            program: program.to_owned(),
+            scene: scene.name.clone().into(),
+            folder: None,
+            args,
+            warning_of_build: Once::new(),
+        };
+        if scene.path.is_some() {
+            let cannot_copy = |error: io::Error| {
+                Failure::running(format!(
+                    "cannot copy {} to a temporary folder: {error}",
+                    scene.name
+                ))
+            };
+            let folder = Litter::new(tempfile::tempdir).map_err(cannot_copy)?;
+            let copy = folder.temporary.path().join(&scene.name);
+            fs::write(&copy, &scene.contents).map_err(cannot_copy)?;
+            (runner.scene, runner.folder) = (copy.into(), Some(folder));
+        }
+        Ok(runner)
+    }
+
+    /// Refuses, before any work is done, a program that will not start or predates a flag in use.
+    pub fn check_flags(&self) -> Outcome {
+        let help = self.run(Command::new(&self.program).args(["bench", "--help"]), PATIENCE)?;
+        let help = String::from_utf8_lossy(&help);
+        let used =
+            [self.args.camera.as_ref().map(|_| "--camera"), self.args.from.map(|_| "--from")];
+        match used.into_iter().flatten().find(|flag| !help.contains(&format!("{flag} "))) {
+            Some(flag) => Err(Failure::input(format!(
+                "{}: its `bench` has no {flag}; leave that out to compare with this build",
+                self.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The median frame of one turn. `our_turn` is how long the same takes us.
+    pub fn frame_ms(&self, job: &Job, our_turn: Duration) -> Outcome<f64> {
+        let output = self.run(&mut self.command(job), PATIENCE + our_turn * SLOWEST_RIVAL)?;
+        let fail = |problem: &str| Failure::running(format!("{}: {problem}", self.name));
+        let report = read::parse(&output).map_err(|problem| {
+            fail(&format!("it gave no report, so it may not be wakeline: {problem}"))
+        })?;
+        self.warning_of_build.call_once(|| {
+            let (theirs, ours) = (&report.build.profile, Build::this().profile);
+            if *theirs != ours {
+                let message =
+                    format!("{} is a {theirs} build, and this is a {ours} build", self.name);
+                console::complain("warning", &message);
+            }
+        });
+        let timing = report.rows.first().and_then(|row| match self.args.camera {
+            Some(_) => row.view_ms,
+            None => Some(row.frame_ms),
+        });
+        let time = timing.map(|timing| timing.p50).filter(|&time| time > 0.0);
+        time.ok_or_else(|| fail("its report has no time for a frame"))
+    }
+
+    fn command(&self, job: &Job) -> Command {
+        let mut command = Command::new(&self.program);
+        command.arg("bench").arg(&self.scene).args(["--json", "-"]);
+        let mut set = |flag: &str, value: Option<String>| {
+            command.args(value.map(|value| format!("--{flag}={value}")));
+        };
+        for quantity in Quantity::ALL {
+            set(quantity.name(), quantity.held(job.load).map(|count| count.to_string()));
+        }
+        set("seed", job.load.seed.map(|seed| seed.to_string()));
+        set("threads", Some(job.threads.to_string()));
+        set("simd", Some(job.simd.to_string()));
+        set("steps", Some(job.steps.to_string()));
+        set("hz", Some(job.hz.to_string()));
+        set("from", self.args.from.map(|time| time.to_string()));
+        set("camera", self.args.camera.clone());
+        command
+    }
+
+    /// The standard output of a command that succeeds.
+    fn run(&self, command: &mut Command, patience: Duration) -> Outcome<Vec<u8>> {
+        let name = &self.name;
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(|error| {
+            let is_bare_name = self.program.components().count() == 1 && self.program.is_file();
+            let hint = if is_bare_name { "; write ./ before a program in this folder" } else { "" };
+            Failure::input(format!("{name}: cannot start it: {error}{hint}"))
+        })?;
+        let ended = wait(&mut child, patience);
+        // Both do nothing to a child that has ended.
+        let _ = child.kill().and_then(|()| child.wait());
+        match ended.map_err(|error| Failure::running(format!("{name}: {error}")))? {
+            Some(ended) if ended.status.success() => Ok(ended.out),
+            Some(ended) => Err(self.failure_of(&ended)),
+            None => Err(Failure::running(format!(
+                "{name}: it gave no answer in {} s, and was stopped",
+                patience.as_secs()
+            ))),
+        }
+    }
+
+    fn failure_of(&self, ended: &Ended) -> Failure {
+        const LONGEST: usize = 300;
+        let mut said = String::from_utf8_lossy(&ended.err).into_owned();
+        if let Some(folder) = &self.folder {
+            said = said.replace(&folder.temporary.path().join("").display().to_string(), "");
+        }
+        let error = said.lines().find_map(|line| line.strip_prefix("error: "));
+        let line =
+            error.or(said.lines().rfind(|line| !line.trim().is_empty())).unwrap_or("no message");
+        let line: String = line.chars().take(LONGEST).collect();
+        match ended.status.code() {
+            Some(2) => Failure::input(format!("{}: it refused: {line}", self.name)),
+            _ => Failure::running(format!("{}: it failed ({}): {line}", self.name, ended.status)),
+        }
+    }
+}
+
+/// `None` if patience ran out, or Ctrl-C was pressed.
+fn wait(child: &mut Child, patience: Duration) -> io::Result<Option<Ended>> {
+    /// Long, so that we do not disturb the turn by waking.
+    const NAP: Duration = Duration::from_millis(100);
+    const NAP_AT_EXIT: Duration = Duration::from_micros(200);
+    let pipes = [drain(child.stdout.take())?, drain(child.stderr.take())?];
+    let mut texts = Vec::new();
+    // Naps are counted and no clock is read, so that Ctrl-Z or a closed lid is not taken for a hang.
+    let mut waited = Duration::ZERO;
+    while waited < patience && !interrupt::is_raised() {
+        if let Some(pipe) = pipes.get(texts.len()) {
+            match pipe.recv_timeout(NAP) {
+                Ok(text) => texts.push(text),
+                Err(_) => waited += NAP,
+            }
+        } else if let Some(status) = child.try_wait()? {
+            let (err, out) = (texts.pop().unwrap_or_default(), texts.pop().unwrap_or_default());
+            return Ok(Some(Ended { status, out, err }));
+        } else {
+            thread::sleep(NAP_AT_EXIT);
+            waited += NAP_AT_EXIT;
+        }
+    }
+    Ok(None)
+}
+
+/// Reads a pipe to its end on another thread.
+fn drain(pipe: Option<impl Read + Send + 'static>) -> io::Result<Receiver<Vec<u8>>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        let mut text = Vec::new();
+        // What came before an error is still worth showing, and the child may be gone unheard.
+        let _ = pipe.map(|pipe| pipe.take(MOST_OUTPUT).read_to_end(&mut text));
+        let _ = sender.send(text);
+    })?;
+    Ok(receiver)
+}
