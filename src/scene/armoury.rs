@@ -12,9 +12,16 @@ use crate::pose::Pose;
 use crate::random::{combine, restagger};
 use crate::sim::Sim;
 
-/// How the extra torpedoes of a held count fan out from a submarine.
-const FAN: Placement =
-    Placement { spacing: Vec3::ZERO, scatter: Vec3::new(1.5, 0.4, 1.0), heading_spread: 0.9 };
+/// In metres each way: the room that one extra torpedo of a held count has round its submarine.
+const ROOM_FOR_ONE: Vec3 = Vec3::new(13.0, 2.0, 13.0);
+
+/// How `count` extra torpedoes fan out from each submarine. The volume grows with the count, so that
+/// a few leave the hull, and thousands fill the water round it on every heading.
+fn fan(count: usize) -> Placement {
+    let size = libm::cbrtf(count as f32).floor();
+    let heading_spread = (0.9 * size).min(std::f32::consts::PI);
+    Placement { spacing: Vec3::ZERO, scatter: ROOM_FOR_ONE * (size - 0.8), heading_spread }
+}
 
 #[derive(Clone, Copy)]
 struct Origin {
@@ -113,7 +120,8 @@ impl Armoury {
         while sim.torpedo_count() < count && !self.submarines.is_empty() {
             let key = self.next_key();
             let turn = (self.launched % self.submarines.len() as u64) as usize;
-            let (local, _) = FAN.place((Pose::at([0.0, -1.2, 0.0]), Vec3::ZERO), 0, key);
+            let fan = fan(count.div_ceil(self.submarines.len()));
+            let (local, _) = fan.place((Pose::at([0.0, -1.2, 0.0]), Vec3::ZERO), 0, key);
             let Some(mut torpedo) = sim.spare_torpedo(self.submarines[turn], &local) else {
                 self.submarines.swap_remove(turn);
                 continue;
@@ -127,7 +135,7 @@ impl Armoury {
                 torpedo.velocity = torpedo.pose.forward * (0.999 * speed);
                 torpedo.pose.position += torpedo.velocity * (0.7 * torpedo.age);
             }
-            torpedo.pose.position = within_range(torpedo.pose.position);
+            torpedo.pose.position = within_range(in_the_water(sim, torpedo.pose.position));
             torpedo.velocity =
                 torpedo.velocity.clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
             let sight = torpedo.pose;
@@ -135,4 +143,12 @@ impl Armoury {
         }
         Ok(())
     }
+}
+
+/// Folds a place that is under the seabed or over the surface back between them.
+fn in_the_water(sim: &Sim, place: Vec3) -> Vec3 {
+    let (floor, ceiling) = (sim.water().floor(), sim.water().ceiling());
+    let height = if place.y < floor { 2.0 * floor - place.y } else { place.y };
+    let height = if height > ceiling { 2.0 * ceiling - height } else { height };
+    place.with_y(height.max(floor))
 }

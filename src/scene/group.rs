@@ -110,6 +110,24 @@ impl Group {
     }
 }
 
+/// A camera that a load adds would sit exactly on the one that it copies, so it takes another place
+/// round their target: on any side, and up to four times as far.
+pub(super) fn stand_apart(mut camera: Camera, key: u64) -> Camera {
+    let further =
+        |length: f32, channel: u64| (length * (1.0 + 3.0 * unit(key, channel))).min(MAX_DISTANCE);
+    let (sin, cos) = sin_cos(std::f32::consts::TAU * unit(key, 0));
+    let offset = camera.offset.unwrap_or(Vec3::new(0.0, 2.0, 8.0));
+    let away = further(offset.x.abs().max(offset.z.abs()), 1);
+    camera.offset = Some(within_range(Vec3::new(
+        sin * away,
+        further(offset.y, 2) - 2.0 * offset.y,
+        cos * away,
+    )));
+    (camera.range, camera.height) = (further(camera.range, 1), further(camera.height, 2));
+    (camera.rise, camera.orbit_rate) = (further(camera.rise, 2) * sin, camera.orbit_rate * cos);
+    camera
+}
+
 /// The group's name and the copy in a name such as `fleet#3`.
 pub(super) fn split_copy(name: &str) -> Option<(&str, usize)> {
     let (group, number) = name.rsplit_once('#')?;

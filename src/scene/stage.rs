@@ -8,7 +8,7 @@ use hecs::Entity;
 use super::action::Deed;
 use super::armoury::Armoury;
 use super::census::armed;
-use super::group::{Count, Group, Kind, Pilot, split_copy};
+use super::group::{Count, Group, Kind, Pilot, split_copy, stand_apart};
 use super::load::Load;
 use super::plan::Scene;
 use crate::definition::{Camera, View};
@@ -152,7 +152,9 @@ impl Stage {
             }
             (Kind::Camera(camera), _) => {
                 let view = if target.is_some() { camera.view } else { View::Fixed };
-                sim.add_camera(Camera { target, view, ..camera.as_ref().clone() })
+                let camera = Camera { target, view, ..camera.as_ref().clone() };
+                let is_extra = matches!(group.count, Count::Exactly(written) if copy >= written.max(linked.len()));
+                sim.add_camera(if is_extra { stand_apart(camera, key) } else { camera })
             }
         }
     }

@@ -228,3 +228,25 @@ fn a_count_held_by_the_file_lifts_max_bubbles_as_a_flag_does() {
     (0..240).for_each(|_| stage.step(1.0 / 60.0).unwrap());
     assert!(stage.sim().stats().bubbles.alive.abs_diff(1000) <= 20);
 }
+
+#[test]
+fn held_torpedoes_spread_through_the_water() {
+    let stage = play(&built_in("aqua"), Load::default().torpedoes(3000).bubbles(0), 12.0);
+    let hulls: Vec<_> = stage.sim().submarines().map(|submarine| submarine.pose.position).collect();
+    let places: Vec<_> = stage.sim().torpedoes().map(|torpedo| torpedo.pose.position).collect();
+    let by_a_hull =
+        places.iter().filter(|place| hulls.iter().any(|hull| hull.distance(**place) < 6.0));
+    assert!(by_a_hull.count() < 60);
+    assert!(places.iter().all(|place| (-42.0..=0.5).contains(&place.y)));
+}
+
+#[test]
+fn the_cameras_that_a_load_adds_stand_apart_and_the_scenes_own_stay_put() {
+    let [few, many] = [2, 200]
+        .map(|count| play(&built_in("aqua"), Load::default().cameras(count).bubbles(0), 2.0));
+    let pose_of = |stage: &Stage, name| stage.sim().pose(stage.entity(name).unwrap()).unwrap();
+    assert!(["chase", "consort"].iter().all(|name| pose_of(&few, name) == pose_of(&many, name)));
+    let cell = |camera| many.sim().pose(camera).unwrap().position.as_ivec3();
+    let cells: std::collections::HashSet<_> = many.sim().cameras().map(cell).collect();
+    assert!(cells.len() > 180, "{}", cells.len());
+}
