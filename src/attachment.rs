@@ -1,10 +1,12 @@
 //! Things that ride on other things: each takes its parent's pose times its own local one.
 
 use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 use hecs::Entity;
 
 use crate::lanes::{BLOCK, Column, Frame, Group, Lanes, Mask, dispatch, set_lanes, sin_cos};
 use crate::pose::Pose;
+use crate::state::{columns, state};
 use crate::store::{PoseColumns, PoseRows, Store};
 use crate::tasks::{Inbox, Tasks};
 
@@ -17,22 +19,42 @@ pub(crate) struct AttachmentBlock {
     pub local: PoseColumns,
 }
 
+columns!(AttachmentBlock { pose, local });
+
+/// An entity that has moved at once, with its pose before and after.
+#[derive(Clone, Copy)]
+pub(crate) struct Jump {
+    pub entity: Entity,
+    pub before: Pose,
+    pub after: Pose,
+}
+
+state!(Jump { entity, before, after });
+
 pub(crate) struct Joint {
     pub parent: Entity,
     /// The top of the chain, kept so that finding it does not take as long as the chain is.
     pub root: Entity,
     /// For a hydroplane: the radians that it turns about its right at full pitch, roll and yaw.
     pub hinge: Option<[f32; 3]>,
+    /// Counts up as entities come, and so orders them whatever their ids.
+    pub serial: u64,
 }
+
+state!(Joint { parent, hinge } unhashed { root, serial });
 
 #[derive(Default)]
 pub(crate) struct Attachments {
     pub store: Store<AttachmentBlock, Joint, ()>,
     /// The slots whose parents had no usable pose in the last update.
     pub unseen: Inbox<usize>,
-    /// The slots whose parents are attached too, parents first; `None` after any change.
-    nested: Option<Vec<usize>>,
+    /// The jumps of entities whose many riders have yet to follow. Those have stale poses and roots.
+    pub unsettled: Vec<Jump>,
+    /// Those whose parents are attached too, parents first; `None` after any change.
+    nested: Option<Vec<Entity>>,
 }
+
+state!(Attachments { store } unhashed { unsettled } cached { nested } scratch { unseen });
 
 impl Attachments {
     pub fn add(&mut self, child: Entity, joint: Joint, local: &Pose, pose: &Pose) {
@@ -46,6 +68,23 @@ impl Attachments {
     pub fn remove(&mut self, slot: usize) {
         self.store.remove(slot);
         self.nested = None;
+    }
+
+    pub fn local(&self, slot: usize) -> Pose {
+        let (block, lane) = self.store.lane(slot);
+        block.local.get(lane)
+    }
+
+    pub fn has_root_among(&self, is_wanted: impl Fn(Entity) -> bool) -> bool {
+        self.store.hot.iter().any(|joint| is_wanted(joint.root))
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        for slot in 0..self.store.len() {
+            let (block, lane) = self.store.lane_mut(slot);
+            block.pose.position.translate(lane, by);
+        }
+        self.unsettled.iter_mut().for_each(|jump| jump.before.position += by);
     }
 
     /// Places every attachment, given its parent's pose and its own deflection. One whose parent
@@ -77,10 +116,13 @@ impl Attachments {
                 }
             });
         });
-        // Those went by their parents' poses of a step ago. Chains are rare, and serial by nature.
+        // An attachment whose parent is attached too has just been placed behind that parent's old
+        // pose, so it is placed again. Such chains are rare, and serial by nature.
         let nested = self.nested.take().unwrap_or_else(|| self.find_nested());
-        for &slot in &nested {
-            if let Some(parent) = self.store.slot(self.store.hot[slot].parent) {
+        for &child in &nested {
+            if let Some(slot) = self.store.slot(child)
+                && let Some(parent) = self.store.slot(self.store.hot[slot].parent)
+            {
                 let (block, lane) = self.store.lane(parent);
                 self.place_one(slot, &block.pose.get(lane), 0.0);
             }
@@ -96,7 +138,7 @@ impl Attachments {
         block.pose.get(lane)
     }
 
-    fn find_nested(&self) -> Vec<usize> {
+    fn find_nested(&self) -> Vec<Entity> {
         let (mut order, mut chain) = (Vec::new(), Vec::new());
         let mut is_listed = vec![false; self.store.len()];
         for start in 0..self.store.len() {
@@ -106,7 +148,7 @@ impl Attachments {
             {
                 chain.push(std::mem::replace(&mut slot, parent));
             }
-            order.extend(chain.drain(..).rev());
+            order.extend(chain.drain(..).rev().map(|slot| self.store.owners()[slot]));
         }
         order
     }

@@ -1,11 +1,16 @@
-//! The components that the simulation reads from, or keeps in, the hecs world. [`Pose`](crate::Pose)
+//! The components that the simulation reads from, or keeps in, the hecs world. [`Pose`]
 //! has its own file.
 
 use glam::{Vec3, Vec3A};
 use hecs::Entity;
-use smallvec::SmallVec;
 
-/// Moves an entity's [`Pose`](crate::Pose) at a constant velocity. It is ignored on submarines,
+use crate::definition::Emitter;
+use crate::lanes::V3;
+use crate::limits::MAX_SPEED;
+use crate::pose::{Pose, Stride};
+use crate::state::{Shared, state};
+
+/// Moves an entity's [`Pose`] at a constant velocity. It is ignored on submarines,
 /// torpedoes, cameras and attachments, which move by their own rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Velocity {
@@ -20,9 +25,16 @@ impl Velocity {
     pub fn new(linear: impl Into<Vec3>) -> Self {
         Self { linear: linear.into(), residual: Vec3A::ZERO }
     }
+
+    /// `None` if it is not finite, or far out of range.
+    #[inline(always)]
+    pub(crate) fn usable(&self) -> Option<Vec3> {
+        let is_usable = V3::from(self.linear).length_squared() <= 4.0 * MAX_SPEED * MAX_SPEED;
+        is_usable.then_some(self.linear)
+    }
 }
 
-/// Makes an entity with a [`Pose`](crate::Pose) a sphere that torpedoes hit.
+/// Makes an entity with a [`Pose`] a sphere that torpedoes hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Target {
@@ -61,14 +73,90 @@ pub struct Hydroplane {
     pub chord: f32,
 }
 
-// Markers of the entities that have a slot in a store. Users cannot make them, so an entity that
-// lacks its marker has been despawned, or its value reused after `World::clear`.
-pub(crate) struct IsTorpedo;
-pub(crate) struct IsSubmarine;
-pub(crate) struct IsCamera;
-pub(crate) struct IsEmitter;
-pub(crate) struct IsAttached;
+state!(Velocity { linear, residual });
+state!(Target { radius });
+state!(Hardpoint { is_loaded });
+state!(Hydroplane { span, chord });
 
-/// The emitters and attachments on an entity. Some may have left since.
-#[derive(Default)]
-pub(crate) struct Children(pub SmallVec<[Entity; 2]>);
+// Users cannot make a marker, so an entity that has a slot in a store and lacks its marker has been
+// despawned, or its value reused after `World::clear`.
+macro_rules! markers {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        ///
+        /// It is there for your queries. Removing it takes the entity out of the simulation's hands.
+        #[derive(Debug)]
+        #[non_exhaustive]
+        pub struct $name;
+
+        state!($name {});
+    )*};
+}
+
+markers! {
+    /// On every torpedo in flight.
+    ///
+    /// ```
+    /// # use wakeline::{IsTorpedo, Pose, Sim, Torpedo};
+    /// struct Squadron(u8);
+    ///
+    /// let mut sim = Sim::new();
+    /// let torpedo = sim.launch(Torpedo::default())?;
+    /// sim.world_mut().insert_one(torpedo, Squadron(2))?;
+    /// let mut ours = sim.world().query::<(&Pose, &Squadron)>().with::<&IsTorpedo>();
+    /// assert_eq!(ours.iter().count(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    IsTorpedo,
+    /// On every submarine.
+    IsSubmarine,
+    /// On every camera.
+    IsCamera,
+    /// On every emitter, wakes and trails included.
+    IsEmitter,
+    /// On whatever rides on another entity and has a pose of its own.
+    IsAttached,
+}
+
+/// How a submarine, a body or an entity of the user's moved in the last step.
+pub(crate) struct Trace {
+    pub stride: Stride,
+    /// Counts up as entities come, and so orders them whatever their ids.
+    pub serial: u64,
+}
+
+state!(Trace { stride } unhashed { serial });
+
+impl Trace {
+    pub fn new(serial: u64, pose: Pose) -> Self {
+        Self { stride: Stride::still(pose), serial }
+    }
+
+    /// Forgets the way to `pose`.
+    pub fn restart(&mut self, pose: Pose) {
+        self.stride = Stride::still(pose);
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        self.stride.from.position += by;
+        self.stride.to.position += by;
+    }
+}
+
+/// What an emitter was made from. It is in the world, and not with the bubbles, so that a restore of
+/// gameplay can start again an emitter whose parent comes back.
+pub(crate) struct Mounted {
+    pub parent: Entity,
+    /// All but the two below.
+    pub settings: Shared<Emitter>,
+    pub rate: f32,
+    pub phase: f32,
+}
+
+state!(Mounted { parent, settings, rate, phase });
+
+impl Mounted {
+    pub fn emitter(&self) -> Emitter {
+        Emitter::clone(&self.settings).rate(self.rate).phase(self.phase)
+    }
+}

@@ -44,6 +44,22 @@ pub enum Error {
     /// counted as dropped.
     #[error("out of memory for bubbles")]
     OutOfMemory,
+    /// An entity has a component of yours that a snapshot or a saved file would lose.
+    #[error(
+        "entity {entity:?} has a component that would be lost: `register` its type, or `leave_out`"
+    )]
+    #[non_exhaustive]
+    Unregistered {
+        /// The first such entity.
+        entity: hecs::Entity,
+    },
+    /// A saved file is cut short, altered, of another program or from a newer version.
+    #[error("the file {problem}")]
+    #[non_exhaustive]
+    BadSave {
+        /// What is wrong with it.
+        problem: String,
+    },
     /// This CPU lacks the back end.
     #[error("this CPU has no `{0}` back end; it has {have}", have = available_names())]
     Unsupported(Simd),

@@ -56,6 +56,7 @@ mod random;
 #[cfg(feature = "scene")]
 mod scene;
 mod sim;
+mod state;
 mod store;
 mod submarine;
 mod tasks;
@@ -65,7 +66,10 @@ mod torpedo;
 mod viewpoint;
 
 pub use bubble::{Bubble, BubbleCounts, BubbleInstance};
-pub use component::{Hardpoint, Hydroplane, Target, Velocity};
+pub use component::{
+    Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsSubmarine, IsTorpedo, Target,
+    Velocity,
+};
 pub use definition::{
     Body, Camera, Controls, Emitter, Follow, Integrator, OffsetSpace, Submarine, Torpedo, View,
     Water, WhenFull,
@@ -75,8 +79,13 @@ pub use event::{Event, EventKind};
 pub use lanes::Simd;
 pub use pose::{Angles, Pose};
 #[cfg(feature = "scene")]
-pub use scene::{Estimate, Load, Scene, SceneError, Stage};
-pub use sim::{EmitterState, Sim, SimBuilder, Stats, SubmarineState, TorpedoState};
+pub use scene::{Estimate, Load, Scene, SceneError, Stage, StageSnapshot};
+pub use sim::{
+    EmitterState, Registration, Sim, SimBuilder, Snapshot, Stats, SubmarineState, TorpedoState,
+};
+#[cfg(feature = "save")]
+pub use state::file::check_saved_header;
+pub use state::{Checksums, Difference, Part};
 pub use tasks::Span;
 pub use viewpoint::Viewpoint;
 pub use {glam, hecs};

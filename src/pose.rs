@@ -5,6 +5,7 @@ use glam::{Mat3, Mat4, Quat, Vec3};
 use crate::error::{Result, check_vector, require};
 use crate::lanes::{Float, Frame, V3};
 use crate::limits::MAX_DISTANCE;
+use crate::state::state;
 
 /// The squared distance from the origin past which a pose counts as broken.
 pub(crate) const LOST_BEYOND_SQUARED: f32 = 1e24;
@@ -22,6 +23,33 @@ pub struct Pose {
     pub position: Vec3,
     pub(crate) forward: Vec3,
     pub(crate) up: Vec3,
+}
+
+state!(Pose { position, forward, up });
+
+/// Where something began and ended a step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stride {
+    pub from: Pose,
+    pub to: Pose,
+}
+
+state!(Stride { from, to });
+
+impl Stride {
+    pub fn still(pose: Pose) -> Self {
+        Self { from: pose, to: pose }
+    }
+
+    /// The pose `share` of the way through.
+    pub fn at(&self, share: f32) -> Pose {
+        let Self { from, to } = *self;
+        if share <= 0.0 || share >= 1.0 || from == to {
+            return if share <= 0.0 { from } else { to };
+        }
+        let position = V3::from(from.position).lerp(to.position.into(), share);
+        Pose::from_frame(position.into(), from.frame().blend(to.frame(), share))
+    }
 }
 
 /// Euler angles in radians, for display.
@@ -112,6 +140,16 @@ impl Pose {
             up: self.transform_vector(local.up).into(),
         };
         Self::from_frame(self.transform_point(local.position), frame.repaired())
+    }
+
+    /// A pose given in world coordinates, in this one's frame.
+    pub(crate) fn relative(&self, world: &Pose) -> Pose {
+        let local = |vector: Vec3| {
+            let along = |axis: Vec3| V3::from(vector).dot(axis.into());
+            Vec3::new(along(self.right()), along(self.up), -along(self.forward))
+        };
+        let position = local(world.position - self.position);
+        Self { position, forward: local(world.forward), up: local(world.up) }
     }
 
     /// Heading, pitch and roll. They stay finite straight up and straight down.

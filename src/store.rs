@@ -11,6 +11,8 @@ use crate::lanes::{
 };
 use crate::pose::{Pose, is_usable};
 use crate::random::hash_floats;
+use crate::state::{LaneState, Loaded, Reader, State, Visitor, columns};
+use crate::tasks::Split;
 
 const VACANT: u32 = u32::MAX;
 
@@ -22,6 +24,8 @@ pub(crate) struct PoseColumns {
     pub forward: Column3,
     pub up: Column3,
 }
+
+columns!(PoseColumns { position, forward, up });
 
 impl PoseColumns {
     #[inline(always)]
@@ -98,12 +102,82 @@ impl PoseRows {
     }
 }
 
-/// Whether rows of the world, with these ids, are these entities in order. hecs and the stores
-/// both append, and fill a hole from the end, so they are until a user gives some a component.
-#[inline(always)]
-pub(crate) fn are_aligned(ids: &[u32], owners: &[Entity]) -> bool {
-    let differences = ids.iter().zip(owners).fold(0, |all, (id, owner)| all | (id ^ owner.id()));
-    ids.len() == owners.len() && differences == 0
+/// Poses in the world that lie beside a store's slots, in strips of whole blocks. A strip that has
+/// none beside it is empty.
+pub(crate) struct PoseStrips<'a, 'world> {
+    strips: &'a mut [&'world mut [Pose]],
+    /// The block that the first strip begins at.
+    first: usize,
+    blocks_per_strip: usize,
+}
+
+impl<'a, 'world> PoseStrips<'a, 'world> {
+    pub fn new(strips: &'a mut [&'world mut [Pose]], strip_len: usize) -> Self {
+        Self { strips, first: 0, blocks_per_strip: strip_len / BLOCK }
+    }
+
+    /// The strips that make a task of about this many items.
+    pub fn grain(&self, items: usize) -> usize {
+        items / BLOCK / self.blocks_per_strip
+    }
+
+    /// Each strip, after the number of its first block.
+    #[inline(always)]
+    pub fn into_runs(self) -> impl Iterator<Item = (usize, &'a mut [Pose])> {
+        let firsts = (self.first..).step_by(self.blocks_per_strip);
+        firsts.zip(self.strips.iter_mut().map(|strip| &mut **strip))
+    }
+
+    /// The poses beside a block, counted from the first of these strips.
+    #[inline(always)]
+    pub fn beside(&mut self, block: usize) -> &mut [Pose] {
+        let (strip, within) =
+            (block >> self.blocks_per_strip.ilog2(), block & (self.blocks_per_strip - 1));
+        let poses =
+            self.strips.get_mut(strip).and_then(|strip| strip.chunks_mut(BLOCK).nth(within));
+        poses.unwrap_or_default()
+    }
+}
+
+impl Split for PoseStrips<'_, '_> {
+    fn len(&self) -> usize {
+        self.strips.len()
+    }
+
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        let Self { strips, first, blocks_per_strip } = self;
+        let (left, right) = strips.split_at_mut(middle);
+        let later = first + middle * blocks_per_strip;
+        (
+            Self { strips: left, first, blocks_per_strip },
+            Self { strips: right, first: later, blocks_per_strip },
+        )
+    }
+}
+
+/// Blocks, with the poses beside them.
+pub(crate) struct BlocksWithPoses<'a, 'world, Block> {
+    pub blocks: &'a mut [Block],
+    pub poses: PoseStrips<'a, 'world>,
+}
+
+impl<Block> BlocksWithPoses<'_, '_, Block> {
+    /// The number of the first block in its store.
+    pub fn first(&self) -> usize {
+        self.poses.first
+    }
+}
+
+impl<Block: Send> Split for BlocksWithPoses<'_, '_, Block> {
+    fn len(&self) -> usize {
+        self.poses.len()
+    }
+
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        let blocks = self.blocks.split_at_mut(middle * self.poses.blocks_per_strip);
+        let poses = self.poses.split_at(middle);
+        (Self { blocks: blocks.0, poses: poses.0 }, Self { blocks: blocks.1, poses: poses.1 })
+    }
 }
 
 /// `Block` is made of [`Column`]s. `Hot` is what a step reads for each item and is no lane value;
@@ -113,6 +187,8 @@ pub(crate) struct Store<Block, Hot, Cold> {
     pub hot: Vec<Hot>,
     pub cold: Vec<Cold>,
     owners: Vec<Entity>,
+    /// The ids of the owners, which a plain comparison of memory can hold against hecs's.
+    ids: Vec<u32>,
     /// Indexed by entity id. Holding the slot here, and not in a component, lets a removal move
     /// the last item without a visit to the world.
     slots: Vec<u32>,
@@ -120,8 +196,8 @@ pub(crate) struct Store<Block, Hot, Cold> {
 
 impl<Block, Hot, Cold> Default for Store<Block, Hot, Cold> {
     fn default() -> Self {
-        let (blocks, hot, cold, owners, slots) = Default::default();
-        Self { blocks, hot, cold, owners, slots }
+        let (blocks, hot, cold, owners, ids, slots) = Default::default();
+        Self { blocks, hot, cold, owners, ids, slots }
     }
 }
 
@@ -136,11 +212,6 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
 
     pub fn owners(&self) -> &[Entity] {
         &self.owners
-    }
-
-    /// The blocks to change, beside their owners.
-    pub fn blocks_and_owners(&mut self) -> (&mut [Block], &[Entity]) {
-        (&mut self.blocks, &self.owners)
     }
 
     #[inline]
@@ -175,6 +246,7 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         }
         self.slots[id] = slot as u32;
         self.owners.push(entity);
+        self.ids.push(entity.id());
         self.hot.push(hot);
         self.cold.push(cold);
         slot
@@ -193,8 +265,37 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         self.blocks.truncate(last.div_ceil(BLOCK));
         self.slots[self.owners[last].id() as usize] = slot as u32;
         self.slots[self.owners.swap_remove(slot).id() as usize] = VACANT;
+        self.ids.swap_remove(slot);
         self.hot.swap_remove(slot);
         self.cold.swap_remove(slot)
+    }
+
+    /// Swaps items until those with these ids are in the slots from `first` on, and tells whether the
+    /// store has them all.
+    pub fn arrange(&mut self, first: usize, ids: &[u32]) -> bool {
+        if self.ids[first..][..ids.len()] == *ids {
+            return true;
+        }
+        for (slot, &id) in (first..).zip(ids) {
+            if self.ids[slot] != id {
+                let Some(other) = self.slot_of_id(id) else { return false };
+                self.swap(slot, other);
+            }
+        }
+        true
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        let width = size_of::<Block>() / size_of::<Column>();
+        let values: &mut [f32] = bytemuck::cast_slice_mut(&mut self.blocks);
+        let start = |slot: usize| slot / BLOCK * width * BLOCK + slot % BLOCK;
+        (0..width)
+            .for_each(|field| values.swap(start(a) + field * BLOCK, start(b) + field * BLOCK));
+        self.slots.swap(self.ids[a] as usize, self.ids[b] as usize);
+        self.ids.swap(a, b);
+        self.owners.swap(a, b);
+        self.hot.swap(a, b);
+        self.cold.swap(a, b);
     }
 
     /// The sum of the items' hashes. `rest` hashes the state that is not in lanes.
@@ -205,5 +306,52 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
             let values = columns.iter().map(|column| column.0[lane]);
             sum.wrapping_add(hash_floats(rest(&self.hot[slot], &self.cold[slot]), values))
         })
+    }
+}
+
+impl<Block: Pod + LaneState, Hot: State, Cold: State> State for Store<Block, Hot, Cold> {
+    fn blank() -> Self {
+        Self::default()
+    }
+
+    fn copy_from(&mut self, other: &Self) {
+        let Self { blocks, hot, cold, owners, ids, slots } = other;
+        self.blocks.clone_from(blocks);
+        self.hot.copy_from(hot);
+        self.cold.copy_from(cold);
+        self.owners.clone_from(owners);
+        self.ids.clone_from(ids);
+        self.slots.clone_from(slots);
+    }
+
+    fn walk(&self, visitor: &mut dyn Visitor) {
+        if visitor.is_saving() {
+            self.owners.walk(visitor);
+        }
+        for (slot, &owner) in self.owners.iter().enumerate() {
+            visitor.item(Some(owner), &|visitor| {
+                self.blocks[slot / BLOCK].walk_lane(slot % BLOCK, visitor);
+                self.hot[slot].walk(visitor);
+                self.cold[slot].walk(visitor);
+            });
+        }
+    }
+
+    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
+        *self = Self::default();
+        let mut owners = Vec::new();
+        reader.list(|reader| reader.listed_entity().map(|owner| owners.push(owner)))?;
+        let mut block = Block::zeroed();
+        for (slot, owner) in owners.into_iter().enumerate() {
+            if self.slot_of_id(owner.id()).is_some() {
+                return Err(reader.damage("lists an entity twice"));
+            } else if slot.is_multiple_of(BLOCK) {
+                block = Block::zeroed();
+            }
+            block.load_lane(slot % BLOCK, reader)?;
+            self.push(owner, reader.value()?, reader.value()?);
+            self.blocks[slot / BLOCK] = block;
+        }
+        Ok(())
     }
 }

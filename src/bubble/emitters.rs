@@ -49,10 +49,6 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub fn offset(&self) -> Vec3 {
-        self.nozzle.offset
-    }
-
     /// `count` births at once from a parent at `pose`, `age` seconds before the end of the step.
     pub(super) fn burst(&mut self, count: u32, pose: Pose, velocity: Vec3, age: f32) -> Release {
         self.released += u64::from(count);

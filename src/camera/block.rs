@@ -5,6 +5,7 @@ use glam::Vec3;
 
 use crate::definition::{Camera, Follow, Integrator, OffsetSpace, View};
 use crate::lanes::{Column, Column3};
+use crate::state::columns;
 use crate::store::PoseColumns;
 
 /// The bits of [`CameraBlock::mode`].
@@ -60,6 +61,8 @@ pub(crate) struct Orbit {
 #[repr(C)]
 pub(crate) struct CameraBlock {
     pub pose: PoseColumns,
+    /// As the last step began.
+    pub last_pose: PoseColumns,
     pub velocity: Column3,
     pub goal: Column3,
     pub offset: Column3,
@@ -75,6 +78,11 @@ pub(crate) struct CameraBlock {
     pub orbit: Orbit,
     pub bounds: [Column3; 2],
 }
+
+columns!(Orbit { angle, rate, range, rise });
+columns!(CameraBlock {
+    pose, velocity, goal, offset, look_at, mode, rolling, stiffness, damping, orbit, bounds
+} unhashed { last_pose } cached { gains });
 
 impl CameraBlock {
     /// Writes a camera's settings, and leaves its motion. `anchor` is where the fixed view stays.

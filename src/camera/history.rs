@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 
 use glam::Vec3;
 
-use crate::lanes::V3;
-use crate::pose::Pose;
-use crate::random::hash_floats;
+use crate::pose::{Pose, Stride};
+use crate::state::state;
 
 /// Bounds the memory that a long delay or a short step can take.
 const MOST_SAMPLES: f64 = 256.0;
@@ -16,48 +15,53 @@ pub(crate) fn history_capacity(delay: f32) -> usize {
     (64.0 * f64::from(delay)).min(2.0 * MOST_SAMPLES) as usize + 4
 }
 
-/// Times and poses, oldest first.
+#[derive(Clone, Copy)]
+struct Sample {
+    time: f64,
+    pose: Pose,
+}
+
+state!(Sample { time, pose });
+
 #[derive(Default)]
-pub(super) struct History(VecDeque<(f64, Pose)>);
+pub(super) struct History {
+    /// Oldest first.
+    samples: VecDeque<Sample>,
+}
+
+state!(History { samples });
 
 impl History {
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.samples.clear();
     }
 
     /// Adds the pose at `time`, and returns the one `delay` earlier, or the oldest that is known.
     pub fn delay(&mut self, time: f64, pose: Pose, delay: f32) -> Pose {
-        if self.0.is_empty() {
-            self.0.reserve(history_capacity(delay));
+        if self.samples.is_empty() {
+            self.samples.reserve(history_capacity(delay));
         }
-        let (samples, delay) = (&mut self.0, f64::from(delay));
+        let (samples, delay) = (&mut self.samples, f64::from(delay));
         let is_crowded = match (samples.len().checked_sub(2), samples.back()) {
-            (_, Some(last)) if last.0 >= time => true,
-            (Some(before), Some(last)) => last.0 - samples[before].0 < delay / MOST_SAMPLES,
+            (_, Some(last)) if last.time >= time => true,
+            (Some(before), Some(last)) => last.time - samples[before].time < delay / MOST_SAMPLES,
             _ => false,
         };
         if is_crowded {
             samples.pop_back();
         }
-        samples.push_back((time, pose));
+        samples.push_back(Sample { time, pose });
         let then = time - delay;
-        while samples.get(1).is_some_and(|next| next.0 <= then) {
+        while samples.get(1).is_some_and(|next| next.time <= then) {
             samples.pop_front();
         }
-        let (start, from) = samples[0];
-        let Some(&(end, to)) = samples.get(1).filter(|_| then > start) else { return from };
-        let share = ((then - start) / (end - start)) as f32;
-        let position = V3::from(from.position).lerp(to.position.into(), share);
-        Pose::from_frame(position.into(), from.frame().blend(to.frame(), share))
+        let from = samples[0];
+        let Some(to) = samples.get(1).filter(|_| then > from.time) else { return from.pose };
+        let share = ((then - from.time) / (to.time - from.time)) as f32;
+        Stride { from: from.pose, to: to.pose }.at(share)
     }
 
     pub fn translate(&mut self, by: Vec3) {
-        self.0.iter_mut().for_each(|sample| sample.1.position += by);
-    }
-
-    pub fn state_hash(&self) -> u64 {
-        self.0
-            .iter()
-            .fold(0, |hash, (time, pose)| hash_floats(hash ^ time.to_bits(), pose.floats()))
+        self.samples.iter_mut().for_each(|sample| sample.pose.position += by);
     }
 }

@@ -21,14 +21,14 @@ fn subject<L: Lanes>(at: Group<L>, subjects: &PoseRows) -> (Subject<L::Float>, M
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Shot {
+pub(crate) struct StepLimits {
     duration: f32,
     roll_limit: (f32, f32),
     floor: f32,
     ceiling: f32,
 }
 
-impl Shot {
+impl StepLimits {
     pub fn new(duration: f32, floor: f32, ceiling: f32) -> Self {
         let roll = ROLL_RATE * duration;
         let roll_limit = if roll < 3.0 { sin_cos(roll) } else { ANY_ROLL };
@@ -49,18 +49,33 @@ pub(super) fn step<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
     subjects: &PoseRows,
-    shot: Shot,
+    limits: StepLimits,
 ) -> u32 {
     let ((subject, is_seen), old_goal) = (subject(at, subjects), at.load3(&block.goal));
-    let new_goal = goal(at, block, subject, shot.duration).when(is_seen, old_goal);
-    let motion = follow(at, block, (old_goal, new_goal), shot.duration);
+    let new_goal = goal(at, block, subject, limits.duration).when(is_seen, old_goal);
+    let was =
+        Motion { position: at.load3(&block.pose.position), velocity: at.load3(&block.velocity) };
+    let mut motion = follow(at, block, (old_goal, new_goal), limits.duration);
+    if limits.duration == 0.0 {
+        motion = motion.when((new_goal - old_goal).length_squared().above(0.0), was);
+    }
     let size = motion.position.length_squared() + motion.velocity.length_squared();
     let at_rest = Motion { position: new_goal, velocity: V3::splat(at.lanes, Vec3::ZERO) };
-    let motion = confine(at, block, motion.when(size.below(LOST_BEYOND_SQUARED), at_rest), shot);
+    let motion = confine(at, block, motion.when(size.below(LOST_BEYOND_SQUARED), at_rest), limits);
 
     let before = block.pose.load_frame(at);
     let rolling = at.load(&block.rolling);
-    let frame = orient(at, block, subject, (motion.position, before), shot.roll_limit);
+    let mut frame = orient(at, block, subject, (motion.position, before), limits.roll_limit);
+    if limits.duration == 0.0 {
+        // With no time passing, a camera turns only if its subject has been moved.
+        let turn = (frame.forward - before.forward).length_squared();
+        let has_turned = (turn + (frame.up - before.up).length_squared()).above(1e-11);
+        frame = frame.when(has_turned, before);
+        at.store(&mut block.rolling, rolling);
+    } else {
+        at.store3(&mut block.last_pose.position, was.position);
+        block.last_pose.store_frame(at, before);
+    }
     let rolling = at.load(&block.rolling).when(is_seen, rolling);
     at.store(&mut block.rolling, rolling);
     at.store3(&mut block.goal, new_goal);
@@ -76,7 +91,7 @@ fn confine<L: Lanes>(
     at: Group<L>,
     block: &CameraBlock,
     free: Motion<L::Float>,
-    shot: Shot,
+    limits: StepLimits,
 ) -> Motion<L::Float> {
     let (mut position, mut velocity, zero) = (free.position, free.velocity, at.splat(0.0));
     if at.load(&block.mode).has_flag(mode::BOUNDED).any() {
@@ -84,7 +99,7 @@ fn confine<L: Lanes>(
         velocity.x = zero.when((position.x - free.position.x).abs().above(0.0), velocity.x);
         velocity.z = zero.when((position.z - free.position.z).abs().above(0.0), velocity.z);
     }
-    position.y = position.y.within(shot.floor, shot.ceiling);
+    position.y = position.y.within(limits.floor, limits.ceiling);
     velocity.y = zero.when((position.y - free.position.y).abs().above(0.0), velocity.y);
     Motion { position, velocity }
 }
@@ -96,12 +111,14 @@ pub(super) fn settle<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
     subjects: &PoseRows,
-    (shot, onto_goal): (Shot, bool),
+    limits: StepLimits,
+    onto_goal: bool,
 ) {
     let (subject, is_seen) = subject(at, subjects);
     let goal = goal(at, block, subject, 0.0).when(is_seen, at.load3(&block.goal));
     let position = if onto_goal { goal } else { at.load3(&block.pose.position) };
-    let motion = confine(at, block, Motion { position, velocity: at.load3(&block.velocity) }, shot);
+    let motion =
+        confine(at, block, Motion { position, velocity: at.load3(&block.velocity) }, limits);
     let frame = orient(at, block, subject, (motion.position, subject.frame), ANY_ROLL);
     at.store(&mut block.rolling, at.splat(0.0));
     at.store3(&mut block.goal, goal);
@@ -109,4 +126,6 @@ pub(super) fn settle<L: Lanes>(
     at.store3(&mut block.velocity, motion.velocity);
     let before = block.pose.load_frame(at);
     block.pose.store_frame(at, frame.when(is_seen, before));
+    at.store3(&mut block.last_pose.position, motion.position);
+    block.last_pose.store_frame(at, frame.when(is_seen, before));
 }

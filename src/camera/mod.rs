@@ -15,11 +15,12 @@ use block::CameraBlock;
 use history::History;
 #[cfg(feature = "scene")]
 pub(crate) use history::history_capacity;
-pub(crate) use kernel::Shot;
+pub(crate) use kernel::StepLimits;
 
 use crate::definition::{Camera, View};
 use crate::lanes::{BLOCK, Group, dispatch, set_lanes};
-use crate::pose::Pose;
+use crate::pose::{Pose, Stride};
+use crate::state::state;
 use crate::store::{PoseRows, Store};
 use crate::tasks::{Chunked, Inbox, Tasks};
 
@@ -32,31 +33,47 @@ pub(crate) struct Link {
     trails: bool,
 }
 
+state!(Link { target, trails });
+
 pub(crate) struct Rig {
+    /// Counts up as cameras are added.
+    pub serial: u64,
     pub camera: Camera,
     /// Whether its last restart was to put it on its goal.
     pub starts_on_goal: bool,
     history: History,
 }
 
+state!(Rig { camera, history } unhashed { serial, starts_on_goal });
+
 #[derive(Default)]
 pub(crate) struct Cameras {
     pub store: Store<CameraBlock, Link, Rig>,
     /// The slots of cameras whose target had no usable pose in the last step.
     pub unseen: Inbox<usize>,
+    pub added: u64,
+    /// Those whose goals start afresh as the next step begins.
+    pub fresh: Vec<Entity>,
     /// The step length that every camera's gains are for.
     prepared_for: Option<f32>,
     /// Pairs of target and camera, some of them out of date. It is made when something first jumps.
     followers: Option<BTreeSet<(Entity, Entity)>>,
 }
 
+state!(Cameras { added, store } unhashed { fresh } cached { prepared_for, followers } scratch { unseen });
+
 impl Cameras {
     /// Adds a camera, which must then be settled.
     pub fn add(&mut self, entity: Entity, camera: Camera) -> usize {
         let position = camera.position.unwrap_or_default();
         let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
-        let rig =
-            Rig { camera: camera.clone(), starts_on_goal: false, history: History::default() };
+        self.added += 1;
+        let rig = Rig {
+            serial: self.added,
+            camera: camera.clone(),
+            starts_on_goal: false,
+            history: History::default(),
+        };
         let slot = self.store.push(entity, Link { target: None, trails: false }, rig);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &pose);
@@ -117,19 +134,34 @@ impl Cameras {
         &mut self,
         slot: usize,
         subject: Option<Pose>,
-        (time, shot): (f64, Shot),
+        time: f64,
+        limits: StepLimits,
         onto_goal: bool,
     ) {
         let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
         let mut subjects = PoseRows::new();
         rig.observe(link, subject.as_ref(), time, (&mut subjects, slot % BLOCK));
         let (block, lane) = self.store.lane_mut(slot);
-        kernel::settle(Group::single(lane), block, &subjects, (shot, onto_goal));
+        kernel::settle(Group::single(lane), block, &subjects, limits, onto_goal);
     }
 
     pub fn pose(&self, slot: usize) -> Pose {
         let (block, lane) = self.store.lane(slot);
         block.pose.get(lane)
+    }
+
+    pub fn stride(&self, slot: usize) -> Stride {
+        let (block, lane) = self.store.lane(slot);
+        Stride { from: block.last_pose.get(lane), to: block.pose.get(lane) }
+    }
+
+    /// Has the cameras follow again the targets that they have lost and that now exist.
+    pub fn find_lost_targets(&mut self, exists: impl Fn(Entity) -> bool) {
+        let all = self.store.hot.iter_mut().zip(&self.store.cold);
+        for (link, rig) in all.filter(|(link, _)| link.target.is_none()) {
+            link.target = rig.camera.target.filter(|&target| exists(target));
+            self.followers.take_if(|_| link.target.is_some());
+        }
     }
 
     pub fn velocity(&self, slot: usize) -> Vec3 {
@@ -148,6 +180,7 @@ impl Cameras {
         let is_fixed = self.store.cold[slot].camera.view == View::Fixed;
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.position.translate(lane, by);
+        block.last_pose.position.translate(lane, by);
         block.goal.translate(lane, by);
         if is_fixed {
             block.offset.translate(lane, by);
@@ -169,10 +202,11 @@ impl Cameras {
     pub fn follow<'a>(
         &mut self,
         tasks: &Tasks,
-        (time, shot): (f64, Shot),
+        time: f64,
+        limits: StepLimits,
         pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
     ) {
-        let is_prepared = self.prepared_for.replace(shot.duration()) == Some(shot.duration());
+        let is_prepared = self.prepared_for.replace(limits.duration()) == Some(limits.duration());
         let Store { blocks, hot, cold, .. } = &mut self.store;
         let (items, unseen) = ((&mut blocks[..], Chunked::<_, BLOCK>(cold)), &self.unseen);
         tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
@@ -189,9 +223,9 @@ impl Cameras {
                 let mut alone = 0;
                 for at in Group::all(lanes) {
                     if !is_prepared {
-                        law::prepare(at, block, shot.duration());
+                        law::prepare(at, block, limits.duration());
                     }
-                    alone |= kernel::step(at, block, &subjects, shot);
+                    alone |= kernel::step(at, block, &subjects, limits);
                 }
                 for lane in set_lanes(alone) {
                     if links.get(lane).is_some_and(|link| link.target.is_some()) {
@@ -200,10 +234,6 @@ impl Cameras {
                 }
             });
         });
-    }
-
-    pub fn checksum(&self) -> u64 {
-        self.store.checksum(|link, rig| rig.history.state_hash() ^ u64::from(link.target.is_some()))
     }
 }
 

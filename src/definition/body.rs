@@ -32,6 +32,12 @@ impl Body {
         radius: f32,
     }
 
+    getters! {
+        get_pose: pose -> Pose,
+        get_velocity: velocity -> Vec3,
+        get_radius: radius -> f32,
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         self.pose.validate("position")?;
         check_vector("velocity", self.velocity, MAX_SPEED)?;

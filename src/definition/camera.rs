@@ -8,6 +8,7 @@ use hecs::Entity;
 use crate::error::{Result, check_positive, check_range, check_vector, require};
 use crate::limits::{MAX_DISTANCE, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
+use crate::state::{state, state_enum};
 
 /// Where a camera wants to be, and what it looks at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -250,6 +251,29 @@ impl Camera {
         self.follow
     }
 
+    getters! {
+        get_integrator: integrator -> Integrator,
+        get_offset_space: offset_space -> OffsetSpace,
+        get_offset: offset -> Option<Vec3>,
+        get_position: position -> Option<Vec3>,
+        get_look_at: look_at -> Vec3,
+        get_velocity: velocity -> Vec3,
+        get_bounds: bounds -> Option<(Vec3, Vec3)>,
+        get_stiffness: stiffness -> f32,
+        get_damping: damping -> f32,
+        get_mass: mass -> f32,
+        get_rate: rate -> f32,
+        get_delay: delay -> f32,
+        get_height: height -> f32,
+        get_with_heading: with_heading -> bool,
+        get_range: range -> f32,
+        get_rise: rise -> f32,
+        get_orbit_rate: orbit_rate -> f32,
+        get_fov_degrees: fov_degrees -> f32,
+        get_near: near -> f32,
+        get_far: far -> f32,
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         check_vector("offset", self.offset.unwrap_or_default(), MAX_DISTANCE)?;
         check_vector("look_at", self.look_at, MAX_DISTANCE)?;
@@ -280,3 +304,13 @@ impl Camera {
         require(far > near, "far", "must be beyond `near`")
     }
 }
+
+state_enum!(View { Chase = 0, Fixed = 1, FirstPerson = 2, Trail = 3, Plan = 4, Orbit = 5 });
+state_enum!(Follow { Rigid = 0, Lerp = 1, Damped = 2, Spring = 3 });
+state_enum!(Integrator { Exact = 0, Euler = 1 });
+state_enum!(OffsetSpace { Target = 0, World = 1 });
+state!(Camera {
+    target, view, follow, integrator, offset_space, offset, look_at, position, orientation, velocity,
+    bounds, stiffness, damping, mass, rate, delay, height, with_heading, range, rise, orbit_rate,
+    fov_degrees, near, far
+} blank(Camera::untargeted()));

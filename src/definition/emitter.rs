@@ -131,3 +131,8 @@ impl Emitter {
 fn check_color(field: &'static str, color: Vec4) -> Result<()> {
     color.to_array().into_iter().try_for_each(|channel| check_range(field, channel, 0.0, 1.0))
 }
+
+crate::state::state!(Emitter {
+    rate, phase, offset, velocity, spread, inherit, lifetime, lifetime_spread, fade, acceleration,
+    damping, radius, end_radius, radius_spread, color, end_color
+} blank(Emitter::default()) after_load(Emitter::validate));

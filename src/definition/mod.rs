@@ -13,6 +13,16 @@ macro_rules! setters {
 }
 pub(crate) use setters;
 
+/// A getter for each field named, which returns a copy of it.
+macro_rules! getters {
+    ($($getter:ident: $field:ident -> $type:ty,)*) => {$(
+        #[doc = concat!("Its [`", stringify!($field), "`](Self::", stringify!($field), ").")]
+        pub fn $getter(&self) -> $type {
+            self.$field
+        }
+    )*};
+}
+
 mod body;
 mod camera;
 mod emitter;

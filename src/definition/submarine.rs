@@ -86,7 +86,8 @@ impl Submarine {
         }
     }
 
-    pub(crate) fn default_wake() -> Emitter {
+    /// The wake that a submarine has unless it is given another: a start for one of your own.
+    pub fn default_wake() -> Emitter {
         Emitter::new(300.0)
             .velocity([0.0, 0.0, 2.0])
             .spread(0.7)
@@ -135,6 +136,44 @@ impl Submarine {
         /// The wake at cruise speed, shared among the nozzles, or `None`. Its rate follows the
         /// speed. Default: 300 bubbles a second.
         wake: impl Into<Option<Emitter>>,
+    }
+
+    getters! {
+        get_pose: pose -> Pose,
+        get_radius: radius -> f32,
+        get_speed: speed -> f32,
+        get_min_speed: min_speed -> f32,
+        get_max_speed: max_speed -> f32,
+        get_acceleration: acceleration -> f32,
+        get_cruise_speed: cruise_speed -> f32,
+        get_min_flow: min_flow -> f32,
+        get_pitch_authority: pitch_authority -> f32,
+        get_roll_authority: roll_authority -> f32,
+        get_yaw_authority: yaw_authority -> f32,
+        get_autopilot: autopilot -> bool,
+        get_roam: roam -> f32,
+        get_fire_interval: fire_interval -> f32,
+        get_reload: reload -> f32,
+    }
+
+    /// Its [`hardpoints`](Self::hardpoints).
+    pub fn get_hardpoints(&self) -> &[Pose] {
+        &self.hardpoints
+    }
+
+    /// Its [`torpedo`](Self::torpedo).
+    pub fn get_torpedo(&self) -> &Torpedo {
+        &self.torpedo
+    }
+
+    /// Its [`nozzles`](Self::nozzles).
+    pub fn get_nozzles(&self) -> &[Vec3] {
+        &self.nozzles
+    }
+
+    /// Its [`wake`](Self::wake).
+    pub fn get_wake(&self) -> Option<&Emitter> {
+        self.wake.as_ref()
     }
 
     /// The entities that it takes: its hull, four fins, its hardpoints and its nozzles.

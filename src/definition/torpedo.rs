@@ -7,6 +7,7 @@ use super::Emitter;
 use crate::error::{Result, check_positive, check_range, check_vector};
 use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
+use crate::state::state;
 
 /// A torpedo that steers onto a sighting line. Start one with [`Sim::launch`](crate::Sim::launch),
 /// or arm a [`Submarine`](crate::Submarine) with it.
@@ -57,7 +58,8 @@ impl Torpedo {
         }
     }
 
-    pub(crate) fn default_trail() -> Emitter {
+    /// The trail that a torpedo has unless it is given another: a start for one of your own.
+    pub fn default_trail() -> Emitter {
         Emitter::new(200.0)
             .offset([0.0, 0.0, 1.1])
             .velocity([0.0, 0.0, 2.0])
@@ -100,6 +102,28 @@ impl Torpedo {
         burst: usize,
     }
 
+    getters! {
+        get_pose: pose -> Pose,
+        get_velocity: velocity -> Vec3,
+        get_sight: sight -> Option<Pose>,
+        get_launcher: launcher -> Option<Entity>,
+        get_age: age -> f32,
+        get_thrust: thrust -> f32,
+        get_max_speed: max_speed -> f32,
+        get_aim_ahead: aim_ahead -> f32,
+        get_turn_rate: turn_rate -> f32,
+        get_separation: separation -> f32,
+        get_spin: spin -> f32,
+        get_steer_after: steer_after -> f32,
+        get_lifetime: lifetime -> f32,
+        get_burst: burst -> usize,
+    }
+
+    /// Its [`trail`](Self::trail).
+    pub fn get_trail(&self) -> Option<&Emitter> {
+        self.trail.as_ref()
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         self.pose.validate("position")?;
         check_vector("velocity", self.velocity, MAX_SPEED)?;
@@ -117,3 +141,8 @@ impl Torpedo {
         self.trail.as_ref().map_or(Ok(()), Emitter::validate)
     }
 }
+
+state!(Torpedo {
+    pose, velocity, sight, launcher, age, thrust, max_speed, aim_ahead, turn_rate, separation, spin,
+    steer_after, lifetime
+} bubbles { trail, burst } blank(Torpedo::default()) after_load(Torpedo::validate));

@@ -35,6 +35,12 @@ impl Water {
         seabed: f32,
     }
 
+    getters! {
+        get_current: current -> Vec3,
+        get_turbulence: turbulence -> f32,
+        get_eddy_size: eddy_size -> f32,
+    }
+
     /// The height of the surface, if there is one.
     pub fn get_surface(&self) -> Option<f32> {
         self.surface
@@ -73,3 +79,6 @@ pub enum WhenFull {
     /// The oldest bubble expires to make room.
     ReplaceOldest,
 }
+
+crate::state::state!(Water { surface, seabed } bubbles { current, turbulence, eddy_size }
+    blank(Water::default()) after_load(Water::validate));

@@ -6,7 +6,7 @@ use toml::de::DeValue;
 
 use super::definitions::pose;
 use super::error::Reading;
-use super::group::{Group, Kind, Members};
+use super::group::{EntityGroup, Members, Template};
 use super::table::Table;
 use super::value::{Value, one_of};
 use crate::definition::{Controls, Follow, View};
@@ -19,11 +19,11 @@ use crate::sim::Sim;
 pub(super) struct Action {
     pub at: f64,
     pub on: Option<Members>,
-    pub deed: Deed,
+    pub operation: Operation,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Deed {
+pub(super) enum Operation {
     Fire,
     /// Pitch, roll, yaw and throttle, where they change.
     Steer([Option<f32>; 4]),
@@ -41,21 +41,21 @@ pub(super) enum Deed {
 
 /// The value of `do`: a reader of that action's other keys.
 #[derive(Clone, Copy)]
-pub(super) struct Verb(pub fn(&mut Table<'_>) -> Reading<Deed>);
+pub(super) struct Verb(pub fn(&mut Table<'_>) -> Reading<Operation>);
 
 impl Value for Verb {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
         let verbs = [
-            ("fire", Self(|_| Ok(Deed::Fire))),
+            ("fire", Self(|_| Ok(Operation::Fire))),
             ("steer", Self(steer)),
             ("teleport", Self(teleport)),
-            ("despawn", Self(|_| Ok(Deed::Despawn))),
+            ("despawn", Self(|_| Ok(Operation::Despawn))),
             ("set_rate", Self(set_rate)),
             ("burst", Self(burst)),
-            ("reset", Self(|_| Ok(Deed::Reset))),
+            ("reset", Self(|_| Ok(Operation::Reset))),
             (
                 "set_camera",
-                Self(|table| Ok(Deed::SetCamera(table.get("view")?, table.get("follow")?))),
+                Self(|table| Ok(Operation::SetCamera(table.get("view")?, table.get("follow")?))),
             ),
             ("shift_origin", Self(shift_origin)),
         ];
@@ -70,9 +70,9 @@ fn argument<T: Value>(table: &mut Table<'_>, key: &'static str) -> Reading<T> {
     table.required(key, value)
 }
 
-fn steer(table: &mut Table<'_>) -> Reading<Deed> {
+fn steer(table: &mut Table<'_>) -> Reading<Operation> {
     let axes = [table.get("pitch")?, table.get("roll")?, table.get("yaw")?, table.get("throttle")?];
-    table.check(steered(Controls::default(), axes).validate()).map(|()| Deed::Steer(axes))
+    table.check(steered(Controls::default(), axes).validate()).map(|()| Operation::Steer(axes))
 }
 
 fn steered(held: Controls, [pitch, roll, yaw, throttle]: [Option<f32>; 4]) -> Controls {
@@ -84,49 +84,56 @@ fn steered(held: Controls, [pitch, roll, yaw, throttle]: [Option<f32>; 4]) -> Co
     }
 }
 
-fn teleport(table: &mut Table<'_>) -> Reading<Deed> {
+fn teleport(table: &mut Table<'_>) -> Reading<Operation> {
     let to = pose(table, "position")?;
     argument::<Vec3>(table, "position")?;
-    Ok(Deed::Teleport { to, turns: table.has("forward") || table.has("up") })
+    Ok(Operation::Teleport { to, turns: table.has("forward") || table.has("up") })
 }
 
-fn set_rate(table: &mut Table<'_>) -> Reading<Deed> {
+fn set_rate(table: &mut Table<'_>) -> Reading<Operation> {
     let rate = argument(table, "rate")?;
-    table.check(check_range("rate", rate, 0.0, MAX_RATE)).map(|()| Deed::SetRate(rate))
+    table.check(check_range("rate", rate, 0.0, MAX_RATE)).map(|()| Operation::SetRate(rate))
 }
 
-fn burst(table: &mut Table<'_>) -> Reading<Deed> {
+fn burst(table: &mut Table<'_>) -> Reading<Operation> {
     let count = argument(table, "count")?;
-    table.check(check_range("count", count, 0, MAX_BUBBLES)).map(|()| Deed::Burst(count))
+    table.check(check_range("count", count, 0, MAX_BUBBLES)).map(|()| Operation::Burst(count))
 }
 
-fn shift_origin(table: &mut Table<'_>) -> Reading<Deed> {
+fn shift_origin(table: &mut Table<'_>) -> Reading<Operation> {
     let by = argument(table, "by")?;
-    table.check(check_vector("by", by, MAX_DISTANCE)).map(|()| Deed::ShiftOrigin(by))
+    table.check(check_vector("by", by, MAX_DISTANCE)).map(|()| Operation::ShiftOrigin(by))
 }
 
-impl Deed {
+impl Operation {
     /// What `on` must be, if `group` is not that.
-    pub fn needs_other_than(&self, group: &Group) -> Option<&'static str> {
+    pub fn needs_other_than(&self, group: &EntityGroup) -> Option<&'static str> {
         let is_free = group.link.is_none();
         match (self, &group.kind) {
-            (Self::Fire, Kind::Submarine(submarine, _)) if !submarine.hardpoints.is_empty() => None,
+            (Self::Fire, Template::Submarine(submarine, _)) if !submarine.hardpoints.is_empty() => {
+                None
+            }
             (Self::Fire, _) => Some("a submarine with hardpoints"),
-            (Self::Steer(_), Kind::Submarine(..)) => None,
+            (Self::Steer(_), Template::Submarine(..)) => None,
             (Self::Steer(_), _) => Some("a submarine"),
-            (Self::Teleport { .. }, Kind::Body(_) | Kind::Submarine(..)) if is_free => None,
+            (Self::Teleport { .. }, Template::Body(_) | Template::Submarine(..)) if is_free => None,
             (Self::Teleport { .. }, _) => Some("a submarine, or a body that rides on nothing"),
-            (Self::SetRate(_) | Self::Burst(_), Kind::Emitter(_)) => None,
+            (Self::SetRate(_) | Self::Burst(_), Template::Emitter(_)) => None,
             (Self::SetRate(_) | Self::Burst(_), _) => Some("an emitter"),
-            (Self::SetCamera(Some(view), _), Kind::Camera(_))
+            (Self::SetCamera(Some(view), _), Template::Camera(_))
                 if is_free && *view != View::Fixed =>
             {
                 Some("a camera with a target")
             }
-            (Self::Reset | Self::SetCamera(..), Kind::Camera(_)) => None,
+            (Self::Reset | Self::SetCamera(..), Template::Camera(_)) => None,
             (Self::Reset | Self::SetCamera(..), _) => Some("a camera"),
             (Self::Despawn | Self::ShiftOrigin(_), _) => None,
         }
+    }
+
+    /// Whether it changes only bubbles or cameras.
+    pub fn is_for_effects(&self) -> bool {
+        matches!(self, Self::SetRate(_) | Self::Burst(_) | Self::Reset | Self::SetCamera(..))
     }
 
     /// Does it to each of `entities` that still exists.

@@ -1,7 +1,7 @@
 //! How much of everything a scene makes under a load, worked out before any of it is made.
 
-use super::action::Deed;
-use super::group::{Count, Group, Kind};
+use super::action::Operation;
+use super::group::{Count, EntityGroup, Template};
 use super::load::Load;
 use super::plan::Scene;
 use crate::camera::history_capacity;
@@ -67,19 +67,19 @@ impl Census {
         census
     }
 
-    fn add(&mut self, group: &Group, copies: f64, load: Load) {
+    fn add(&mut self, group: &EntityGroup, copies: f64, load: Load) {
         match &group.kind {
-            Kind::Body(_) => self.others += copies,
-            Kind::Submarine(submarine, _) => {
+            Template::Body(_) => self.others += copies,
+            Template::Submarine(submarine, _) => {
                 self.others += copies * submarine.entities() as f64;
                 self.bubbles += copies * population(submarine.wake.as_ref());
             }
-            Kind::Torpedo(salvo) => self.add_torpedoes(&salvo.torpedo, copies, load),
-            Kind::Emitter(emitter) => {
+            Template::Torpedo(salvo) => self.add_torpedoes(&salvo.torpedo, copies, load),
+            Template::Emitter(emitter) => {
                 self.others += copies;
                 self.bubbles += copies * population(Some(emitter));
             }
-            Kind::Camera(camera) => {
+            Template::Camera(camera) => {
                 self.cameras += copies;
                 if camera.view == View::Trail {
                     self.history += copies * history_capacity(camera.delay) as f64;
@@ -105,9 +105,9 @@ impl Census {
         let peaks = scene.actions.iter().filter_map(|action| {
             let on = action.on?;
             let copies = on.copy.map_or(self.copies[on.group], |_| 1) as f64;
-            match (action.deed, &scene.groups[on.group].kind) {
-                (Deed::Burst(count), _) => Some(copies * count as f64),
-                (Deed::SetRate(rate), Kind::Emitter(emitter)) => {
+            match (action.operation, &scene.groups[on.group].kind) {
+                (Operation::Burst(count), _) => Some(copies * count as f64),
+                (Operation::SetRate(rate), Template::Emitter(emitter)) => {
                     Some(copies * f64::from(rate * emitter.lifetime))
                 }
                 _ => None,
@@ -151,7 +151,7 @@ impl Scene {
         let starts_later = self
             .actions
             .iter()
-            .any(|action| matches!(action.deed, Deed::SetRate(rate) if rate > 0.0));
+            .any(|action| matches!(action.operation, Operation::SetRate(rate) if rate > 0.0));
         let has_source = || starts_later || Census::of(self, load.bubbles(None)).sources > 0.0;
         let is_unasked = |count: Option<usize>| count.unwrap_or(0) == 0;
         let no_emitter =
@@ -168,8 +168,8 @@ impl Scene {
     }
 }
 
-pub(super) fn armed(group: &Group) -> Option<&Submarine> {
-    let Kind::Submarine(submarine, _) = &group.kind else { return None };
+pub(super) fn armed(group: &EntityGroup) -> Option<&Submarine> {
+    let Template::Submarine(submarine, _) = &group.kind else { return None };
     (!submarine.hardpoints.is_empty() && group.count != Count::Exactly(0)).then_some(submarine)
 }
 
@@ -178,7 +178,8 @@ fn population(emitter: Option<&Emitter>) -> f64 {
 }
 
 fn copies(scene: &Scene, load: Load) -> Vec<usize> {
-    let written = |group: &Group| if let Count::Exactly(count) = group.count { count } else { 0 };
+    let written =
+        |group: &EntityGroup| if let Count::Exactly(count) = group.count { count } else { 0 };
     let mut copies: Vec<usize> = scene.groups.iter().map(written).collect();
     let of_kind = |kind: &str| -> Vec<usize> {
         (0..scene.groups.len()).filter(|&index| scene.groups[index].kind.name() == kind).collect()
@@ -190,12 +191,12 @@ fn copies(scene: &Scene, load: Load) -> Vec<usize> {
         if group.count == Count::Cameras {
             copies[index] = cameras;
         }
-        if let (Some(link), Kind::Body(_) | Kind::Emitter(_)) = (group.link, &group.kind) {
+        if let (Some(link), Template::Body(_) | Template::Emitter(_)) = (group.link, &group.kind) {
             let parents =
                 link.copy.map_or(copies[link.group], |copy| usize::from(copy < copies[link.group]));
             copies[index] = copies[index].saturating_mul(parents);
         }
-        if load.bubbles == Some(0) && matches!(group.kind, Kind::Emitter(_)) {
+        if load.bubbles == Some(0) && matches!(group.kind, Template::Emitter(_)) {
             copies[index] = 0;
         }
     }

@@ -6,12 +6,12 @@ use glam::Vec3;
 use toml::de::DeValue;
 
 use super::error::Reading;
-use super::group::{Count, Kind, Pilot, Placement, Salvo};
+use super::group::{Count, Pilot, Placement, Salvo, Template};
 use super::table::{Table, read_fields};
 use super::value::{Value, one_of};
 use crate::definition::{Body, Camera, Emitter, Submarine, Torpedo, Water};
 use crate::error::{check_range, check_vector};
-use crate::limits::{MAX_DISTANCE, MAX_SPEED};
+use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
 
 impl Value for Pilot {
@@ -50,23 +50,17 @@ pub(super) fn pose(table: &mut Table<'_>, position_key: &'static str) -> Reading
     table.check(pose.validate(position_key)).map(|()| pose)
 }
 
-/// Leaves room for a placement to turn the velocity.
-fn check_turnable(table: &Table<'_>, velocity: Vec3) -> Reading<()> {
-    table.check(check_vector("velocity", velocity, MAX_SPEED / 2.0))
-}
-
-pub(super) fn body(table: &mut Table<'_>) -> Reading<Kind> {
+pub(super) fn body(table: &mut Table<'_>) -> Reading<Template> {
     let mut body = Body::new(pose(table, "position")?);
     read_fields!(table => body: velocity, radius);
     table.finish()?;
-    check_turnable(table, body.velocity)?;
     if table.has("on") && body.velocity != Vec3::ZERO {
         return Err(table.fault("velocity", "cannot be given to a body that is `on` another"));
     }
-    table.check(body.validate()).map(|()| Kind::Body(body))
+    table.check(body.validate()).map(|()| Template::Body(body))
 }
 
-pub(super) fn submarine(table: &mut Table<'_>) -> Reading<Kind> {
+pub(super) fn submarine(table: &mut Table<'_>) -> Reading<Template> {
     let mut submarine = Submarine::new(pose(table, "position")?);
     read_fields!(table => submarine:
         radius, speed, min_speed, max_speed, acceleration, cruise_speed, min_flow, pitch_authority,
@@ -90,17 +84,20 @@ pub(super) fn submarine(table: &mut Table<'_>) -> Reading<Kind> {
     }
     table.finish()?;
     table.check(submarine.validate())?;
-    Ok(Kind::Submarine(Box::new(submarine.autopilot(pilot == Pilot::Auto)), pilot))
+    Ok(Template::Submarine(Box::new(submarine.autopilot(pilot == Pilot::Auto)), pilot))
 }
 
-pub(super) fn salvo(table: &mut Table<'_>) -> Reading<Kind> {
+pub(super) fn salvo(table: &mut Table<'_>) -> Reading<Template> {
     let mut start = Torpedo::new(pose(table, "position")?);
     read_fields!(table => start: velocity, age);
     let sight_offset = table.get("sight_offset")?.unwrap_or_default();
     let replace = table.get("replace")?.unwrap_or(false);
-    check_turnable(table, start.velocity)?;
     table.check(check_vector("sight_offset", sight_offset, 1e6))?;
-    Ok(Kind::Torpedo(Box::new(Salvo { torpedo: torpedo(table, start)?, sight_offset, replace })))
+    Ok(Template::Torpedo(Box::new(Salvo {
+        torpedo: torpedo(table, start)?,
+        sight_offset,
+        replace,
+    })))
 }
 
 fn torpedo(table: &mut Table<'_>, mut torpedo: Torpedo) -> Reading<Torpedo> {
@@ -124,7 +121,7 @@ pub(super) fn emitter(table: &mut Table<'_>, mut emitter: Emitter) -> Reading<Em
     table.check(emitter.validate()).map(|()| emitter)
 }
 
-pub(super) fn camera(table: &mut Table<'_>) -> Reading<Kind> {
+pub(super) fn camera(table: &mut Table<'_>) -> Reading<Template> {
     let mut camera = Camera::untargeted();
     camera.orientation = pose(table, "position")?;
     camera.position = table.has("position").then_some(camera.orientation.position);
@@ -132,5 +129,5 @@ pub(super) fn camera(table: &mut Table<'_>) -> Reading<Kind> {
         view, follow, integrator, stiffness, damping, mass, rate, offset, look_at, offset_space,
         velocity, bounds, delay, height, with_heading, range, rise, orbit_rate, fov_degrees, near, far);
     table.finish()?;
-    table.check(camera.validate()).map(|()| Kind::Camera(Box::new(camera)))
+    table.check(camera.validate()).map(|()| Template::Camera(Box::new(camera)))
 }

@@ -1,7 +1,7 @@
 //! What a scene would take to run.
 
 use super::census::armed;
-use super::group::{Count, Kind};
+use super::group::{Count, Template};
 use super::load::Load;
 use super::plan::Scene;
 use crate::definition::Emitter;
@@ -39,12 +39,12 @@ impl Scene {
     fn emitters(&self) -> impl Iterator<Item = &Emitter> {
         let groups = self.groups.iter().filter(|group| group.count != Count::Exactly(0));
         let pairs = groups.map(|group| match &group.kind {
-            Kind::Emitter(emitter) => [Some(&**emitter), None],
-            Kind::Submarine(submarine, _) => {
+            Template::Emitter(emitter) => [Some(&**emitter), None],
+            Template::Submarine(submarine, _) => {
                 [submarine.wake.as_ref(), submarine.torpedo.trail.as_ref()]
             }
-            Kind::Torpedo(salvo) => [salvo.torpedo.trail.as_ref(), None],
-            Kind::Body(_) | Kind::Camera(_) => [None, None],
+            Template::Torpedo(salvo) => [salvo.torpedo.trail.as_ref(), None],
+            Template::Body(_) | Template::Camera(_) => [None, None],
         });
         pairs.flatten().flatten()
     }

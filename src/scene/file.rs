@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::action::{Action, Deed, Verb};
+use super::action::{Action, Operation, Verb};
 use super::census::Census;
 use super::error::{Fault, Reading, excerpt, line_of, suggestion};
-use super::group::{Count, Group, Kind, Members, Placement, split_copy};
+use super::group::{Count, EntityGroup, Members, Placement, Template, split_copy};
 use super::load::Load;
 use super::plan::Scene;
 use super::table::{Table, read_fields};
@@ -37,7 +37,7 @@ impl Mention {
 
 /// A group, with what is needed to join it to the rest and to point at it.
 struct Draft {
-    group: Group,
+    group: EntityGroup,
     name: Option<Mention>,
     link: Option<Mention>,
     count_offset: usize,
@@ -74,14 +74,15 @@ pub(super) fn read(source: &str) -> Reading<Scene> {
     let links =
         drafts.iter().map(|draft| draft.link.as_ref().map(|link| names.find(link)).transpose());
     let links = links.collect::<Reading<Vec<_>>>()?;
-    let mut groups: Vec<Group> = drafts.iter().map(|draft| draft.group.clone()).collect();
+    let mut groups: Vec<EntityGroup> = drafts.iter().map(|draft| draft.group.clone()).collect();
     groups.iter_mut().zip(links).for_each(|(group, link)| group.link = link);
     let actions = script.into_iter().map(|(action, on)| aim(action, on, &names, &groups));
     let mut actions = actions.collect::<Reading<Vec<_>>>()?;
     actions.sort_by(|a, b| a.at.total_cmp(&b.at));
 
     let order = parents_first(&groups, &drafts)?;
-    let scene = Scene { builder, load, groups, order, actions, flooding_line: None };
+    let scene =
+        Scene { source: source.into(), builder, load, groups, order, actions, flooding_line: None };
     scene
         .check_load(load)
         .map_err(|error| file.fault("hold", format!("cannot be met: {error}")))?;
@@ -111,7 +112,7 @@ fn draft(
     mut table: Table<'_>,
     link_key: Option<&'static str>,
     is_placed: bool,
-    read_kind: fn(&mut Table<'_>) -> Reading<Kind>,
+    read_kind: fn(&mut Table<'_>) -> Reading<Template>,
 ) -> Reading<Draft> {
     let name = Mention::read(&mut table, "name")?;
     let link = link_key.map_or(Ok(None), |key| Mention::read(&mut table, key))?;
@@ -119,11 +120,11 @@ fn draft(
     let placement =
         if is_placed { definitions::placement(&mut table)? } else { Placement::default() };
     let kind = read_kind(&mut table)?;
-    if count == Count::Cameras && !matches!(kind, Kind::Body(_) | Kind::Submarine(..)) {
+    if count == Count::Cameras && !matches!(kind, Template::Body(_) | Template::Submarine(..)) {
         return Err(table.fault("count", "can be \"cameras\" only for a body or a submarine"));
     }
     let rate_key = ["rate", "wake", "trail"].into_iter().find(|key| table.has(key));
-    let group = Group {
+    let group = EntityGroup {
         name: name.as_ref().map(|name| name.name.clone()),
         count,
         placement,
@@ -135,44 +136,44 @@ fn draft(
     Ok(Draft { group, name, link, count_offset, rate_offset })
 }
 
-fn emitter(table: &mut Table<'_>) -> Reading<Kind> {
+fn emitter(table: &mut Table<'_>) -> Reading<Template> {
     let emitter = definitions::emitter(table, Emitter::default())?;
-    table.required("on", table.has("on").then(|| Kind::Emitter(Box::new(emitter))))
+    table.required("on", table.has("on").then(|| Template::Emitter(Box::new(emitter))))
 }
 
-fn camera(table: &mut Table<'_>) -> Reading<Kind> {
+fn camera(table: &mut Table<'_>) -> Reading<Template> {
     let kind = definitions::camera(table)?;
-    let is_fixed = matches!(&kind, Kind::Camera(camera) if camera.view == View::Fixed);
+    let is_fixed = matches!(&kind, Template::Camera(camera) if camera.view == View::Fixed);
     table.required("target", (is_fixed || table.has("target")).then_some(kind))
 }
 
 fn action(mut table: Table<'_>) -> Reading<(Action, Option<Mention>)> {
     let (at, verb) = (table.get::<f64>("at")?, table.get::<Verb>("do")?);
     let on = Mention::read(&mut table, "on")?;
-    let deed = table.required("do", verb)?.0(&mut table)?;
+    let operation = table.required("do", verb)?.0(&mut table)?;
     table.finish()?;
     let at = table.required("at", at)?;
     table.check(check_range("at", at, 0.0, 1e12))?;
-    let on = match (deed, on) {
-        (Deed::ShiftOrigin(_), None) => None,
-        (Deed::ShiftOrigin(_), Some(on)) => {
+    let on = match (operation, on) {
+        (Operation::ShiftOrigin(_), None) => None,
+        (Operation::ShiftOrigin(_), Some(on)) => {
             return Err(on.fault("but shift_origin acts on everything"));
         }
         (_, on) => Some(table.required("on", on)?),
     };
-    Ok((Action { at, on: None, deed }, on))
+    Ok((Action { at, on: None, operation }, on))
 }
 
 fn aim(
     action: Action,
     on: Option<Mention>,
     names: &Names<'_>,
-    groups: &[Group],
+    groups: &[EntityGroup],
 ) -> Reading<Action> {
     let Some(on) = on else { return Ok(action) };
     let members = names.find(&on)?;
     let group = &groups[members.group];
-    match action.deed.needs_other_than(group) {
+    match action.operation.needs_other_than(group) {
         Some(needed) => {
             Err(on.fault(&format!("a {}; this action needs {needed}", group.kind.name())))
         }
@@ -230,7 +231,7 @@ impl<'a> Names<'a> {
 }
 
 /// An order in which each group comes after the one that it rides on or follows.
-fn parents_first(groups: &[Group], drafts: &[Draft]) -> Reading<Vec<usize>> {
+fn parents_first(groups: &[EntityGroup], drafts: &[Draft]) -> Reading<Vec<usize>> {
     let (mut order, mut reached_from) = (Vec::new(), vec![None; groups.len()]);
     for start in 0..groups.len() {
         let (first, mut next) = (order.len(), Some(start));

@@ -4,19 +4,20 @@ use glam::Vec3;
 
 use crate::definition::{Body, Camera, Emitter, Submarine, Torpedo};
 use crate::lanes::sin_cos;
-use crate::limits::MAX_DISTANCE;
+use crate::limits::{MAX_DISTANCE, MAX_SPEED};
 use crate::pose::Pose;
 use crate::random::unit;
+use crate::sim::Sim;
 
 #[derive(Clone, Debug)]
-pub(super) struct Group {
+pub(super) struct EntityGroup {
     pub name: Option<String>,
     /// For what rides on something, the copies on each parent.
     pub count: Count,
     pub placement: Placement,
     /// What it rides on or follows.
     pub link: Option<Members>,
-    pub kind: Kind,
+    pub kind: Template,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +41,7 @@ impl Members {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Kind {
+pub(super) enum Template {
     Body(Body),
     Submarine(Box<Submarine>, Pilot),
     Torpedo(Box<Salvo>),
@@ -48,7 +49,7 @@ pub(super) enum Kind {
     Camera(Box<Camera>),
 }
 
-impl Kind {
+impl Template {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Body(_) => "body",
@@ -84,26 +85,51 @@ pub(super) struct Placement {
     pub heading_spread: f32,
 }
 
+/// Where something starts, and how it is moving.
+#[derive(Clone, Copy)]
+pub(super) struct Outset {
+    pub pose: Pose,
+    pub velocity: Vec3,
+}
+
+impl Outset {
+    pub fn at_rest(pose: Pose) -> Self {
+        Self { pose, velocity: Vec3::ZERO }
+    }
+
+    /// A file gives the coordinates of time 0, and the origin may have been shifted since.
+    pub fn in_coordinates_of(mut self, sim: &Sim) -> Self {
+        self.pose.position = shifted(self.pose.position, sim);
+        self
+    }
+}
+
+/// A position of the file's, in the simulation's present coordinates.
+pub(super) fn shifted(position: Vec3, sim: &Sim) -> Vec3 {
+    within_range((position.as_dvec3() - sim.origin()).as_vec3())
+}
+
 impl Placement {
-    /// The pose and velocity of a copy. `key` is the copy's own randomness.
-    pub fn place(&self, (pose, velocity): (Pose, Vec3), copy: usize, key: u64) -> (Pose, Vec3) {
+    /// The outset of a copy. `key` is the copy's own randomness.
+    pub fn place(&self, Outset { pose, velocity }: Outset, copy: usize, key: u64) -> Outset {
         let signed = |channel: u64| 2.0 * unit(key, channel) - 1.0;
         let scatter = Vec3::new(signed(0), signed(1), signed(2)) * self.scatter;
         let position = pose.position + self.spacing * copy as f32 + scatter;
         let pose = Pose { position: within_range(position), ..pose };
         if self.heading_spread == 0.0 {
-            return (pose, velocity);
+            return Outset { pose, velocity };
         }
         let (sin, cos) = sin_cos(signed(3) * self.heading_spread);
         let turn = |v: Vec3| Vec3::new(v.x * cos + v.z * sin, v.y, v.z * cos - v.x * sin);
-        (pose.facing(turn(pose.forward), turn(pose.up)), turn(velocity))
+        let velocity = turn(velocity).clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
+        Outset { pose: pose.facing(turn(pose.forward), turn(pose.up)), velocity }
     }
 }
 
-impl Group {
+impl EntityGroup {
     /// What one of `copies` is called. A lone camera keeps its bare name when a load copies it.
     pub fn name_of(&self, copy: usize, copies: usize) -> Option<String> {
-        let is_alone = copies == 1 || matches!(self.kind, Kind::Camera(_));
+        let is_alone = copies == 1 || matches!(self.kind, Template::Camera(_));
         let is_bare = copy == 0 && is_alone && self.count == Count::Exactly(1);
         let name = self.name.as_ref()?;
         Some(if is_bare { name.clone() } else { format!("{name}#{}", copy + 1) })

@@ -57,3 +57,5 @@ impl Load {
         check_range("cameras", self.cameras.unwrap_or(0), 0, MAX_CAMERAS)
     }
 }
+
+crate::state::state!(Load { bubbles, torpedoes, cameras, seed } after_load(Load::validate));

@@ -1,7 +1,6 @@
 //! Scene files: TOML that describes a simulation, and what happens in it.
 
 mod action;
-mod armoury;
 mod census;
 mod definitions;
 mod error;
@@ -11,6 +10,8 @@ mod group;
 mod load;
 mod open;
 mod plan;
+mod resupply;
+mod snapshot;
 mod stage;
 mod table;
 mod text;
@@ -20,4 +21,5 @@ pub use error::SceneError;
 pub use estimate::Estimate;
 pub use load::Load;
 pub use plan::Scene;
+pub use snapshot::StageSnapshot;
 pub use stage::Stage;

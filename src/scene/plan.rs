@@ -1,7 +1,7 @@
 //! A scene that has been read and checked.
 
 use super::action::Action;
-use super::group::Group;
+use super::group::EntityGroup;
 use super::load::Load;
 use crate::sim::SimBuilder;
 
@@ -18,10 +18,12 @@ use crate::sim::SimBuilder;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Scene {
+    /// The text that it was read from, which is how a saved file holds it.
+    pub(super) source: std::sync::Arc<str>,
     pub(super) builder: SimBuilder,
     /// The file's `[hold]`.
     pub(super) load: Load,
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<EntityGroup>,
     /// The groups, each after the one that it rides on or follows.
     pub(super) order: Vec<usize>,
     /// In order of time.

@@ -1,41 +1,52 @@
 //! A scene that is running.
 
 use std::fmt;
+use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use hecs::Entity;
 
-use super::action::Deed;
-use super::armoury::Armoury;
+use super::action::Operation;
 use super::census::armed;
-use super::group::{Count, Group, Kind, Pilot, split_copy, stand_apart};
+use super::group::{Count, EntityGroup, Outset, Pilot, Template, shifted, split_copy, stand_apart};
 use super::load::Load;
 use super::plan::Scene;
+use super::resupply::{Resupply, SalvoCopy};
 use crate::definition::{Camera, View};
 use crate::error::{Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_STEP};
 use crate::random::{combine, stagger};
 use crate::sim::Sim;
+use crate::state::state;
 
 /// An action is due at a step that starts within this many seconds before its time.
 const PUNCTUALITY: f64 = 1e-6;
 
 /// A running [`Scene`]: its simulation, its names, and the actions still to come.
 pub struct Stage {
-    sim: Sim,
-    scene: Scene,
-    load: Load,
-    /// The copies of each group. They stay listed when they are despawned.
-    members: Vec<Vec<Entity>>,
-    next_action: usize,
-    armoury: Armoury,
+    pub(super) sim: Sim,
+    pub(super) scene: Arc<Scene>,
+    pub(super) progress: Progress,
 }
+
+/// How far a scene has got.
+#[derive(Default)]
+pub(super) struct Progress {
+    pub load: Load,
+    /// The copies of each group. They stay listed when they are despawned.
+    pub members: Vec<Vec<Entity>>,
+    pub next_action: usize,
+    pub steps: u64,
+    pub resupply: Resupply,
+}
+
+state!(Progress { load, members, next_action, steps, resupply });
 
 impl fmt::Debug for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stage")
             .field("sim", &self.sim)
-            .field("load", &self.load)
+            .field("load", &self.progress.load)
             .finish_non_exhaustive()
     }
 }
@@ -47,27 +58,21 @@ impl Stage {
     ///
     /// If the load passes a limit, or asks for something that the scene has no source of.
     pub fn new(scene: &Scene, load: Load) -> Result<Self> {
-        let (mut builder, mut armoury) = (scene.builder.clone(), Armoury::default());
+        let (mut builder, mut resupply) = (scene.builder.clone(), Resupply::default());
         builder.seed = load.seed.unwrap_or(builder.seed);
-        armoury.seed = builder.seed;
+        resupply.seed = builder.seed;
         if load.or(scene.load).bubbles.is_some() {
             builder.max_bubbles = MAX_BUBBLES;
         }
         let members = vec![Vec::new(); scene.groups.len()];
-        let mut stage = Self {
-            sim: builder.build()?,
-            scene: scene.clone(),
-            load,
-            members,
-            next_action: 0,
-            armoury,
-        };
+        let progress = Progress { load, members, next_action: 0, steps: 0, resupply };
+        let mut stage = Self { sim: builder.build()?, scene: Arc::new(scene.clone()), progress };
         stage.set_load(load).map(|()| stage)
     }
 
     /// The counts that are being held.
     pub fn load(&self) -> Load {
-        self.load
+        self.progress.load
     }
 
     /// Changes the held counts while running. Torpedoes and cameras come and go at once, and
@@ -75,38 +80,59 @@ impl Stage {
     /// and a stage that began with no held bubbles keeps its `max_bubbles`.
     pub fn set_load(&mut self, load: Load) -> Result<()> {
         let census = self.scene.census(load)?;
-        self.load = load.or(self.scene.load);
-        self.armoury.has_trails = self.load.bubbles != Some(0);
-        self.sim.hold_bubbles(self.load.bubbles)?;
-        self.sim.set_auto_fire(self.load.torpedoes.is_none());
+        self.progress.load = load.or(self.scene.load);
+        self.progress.resupply.has_trails = self.progress.load.bubbles != Some(0);
+        self.sim.hold_bubbles(self.progress.load.bubbles)?;
+        self.sim.set_auto_fire(self.progress.load.torpedoes.is_none());
         for position in 0..self.scene.order.len() {
             let index = self.scene.order[position];
             self.resize(index, census.copies[index])?;
         }
-        let groups = self.scene.groups.iter().zip(&self.members);
+        let groups = self.scene.groups.iter().zip(&self.progress.members);
         let has_salvos =
-            self.scene.groups.iter().any(|group| matches!(group.kind, Kind::Torpedo(_)));
+            self.scene.groups.iter().any(|group| matches!(group.kind, Template::Torpedo(_)));
         let suppliers = groups.filter(|(group, _)| !has_salvos && armed(group).is_some());
-        self.armoury.submarines = suppliers.flat_map(|(_, members)| members).copied().collect();
-        if let Some(count) = self.load.torpedoes.filter(|_| !has_salvos) {
+        self.progress.resupply.submarines =
+            suppliers.flat_map(|(_, members)| members).copied().collect();
+        if let Some(count) = self.progress.load.torpedoes.filter(|_| !has_salvos) {
             let surplus: Vec<Entity> =
                 self.sim.torpedoes().skip(count).map(|torpedo| torpedo.entity).collect();
             surplus.into_iter().try_for_each(|torpedo| self.sim.despawn(torpedo))?;
-            self.armoury.top_up(&mut self.sim, count, true)?;
+            self.progress.resupply.top_up(&mut self.sim, count, true)?;
+        }
+        self.refill_held_groups()
+    }
+
+    /// Makes again the torpedoes and cameras of a held count that are gone, whatever took them.
+    fn refill_held_groups(&mut self) -> Result<()> {
+        let is_short = |held: Option<usize>, count: usize| held.is_some_and(|held| count < held);
+        let lacks_torpedoes = is_short(self.progress.load.torpedoes, self.sim.torpedo_count());
+        let lacks_cameras = is_short(self.progress.load.cameras, self.sim.camera_count());
+        for index in (0..self.scene.groups.len()).take_while(|_| lacks_torpedoes || lacks_cameras) {
+            let count = match self.scene.groups[index].kind {
+                Template::Torpedo(_) if lacks_torpedoes => self.progress.members[index].len(),
+                Template::Camera(_) if lacks_cameras => self.progress.members[index].len(),
+                _ => 0,
+            };
+            for copy in 0..count {
+                if !self.sim.world().contains(self.progress.members[index][copy]) {
+                    self.progress.members[index][copy] = self.make(index, copy, count)?;
+                }
+            }
         }
         Ok(())
     }
 
     fn resize(&mut self, index: usize, count: usize) -> Result<()> {
-        let kept = count.min(self.members[index].len());
-        for entity in self.members[index].drain(kept..).rev() {
+        let kept = count.min(self.progress.members[index].len());
+        for entity in self.progress.members[index].drain(kept..).rev() {
             if self.sim.world().contains(entity) {
                 self.sim.despawn(entity)?;
             }
         }
         for copy in kept..count {
             let entity = self.make(index, copy, count)?;
-            self.members[index].push(entity);
+            self.progress.members[index].push(entity);
         }
         Ok(())
     }
@@ -114,45 +140,59 @@ impl Stage {
     /// Makes one of the `count` copies of a group, unless what it would ride on is gone.
     fn make(&mut self, index: usize, copy: usize, count: usize) -> Result<Entity> {
         let (sim, group) = (&mut self.sim, &self.scene.groups[index]);
-        let key = combine(combine(self.armoury.seed, index as u64), copy as u64);
-        let linked = group.link.map_or(&[][..], |link| link.among(&self.members[link.group]));
+        let key = combine(combine(self.progress.resupply.seed, index as u64), copy as u64);
+        let linked =
+            group.link.map_or(&[][..], |link| link.among(&self.progress.members[link.group]));
         let each = (count / linked.len().max(1)).max(1);
         let exists = |entity: &&Entity| sim.world().contains(**entity);
         let parent = linked.get(copy / each).filter(exists).copied();
         let target = linked.get(copy % linked.len().max(1)).filter(exists).copied();
         match (&group.kind, parent) {
-            (Kind::Body(body), None) if group.link.is_none() => {
-                let (pose, velocity) = group.placement.place((body.pose, body.velocity), copy, key);
+            (Template::Body(body), None) if group.link.is_none() => {
+                let outset = Outset { pose: body.pose, velocity: body.velocity };
+                let Outset { pose, velocity } =
+                    group.placement.place(outset, copy, key).in_coordinates_of(sim);
                 sim.add_body(body.clone().pose(pose).velocity(velocity))
             }
-            (Kind::Body(_) | Kind::Emitter(_), None) => Ok(Entity::DANGLING),
-            (Kind::Body(body), Some(parent)) => {
-                let (local, _) = group.placement.place((body.pose, Vec3::ZERO), copy % each, key);
+            (Template::Body(_) | Template::Emitter(_), None) => Ok(Entity::DANGLING),
+            (Template::Body(body), Some(parent)) => {
+                let local =
+                    group.placement.place(Outset::at_rest(body.pose), copy % each, key).pose;
                 let entity = sim.add_body(body.clone())?;
                 sim.attach(entity, parent, local).map(|()| entity)
             }
-            (Kind::Emitter(emitter), Some(parent)) => {
+            (Template::Emitter(emitter), Some(parent)) => {
                 let phase = (emitter.phase + stagger(copy as u64)).fract();
                 sim.add_emitter(
                     parent,
                     emitter.as_ref().clone().phase(if copy == 0 { emitter.phase } else { phase }),
                 )
             }
-            (Kind::Submarine(submarine, _), _) => {
-                let (pose, _) = group.placement.place((submarine.pose, Vec3::ZERO), copy, key);
+            (Template::Submarine(submarine, _), _) => {
+                let outset = group.placement.place(Outset::at_rest(submarine.pose), copy, key);
+                let pose = outset.in_coordinates_of(sim).pose;
                 let mut submarine = submarine.as_ref().clone().pose(pose);
-                if !self.armoury.has_trails {
+                if !self.progress.resupply.has_trails {
                     (submarine.wake, submarine.torpedo.trail) = (None, None);
                 }
                 sim.add_submarine(submarine)
             }
-            (Kind::Torpedo(salvo), _) => {
-                let is_under_way = salvo.replace || self.load.torpedoes.is_some();
-                self.armoury.launch(sim, (group, salvo), (index, copy), is_under_way)
+            (Template::Torpedo(salvo), _) => {
+                let is_under_way = salvo.replace || self.progress.load.torpedoes.is_some();
+                self.progress.resupply.launch(
+                    sim,
+                    SalvoCopy { group, salvo, index, copy },
+                    is_under_way,
+                )
             }
-            (Kind::Camera(camera), _) => {
+            (Template::Camera(camera), _) => {
                 let view = if target.is_some() { camera.view } else { View::Fixed };
-                let camera = Camera { target, view, ..camera.as_ref().clone() };
+                // A fixed camera with no position stands on the origin that the file speaks of.
+                let is_moved = view == View::Fixed && sim.origin() != DVec3::ZERO;
+                let position = camera.position.or(is_moved.then_some(Vec3::ZERO));
+                let position = position.map(|position| shifted(position, sim));
+                let bounds = camera.bounds.map(|(min, max)| (shifted(min, sim), shifted(max, sim)));
+                let camera = Camera { target, view, position, bounds, ..camera.as_ref().clone() };
                 let is_extra = matches!(group.count, Count::Exactly(written) if copy >= written.max(linked.len()));
                 sim.add_camera(if is_extra { stand_apart(camera, key) } else { camera })
             }
@@ -163,26 +203,36 @@ impl Stage {
     pub fn step(&mut self, seconds: impl Into<f64>) -> Result<()> {
         let seconds = seconds.into();
         check_range("seconds", seconds, 0.0, MAX_STEP)?;
-        let held = self.load.torpedoes;
+        let held = self.progress.load.torpedoes;
         let now = self.sim.time() + PUNCTUALITY;
         while let Some(action) =
-            self.scene.actions.get(self.next_action).filter(|action| action.at <= now)
+            self.scene.actions.get(self.progress.next_action).filter(|action| action.at <= now)
         {
-            self.next_action += 1;
-            let entities = action.on.map_or(&[][..], |on| on.among(&self.members[on.group]));
-            if held.is_none() || !matches!(action.deed, Deed::Fire) {
-                action.deed.carry_out(&mut self.sim, entities)?;
+            self.progress.next_action += 1;
+            let entities =
+                action.on.map_or(&[][..], |on| on.among(&self.progress.members[on.group]));
+            let is_held_back = held.is_some() && matches!(action.operation, Operation::Fire);
+            let is_repeat = self.sim.is_replaying() && action.operation.is_for_effects();
+            if !is_held_back && !is_repeat {
+                action.operation.carry_out(&mut self.sim, entities)?;
             }
         }
         let stepped = self.sim.step(seconds);
-        self.armoury.replace_ended(
+        self.progress.steps += 1;
+        self.progress.resupply.replace_ended(
             &mut self.sim,
             &self.scene.groups,
-            &mut self.members,
+            &mut self.progress.members,
             held.is_some(),
         )?;
-        self.armoury.top_up(&mut self.sim, held.unwrap_or(0), false)?;
+        self.progress.resupply.top_up(&mut self.sim, held.unwrap_or(0), false)?;
+        self.refill_held_groups()?;
         stepped
+    }
+
+    /// The steps that it has taken since time 0.
+    pub fn steps(&self) -> u64 {
+        self.progress.steps
     }
 
     /// The simulation.
@@ -200,7 +250,7 @@ impl Stage {
         let find = |(name, copy): (&str, usize)| {
             let index =
                 self.scene.groups.iter().position(|group| group.name.as_deref() == Some(name))?;
-            self.members[index].get(copy).copied()
+            self.progress.members[index].get(copy).copied()
         };
         find((name, 0)).or_else(|| find(split_copy(name)?))
     }
@@ -216,8 +266,8 @@ impl Stage {
 
     /// The first submarine whose `pilot` is `player`.
     pub fn player(&self) -> Option<Entity> {
-        let is_player = |group: &Group| {
-            matches!(group.kind, Kind::Submarine(_, Pilot::Player))
+        let is_player = |group: &EntityGroup| {
+            matches!(group.kind, Template::Submarine(_, Pilot::Player))
                 && group.count != Count::Exactly(0)
         };
         self.groups().find(|(group, _)| is_player(group))?.1.first().copied()
@@ -225,14 +275,14 @@ impl Stage {
 
     /// The scene's first camera that still exists.
     pub fn main_camera(&self) -> Option<Entity> {
-        let cameras = self.groups().filter(|(group, _)| matches!(group.kind, Kind::Camera(_)));
+        let cameras = self.groups().filter(|(group, _)| matches!(group.kind, Template::Camera(_)));
         cameras
             .flat_map(|(_, members)| members)
             .copied()
             .find(|&camera| self.sim.camera(camera).is_some())
     }
 
-    fn groups(&self) -> impl Iterator<Item = (&Group, &Vec<Entity>)> {
-        self.scene.groups.iter().zip(&self.members)
+    fn groups(&self) -> impl Iterator<Item = (&EntityGroup, &Vec<Entity>)> {
+        self.scene.groups.iter().zip(&self.progress.members)
     }
 }

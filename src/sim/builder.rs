@@ -1,9 +1,10 @@
 //! The settings that a simulation starts with.
 
-use glam::DVec3;
 use hecs::World;
 
 use super::Sim;
+use super::replay::EffectsClock;
+use super::state::Gameplay;
 use crate::bubble::Bubbles;
 use crate::definition::{Water, WhenFull, setters};
 use crate::error::{Error, Result, check_range};
@@ -58,30 +59,27 @@ impl SimBuilder {
     pub(super) fn finish(self, backend: Backend) -> Sim {
         // Room for an ordinary step's worth, so that none of these grows in a steady run.
         const ROOM: usize = 256;
+        let mut game = Gameplay::default();
+        (game.seed, game.water, game.auto_fire) = (self.seed, self.water, true);
+        game.events.reserve(ROOM);
+        game.new_events.reserve(ROOM);
+        let mut effects = EffectsClock::default();
+        effects.fresh_emitters.reserve(ROOM);
         Sim {
             world: World::new(),
-            world_was_lent: false,
-            water: self.water,
-            time: 0.0,
-            seed: self.seed,
-            origin: DVec3::ZERO,
+            game,
+            effects,
             bubbles: Bubbles::new(self.seed, self.max_bubbles, self.when_full),
-            torpedoes: Default::default(),
-            submarines: Default::default(),
             cameras: Default::default(),
-            attachments: Default::default(),
-            fresh_emitters: Vec::with_capacity(ROOM),
-            fresh_cameras: Vec::new(),
-            reloading: Vec::with_capacity(ROOM),
-            auto_fire: true,
-            events: Vec::with_capacity(ROOM),
-            new_events: Vec::with_capacity(ROOM),
-            faults: Default::default(),
+            registry: Default::default(),
+            component_types: Default::default(),
+            emitter_settings: Default::default(),
+            restore_buffers: Default::default(),
             tasks: Tasks::new(backend),
             phases: Vec::with_capacity(ROOM),
             task_spans: Vec::with_capacity(ROOM),
             spheres: Vec::new(),
-            doomed: Vec::with_capacity(ROOM),
+            entities: Vec::with_capacity(ROOM),
         }
     }
 }

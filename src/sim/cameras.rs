@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use hecs::Entity;
 
 use super::Sim;
-use super::poses::{archetypes_with, with_poses, write_poses};
-use super::upkeep::live_slot;
-use crate::camera::Shot;
-use crate::component::{Children, IsCamera};
+use super::bridge::{with_poses, write_poses};
+use super::registry::Kind;
+use crate::attachment::Jump;
+use crate::camera::StepLimits;
+use crate::component::IsCamera;
 use crate::definition::{Camera, View};
 use crate::error::{Error, Result, check_count, require};
 use crate::event::EventKind;
@@ -23,9 +24,6 @@ enum Start {
     WhereItIs,
 }
 
-/// An entity that has jumped, with its pose before and after.
-pub(super) type Jump = (Entity, Pose, Pose);
-
 impl Sim {
     /// Adds a camera. Its entity has a [`Pose`], so it can carry things and be followed in turn.
     pub fn add_camera(&mut self, camera: Camera) -> Result<Entity> {
@@ -36,7 +34,7 @@ impl Sim {
             (None, view) if view != View::Fixed => Start::OnItsGoal,
             _ => Start::WhereItIs,
         };
-        let entity = self.spawn((Pose::default(), IsCamera));
+        let entity = self.spawn_on_idle_id(self.cameras.added, (Pose::default(), IsCamera));
         self.cameras.add(entity, camera);
         self.restart_camera(entity, start);
         Ok(entity)
@@ -82,7 +80,7 @@ impl Sim {
     }
 
     pub(super) fn camera_slot(&self, camera: Entity) -> Result<usize> {
-        let slot = live_slot::<IsCamera, _, _, _>(self, &self.cameras.store, camera);
+        let slot = self.slot(Kind::Camera, camera);
         slot.ok_or(Error::WrongEntity { field: "camera", expected: "a camera" })
     }
 
@@ -109,22 +107,33 @@ impl Sim {
         Ok(Viewpoint { pose: self.cameras.pose(slot), fov_degrees, aspect, near, far })
     }
 
-    fn shot(&self, duration: f32) -> Shot {
-        Shot::new(duration, self.water.floor(), self.water.ceiling())
+    /// What a camera saw at an instant in the last step, as for [`pose_between`](Self::pose_between).
+    pub fn viewpoint_between(
+        &self,
+        camera: Entity,
+        aspect: f32,
+        fraction: f32,
+    ) -> Result<Viewpoint> {
+        let at_the_end = self.viewpoint(camera, aspect)?;
+        Ok(Viewpoint { pose: self.pose_between(camera, fraction)?, ..at_the_end })
+    }
+
+    fn step_limits(&self, duration: f32) -> StepLimits {
+        StepLimits::new(duration, self.game.water.floor(), self.game.water.ceiling())
     }
 
     /// Settles a camera now, so that it can be read, and again as the next step begins, in case
     /// its target is moved meanwhile.
     fn restart_camera(&mut self, camera: Entity, start: Start) {
-        if let Some((_, before, after)) = self.settle_camera(camera, start)
-            && self.world.satisfies::<&Children>(camera)
+        if let Some(jump) = self.settle_camera(camera, start)
+            && self.riders(camera).next().is_some()
         {
-            self.carry_along(camera, before, after);
+            self.carry_along(jump);
         }
         if let Some(slot) = self.cameras.store.slot(camera) {
             self.cameras.store.cold[slot].starts_on_goal = start == Start::OnItsGoal;
         }
-        self.fresh_cameras.push(camera);
+        self.cameras.fresh.push(camera);
     }
 
     fn settle_camera(&mut self, camera: Entity, start: Start) -> Option<Jump> {
@@ -132,14 +141,15 @@ impl Sim {
         let target = self.cameras.store.hot[slot].target;
         let subject = target.and_then(|target| self.pose(target)).filter(Pose::is_usable);
         let before = self.cameras.pose(slot);
-        self.cameras.settle(slot, subject, (self.time, self.shot(0.0)), start == Start::OnItsGoal);
+        let (time, limits) = (self.effects.time, self.step_limits(0.0));
+        self.cameras.settle(slot, subject, time, limits, start == Start::OnItsGoal);
         let after = self.cameras.pose(slot);
         self.set_pose(camera, after);
-        Some((camera, before, after))
+        Some(Jump { entity: camera, before, after })
     }
 
     pub(super) fn start_fresh_cameras(&mut self) {
-        let mut fresh = std::mem::take(&mut self.fresh_cameras);
+        let mut fresh = std::mem::take(&mut self.cameras.fresh);
         for camera in fresh.drain(..) {
             let Some(slot) = self.cameras.store.slot(camera) else { continue };
             let is_on_goal = self.cameras.store.cold[slot].starts_on_goal;
@@ -148,55 +158,59 @@ impl Sim {
                 if is_on_goal { Start::OnItsGoal } else { Start::WhereItIs },
             );
         }
-        self.fresh_cameras = fresh;
+        self.cameras.fresh = fresh;
     }
 
     /// Moves the cameras that follow any of `jumps` by the same amount, and returns their own jumps.
     pub(super) fn jump_cameras(&mut self, jumps: &[Jump], done: &mut HashSet<Entity>) -> Vec<Jump> {
         let mut moved = Vec::new();
-        for &(target, from, to) in jumps.iter().filter(|jump| jump.1.is_usable()) {
-            for camera in self.cameras.followers(target) {
+        for jump in jumps.iter().filter(|jump| jump.before.is_usable()) {
+            for camera in self.cameras.followers(jump.entity) {
                 let Some(slot) = self.camera_slot(camera).ok().filter(|_| done.insert(camera))
                 else {
                     continue;
                 };
                 let before = self.cameras.pose(slot);
                 if self.cameras.store.cold[slot].camera.view != View::Fixed {
-                    self.cameras.jump(slot, to.position - from.position);
+                    self.cameras.jump(slot, jump.after.position - jump.before.position);
                 }
                 self.settle_camera(camera, Start::WhereItIs);
-                moved.push((camera, before, self.cameras.pose(slot)));
+                moved.push(Jump { entity: camera, before, after: self.cameras.pose(slot) });
             }
         }
         moved
     }
 
-    pub(super) fn follow_targets(&mut self, time: f64, duration: f32) {
+    /// Moves the cameras for `seconds`, at the end of a step that ends at `time`.
+    pub(super) fn follow_targets(&mut self, time: f64, seconds: f64) {
         if self.cameras.store.is_empty() {
             return;
         }
-        let (shot, cameras, tasks) = (self.shot(duration), &mut self.cameras, &self.tasks);
+        let (end, limits) = (self.effects.time + seconds, self.step_limits(seconds as f32));
+        let (cameras, tasks) = (&mut self.cameras, &self.tasks);
         with_poses(&self.world, |poses| {
-            cameras.follow(tasks, (time, shot), |target| poses.unchecked(target))
+            cameras.follow(tasks, end, limits, |target| poses.unchecked(target));
         });
-        write_poses::<IsCamera, _, _, _>(&self.world, tasks, &cameras.store, |block| &block.pose);
+        self.report_unseen_targets(time);
+        let store = &mut self.cameras.store;
+        write_poses::<IsCamera, _, _, _>(&self.world, &self.tasks, store, |block| &block.pose);
+        if self.game.attachments.has_root_among(|root| store.slot(root).is_some()) {
+            self.place_attachments();
+        }
+    }
 
-        let mut unseen = std::mem::take(cameras.unseen.items());
-        unseen.sort_unstable();
+    fn report_unseen_targets(&mut self, time: f64) {
+        let mut unseen = std::mem::take(self.cameras.unseen.items());
+        unseen.sort_unstable_by_key(|&slot| self.cameras.store.cold[slot].serial);
         for slot in unseen.drain(..) {
             let (camera, link) =
                 (self.cameras.store.owners()[slot], &mut self.cameras.store.hot[slot]);
             if let Some(target) = link.target.take_if(|target| !self.world.contains(*target)) {
                 self.report(time, EventKind::TargetLost { camera, target });
-            } else {
-                self.faults.now.extend(link.target.map(|target| (target, "Pose")));
+            } else if let Some(target) = link.target {
+                self.game.faults.note(target, "Pose");
             }
         }
         *self.cameras.unseen.items() = unseen;
-
-        let carries_something = |archetype: &hecs::Archetype| archetype.has::<Children>();
-        if archetypes_with::<IsCamera>(&self.world).any(carries_something) {
-            self.place_attachments();
-        }
     }
 }

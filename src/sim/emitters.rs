@@ -1,12 +1,12 @@
 //! The calls that mount and drive emitters, and their part of a step.
 
-use hecs::{Archetype, Entity};
+use hecs::{Entity, Ref};
 
-use super::Sim;
-use super::poses::{archetypes_with, with_poses};
-use super::upkeep::live_slot;
-use crate::bubble::{Parent, Slice};
-use crate::component::{IsEmitter, IsTorpedo};
+use super::bridge::with_poses;
+use super::registry::Kind;
+use super::{Sim, known_to_exist};
+use crate::bubble::Slice;
+use crate::component::{IsEmitter, Mounted};
 use crate::definition::Emitter;
 use crate::error::{Error, Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_RATE};
@@ -35,16 +35,35 @@ impl Sim {
         self.check_room(1)?;
         self.give_pose(parent);
         let entity = self.mount(parent, pose, &emitter);
-        self.fresh_emitters.push(entity);
+        self.effects.fresh_emitters.push(entity);
         Ok(entity)
     }
 
     pub(super) fn mount(&mut self, parent: Entity, pose: Pose, emitter: &Emitter) -> Entity {
-        let entity = self.spawn((IsEmitter,));
+        let mounted = self.share_settings(parent, emitter);
+        let entity = self.spawn((IsEmitter, mounted));
         self.adopt(parent, entity);
-        let depth = self.water.ceiling() - pose.transform_point(emitter.offset).y;
-        self.bubbles.add_emitter(entity, (parent, pose), emitter, depth);
+        self.start_emitter(entity, parent, pose, emitter);
         entity
+    }
+
+    /// Rate and phase are what most often differ among emitters that are otherwise alike.
+    fn share_settings(&mut self, parent: Entity, emitter: &Emitter) -> Mounted {
+        let settings = self.emitter_settings.share(&emitter.clone().rate(0.0).phase(0.0));
+        Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase }
+    }
+
+    fn start_emitter(&mut self, entity: Entity, parent: Entity, pose: Pose, emitter: &Emitter) {
+        let depth = self.game.water.ceiling() - pose.transform_point(emitter.offset).y;
+        self.bubbles.add_emitter(entity, (parent, pose), emitter, depth);
+    }
+
+    /// Starts an emitter again whose entity a restore of gameplay has brought back.
+    pub(super) fn restart_emitter(&mut self, entity: Entity, mounted: Mounted) {
+        let pose = self.written_pose(mounted.parent).filter(Pose::is_usable).unwrap_or_default();
+        self.start_emitter(entity, mounted.parent, pose, &mounted.emitter());
+        self.effects.fresh_emitters.push(entity);
+        known_to_exist(self.world.insert_one(entity, mounted));
     }
 
     /// Mounts one of many alike, so that it does not release in step with the others.
@@ -59,14 +78,12 @@ impl Sim {
     }
 
     pub(super) fn emitter_slot(&self, emitter: Entity) -> Result<usize> {
-        let slot = live_slot::<IsEmitter, _, _, _>(self, &self.bubbles.emitters, emitter);
+        let slot = self.slot(Kind::Emitter, emitter);
         slot.ok_or(Error::WrongEntity { field: "emitter", expected: "an emitter" })
     }
 
-    /// An emitter's parent, and its pose in that parent's frame.
-    pub(super) fn nozzle(&self, emitter: Entity) -> Option<(Entity, Pose)> {
-        let (slot, emitters) = (self.emitter_slot(emitter).ok()?, &self.bubbles.emitters);
-        Some((emitters.hot[slot].parent.entity, Pose::at(emitters.cold[slot].offset())))
+    pub(super) fn mounted(&self, emitter: Entity) -> Option<Ref<'_, Mounted>> {
+        self.world.get::<&Mounted>(emitter).ok()
     }
 
     /// Sets an emitter's births a second; 0 switches it off.
@@ -74,9 +91,12 @@ impl Sim {
         check_range("rate", rate, 0.0, MAX_RATE)?;
         let slot = self.emitter_slot(emitter)?;
         if self.bubbles.rate(slot) == 0.0 && rate > 0.0 {
-            self.fresh_emitters.push(emitter);
+            self.effects.fresh_emitters.push(emitter);
         }
         self.bubbles.set_rate(slot, rate);
+        if let Ok(mounted) = self.world.query_one_mut::<&mut Mounted>(emitter) {
+            mounted.rate = rate;
+        }
         Ok(())
     }
 
@@ -87,7 +107,9 @@ impl Sim {
         let slot = self.emitter_slot(emitter)?;
         let parent = self.bubbles.emitters.hot[slot].parent.entity;
         let pose = self.usable_pose(parent, "parent")?;
-        self.bubbles.burst(slot, count, pose, self.velocity(parent).unwrap_or_default());
+        if !self.is_replaying() {
+            self.bubbles.burst(slot, count, pose, self.velocity(emitter).unwrap_or_default());
+        }
         Ok(())
     }
 
@@ -111,12 +133,12 @@ impl Sim {
     }
 
     pub(super) fn start_fresh_paths(&mut self) {
-        if self.fresh_emitters.is_empty() && self.fresh_cameras.is_empty() {
+        if self.effects.fresh_emitters.is_empty() && self.cameras.fresh.is_empty() {
             return;
         }
         self.place_attachments();
         self.start_fresh_cameras();
-        let (fresh, emitters) = (&mut self.fresh_emitters, &mut self.bubbles.emitters);
+        let (fresh, emitters) = (&mut self.effects.fresh_emitters, &mut self.bubbles.emitters);
         with_poses(&self.world, |poses| {
             for emitter in fresh.drain(..) {
                 let Some(slot) = emitters.slot(emitter) else { continue };
@@ -131,7 +153,7 @@ impl Sim {
     pub(super) fn mark_sliced_emitters(&mut self) {
         for slot in 0..self.bubbles.emitters.len() {
             let root = self.root(self.bubbles.emitters.hot[slot].parent.entity);
-            let is_vehicle = self.torpedo_slot(root).is_some() || self.submarine_slot(root).is_ok();
+            let is_vehicle = matches!(self.kind(root), Some(Kind::Torpedo | Kind::Submarine));
             self.bubbles.emitters.hot[slot].is_sliced = is_vehicle;
         }
     }
@@ -140,23 +162,12 @@ impl Sim {
         if self.bubbles.emitters.is_empty() {
             return;
         }
-        let (bubbles, tasks, torpedoes) = (&mut self.bubbles, &self.tasks, &self.torpedoes.store);
-        let archetype = archetypes_with::<IsTorpedo>(&self.world).next();
-        let column = archetype.and_then(|archetype| archetype.get::<&Pose>());
-        let (ids, rows) = archetype.map(Archetype::ids).zip(column.as_deref()).unwrap_or_default();
+        let (bubbles, torpedoes) = (&mut self.bubbles, &self.game.torpedoes.store);
         with_poses(&self.world, |poses| {
-            // As torpedoes come and go their ids scatter, and looking each up misses the cache.
-            // Their rows stay in step with their trails, so a trail remembers its torpedo's row.
-            bubbles.release(tasks, slice, |Parent { entity, hint }| {
-                if ids.get(*hint as usize) == Some(&entity.id()) {
-                    return rows.get(*hint as usize);
-                }
-                if *hint != u32::MAX {
-                    *hint = torpedoes.slot(*entity).map_or(u32::MAX, |slot| slot as u32);
-                }
-                poses.unchecked(*entity)
+            bubbles.release(&self.tasks, slice, |parent| {
+                poses.of_parent(parent, |entity| torpedoes.slot(entity))
             });
         });
-        self.faults.now.extend(bubbles.take_stranded().map(|parent| (parent, "Pose")));
+        bubbles.take_stranded().for_each(|parent| self.game.faults.note(parent, "Pose"));
     }
 }

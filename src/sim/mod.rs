@@ -1,80 +1,91 @@
 //! The simulation: the hecs world, the stores beside it, and the traffic between them.
+//!
+//! `registry` knows what every entity is, and `bridge` carries poses between the world and the
+//! stores. `motion` has the one rule for velocity, and `state` the one walk over all state. `step`
+//! runs the phases, and each other file holds the calls for one kind of thing.
 
+mod bodies;
+mod bridge;
 mod builder;
 mod cameras;
+mod components;
 mod emitters;
+mod faults;
 mod hierarchy;
+mod motion;
 mod output;
-mod poses;
+mod registration;
+mod registry;
+mod replay;
+mod restore;
+mod riders;
+#[cfg(feature = "save")]
+mod saved;
+mod snapshot;
+mod state;
 mod step;
 mod submarines;
+mod tables;
+mod targets;
+mod teleport;
 mod torpedoes;
-mod upkeep;
 
 use std::fmt;
 
-use glam::{DVec3, Vec3};
 use hecs::{Entity, World};
 
 pub use builder::SimBuilder;
+use components::ComponentTypes;
 pub use emitters::EmitterState;
 pub use output::Stats;
+pub use registration::Registration;
+use registry::Registry;
+use replay::EffectsClock;
+use restore::RestoreBuffers;
+pub use snapshot::Snapshot;
+use state::Gameplay;
 pub use submarines::SubmarineState;
 pub use torpedoes::TorpedoState;
-use upkeep::Faults;
 
-use crate::attachment::Attachments;
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
-use crate::component::{Children, Target, Velocity};
-use crate::definition::{Body, Water};
-use crate::error::{Error, Result, check_count};
+use crate::definition::{Emitter, Water};
+use crate::error::{Error, Result};
 use crate::event::{Event, EventKind};
 use crate::lanes::{Backend, Simd};
-use crate::limits::MAX_OTHER_ENTITIES;
-use crate::submarine::Submarines;
+use crate::state::Interner;
 use crate::tasks::{Span, Tasks};
-use crate::torpedo::{Sphere, Torpedoes};
+use crate::torpedo::Sphere;
 
 /// A simulation. Add things to it, call [`step`](Self::step), and read what is there.
 ///
 /// Steps run on the rayon pool that they are called from, or on the global one. The same seed and
 /// calls give the same results on any CPU and with any number of threads.
 pub struct Sim {
+    // The state, which `state.rs` walks.
     world: World,
-    /// Whether the user has had the world since the stores were last checked against it.
-    world_was_lent: bool,
-    water: Water,
-    time: f64,
-    seed: u64,
-    /// The sum of all shifts of the origin.
-    origin: DVec3,
+    game: Gameplay,
+    effects: EffectsClock,
     bubbles: Bubbles,
-    torpedoes: Torpedoes,
-    submarines: Submarines,
     cameras: Cameras,
-    attachments: Attachments,
-    /// Emitters and cameras whose paths start at the poses held as the next step begins.
-    fresh_emitters: Vec<Entity>,
-    fresh_cameras: Vec<Entity>,
-    /// Empty hardpoints, and when each is loaded again.
-    reloading: Vec<(f64, Entity)>,
-    auto_fire: bool,
-    /// The events of the last step, and those of calls since.
-    events: Vec<Event>,
-    new_events: Vec<Event>,
-    faults: Faults,
+
+    // Nothing from here on can change a result.
+    registry: Registry,
+    component_types: ComponentTypes,
+    emitter_settings: Interner<Emitter>,
+    restore_buffers: RestoreBuffers,
     tasks: Tasks,
     phases: Vec<Span>,
     task_spans: Vec<Span>,
     spheres: Vec<Sphere>,
-    doomed: Vec<Entity>,
+    /// A list for any one function's use.
+    entities: Vec<Entity>,
 }
 
 impl fmt::Debug for Sim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Sim");
-        fields.field("time", &self.time).field("stats", &self.stats()).finish_non_exhaustive()
+        fields.field("time", &self.time()).field("stats", &self.stats()).finish_non_exhaustive()
     }
 }
 
@@ -104,26 +115,26 @@ impl Sim {
     ///
     /// Each step overwrites the poses of submarines, torpedoes, cameras and attachments: move those
     /// with [`teleport`](Self::teleport). What rides on an entity that you despawn here goes at the
-    /// next step, which also spends a few nanoseconds an entity looking for such changes.
+    /// next step, which then spends a few nanoseconds an entity finding it.
     pub fn world_mut(&mut self) -> &mut World {
-        self.world_was_lent = true;
+        self.registry.lend();
         &mut self.world
     }
 
     /// The seconds that have been simulated.
     pub fn time(&self) -> f64 {
-        self.time
+        self.game.time
     }
 
     /// The water.
     pub fn water(&self) -> Water {
-        self.water
+        self.game.water
     }
 
     /// Changes the water from the next step on.
     pub fn set_water(&mut self, water: Water) -> Result<()> {
         water.validate()?;
-        self.water = water;
+        self.game.water = water;
         Ok(())
     }
 
@@ -140,31 +151,11 @@ impl Sim {
 
     /// What happened in the last step and in the calls that led up to it, in a fixed order.
     pub fn events(&self) -> &[Event] {
-        &self.events
-    }
-
-    /// Adds something that moves at constant velocity.
-    pub fn add_body(&mut self, body: Body) -> Result<Entity> {
-        body.validate()?;
-        self.check_room(1)?;
-        let (pose, children) = (body.pose, Children::default());
-        let (velocity, target) = (Velocity::new(body.velocity), Target::new(body.radius));
-        Ok(match (body.velocity != Vec3::ZERO, body.radius > 0.0) {
-            (false, false) => self.spawn((pose, children)),
-            (true, false) => self.spawn((pose, children, velocity)),
-            (false, true) => self.spawn((pose, children, target)),
-            (true, true) => self.spawn((pose, children, velocity, target)),
-        })
-    }
-
-    fn check_room(&self, more: usize) -> Result<()> {
-        let exempt = self.cameras.store.len() + 2 * self.torpedoes.store.len();
-        let others = (self.world.len() as usize).saturating_sub(exempt);
-        check_count("entities", others + more, MAX_OTHER_ENTITIES)
+        &self.game.events
     }
 
     fn report(&mut self, time: f64, kind: EventKind) {
-        self.new_events.push(Event { time, kind });
+        self.game.new_events.push(Event { time, kind });
     }
 }
 

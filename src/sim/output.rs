@@ -1,13 +1,8 @@
-//! Reading a simulation: bubbles for renderers, counts, and the checksum.
-
-use hecs::Component;
+//! Reading a simulation: bubbles for renderers, and counts.
 
 use super::Sim;
 use crate::bubble::{Bubble, BubbleCounts, BubbleInstance};
-use crate::component::{Hardpoint, Target, Velocity};
 use crate::error::Result;
-use crate::pose::Pose;
-use crate::random::{combine, hash_floats};
 use crate::viewpoint::Viewpoint;
 
 /// How much there is of everything.
@@ -53,17 +48,17 @@ impl Sim {
         budget: usize,
         out: &mut Vec<BubbleInstance>,
     ) -> Result<usize> {
-        self.bubbles.pack((self.time, self.tasks.backend), Some(view), budget, out)
+        self.bubbles.pack((self.effects.time, self.tasks.backend), Some(view), budget, out)
     }
 
     /// Like [`pack_bubbles`](Self::pack_bubbles), with none left out.
     pub fn pack_all_bubbles(&self, out: &mut Vec<BubbleInstance>) -> Result<()> {
-        self.bubbles.pack((self.time, self.tasks.backend), None, usize::MAX, out).map(drop)
+        self.bubbles.pack((self.effects.time, self.tasks.backend), None, usize::MAX, out).map(drop)
     }
 
     /// Every live bubble in full, in packing order. Far slower than packing.
     pub fn bubbles(&self) -> impl Iterator<Item = Bubble> + '_ {
-        self.bubbles.iter(self.time)
+        self.bubbles.iter(self.effects.time)
     }
 
     /// The counts. Entities despawned straight from the world leave them at the next step.
@@ -71,55 +66,25 @@ impl Sim {
         let usage = self.bubbles.usage();
         Stats {
             bubbles: self.bubbles.counts,
-            torpedoes: self.torpedoes.store.len(),
-            submarines: self.submarines.store.len(),
+            torpedoes: self.game.torpedoes.store.len(),
+            submarines: self.game.submarines.store.len(),
             cameras: self.cameras.store.len(),
             emitters: self.bubbles.emitters.len(),
             bubble_styles: self.bubbles.styles(),
             bubble_pages: usage.pages,
             bubble_capacity: usage.lanes,
             bubble_bytes: usage.bytes,
-            hit_candidates: self.torpedoes.candidates,
+            hit_candidates: self.game.torpedoes.candidates,
         }
     }
 
     #[cfg(feature = "scene")]
     pub(crate) fn torpedo_count(&self) -> usize {
-        self.torpedoes.store.len()
+        self.game.torpedoes.store.len()
     }
 
-    /// A hash of all state, whatever its order in memory. It is the same on every CPU and for any
-    /// number of threads, but may differ between versions of this crate.
-    pub fn checksum(&self) -> u64 {
-        let water = self.water;
-        let heights = [water.turbulence, water.eddy_size, water.floor(), water.ceiling()];
-        let origin = self.origin.to_array().map(f64::to_bits);
-        let reloads = self.reloading.iter().map(|(ready, _)| combine(0, ready.to_bits()));
-        let parts = [
-            self.time.to_bits(),
-            hash_floats(0, heights.into_iter().chain(water.current.to_array())),
-            self.bubbles.checksum(),
-            self.torpedoes.checksum(),
-            self.submarines.checksum(),
-            self.cameras.checksum(),
-            self.attachments.store.checksum(|_, ()| 0),
-            reloads.fold(0, u64::wrapping_add),
-            self.sum(
-                |pose: &Pose| if pose.is_usable() { hash_floats(0, pose.floats()) } else { 1 },
-            ),
-            self.sum(|velocity: &Velocity| {
-                let parts =
-                    velocity.linear.to_array().into_iter().chain(velocity.residual.to_array());
-                // The bits of a NaN differ between CPUs.
-                hash_floats(0, parts.filter(|part| !part.is_nan()))
-            }),
-            self.sum(|target: &Target| hash_floats(0, [target.radius])),
-            self.sum(|hardpoint: &Hardpoint| hardpoint.is_loaded.into()),
-        ];
-        parts.into_iter().chain(origin).fold(0, combine)
-    }
-
-    fn sum<T: Component>(&self, hash: impl Fn(&T) -> u64) -> u64 {
-        self.world.query::<&T>().iter().map(hash).fold(0, u64::wrapping_add)
+    #[cfg(feature = "scene")]
+    pub(crate) fn camera_count(&self) -> usize {
+        self.cameras.store.len()
     }
 }

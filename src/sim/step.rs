@@ -3,12 +3,9 @@
 use std::time::Instant;
 
 use super::Sim;
-use super::poses::{coast, write_poses};
 use crate::bubble::{Conditions, Flow, Slice};
-use crate::component::IsSubmarine;
 use crate::error::{Result, check_range};
 use crate::limits::MAX_STEP;
-use crate::submarine::Depths;
 use crate::tasks::Span;
 
 /// Submarines and torpedoes take longer steps in slices.
@@ -37,61 +34,97 @@ impl Sim {
 
     fn run_phases(&mut self, duration: f64) -> Result<()> {
         self.phases.clear();
-        let (start, end) = (self.time, self.time + duration);
-        let conditions = Conditions {
-            time: end,
-            duration: duration as f32,
-            flow: Flow::new(&self.water, start, self.origin),
-            surface: self.water.ceiling(),
-        };
-        self.phase("upkeep", Self::begin_step);
-        self.phase("bubbles", |sim| sim.bubbles.advance(&sim.tasks, &conditions));
+        // The seconds for which bubbles and cameras move: all of the step, except in a replay.
+        let effects = self.effects.take_step(duration);
+        self.phase("upkeep", |sim| sim.begin_step(duration, effects.is_some()));
+        let conditions = effects.map(|duration| self.conditions(duration));
+        if let Some(conditions) = &conditions {
+            self.phase("bubbles", |sim| sim.bubbles.advance(&sim.tasks, conditions));
+        }
         let count = self.plan_slices(duration);
         for number in 1..=count {
-            let slice = Slice { number, count, duration: duration / count as f64 };
-            self.run_slice(slice, &conditions);
+            self.run_slice(Slice { number, count, duration: duration / count as f64 }, effects);
         }
-        let births = self.phase("births", |sim| sim.bubbles.give_birth(&sim.tasks, &conditions));
-        self.time = end;
-        self.phase("upkeep", Self::end_step);
+        let births = conditions.map_or(Ok(()), |conditions| {
+            self.phase("births", |sim| sim.bubbles.give_birth(&sim.tasks, &conditions))
+        });
+        self.game.time += duration;
+        self.effects.time += effects.unwrap_or(0.0);
+        self.phase("upkeep", |sim| sim.end_step(duration));
         self.task_spans.clear();
         self.task_spans.append(self.tasks.spans.items());
         births
     }
 
-    fn run_slice(&mut self, slice: Slice, step: &Conditions) {
-        let duration = slice.duration as f32;
-        let start = step.time - slice.remaining() - slice.duration;
-        self.phase("bodies", |sim| coast(&sim.world, &sim.tasks, duration, &sim.faults.velocities));
-        self.phase("submarines", |sim| sim.sail(duration));
-        self.phase("torpedoes", |sim| sim.fly_torpedoes(start, duration));
-        self.phase("attachments", Self::place_attachments);
-        self.phase("hits", |sim| sim.find_endings(duration));
-        if slice.is_last() {
-            self.phase("cameras", |sim| sim.follow_targets(step.time, step.duration));
+    fn conditions(&self, duration: f64) -> Conditions {
+        let (start, water) = (self.effects.time, &self.game.water);
+        Conditions {
+            time: start + duration,
+            duration: duration as f32,
+            flow: Flow::new(water, start, self.game.origin),
+            surface: water.ceiling(),
         }
-        self.phase("emitters", |sim| sim.release_bubbles(slice));
-        self.phase("upkeep", |sim| sim.retire_torpedoes(start, slice));
+    }
+
+    fn begin_step(&mut self, duration: f64, has_effects: bool) {
+        self.catch_up();
+        self.settle_riders();
+        if duration > 0.0 {
+            self.enrol_newcomers();
+            self.fire_on_autopilot();
+        }
+        self.game.torpedoes.candidates = 0;
+        if has_effects {
+            self.start_fresh_paths();
+        }
+    }
+
+    fn run_slice(&mut self, slice: Slice, effects: Option<f64>) {
+        let duration = slice.duration as f32;
+        let start = self.game.time + (slice.number - 1) as f64 * slice.duration;
+        // Even with no time to move in, the kernels would mend rounding, and so change the state.
+        if slice.duration > 0.0 {
+            self.phase("bodies", |sim| sim.coast(duration));
+            self.phase("submarines", |sim| sim.sail(duration));
+            self.phase("torpedoes", |sim| sim.fly_torpedoes(start, duration));
+        }
+        self.phase("attachments", Self::place_attachments);
+        self.phase("hits", |sim| sim.find_endings(slice));
+        if let Some(seconds) = effects {
+            if slice.is_last() {
+                let end = start + slice.duration;
+                self.phase("cameras", |sim| sim.follow_targets(end, seconds));
+            }
+            let slice = Slice { duration: seconds / slice.count as f64, ..slice };
+            self.phase("emitters", |sim| sim.release_bubbles(slice));
+        }
+        self.phase("upkeep", |sim| sim.retire_torpedoes(start, slice, effects));
+    }
+
+    fn end_step(&mut self, duration: f64) {
+        if duration > 0.0 {
+            self.game.last_step = duration;
+            self.extend_traces();
+        }
+        self.finish_reloading();
+        self.report_faults();
+        std::mem::swap(&mut self.game.events, &mut self.game.new_events);
+        self.game.new_events.clear();
     }
 
     fn plan_slices(&mut self, duration: f64) -> usize {
-        if self.submarines.store.is_empty() && self.torpedoes.store.is_empty() {
-            return 1;
-        }
+        let has_vehicles =
+            !self.game.submarines.store.is_empty() || !self.game.torpedoes.store.is_empty();
         // An `f32` 0.05 is a little over, and is still one slice.
-        let count = ((duration / LONGEST_SLICE * (1.0 - 1e-6)).ceil() as usize).max(1);
+        let count = (duration / LONGEST_SLICE * (1.0 - 1e-6)).ceil() as usize;
+        let count = if has_vehicles { count.max(1) } else { 1 };
+        if duration > 0.0 {
+            self.game.torpedoes.begin_step(count);
+        }
         if count > 1 {
             self.mark_sliced_emitters();
         }
         count
-    }
-
-    fn sail(&mut self, duration: f32) {
-        let depths = Depths { floor: self.water.floor(), ceiling: self.water.ceiling() };
-        self.submarines.sail(&self.tasks, duration, depths);
-        let store = &self.submarines.store;
-        write_poses::<IsSubmarine, _, _, _>(&self.world, &self.tasks, store, |block| &block.pose);
-        self.match_wakes_to_speed();
     }
 
     fn phase<R>(&mut self, name: &'static str, work: impl FnOnce(&mut Self) -> R) -> R {

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::lanes::{Column, Column3};
+use crate::state::columns;
 use crate::store::PoseColumns;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -49,3 +50,20 @@ pub(crate) struct Depths {
     pub floor: f32,
     pub ceiling: f32,
 }
+
+columns!(Route { engaged, home, roam, angle, skew });
+columns!(Axes { pitch, roll, yaw });
+columns!(SubmarineBlock {
+    pose,
+    speed,
+    stick,
+    throttle,
+    authority,
+    acceleration,
+    min_speed,
+    max_speed,
+    cruise_speed,
+    min_flow,
+    radius,
+    route
+});

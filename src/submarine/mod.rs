@@ -14,8 +14,11 @@ use block::SubmarineBlock;
 use motion::sail;
 
 use crate::definition::{Controls, Submarine, Torpedo};
+use crate::error::check_range;
 use crate::lanes::dispatch;
+use crate::pose::Pose;
 use crate::random::{combine, unit};
+use crate::state::{Interner, Shared, state};
 use crate::store::Store;
 use crate::tasks::Tasks;
 
@@ -23,31 +26,74 @@ const BLOCKS_PER_TASK: usize = 64;
 /// With the widest roam, this keeps an autopilot within 1 km of the origin.
 const DEEPEST_HOME: f32 = 300.0;
 
+/// Steps that should add up to an exact time can fall short of it by rounding.
+const PUNCTUALITY: f64 = 1e-6;
+/// In seconds. It bounds the shots that an autopilot makes up for after a long step.
+const SHORTEST_FIRE_INTERVAL: f64 = 0.01;
+
 /// What every step looks at.
-pub(crate) struct Watch {
+pub(crate) struct Timers {
     /// When the autopilot next fires.
-    pub next_shot: f64,
+    next_shot: f64,
+    /// When the first of its empty racks is loaded again.
+    next_reload: f64,
     /// The speed that the wake's rate was last set for.
-    pub wake_speed: f32,
+    wake_speed: f32,
+}
+
+state!(Timers { next_shot, next_reload } unhashed { wake_speed });
+
+pub(crate) struct Rack {
+    pub hardpoint: Entity,
+    /// When it is loaded again, if it is empty.
+    ready_at: Option<f64>,
+}
+
+state!(Rack { hardpoint, ready_at });
+
+impl Rack {
+    pub fn new(hardpoint: Entity) -> Self {
+        Self { hardpoint, ready_at: None }
+    }
 }
 
 pub(crate) struct Equipment {
-    pub hardpoints: Vec<Entity>,
-    /// The hardpoint that is tried first at the next shot.
-    pub next_hardpoint: usize,
+    /// Counts up as submarines are added.
+    serial: u64,
+    pub racks: Vec<Rack>,
+    /// The rack that is tried first at the next shot.
+    pub next_rack: usize,
     pub nozzles: Vec<Entity>,
     /// Of each nozzle, at cruise speed.
-    pub wake_rate: f32,
-    pub torpedo: Torpedo,
-    pub reload: f32,
-    pub fire_interval: f32,
+    wake_rate: f32,
+    pub torpedo: Shared<Torpedo>,
+    reload: f32,
+    fire_interval: f32,
+}
+
+state!(Equipment { serial, racks, next_rack, torpedo, reload, fire_interval }
+bubbles { nozzles, wake_rate }
+after_load(|equipment: &mut Equipment| {
+    check_range("next_rack", equipment.next_rack, 0, equipment.racks.len())
+}));
+
+/// A shot of an autopilot's that has come due.
+pub(crate) struct DueShot {
+    pub submarine: Entity,
+    pub due: f64,
+    serial: u64,
 }
 
 #[derive(Default)]
 pub(crate) struct Submarines {
-    pub store: Store<SubmarineBlock, Watch, Equipment>,
+    pub store: Store<SubmarineBlock, Timers, Equipment>,
     added: u64,
+    /// The memory for [`take_shots`](Self::take_shots).
+    pub shots: Vec<DueShot>,
+    weapons: Interner<Torpedo>,
 }
+
+state!(Submarines { added, store } scratch { shots, weapons });
 
 impl Submarines {
     /// Adds a submarine with no parts yet, and returns its slot.
@@ -55,24 +101,27 @@ impl Submarines {
         &mut self,
         entity: Entity,
         submarine: &Submarine,
-        (seed, time): (u64, f64),
+        seed: u64,
+        time: f64,
         origin: Vec3,
     ) -> usize {
         self.added += 1;
         let key = combine(!seed, self.added);
         let first_shot = submarine.fire_interval * (0.25 + unit(key, 0));
-        let watch = Watch { next_shot: time + f64::from(first_shot), wake_speed: f32::NAN };
+        let next_shot = time + f64::from(first_shot);
+        let timers = Timers { next_shot, next_reload: f64::MAX, wake_speed: f32::NAN };
         let nozzles = submarine.nozzles.len().max(1) as f32;
         let equipment = Equipment {
-            hardpoints: Vec::new(),
-            next_hardpoint: 0,
+            serial: self.added,
+            racks: Vec::new(),
+            next_rack: 0,
             nozzles: Vec::new(),
             wake_rate: submarine.wake.as_ref().map_or(0.0, |wake| wake.rate / nozzles),
-            torpedo: submarine.torpedo.clone(),
+            torpedo: self.weapons.share(&submarine.torpedo),
             reload: submarine.reload,
             fire_interval: submarine.fire_interval,
         };
-        let slot = self.store.push(entity, watch, equipment);
+        let slot = self.store.push(entity, timers, equipment);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &submarine.pose);
         let depth = (submarine.pose.position.y - origin.y).clamp(-DEEPEST_HOME, DEEPEST_HOME);
@@ -143,15 +192,61 @@ impl Submarines {
         block.route.engaged.0[lane] = f32::from(engaged);
     }
 
-    /// Whether the autopilot fires now. If so, its next shot is scheduled.
-    pub fn takes_shot(&mut self, slot: usize, time: f64) -> bool {
-        if self.store.hot[slot].next_shot > time {
-            return false;
+    /// The shots that are due by `time`, in the order in which their submarines were added. Each
+    /// timer keeps its remainder, so the rate of fire does not depend on the steps.
+    pub fn take_shots(&mut self, time: f64) -> Vec<DueShot> {
+        let mut shots = std::mem::take(&mut self.shots);
+        shots.reserve(self.store.len());
+        for slot in 0..self.store.len() {
+            while self.store.hot[slot].next_shot <= time {
+                let Equipment { fire_interval, serial, .. } = self.store.cold[slot];
+                let due = self.store.hot[slot].next_shot;
+                let interval = f64::from(fire_interval).max(SHORTEST_FIRE_INTERVAL);
+                let fires = fire_interval > 0.0;
+                self.store.hot[slot].next_shot = if fires { due + interval } else { f64::MAX };
+                if fires && self.has_autopilot(slot) {
+                    shots.push(DueShot { submarine: self.store.owners()[slot], due, serial });
+                }
+            }
         }
-        let interval = self.store.cold[slot].fire_interval;
-        self.store.hot[slot].next_shot =
-            if interval > 0.0 { time + f64::from(interval) } else { f64::MAX };
-        interval > 0.0 && self.has_autopilot(slot)
+        shots.sort_unstable_by_key(|shot| (shot.serial, shot.due.to_bits()));
+        shots
+    }
+
+    /// Notes a shot from a rack that was `due` by `time`, and tells whether the rack is now empty.
+    pub fn empty_rack(&mut self, slot: usize, rack: usize, due: f64, time: f64) -> bool {
+        let (timers, equipment) = (&mut self.store.hot[slot], &mut self.store.cold[slot]);
+        equipment.next_rack = (rack + 1) % equipment.racks.len();
+        let ready_at = due + f64::from(equipment.reload);
+        if ready_at > time {
+            equipment.racks[rack].ready_at = Some(ready_at);
+            timers.next_reload = timers.next_reload.min(ready_at);
+        }
+        ready_at > time
+    }
+
+    /// Calls `load` with the hardpoint of each rack that has become ready by `time`.
+    pub fn reload(&mut self, time: f64, mut load: impl FnMut(Entity)) {
+        let (all, time) = (self.store.hot.iter_mut().zip(&mut self.store.cold), time + PUNCTUALITY);
+        for (timers, equipment) in all.filter(|(timers, _)| timers.next_reload <= time) {
+            for rack in &mut equipment.racks {
+                if rack.ready_at.take_if(|ready_at| *ready_at <= time).is_some() {
+                    load(rack.hardpoint);
+                }
+            }
+            let waiting = equipment.racks.iter().filter_map(|rack| rack.ready_at);
+            timers.next_reload = waiting.fold(f64::MAX, f64::min);
+        }
+    }
+
+    /// Has every wake's rate set again at the next step.
+    pub fn forget_wake_rates(&mut self) {
+        self.store.hot.iter_mut().for_each(|timers| timers.wake_speed = f32::NAN);
+    }
+
+    pub fn place(&mut self, slot: usize, pose: &Pose) {
+        let (block, lane) = self.store.lane_mut(slot);
+        block.pose.set(lane, pose);
     }
 
     pub fn sail(&mut self, tasks: &Tasks, duration: f32, depths: Depths) {
@@ -168,11 +263,5 @@ impl Submarines {
             block.pose.position.translate(lane, by);
             block.route.home.translate(lane, by);
         }
-    }
-
-    pub fn checksum(&self) -> u64 {
-        self.store.checksum(|watch, parts| {
-            combine(watch.next_shot.to_bits(), parts.next_hardpoint as u64)
-        })
     }
 }

@@ -8,8 +8,8 @@ use crate::lanes::{
     BLOCK, Column, Column3, Float, Frame, Group, Lanes, Mask, V3, set_lanes, small_sin_cos,
     turn_toward,
 };
-use crate::pose::Pose;
-use crate::store::PoseColumns;
+use crate::state::columns;
+use crate::store::{BlocksWithPoses, PoseColumns};
 
 /// Steps that should add up to an exact age can fall short of it by rounding.
 const AGE_TOLERANCE: f32 = 1e-5;
@@ -21,6 +21,8 @@ const BATCH: usize = 4;
 #[repr(C)]
 pub(crate) struct TorpedoBlock {
     pub pose: PoseColumns,
+    /// Its forward as the last leg began; zero if it has been launched or teleported since.
+    pub last_forward: Column3,
     pub velocity: Column3,
     pub sight_origin: Column3,
     pub sight_direction: Column3,
@@ -35,21 +37,47 @@ pub(crate) struct TorpedoBlock {
     pub lifetime: Column,
 }
 
+columns!(TorpedoBlock {
+    pose,
+    last_forward,
+    velocity,
+    sight_origin,
+    sight_direction,
+    launched,
+    thrust,
+    max_speed,
+    aim_ahead,
+    turn_rate,
+    spin,
+    steer_after,
+    lifetime
+});
+
 /// A time as the sum of two `f32`s, so that lanes can subtract times precisely.
 #[derive(Clone, Copy)]
-pub(super) struct Clock(pub f32, pub f32);
+pub(super) struct Clock {
+    pub high: f32,
+    pub low: f32,
+}
 
 impl From<f64> for Clock {
     fn from(time: f64) -> Self {
-        Self(time as f32, (time - f64::from(time as f32)) as f32)
+        Self { high: time as f32, low: (time - f64::from(time as f32)) as f32 }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Leg {
-    pub start: Clock,
-    pub duration: f32,
-    pub seabed: f32,
+pub(crate) struct Leg {
+    pub(super) start: f64,
+    clock: Clock,
+    pub(super) duration: f32,
+    pub(super) seabed: f32,
+}
+
+impl Leg {
+    pub fn new(start: f64, duration: f32, seabed: f32) -> Self {
+        Self { start, clock: start.into(), duration, seabed }
+    }
 }
 
 /// Flies blocks for one leg, writes as many `poses` as there are, and returns the greatest speed.
@@ -57,7 +85,7 @@ pub(super) struct Leg {
 #[inline(always)]
 pub(super) fn fly<L: Lanes>(
     lanes: L,
-    (blocks, poses): (&mut [TorpedoBlock], &mut [Pose]),
+    BlocksWithPoses { blocks, mut poses }: BlocksWithPoses<'_, '_, TorpedoBlock>,
     leg: Leg,
     on_end: impl Fn(&TorpedoBlock, usize),
 ) -> f32 {
@@ -69,13 +97,13 @@ pub(super) fn fly<L: Lanes>(
             steer(lanes, &mut blocks[index], leg);
         }
         for index in batch.clone() {
-            lanes.prefetch(poses.as_chunks::<BLOCK>().0.get(index + BATCH));
+            lanes.prefetch(poses.beside(index + BATCH).first_chunk::<BLOCK>());
             for lane in set_lanes(propel(lanes, &mut blocks[index], leg, &mut fastest)) {
                 on_end(&blocks[index], index * BLOCK + lane);
             }
         }
-        for (block, poses) in blocks[batch].iter().zip(poses.chunks_mut(BLOCK).skip(first)) {
-            block.pose.copy_to(lanes, poses);
+        for index in batch {
+            blocks[index].pose.copy_to(lanes, poses.beside(index));
         }
     }
     fastest.greatest_lane()
@@ -84,7 +112,8 @@ pub(super) fn fly<L: Lanes>(
 /// At the start of the leg.
 #[inline(always)]
 fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], leg: Leg) -> L::Float {
-    (at.splat(leg.start.0) - at.load(high)) + (at.splat(leg.start.1 + AGE_TOLERANCE) - at.load(low))
+    (at.splat(leg.clock.high) - at.load(high))
+        + (at.splat(leg.clock.low + AGE_TOLERANCE) - at.load(low))
 }
 
 /// Spins a block, and turns it toward its sighting lines. [`propel`] must follow.
@@ -92,6 +121,7 @@ fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], leg: Leg) -> L::Float 
 fn steer<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg) {
     for at in Group::all(lanes) {
         let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * leg.duration);
+        at.store3(&mut block.last_forward, frame.forward);
         let (origin, line) = (at.load3(&block.sight_origin), at.load3(&block.sight_direction));
         let aim = line * at.load(&block.aim_ahead)
             - (at.load3(&block.pose.position) - origin).reject(line);
@@ -125,7 +155,7 @@ fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg, fastest: &mut 
 }
 
 #[inline(always)]
-fn spin<F: Float>(frame: Frame<F>, angle: F) -> Frame<F> {
+pub(super) fn spin<F: Float>(frame: Frame<F>, angle: F) -> Frame<F> {
     let (sin, cos) = small_sin_cos(angle);
     Frame { up: frame.up * cos + frame.right() * sin, ..frame }
 }

@@ -17,6 +17,8 @@ const LEVELS: u32 = 16;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Sphere {
     pub entity: Entity,
+    /// Breaks ties between targets.
+    pub seniority: u64,
     /// At the end of the leg.
     pub centre: Vec3,
     pub radius: f32,

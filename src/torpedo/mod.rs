@@ -8,27 +8,33 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use glam::Vec3;
 use hecs::Entity;
 
-use flight::{Clock, Leg, TorpedoBlock, fly};
+pub(crate) use flight::Leg;
+use flight::{Clock, TorpedoBlock, fly, spin};
 use grid::Grid;
 pub(crate) use grid::Sphere;
 
 use crate::definition::Torpedo;
 use crate::lanes::{BLOCK, Column, Float, Group, Lanes, dispatch, set_lanes};
-use crate::pose::Pose;
-use crate::store::{Store, are_aligned};
-use crate::tasks::{Chunked, Inbox, Tasks};
+use crate::pose::{Pose, Stride};
+use crate::state::state;
+use crate::store::{BlocksWithPoses, PoseStrips, Store};
+use crate::tasks::{Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 128;
 
 pub(crate) struct Warhead {
     launcher: Option<Entity>,
     pub burst: usize,
+    /// Counts up as torpedoes are launched, and so orders them whatever their ids and slots.
+    pub serial: u64,
 }
+
+state!(Warhead { launcher, serial } bubbles { burst });
 
 /// In order of precedence, when two fall on the same instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fate {
-    Hit(Entity),
+    Hit { seniority: u64, target: Entity },
     Grounded,
     Expired,
 }
@@ -49,13 +55,22 @@ pub(crate) struct Torpedoes {
     pub endings: Inbox<Ending>,
     /// Pairs of torpedo and target that the broad phase has passed on in this step.
     pub candidates: usize,
+    /// The greatest speed in the last leg.
+    pub fastest: f32,
+    launched: u64,
+    /// By entity id, the poses that the last step began with, if it had several legs. The start of a
+    /// single leg follows from its end, which spares every step a copy of every pose.
+    starts: Vec<Pose>,
     grid: Grid,
-    fastest: f32,
 }
+
+state!(Torpedoes { launched, store } unhashed { starts, candidates } scratch { endings, fastest, grid });
 
 impl Torpedoes {
     pub fn add(&mut self, entity: Entity, torpedo: &Torpedo, time: f64) {
-        let warhead = Warhead { launcher: torpedo.launcher, burst: torpedo.burst };
+        self.launched += 1;
+        let warhead =
+            Warhead { launcher: torpedo.launcher, burst: torpedo.burst, serial: self.launched };
         let slot = self.store.push(entity, (), warhead);
         let (block, lane) = self.store.lane_mut(slot);
         let sight = torpedo.sight.unwrap_or(torpedo.pose);
@@ -63,7 +78,7 @@ impl Torpedoes {
         block.velocity.set(lane, torpedo.velocity);
         block.sight_origin.set(lane, sight.position);
         block.sight_direction.set(lane, sight.forward);
-        let Clock(high, low) = (time - f64::from(torpedo.age)).into();
+        let Clock { high, low } = (time - f64::from(torpedo.age)).into();
         (block.launched[0].0[lane], block.launched[1].0[lane]) = (high, low);
         block.thrust.0[lane] = torpedo.thrust;
         block.max_speed.0[lane] = torpedo.max_speed;
@@ -89,6 +104,45 @@ impl Torpedoes {
         let (block, lane) = self.store.lane_mut(slot);
         block.sight_origin.translate(lane, pose.position - block.pose.position.get(lane));
         block.pose.set(lane, pose);
+        block.last_forward.set(lane, Vec3::ZERO);
+    }
+
+    pub fn sight(&self, slot: usize) -> Pose {
+        let (block, lane) = self.store.lane(slot);
+        let frame = Pose::default().frame().facing(block.sight_direction.get(lane).into());
+        Pose::from_frame(block.sight_origin.get(lane), frame)
+    }
+
+    pub fn set_sight(&mut self, slot: usize, sight: &Pose) {
+        let (block, lane) = self.store.lane_mut(slot);
+        block.sight_origin.set(lane, sight.position);
+        block.sight_direction.set(lane, sight.forward);
+    }
+
+    /// Readies for a step of this many legs.
+    pub fn begin_step(&mut self, legs: usize) {
+        self.starts.clear();
+        for (slot, owner) in self.store.owners().iter().enumerate().take_while(|_| legs > 1) {
+            let (id, (block, lane)) = (owner.id() as usize, self.store.lane(slot));
+            self.starts.resize(self.starts.len().max(id + 1), Pose::LOST);
+            self.starts[id] = block.pose.get(lane);
+        }
+    }
+
+    /// Where a torpedo began and ended the last step, which took `duration`.
+    pub fn stride(&self, slot: usize, duration: f32) -> Stride {
+        let (block, lane) = self.store.lane(slot);
+        let (to, last_forward) = (block.pose.get(lane), block.last_forward.get(lane));
+        if last_forward == Vec3::ZERO {
+            return Stride::still(to);
+        }
+        let from = self.starts.get(self.store.owners()[slot].id() as usize).copied();
+        let from = from.unwrap_or_else(|| {
+            let frame =
+                spin(to.frame().facing(last_forward.into()), -block.spin.0[lane] * duration);
+            Pose::from_frame(to.position - block.velocity.get(lane) * duration, frame)
+        });
+        Stride { from, to }
     }
 
     pub fn translate(&mut self, by: Vec3) {
@@ -97,45 +151,7 @@ impl Torpedoes {
             block.pose.position.translate(lane, by);
             block.sight_origin.translate(lane, by);
         }
-    }
-
-    /// Flies every torpedo from `start` for `duration`, and notes those that expire or ground.
-    ///
-    /// `poses` and `ids` are rows of the world. Those that line up with the store are written
-    /// while the lanes are in cache, and the result is whether that was all of them.
-    pub fn fly(
-        &mut self,
-        tasks: &Tasks,
-        (start, duration): (f64, f32),
-        seabed: f32,
-        (ids, poses): (&[u32], &mut [Pose]),
-    ) -> bool {
-        let leg = Leg { start: start.into(), duration, seabed };
-        let (endings, fastest, written) = (&self.endings, AtomicU32::new(0), AtomicUsize::new(0));
-        let (blocks, owners) = self.store.blocks_and_owners();
-        tasks.for_each(
-            (blocks, Chunked::<_, BLOCK>(poses)),
-            BLOCKS_PER_TASK,
-            |first, (blocks, Chunked(poses))| {
-                let slots = first * BLOCK..first * BLOCK + poses.len();
-                let on_end = |block: &TorpedoBlock, slot: usize| {
-                    if first * BLOCK + slot < owners.len() {
-                        endings.push(own_ending(block, first * BLOCK + slot, start, leg));
-                    }
-                };
-                let rows = ids.get(slots.clone()).zip(owners.get(slots));
-                let speed = dispatch!(tasks.backend, lanes => {
-                    let is_aligned = rows.is_some_and(|(ids, owners)| are_aligned(ids, owners));
-                    let poses = if is_aligned { poses } else { &mut [] };
-                    written.fetch_add(poses.len(), Relaxed);
-                    fly(lanes, (blocks, poses), leg, on_end)
-                });
-                // Floats that are not negative order as their bits do.
-                fastest.fetch_max(speed.abs().to_bits(), Relaxed);
-            },
-        );
-        self.fastest = f32::from_bits(fastest.into_inner());
-        written.into_inner() == owners.len()
+        self.starts.iter_mut().for_each(|start| start.position += by);
     }
 
     /// Notes every torpedo whose path over the last leg crossed one of `spheres`.
@@ -179,7 +195,7 @@ impl Torpedoes {
                     candidates += 1;
                     let motion = block.velocity.get(lane) * duration;
                     if let Some(share) = sphere.first_touch(block.pose.position.get(lane), motion) {
-                        self.note_hit(first + lane, sphere.entity, share);
+                        self.note_hit(first + lane, sphere, share);
                     }
                 }
             }
@@ -188,10 +204,16 @@ impl Torpedoes {
     }
 
     #[cold]
-    fn note_hit(&self, slot: usize, target: Entity, share: f32) {
+    fn note_hit(&self, slot: usize, sphere: &Sphere, share: f32) {
+        let Sphere { entity: target, seniority, .. } = *sphere;
         let torpedo = self.store.owners()[slot];
         if target != torpedo && Some(target) != self.store.cold[slot].launcher {
-            self.endings.push(Ending { torpedo, slot, fate: Fate::Hit(target), share });
+            self.endings.push(Ending {
+                torpedo,
+                slot,
+                fate: Fate::Hit { seniority, target },
+                share,
+            });
         }
     }
 
@@ -206,12 +228,35 @@ impl Torpedoes {
             let overshoot = block.velocity.get(lane) * (duration * (1.0 - ending.share));
             block.pose.position.translate(lane, -overshoot);
         }
-        endings.sort_unstable_by_key(|ending| (ending.share.to_bits(), ending.torpedo));
+        let warheads = &self.store.cold;
+        endings
+            .sort_unstable_by_key(|ending| (ending.share.to_bits(), warheads[ending.slot].serial));
     }
+}
 
-    pub fn checksum(&self) -> u64 {
-        self.store.checksum(|(), warhead| warhead.burst as u64)
-    }
+/// Flies every torpedo for a leg, writes the poses beside them while they are in the cache, notes those
+/// that expire or ground, and returns the greatest speed.
+pub(crate) fn fly_all<'a>(
+    tasks: &Tasks,
+    store: &'a mut Store<TorpedoBlock, (), Warhead>,
+    poses: PoseStrips<'a, '_>,
+    leg: Leg,
+    endings: &Inbox<Ending>,
+) -> f32 {
+    let (count, grain, fastest) =
+        (store.len(), poses.grain(BLOCKS_PER_TASK * BLOCK), AtomicU32::new(0));
+    tasks.for_each(BlocksWithPoses { blocks: &mut store.blocks, poses }, grain, |_, part| {
+        let first = part.first() * BLOCK;
+        let on_end = |block: &TorpedoBlock, slot: usize| {
+            if first + slot < count {
+                endings.push(own_ending(block, first + slot, leg));
+            }
+        };
+        let speed = dispatch!(tasks.backend, lanes => fly(lanes, part, leg, on_end));
+        // Floats that are not negative order as their bits do.
+        fastest.fetch_max(speed.abs().to_bits(), Relaxed);
+    });
+    f32::from_bits(fastest.into_inner())
 }
 
 fn age(block: &TorpedoBlock, lane: usize, time: f64) -> f32 {
@@ -221,10 +266,10 @@ fn age(block: &TorpedoBlock, lane: usize, time: f64) -> f32 {
 
 /// The ending of a torpedo that the kernel has found too old or too low.
 #[cold]
-fn own_ending(block: &TorpedoBlock, slot: usize, start: f64, leg: Leg) -> Ending {
+fn own_ending(block: &TorpedoBlock, slot: usize, leg: Leg) -> Ending {
     let lane = slot % BLOCK;
     let share_of = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
-    let expiry = share_of(block.lifetime.0[lane] - age(block, lane, start), leg.duration);
+    let expiry = share_of(block.lifetime.0[lane] - age(block, lane, leg.start), leg.duration);
     let (height, fall) =
         (block.pose.position.get(lane).y, -block.velocity.get(lane).y * leg.duration);
     let grounding = share_of(height + fall - leg.seabed, fall.max(0.0));

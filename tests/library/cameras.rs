@@ -9,7 +9,7 @@ use wakeline::{
 use crate::support::*;
 
 #[test]
-fn case_10_a_camera_at_rest_on_the_origin_has_no_subnormals() {
+fn a_camera_at_rest_on_the_origin_has_no_subnormals() {
     for &follow in Follow::ALL {
         let mut sim = Sim::new();
         let target = body(&mut sim, Vec3::ZERO, Vec3::ZERO);
@@ -38,7 +38,7 @@ fn case_10_a_camera_at_rest_on_the_origin_has_no_subnormals() {
 }
 
 #[test]
-fn case_11_far_travel_with_shifts_looks_like_near() {
+fn far_travel_with_shifts_looks_like_near() {
     let travel = |kilometres: usize| {
         let mut sim = Sim::new();
         let ship = body(&mut sim, Vec3::ZERO, [0.0, 0.0, -100.0]);
@@ -62,7 +62,7 @@ fn case_11_far_travel_with_shifts_looks_like_near() {
 }
 
 #[test]
-fn case_12_lag_is_constant_on_uneven_frames() {
+fn lag_is_constant_on_uneven_frames() {
     // Speed over rate for the lerp, and speed times C over K for the springs.
     for (follow, lag) in [(Follow::Lerp, 2.5), (Follow::Damped, 10.0), (Follow::Spring, 20.0 / 3.0)]
     {
@@ -79,7 +79,7 @@ fn case_12_lag_is_constant_on_uneven_frames() {
 }
 
 #[test]
-fn case_13_a_long_frame_does_not_overshoot() {
+fn a_long_frame_does_not_overshoot() {
     for steps in [1.0, 60.0] {
         let mut sim = Sim::new();
         let target = body(&mut sim, [10.0, 0.0, 0.0], Vec3::ZERO);
@@ -95,7 +95,7 @@ fn case_13_a_long_frame_does_not_overshoot() {
 }
 
 #[test]
-fn case_14_no_view_flips_in_a_loop_or_overhead() {
+fn no_view_flips_in_a_loop_or_overhead() {
     for &view in View::ALL {
         for offset in [vec3(0.0, 2.0, 8.0), vec3(0.0, 9.0, 0.0), Vec3::ZERO] {
             let mut sim = Sim::new();
@@ -122,7 +122,7 @@ fn case_14_no_view_flips_in_a_loop_or_overhead() {
 }
 
 #[test]
-fn case_15_a_lost_target_is_reported_once_and_its_slot_ignored() {
+fn a_lost_target_is_reported_once_and_its_slot_ignored() {
     let mut sim = Sim::new();
     sim.add_body(Body::new(Pose::at([0.0, 0.0, -10.0])).radius(1.0)).unwrap();
     let torpedo = sim.launch(Torpedo::default().velocity([0.0, 0.0, -20.0]).trail(None)).unwrap();

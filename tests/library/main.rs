@@ -1,4 +1,4 @@
-//! The library, through its public API. "Case N" names a fault known from other software.
+//! The library, through its public API.
 
 mod bubbles;
 mod cameras;

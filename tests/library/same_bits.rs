@@ -112,7 +112,7 @@ fn a_burst_of_any_size_is_the_same_on_every_back_end() {
 
 /// `scripts/same-bits.sh` adds the other half: a build for the native CPU.
 #[test]
-fn case_25_one_checksum_on_1_to_8_threads_and_every_back_end() {
+fn one_checksum_on_1_to_8_threads_and_every_back_end() {
     let many = Load::default().bubbles(150_001);
     for (name, load) in [
         ("aqua", many.torpedoes(300)),

@@ -71,7 +71,7 @@ fn it_turns_round_when_it_faces_away_from_its_line() {
 }
 
 #[test]
-fn case_16_fast_torpedoes_hit_small_targets_once_each() {
+fn fast_torpedoes_hit_small_targets_once_each() {
     let mut sim = Sim::new();
     let buoy = target(&mut sim, [0.0, 0.0, -50.0], 0.5);
     for offset in 0..100 {

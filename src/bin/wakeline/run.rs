@@ -1,6 +1,9 @@
-//! `wakeline run`: simulate from time 0, and report the final state.
+//! `wakeline run`: simulate from time 0 or from a saved run, and report the final state.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
 use serde::{Serialize, Serializer};
 use wakeline::glam::Vec3;
@@ -9,13 +12,18 @@ use wakeline::{Event, EventKind, Pose, Sim, Stage};
 
 use crate::cli::RunArgs;
 use crate::console::{self, grouped, say};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
+use crate::machine;
 use crate::output::{self, REPORT_FORMAT};
 use crate::setup::{self, NamedScene, Packing};
 
 /// Longer lists are for `--json`.
 const MOST_ROWS_PRINTED: usize = 20;
 const MOST_NAMES_READ: usize = 10_000;
+/// Enough of a saved file to tell whether it is one.
+const HEADER_BYTES: u64 = 64;
+/// The file, the state that is read from it, and the simulation that takes that on.
+const BYTES_PER_SAVED_BYTE: u64 = 4;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -23,10 +31,18 @@ struct Report<'a> {
     time: f64,
     steps: u64,
     checksum: String,
+    checksums: Checksums,
     bubbles: Bubbles<'a>,
     entities: BTreeMap<&'a str, Motion>,
     torpedoes: Vec<Torpedo>,
     events: Vec<ReportedEvent<'a>>,
+}
+
+#[derive(Serialize)]
+struct Checksums {
+    gameplay: String,
+    bubbles: String,
+    cameras: String,
 }
 
 #[derive(Serialize)]
@@ -102,14 +118,35 @@ struct ReportedEvent<'a> {
     position: Option<[f32; 3]>,
 }
 
+enum Source<'a> {
+    Scene(Box<NamedScene>),
+    Saved(&'a Path),
+}
+
 pub fn run(args: &RunArgs) -> Outcome {
-    let scene = NamedScene::open(&args.scene.scene)?;
-    let [json] = output::prepare(scene.path.as_deref(), [("--json", args.json.as_deref())])?;
-    let lengths = args.dt.clone().map_or(vec![1.0 / args.hz], |lengths| lengths.0);
+    let source = match &args.resume {
+        Some(path) => Source::Saved(path),
+        None => Source::Scene(Box::new(NamedScene::open(&args.scene.scene)?)),
+    };
+    let outputs = [("--json", args.json.as_deref()), ("--save", args.save.as_deref())];
+    let [json, save] = match &source {
+        Source::Scene(scene) => output::prepare(scene.path.as_deref(), outputs)?,
+        // A run may be saved over the file that it goes on from.
+        Source::Saved(path) => {
+            output::prepare(Some(*path), [outputs[0]])?;
+            output::prepare(None, outputs)?
+        }
+    };
+    let mut lengths = args.dt.clone().map_or(vec![1.0 / args.hz], |lengths| lengths.0);
     setup::pool(args.scene.threads)?.install(|| {
-        let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::No)?;
+        let mut stage = match &source {
+            Source::Scene(scene) => scene.start(args.scene.load(), args.scene.simd, Packing::No)?,
+            Source::Saved(path) => resume(path, args)?,
+        };
+        let turn = stage.steps() % lengths.len() as u64;
+        lengths.rotate_left(turn as usize);
         let (mut events, mut tally) = (Vec::new(), BTreeMap::new());
-        let steps = setup::run_until(&mut stage, args.time, &lengths, |stage| {
+        setup::run_until(&mut stage, args.time, &lengths, |stage| {
             for event in stage.sim().events() {
                 *tally.entry(event.kind.name()).or_insert(0) += 1;
                 events.extend(json.is_some().then_some(*event));
@@ -117,11 +154,44 @@ pub fn run(args: &RunArgs) -> Outcome {
         })?;
         let most_names = if json.is_some() { usize::MAX } else { MOST_NAMES_READ };
         let names = stage.names().take(most_names).map(|(name, entity)| (entity, name)).collect();
-        let report = report(&stage, steps, (&names, &events), args.list_bubbles);
+        let report = report(&stage, &names, &events, args.list_bubbles);
+        if let Some(save) = save {
+            let contents = stage.save()?;
+            save.write(|file| file.write_all(&contents))?;
+        }
         json.map_or(Ok(()), |json| json.write_json(&report))?;
         print(&report, &tally);
         Ok(())
     })
+}
+
+fn resume(path: &Path, args: &RunArgs) -> Outcome<Stage> {
+    let name = path.display();
+    let unreadable = |error: io::Error| Failure::input(format!("cannot read {name}: {error}"));
+    let refused = |error: wakeline::Error| Failure::input(format!("{name}: {error}"));
+    let (mut file, mut contents) = (File::open(path).map_err(unreadable)?, Vec::new());
+    let metadata = file.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(Failure::input(format!("{name}: a saved run must be an ordinary file")));
+    }
+    (&mut file).take(HEADER_BYTES).read_to_end(&mut contents).map_err(unreadable)?;
+    wakeline::check_saved_header(&contents, metadata.len()).map_err(refused)?;
+    let needed = metadata.len().saturating_mul(BYTES_PER_SAVED_BYTE);
+    if !machine::has_room_for(needed) {
+        let needed = console::bytes(needed);
+        return Err(Failure::running(format!(
+            "{name}: not enough memory; it needs about {needed}"
+        )));
+    }
+    file.read_to_end(&mut contents).map_err(unreadable)?;
+    let sim = Sim::builder().simd(args.scene.simd).build()?;
+    let stage = Stage::resume(sim, &contents).map_err(refused)?;
+    let (saved_at, end) = (tidy(stage.sim().time()), args.time);
+    if end < saved_at {
+        let problem = format!("was saved at {saved_at} s, and --time {end} is the time to end at");
+        return Err(Failure::input(format!("{name} {problem}")));
+    }
+    Ok(stage)
 }
 
 /// Hides the rounding of summed steps.
@@ -132,8 +202,8 @@ fn tidy(time: f64) -> f64 {
 
 fn report<'a>(
     stage: &'a Stage,
-    steps: u64,
-    (names, events): (&'a HashMap<Entity, String>, &[Event]),
+    names: &'a HashMap<Entity, String>,
+    events: &[Event],
     lists_bubbles: bool,
 ) -> Report<'a> {
     let (sim, counts) = (stage.sim(), stage.sim().stats().bubbles);
@@ -149,11 +219,15 @@ fn report<'a>(
     let torpedoes = torpedoes
         .iter()
         .map(|state| Torpedo { motion: Motion::new(state.pose, state.velocity), age: state.age });
+    let parts = sim.checksums();
+    let [gameplay, bubbles, cameras] =
+        [parts.gameplay, parts.bubbles, parts.cameras].map(|hash| format!("{hash:016x}"));
     Report {
         format: REPORT_FORMAT,
         time: tidy(sim.time()),
-        steps,
+        steps: stage.steps(),
         checksum: output::checksum(sim),
+        checksums: Checksums { gameplay, bubbles, cameras },
         bubbles: Bubbles {
             born: counts.born,
             alive: counts.alive,
@@ -190,7 +264,7 @@ fn describe<'a>(event: &Event, names: &'a HashMap<Entity, String>) -> ReportedEv
 
 fn print(report: &Report<'_>, tally: &BTreeMap<&str, u64>) {
     let Bubbles { born, alive, expired, dropped, list } = &report.bubbles;
-    say!("time       {} s in {} steps", report.time, grouped(report.steps));
+    say!("time       {} s in {}", report.time, console::counted(report.steps, "step"));
     say!("checksum   {}", report.checksum);
     let [born, expired, dropped] = [born, expired, dropped].map(|&count| grouped(count));
     say!("bubbles    {} alive: {born} born, {expired} expired, {dropped} dropped", grouped(*alive));

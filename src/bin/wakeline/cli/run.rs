@@ -11,7 +11,7 @@ use super::values::{self, List, number};
 pub struct RunArgs {
     #[command(flatten)]
     pub scene: SceneArgs,
-    /// The seconds to simulate
+    /// The time to end at, in seconds
     #[arg(long, value_name = "S", value_parser = number(0.0, 1e9))]
     pub time: f64,
     /// Steps a second
@@ -23,6 +23,12 @@ pub struct RunArgs {
     /// Write a report; - for standard output
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Save the state at the end
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Go on from a saved run, in place of SCENE and the counts
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "bubbles", "torpedoes", "cameras", "seed"])]
+    pub resume: Option<PathBuf>,
     /// List every live bubble
     #[arg(long)]
     pub list_bubbles: bool,

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::group::{Group, Kind, Placement, Salvo, within_range};
+use super::group::{EntityGroup, Outset, Placement, Salvo, Template, within_range};
 use crate::definition::Torpedo;
 use crate::error::Result;
 use crate::event::EventKind;
@@ -11,6 +11,7 @@ use crate::limits::MAX_SPEED;
 use crate::pose::Pose;
 use crate::random::{combine, restagger};
 use crate::sim::Sim;
+use crate::state::state;
 
 /// In metres each way: the room that one extra torpedo of a held count has round its submarine.
 const ROOM_FOR_ONE: Vec3 = Vec3::new(13.0, 2.0, 13.0);
@@ -23,37 +24,50 @@ fn fan(count: usize) -> Placement {
     Placement { spacing: Vec3::ZERO, scatter: ROOM_FOR_ONE * (size - 0.8), heading_spread }
 }
 
+/// One torpedo of a salvo, in the group at `index`.
+pub(super) struct SalvoCopy<'a> {
+    pub group: &'a EntityGroup,
+    pub salvo: &'a Salvo,
+    pub index: usize,
+    pub copy: usize,
+}
+
+/// The copy in a group that a torpedo is.
 #[derive(Clone, Copy)]
-struct Origin {
+struct Provenance {
     torpedo: Entity,
     group: u32,
     copy: u32,
 }
 
+state!(Provenance { torpedo, group, copy });
+
 #[derive(Default)]
-pub(super) struct Armoury {
+pub(super) struct Resupply {
     pub seed: u64,
     pub has_trails: bool,
     /// What supplies a held count, in a scene with no torpedoes of its own.
     pub submarines: Vec<Entity>,
     launched: u64,
     /// Indexed by entity id.
-    origins: Vec<Option<Origin>>,
-    ended: Vec<Origin>,
+    origins: Vec<Option<Provenance>>,
+    ended: Vec<Provenance>,
 }
 
-impl Armoury {
+state!(Resupply { seed, has_trails, submarines, launched, origins } scratch { ended });
+
+impl Resupply {
     /// Launches one of a salvo. With `is_under_way`, part of its life has already passed.
     pub fn launch(
         &mut self,
         sim: &mut Sim,
-        (group, salvo): (&Group, &Salvo),
-        (index, copy): (usize, usize),
+        SalvoCopy { group, salvo, index, copy }: SalvoCopy<'_>,
         is_under_way: bool,
     ) -> Result<Entity> {
         let Salvo { torpedo, sight_offset, .. } = salvo;
-        let (pose, velocity) =
-            group.placement.place((torpedo.pose, torpedo.velocity), copy, self.next_key());
+        let outset = Outset { pose: torpedo.pose, velocity: torpedo.velocity };
+        let Outset { pose, velocity } =
+            group.placement.place(outset, copy, self.next_key()).in_coordinates_of(sim);
         let sight = Pose { position: within_range(pose.transform_point(*sight_offset)), ..pose };
         let age =
             if is_under_way { torpedo.lifetime * restagger(self.launched) } else { torpedo.age };
@@ -63,7 +77,7 @@ impl Armoury {
         if self.origins.len() <= id {
             self.origins.resize(id + 1, None);
         }
-        self.origins[id] = Some(Origin { torpedo, group: index as u32, copy: copy as u32 });
+        self.origins[id] = Some(Provenance { torpedo, group: index as u32, copy: copy as u32 });
         Ok(torpedo)
     }
 
@@ -81,7 +95,7 @@ impl Armoury {
     pub fn replace_ended(
         &mut self,
         sim: &mut Sim,
-        groups: &[Group],
+        groups: &[EntityGroup],
         members: &mut [Vec<Entity>],
         is_held: bool,
     ) -> Result<()> {
@@ -102,13 +116,13 @@ impl Armoury {
                 _ => None,
             }
         }));
-        for Origin { group: index, copy, .. } in ended.drain(..) {
+        for Provenance { group: index, copy, .. } in ended.drain(..) {
             let (index, copy) = (index as usize, copy as usize);
-            if let Kind::Torpedo(salvo) = &groups[index].kind
+            if let Some(member) = members.get_mut(index).and_then(|members| members.get_mut(copy))
+                && let group @ EntityGroup { kind: Template::Torpedo(salvo), .. } = &groups[index]
                 && (salvo.replace || is_held)
             {
-                members[index][copy] =
-                    self.launch(sim, (&groups[index], salvo), (index, copy), false)?;
+                *member = self.launch(sim, SalvoCopy { group, salvo, index, copy }, false)?;
             }
         }
         self.ended = ended;
@@ -121,7 +135,7 @@ impl Armoury {
             let key = self.next_key();
             let turn = (self.launched % self.submarines.len() as u64) as usize;
             let fan = fan(count.div_ceil(self.submarines.len()));
-            let (local, _) = fan.place((Pose::at([0.0, -1.2, 0.0]), Vec3::ZERO), 0, key);
+            let local = fan.place(Outset::at_rest(Pose::at([0.0, -1.2, 0.0])), 0, key).pose;
             let Some(mut torpedo) = sim.spare_torpedo(self.submarines[turn], &local) else {
                 self.submarines.swap_remove(turn);
                 continue;

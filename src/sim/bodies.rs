@@ -1,0 +1,69 @@
+//! Adding bodies, and moving whatever has a [`Velocity`].
+
+use glam::{Vec3, Vec3A};
+use hecs::{Archetype, Entity};
+
+use super::Sim;
+use super::bridge::archetypes_with;
+use super::registry::Kind;
+use crate::component::{Target, Trace, Velocity};
+use crate::definition::Body;
+use crate::error::Result;
+use crate::limits::MAX_SPEED;
+use crate::pose::Pose;
+
+pub(super) const POSES_PER_TASK: usize = 8192;
+/// In metres: more than rounding takes from any move within range.
+const LARGEST_RESIDUAL: f32 = 100.0;
+
+/// Whether a step can move the entities of an archetype that have a [`Trace`].
+pub(super) fn is_moved_by_steps(archetype: &Archetype) -> bool {
+    archetype.has::<Velocity>() || Kind::of(archetype) == Kind::Submarine
+}
+
+impl Sim {
+    /// Adds something that moves at constant velocity.
+    pub fn add_body(&mut self, body: Body) -> Result<Entity> {
+        body.validate()?;
+        self.check_room(1)?;
+        let (pose, trace): (Pose, Trace) = (body.pose, self.new_trace(body.pose));
+        let (velocity, target) = (Velocity::new(body.velocity), Target::new(body.radius));
+        Ok(match (body.velocity != Vec3::ZERO, body.radius > 0.0) {
+            (false, false) => self.spawn((pose, trace)),
+            (true, false) => self.spawn((pose, trace, velocity)),
+            (false, true) => self.spawn((pose, trace, target)),
+            (true, true) => self.spawn((pose, trace, velocity, target)),
+        })
+    }
+
+    /// Moves every free entity that has a [`Velocity`], and notes those whose velocity is broken.
+    pub(super) fn coast(&self, duration: f32) {
+        let broken = &self.game.faults.velocities;
+        let is_free = |archetype: &&Archetype| Kind::of(archetype) == Kind::Free;
+        for archetype in archetypes_with::<Velocity>(&self.world).filter(is_free) {
+            let (Some(mut poses), Some(mut velocities)) =
+                (archetype.get::<&mut Pose>(), archetype.get::<&mut Velocity>())
+            else {
+                continue;
+            };
+            let (ids, items) = (archetype.ids(), (&mut poses[..], &mut velocities[..]));
+            self.tasks.for_each(items, POSES_PER_TASK, |first, (poses, velocities)| {
+                let longest = Vec3A::splat(MAX_SPEED * duration + LARGEST_RESIDUAL);
+                for (row, (pose, velocity)) in (first..).zip(poses.iter_mut().zip(velocities)) {
+                    let mut step = Vec3A::from(velocity.linear) * duration + velocity.residual;
+                    if !step.abs().cmple(longest).all() {
+                        if velocity.usable().is_none() {
+                            broken.push(ids[row]);
+                            continue;
+                        }
+                        // A pose that was broken has left a broken residual behind.
+                        step = Vec3A::from(velocity.linear) * duration;
+                    }
+                    let before = Vec3A::from(pose.position);
+                    let after = before + step;
+                    (pose.position, velocity.residual) = (after.into(), step - (after - before));
+                }
+            });
+        }
+    }
+}

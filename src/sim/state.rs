@@ -1,0 +1,205 @@
+//! The one walk over all of a simulation's state, and the checksums that come from it.
+
+use glam::DVec3;
+
+use super::Sim;
+use super::faults::Faults;
+use super::registry::arrival_key_of;
+use super::replay::EffectsClock;
+use super::tables::{Scope, Tables};
+use crate::attachment::Attachments;
+use crate::bubble::Bubbles;
+use crate::camera::Cameras;
+use crate::component::{IsAttached, IsCamera, IsEmitter, IsSubmarine, IsTorpedo, Trace};
+use crate::definition::Water;
+use crate::event::Event;
+use crate::pose::Pose;
+use crate::random::combine;
+use crate::state::{Checksums, Hasher, Identities, Identity, Part, State, Visitor, state};
+use crate::submarine::Submarines;
+use crate::torpedo::Torpedoes;
+
+/// All that a snapshot of gameplay takes, beside the world.
+#[derive(Default)]
+pub(super) struct Gameplay {
+    pub time: f64,
+    /// The length of the last step that had any.
+    pub last_step: f64,
+    pub seed: u64,
+    pub water: Water,
+    /// The sum of all shifts of the origin.
+    pub origin: DVec3,
+    pub auto_fire: bool,
+    pub torpedoes: Torpedoes,
+    pub submarines: Submarines,
+    pub attachments: Attachments,
+    /// The serial numbers that have been given to traces and joints. Only their order counts, as
+    /// what rides on a camera uses some up.
+    serials: u64,
+    /// The events of the last step, and those of calls since.
+    pub events: Vec<Event>,
+    pub new_events: Vec<Event>,
+    pub faults: Faults,
+}
+
+state!(Gameplay {
+    time, last_step, seed, water, origin, auto_fire, torpedoes, submarines, attachments
+} unhashed { serials, events, new_events, faults });
+
+impl Gameplay {
+    pub fn next_serial(&mut self) -> u64 {
+        self.serials += 1;
+        self.serials
+    }
+}
+
+/// The state of a simulation or of a snapshot.
+pub(super) struct WholeState<'a> {
+    pub tables: &'a Tables,
+    pub game: &'a Gameplay,
+    pub effects: Option<Effects<'a>>,
+}
+
+/// What a snapshot of gameplay leaves out.
+#[derive(Clone, Copy)]
+pub(super) struct Effects<'a> {
+    pub clock: &'a EffectsClock,
+    pub bubbles: &'a Bubbles,
+    pub cameras: &'a Cameras,
+}
+
+impl WholeState<'_> {
+    pub fn walk(&self, visitor: &mut dyn Visitor) {
+        self.game.walk(visitor);
+        self.tables.walk(visitor);
+        if let Some(Effects { clock, bubbles, cameras }) = self.effects {
+            visitor.part(Part::Bubbles, &|visitor| {
+                visitor.field("effects", clock);
+                visitor.field("bubbles", bubbles);
+            });
+            visitor.part(Part::Cameras, &|visitor| visitor.field("cameras", cameras));
+        }
+    }
+
+    pub fn checksums(&self) -> Checksums {
+        let identities = self.identities();
+        let mut hasher = Hasher::new(&identities);
+        self.walk(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Names each entity by its kind, and by its place among those of that kind in its part.
+    pub fn identities(&self) -> Identities {
+        let (mut identities, mut ranked, game) = (Identities::default(), Vec::new(), self.game);
+        let (attachments, cameras) = (&game.attachments.store, self.effects.map(|all| all.cameras));
+        let mut name = |entity, part, kind: u64, number: u64| {
+            identities.insert(Identity { entity, part, key: combine(kind, number) });
+        };
+        let camera_serial =
+            |entity| cameras.and_then(|all| Some(all.store.cold[all.store.slot(entity)?].serial));
+        let mut is_camera = std::collections::HashSet::new();
+        for table in self.tables.iter().filter(|table| table.has::<IsCamera>()) {
+            is_camera.extend(table.entities.iter().filter(|_| !attachments.is_empty()).copied());
+        }
+        for table in self.tables.iter() {
+            let entities = table.entities.iter().copied();
+            let traces = table.column::<Trace>().filter(|_| !table.has::<IsAttached>());
+            if table.has::<IsTorpedo>() {
+                let torpedoes = &game.torpedoes.store;
+                let serial =
+                    |entity| torpedoes.slot(entity).map_or(0, |at| torpedoes.cold[at].serial);
+                entities.for_each(|entity| name(entity, Part::Gameplay, 1, serial(entity)));
+            } else if table.has::<IsCamera>() {
+                let serial = |entity| camera_serial(entity).unwrap_or(0);
+                entities.for_each(|entity| name(entity, Part::Cameras, 2, serial(entity)));
+            } else if table.has::<IsEmitter>() {
+                let slot = |entity| self.effects.and_then(|all| all.bubbles.emitters.slot(entity));
+                entities.for_each(|at| name(at, Part::Bubbles, 3, slot(at).unwrap_or(0) as u64));
+            } else if table.has::<IsAttached>() {
+                for entity in entities {
+                    let joint = attachments.slot(entity).map(|slot| &attachments.hot[slot]);
+                    let is_on_camera = joint.is_some_and(|joint| is_camera.contains(&joint.root));
+                    let part = if is_on_camera { Part::Cameras } else { Part::Gameplay };
+                    ranked.push(Ranked {
+                        part,
+                        order: [joint.map_or(0, |at| at.serial), 0],
+                        entity,
+                    });
+                }
+            } else if let Some(traces) = traces {
+                let rank = |(entity, trace): (_, &Trace)| Ranked {
+                    part: Part::Gameplay,
+                    order: [trace.serial, 0],
+                    entity,
+                };
+                ranked.extend(entities.zip(traces).map(rank));
+            } else if let Some(poses) =
+                table.column::<Pose>().filter(|_| !table.has::<IsSubmarine>())
+            {
+                // They are to be enrolled after all others.
+                let order = [u64::MAX, arrival_key_of(poses)];
+                ranked.extend(entities.map(|entity| Ranked {
+                    part: Part::Gameplay,
+                    order,
+                    entity,
+                }));
+            } else {
+                entities.for_each(|entity| name(entity, Part::Gameplay, 4, 0));
+            }
+        }
+        ranked.sort_by_key(|entry| (entry.part, entry.order));
+        for entries in ranked.chunk_by(|a, b| a.part == b.part) {
+            for (rank, &Ranked { part, entity, .. }) in (0..).zip(entries) {
+                name(entity, part, 5 + part as u64, rank);
+            }
+        }
+        identities
+    }
+}
+
+/// An entity that is known by its rank in `order`.
+struct Ranked {
+    part: Part,
+    order: [u64; 2],
+    entity: hecs::Entity,
+}
+
+impl Sim {
+    /// A hash of all state, whatever its order in memory: the three of [`checksums`](Self::checksums)
+    /// in one. It is the same on every CPU and for any number of threads, but may differ between
+    /// versions of this crate.
+    pub fn checksum(&self) -> u64 {
+        let Checksums { gameplay, bubbles, cameras } = self.checksums();
+        [gameplay, bubbles, cameras].into_iter().fold(0, combine)
+    }
+
+    /// A hash of each part of the state. Entities count for what they are, and not for their ids.
+    pub fn checksums(&self) -> Checksums {
+        let mut tables = Tables::default();
+        tables.capture(&self.world, &self.component_types, Scope::Hashed);
+        self.whole_state(&tables).checksums()
+    }
+
+    pub(super) fn whole_state<'a>(&'a self, tables: &'a Tables) -> WholeState<'a> {
+        let effects =
+            Effects { clock: &self.effects, bubbles: &self.bubbles, cameras: &self.cameras };
+        WholeState { tables, game: &self.game, effects: Some(effects) }
+    }
+}
+
+/// Only the checksum of the bubbles is in the walk so far.
+impl State for Bubbles {
+    fn blank() -> Self {
+        Self::new(0, crate::limits::MAX_BUBBLES, crate::WhenFull::Drop)
+    }
+
+    fn copy_from(&mut self, _: &Self) {}
+
+    fn walk(&self, visitor: &mut dyn Visitor) {
+        self.checksum().walk(visitor);
+    }
+
+    fn load(&mut self, reader: &mut crate::state::Reader<'_>) -> crate::state::Loaded {
+        reader.long().map(drop)
+    }
+}

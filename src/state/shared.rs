@@ -1,0 +1,85 @@
+//! Settings that thousands of things have in common, kept once.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Loaded, Reader, State, Visitor};
+
+/// A value that never changes, so that copies of state can point to it and files hold it once.
+#[derive(Debug)]
+pub(crate) struct Shared<T>(Arc<T>);
+
+impl<T> Shared<T> {
+    pub fn new(value: T) -> Self {
+        Self(Arc::new(value))
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: State + 'static> State for Shared<T> {
+    fn blank() -> Self {
+        Self::new(T::blank())
+    }
+
+    #[inline]
+    fn copy_from(&mut self, other: &Self) {
+        // A reused snapshot mostly holds the same one already, and counting references is slow.
+        if !Arc::ptr_eq(&self.0, &other.0) {
+            *self = other.clone();
+        }
+    }
+
+    fn duplicate(&self) -> Self {
+        self.clone()
+    }
+
+    fn walk(&self, visitor: &mut dyn Visitor) {
+        visitor.shared(Arc::as_ptr(&self.0).addr(), &|visitor| self.0.walk(visitor));
+    }
+
+    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
+        *self = reader.shared(|reader| reader.value().map(Self::new))?;
+        Ok(())
+    }
+}
+
+/// Finds the [`Shared`] for a value among the last few that were asked for. One that it has
+/// forgotten is merely kept twice.
+pub(crate) struct Interner<T> {
+    /// The most recently used first.
+    recent: Vec<Shared<T>>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { recent: Vec::new() }
+    }
+}
+
+impl<T: Clone + PartialEq> Interner<T> {
+    const REMEMBERED: usize = 32;
+
+    pub fn share(&mut self, value: &T) -> Shared<T> {
+        match self.recent.iter().position(|known| **known == *value) {
+            Some(index) => self.recent[..=index].rotate_right(1),
+            None => {
+                self.recent.truncate(Self::REMEMBERED - 1);
+                self.recent.insert(0, Shared::new(value.clone()));
+            }
+        }
+        self.recent[0].clone()
+    }
+}
