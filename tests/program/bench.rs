@@ -148,7 +148,7 @@ fn nothing_fits_an_impossible_budget() {
 #[test]
 fn a_search_says_when_memory_was_the_limit() {
     let folder = Folder::new();
-    let script = "ulimit -v 600000; MALLOC_ARENA_MAX=1 exec \"$0\" bench --find-max --budget-ms 1e8 --steps 2 --threads 1 --json out.json";
+    let script = "ulimit -v 600000; exec \"$0\" bench --find-max --budget-ms 1e8 --steps 2 --threads 1 --json out.json";
     assert!(folder.shell(script).ok().contains("memory is the limit"));
     assert!((1e6..1.2e7).contains(&number(&folder.read_json("out.json")["max_bubbles"])));
 }

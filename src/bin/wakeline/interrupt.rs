@@ -92,12 +92,16 @@ fn listen() -> io::Result<()> {
     use signal_hook::low_level::emulate_default_handler;
 
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    let (started, has_started) = std::sync::mpsc::channel();
     let serve = move || {
+        crate::machine::claim_arena();
+        let _ = started.send(());
         for signal in signals.forever() {
             on_request(|| drop(emulate_default_handler(signal)));
         }
     };
-    std::thread::Builder::new().name("signals".to_owned()).spawn(serve).map(drop)
+    std::thread::Builder::new().name("signals".to_owned()).spawn(serve)?;
+    has_started.recv().map_err(io::Error::other)
 }
 
 #[cfg(not(unix))]

@@ -62,6 +62,12 @@ pub fn bytes_held() -> usize {
     stats.bytes_allocated.wrapping_sub(stats.bytes_deallocated)
 }
 
+/// Has the allocator set aside this thread's arena now, which with glibc takes 64 MiB of addresses.
+/// Were that left to chance, room that [`has_room_for`] saw could be gone a moment later.
+pub fn claim_arena() {
+    std::hint::black_box(Box::new(0_u8));
+}
+
 /// Whether this much more memory could be had, from the machine and within the process's limits.
 pub fn has_room_for(bytes: u64) -> bool {
     // Small loads skip the enquiry, which takes longer than they do.
@@ -102,7 +108,7 @@ impl Headroom {
     }
 
     fn holds(self, bytes: u64) -> bool {
-        /// For the stacks and the allocator's arenas of threads that have yet to start.
+        /// The allocator takes addresses in large blocks, and more threads may start.
         const SPARE_ADDRESSES: u64 = 128 << 20;
         let addresses = self.address_space.unwrap_or(isize::MAX as u64);
         bytes.saturating_add(SPARE_ADDRESSES) <= addresses

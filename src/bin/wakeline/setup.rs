@@ -176,9 +176,11 @@ pub fn camera_named(stage: &Stage, name: &str) -> Outcome<Entity> {
 pub fn pool(threads: Threads) -> Outcome<ThreadPool> {
     let builder = ThreadPoolBuilder::new().num_threads(threads.count());
     let pool = builder.thread_name(|index| format!("worker {index}")).build();
-    pool.map_err(|error| {
+    let pool = pool.map_err(|error| {
         Failure::running(format!("cannot start --threads {}: {error}", threads.count()))
-    })
+    })?;
+    pool.broadcast(|_| machine::claim_arena());
+    Ok(pool)
 }
 
 /// Steps from time 0 to `end`, repeating `lengths` and cutting the last, and returns the count.

@@ -8,6 +8,7 @@ use std::fmt;
 use std::hint::black_box;
 use std::sync::Once;
 
+use rayon::ThreadPool;
 use wakeline::hecs::Entity;
 use wakeline::{BubbleInstance, Load, Simd, Stage, Stats};
 
@@ -23,8 +24,10 @@ use crate::{interrupt, machine, output};
 const MOST_FRAMES: usize = 240;
 /// How often a stretch is run again before its slowest step is believed.
 const MOST_REPLAYS: usize = 3;
-/// A search gives up on a pass once this many frames in a row took twice the budget.
-const HOPELESS_FRAMES: usize = 5;
+/// A pass that packs is never cut shorter than this.
+const FEWEST_FRAMES: usize = 5;
+/// The share of a paired row's time that one pass of its own frames may take.
+const SHARE_OF_TIME_LIMIT: f64 = 0.1;
 
 /// What differs from row to row.
 #[derive(Clone, Copy)]
@@ -54,6 +57,8 @@ pub struct Method<'a> {
     from: Option<f64>,
     budget: Option<Budget>,
     is_search: bool,
+    /// That of a paired run, in ms.
+    time_limit: Option<f64>,
     warning_of_actions: Once,
 }
 
@@ -91,13 +96,14 @@ impl<'a> Method<'a> {
             from: args.from,
             budget,
             is_search: args.find_max,
+            time_limit: args.is_paired().then_some(1000.0 * args.time_limit),
             warning_of_actions: Once::new(),
         }
     }
 
-    /// `None` if Ctrl-C cut it short.
-    pub fn measure(&self, job: &Job) -> Outcome<Option<Measured>> {
-        let measured = setup::pool(job.threads)?.install(|| self.measure_on_pool(job))?;
+    /// `pool` has the job's threads. `None` if Ctrl-C cut it short.
+    pub fn measure(&self, job: &Job, pool: &ThreadPool) -> Outcome<Option<Measured>> {
+        let measured = pool.install(|| self.measure_on_pool(job))?;
         Ok((!interrupt::is_raised()).then_some(measured))
     }
 
@@ -160,8 +166,6 @@ impl<'a> Method<'a> {
         let packs = figure != Figure::Step;
         let count =
             if packs && self.from.is_none() { job.steps.min(MOST_FRAMES) } else { job.steps };
-        let hopeless =
-            self.budget.filter(|_| self.is_search && packs).map(|budget| 2.0 * budget.ms);
         // The first packing fills the buffer.
         subject.pack(figure)?;
         while pass.wholes.len() < count && !interrupt::is_raised() {
@@ -174,15 +178,24 @@ impl<'a> Method<'a> {
                 whole += pack;
             }
             pass.wholes.push(whole);
-            let latest = pass.wholes.last_chunk::<HOPELESS_FRAMES>();
-            if latest
-                .zip(hopeless)
-                .is_some_and(|(times, limit)| times.iter().all(|&time| time > limit))
-            {
+            if packs && self.has_enough_frames(&pass.wholes) {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Whether more frames would only waste time: a search is far over its budget, or a paired run
+    /// needs the time for its turns.
+    fn has_enough_frames(&self, times: &[f64]) -> bool {
+        let Some(latest) = times.last_chunk::<FEWEST_FRAMES>() else { return false };
+        match self.budget {
+            Some(budget) => self.is_search && latest.iter().all(|&time| time > 2.0 * budget.ms),
+            None => {
+                let limit = self.time_limit.filter(|_| self.from.is_none());
+                limit.is_some_and(|limit| times.iter().sum::<f64>() > SHARE_OF_TIME_LIMIT * limit)
+            }
+        }
     }
 
     /// The slowest step of a stretch. A replay does the very same work, so the least time of each

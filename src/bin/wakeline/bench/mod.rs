@@ -20,11 +20,12 @@ mod spreadsheet;
 mod table;
 
 use std::path::Path;
+use std::time::Instant;
 
 use crate::cli::{BenchArgs, BudgetFor, Quantity};
 use crate::console::{self, counted};
 use crate::failure::{Failure, Outcome};
-use crate::setup::{NamedScene, Packing};
+use crate::setup::{self, NamedScene, Packing};
 use crate::{interrupt, output};
 use measure::{Job, Method};
 use paired::Pairing;
@@ -101,8 +102,8 @@ fn measure_all(
     let bar = console::progress(jobs.len() as u64, "");
     for job in jobs {
         bar.set_message(job.to_string());
-        let start = std::time::Instant::now();
-        let Some(mut measured) = method.measure(job)? else { break };
+        let start = Instant::now();
+        let Some(mut measured) = method.measure(job, &setup::pool(job.threads)?)? else { break };
         if let Some(pairing) = pairing {
             measured.row.against = Some(pairing.take_turns(job, &measured.row, start)?);
         }

@@ -37,7 +37,7 @@ impl<'a> Pairing<'a> {
         scene: &NamedScene,
         other_scene: Option<&NamedScene>,
     ) -> Outcome<Option<Self>> {
-        if args.against.is_none() && other_scene.is_none() {
+        if !args.is_paired() {
             return Ok(None);
         }
         let this = std::env::current_exe().map_err(|error| {

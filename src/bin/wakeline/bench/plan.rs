@@ -21,9 +21,7 @@ pub fn jobs(scene: &NamedScene, args: &BenchArgs) -> Outcome<Vec<Job>> {
 pub fn is_sweep(args: &BenchArgs) -> bool {
     let has_count = args.bubbles.is_some() || args.torpedoes.is_some() || args.cameras.is_some();
     let has_setting = args.seed.is_some() || args.threads.is_some() || args.simd.is_some();
-    let is_judged =
-        args.budget_ms.is_some() || args.against.is_some() || args.against_scene.is_some();
-    !(has_count || has_setting || is_judged)
+    !(has_count || has_setting || args.budget_ms.is_some() || args.is_paired())
 }
 
 fn plain_job(args: &BenchArgs) -> Job {

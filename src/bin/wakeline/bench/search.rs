@@ -8,7 +8,7 @@ use crate::cli::{BenchArgs, Quantity};
 use crate::console::{self, counted};
 use crate::failure::{Failure, Outcome};
 use crate::machine;
-use crate::setup::{NamedScene, Packing};
+use crate::setup::{self, NamedScene, Packing};
 use crate::timing::sorted;
 
 /// The search ends when a count that fits is this close to one that does not.
@@ -53,6 +53,8 @@ pub fn find_max(
     };
     let quantity = args.vary.unwrap_or(Quantity::Bubbles);
     method.scene.estimate(quantity.set(job.load, 1))?;
+    // The threads take memory too, so they start before the ceiling is worked out.
+    let pool = setup::pool(job.threads)?;
     let ceiling = ceiling(method.scene, &job, quantity);
     job.steps = args.steps.unwrap_or(((400.0 / budget) as usize).clamp(12, 200));
     let figures =
@@ -67,7 +69,7 @@ pub fn find_max(
             let job = Job { load: quantity.set(job.load, count), ..job };
             bar.set_message(job.to_string());
             bar.inc(1);
-            let Some(measured) = method.measure(&job)? else { return Ok(None) };
+            let Some(measured) = method.measure(&job, &pool)? else { return Ok(None) };
             for &figure in figures {
                 known[figure as usize].push(Trial::of(count, measured.samples(figure)));
             }

@@ -12,11 +12,10 @@ use super::values::{List, Threads, count, count_list, list, number, percent, see
 
 const MOST_STEPS: usize = 10_000_000;
 
-/// Each load flag takes a comma list, and the rows are every combination. With none of them, no
-/// budget and nothing to run against, it sweeps from 1,000 to 10M bubbles: `--bubbles own` times
-/// the scene as it is.
+const ROWS: &str = "Each load flag takes a comma list, and the rows are every combination. With no load flag, budget or paired run, it sweeps from 1,000 to 10M bubbles. `--bubbles own` times the scene as it is.";
+
 #[derive(Args)]
-#[command(allow_negative_numbers = true, group = ArgGroup::new("rival").conflicts_with("find_max"))]
+#[command(allow_negative_numbers = true, after_help = ROWS, group = ArgGroup::new("rival").conflicts_with("find_max"))]
 pub struct BenchArgs {
     /// A built-in scene or a TOML file [default: fountain]
     pub scene: Option<PathBuf>,
@@ -72,6 +71,7 @@ pub struct BenchArgs {
     /// What must fit the budget
     #[arg(
         long,
+        value_name = "step|frame",
         default_value = "step",
         requires = "budget_ms",
         ignore_case = true,
@@ -96,6 +96,12 @@ pub struct BenchArgs {
     /// The seconds after which a row that has no clear verdict is left unsure
     #[arg(long, value_name = "S", default_value = "20", value_parser = number(0.0, 3600.0), requires = "rival", help_heading = "Paired runs")]
     pub time_limit: f64,
+}
+
+impl BenchArgs {
+    pub fn is_paired(&self) -> bool {
+        self.against.is_some() || self.against_scene.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
