@@ -60,6 +60,15 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// A slice is too short for the bubbles that were to be packed into it.
+    #[error("`out` must have room for {needed} bubbles, not {length}")]
+    #[non_exhaustive]
+    BufferTooShort {
+        /// The length that would do.
+        needed: usize,
+        /// The length that it has.
+        length: usize,
+    },
     /// This CPU lacks the back end.
     #[error("this CPU has no `{0}` back end; it has {have}", have = available_names())]
     Unsupported(Simd),

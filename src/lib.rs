@@ -65,7 +65,9 @@ pub mod text;
 mod torpedo;
 mod viewpoint;
 
-pub use bubble::{Bubble, BubbleCounts, BubbleInstance};
+pub use bubble::{
+    Bubble, BubbleCounts, BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance,
+};
 pub use component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsSubmarine, IsTorpedo, Target,
     Velocity,

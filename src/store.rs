@@ -10,7 +10,6 @@ use crate::lanes::{
     BLOCK, Column, Column3, Frame, Group, Lanes, MaskOf, V3, nine_from_rows, nine_to_rows,
 };
 use crate::pose::{Pose, is_usable};
-use crate::random::hash_floats;
 use crate::state::{LaneState, Loaded, Reader, State, Visitor, columns};
 use crate::tasks::Split;
 
@@ -296,16 +295,6 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         self.owners.swap(a, b);
         self.hot.swap(a, b);
         self.cold.swap(a, b);
-    }
-
-    /// The sum of the items' hashes. `rest` hashes the state that is not in lanes.
-    pub fn checksum(&self, rest: impl Fn(&Hot, &Cold) -> u64) -> u64 {
-        (0..self.len()).fold(0, |sum: u64, slot| {
-            let (block, lane) = self.lane(slot);
-            let columns: &[Column] = bytemuck::cast_slice(std::slice::from_ref(block));
-            let values = columns.iter().map(|column| column.0[lane]);
-            sum.wrapping_add(hash_floats(rest(&self.hot[slot], &self.cold[slot]), values))
-        })
     }
 }
 

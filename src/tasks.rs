@@ -52,6 +52,15 @@ impl<T> Inbox<T> {
     }
 }
 
+/// Grows a list well ahead of a need that wavers, so that a steady run does not allocate each time
+/// the need reaches a new high.
+pub(crate) fn make_room<T>(list: &mut Vec<T>, needed: usize) {
+    if list.capacity() < needed + needed / 4 {
+        // If this fails, so will the push that really needs it, and that one is reported.
+        let _ = list.try_reserve_exact((3 * needed + 16).saturating_sub(list.len()));
+    }
+}
+
 /// How the kernels of a step run: on which back end, and whether their tasks are timed.
 pub(crate) struct Tasks {
     pub backend: Backend,
@@ -84,59 +93,28 @@ impl Tasks {
     }
 }
 
-/// The order in which each thread takes the parts of its share.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Sweep {
-    Forward,
-    Backward,
-}
-
-impl Sweep {
-    pub fn reversed(self) -> Self {
-        if self == Self::Forward { Self::Backward } else { Self::Forward }
-    }
-}
-
-/// [`Tasks::for_each`] without the timing, for work that starts tasks of its own.
+/// [`Tasks::for_each`] without the timing.
 pub(crate) fn fork<S: Split>(items: S, grain: usize, work: &(dyn Fn(usize, S) + Sync)) {
-    fork_in(Sweep::Forward, items, grain, work);
-}
-
-pub(crate) fn fork_in<S: Split>(
-    sweep: Sweep,
-    items: S,
-    grain: usize,
-    work: &(dyn Fn(usize, S) + Sync),
-) {
     let (len, grain) = (items.len(), grain.max(1));
     if len == 0 {
         return;
     }
-    if len < 2 * grain || sweep == Sweep::Forward && rayon::current_num_threads() == 1 {
+    if len < 2 * grain || rayon::current_num_threads() == 1 {
         return work(0, items);
     }
-    let parts = (len / grain).min(rayon::current_num_threads() * TASKS_PER_THREAD);
-    halve(sweep, (items, 0), (parts, rayon::current_num_threads()), work);
+    halve(items, 0, (len / grain).min(rayon::current_num_threads() * TASKS_PER_THREAD), work);
 }
 
-fn halve<S: Split>(
-    sweep: Sweep,
-    (items, first): (S, usize),
-    (parts, threads): (usize, usize),
-    work: &(dyn Fn(usize, S) + Sync),
-) {
+fn halve<S: Split>(items: S, first: usize, parts: usize, work: &(dyn Fn(usize, S) + Sync)) {
     if parts < 2 {
         return work(first, items);
     }
     let middle = items.len() / 2;
     let (left, right) = items.split_at(middle);
-    let (mut sooner, mut later) = ((left, first), (right, first + middle));
-    // Cuts between threads keep their order, so that each thread keeps its share and its cache.
-    if sweep == Sweep::Backward && threads < 2 {
-        std::mem::swap(&mut sooner, &mut later);
-    }
-    let half = (parts / 2, threads / 2);
-    rayon::join(|| halve(sweep, sooner, half, work), || halve(sweep, later, half, work));
+    rayon::join(
+        || halve(left, first, parts / 2, work),
+        || halve(right, first + middle, parts / 2, work),
+    );
 }
 
 /// Slices, or several of them side by side, that can be cut in two.
@@ -183,5 +161,34 @@ impl<T: Send, const SIZE: usize> Split for Chunked<'_, T, SIZE> {
     fn split_at(self, middle: usize) -> (Self, Self) {
         let (left, right) = self.0.split_at_mut((middle * SIZE).min(self.0.len()));
         (Self(left), Self(right))
+    }
+}
+
+/// Jobs in order, each with its own stretch of a slice, so that they can write to it side by side.
+pub(crate) struct Shares<'a, Jobs, T> {
+    pub jobs: Jobs,
+    pub items: &'a mut [T],
+    /// The index that `items[0]` has in the whole slice.
+    pub first: usize,
+}
+
+/// A list of jobs whose stretches follow one another.
+pub(crate) trait Stretches: Split {
+    /// Where the first job's stretch starts in the whole slice.
+    fn start(&self) -> usize;
+}
+
+impl<Jobs: Stretches, T: Send> Split for Shares<'_, Jobs, T> {
+    fn len(&self) -> usize {
+        self.jobs.len()
+    }
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        let (sooner, later) = self.jobs.split_at(middle);
+        let start = if later.len() == 0 { self.first + self.items.len() } else { later.start() };
+        let (left, right) = self.items.split_at_mut(start - self.first);
+        (
+            Self { jobs: sooner, items: left, first: self.first },
+            Self { jobs: later, items: right, first: start },
+        )
     }
 }

@@ -1,149 +1,201 @@
-//! The kernels that move bubbles and end them.
+//! What a step does to a page that is due: bring its epoch forward, renew its box, and pop what
+//! has reached the surface. In still water most pages are due a few times a second, for the box.
 
-use super::flow::Flow;
-use super::page::{AHEAD, Extent, NO_BOUNDS, Page, prefetch_start};
-use super::style::Style;
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, Relaxation, V3};
+use std::ops::AddAssign;
+
+use glam::DVec3;
+
+use super::envelope::Envelope;
+use super::page::{Block, Page, STRIP};
+use super::reader::{Medium, Reader, Stages};
+use super::reap::reap;
+use super::style::row;
+use crate::definition::Water;
+use crate::lanes::{Aabb, Extent, Float, Group, Lanes, Mask};
+use crate::state::state;
+
+/// How long a page's box is good for in still water, in seconds. A longer time makes it looser.
+const LEASE: f64 = 0.25;
 
 /// What the bubbles need to know of a step.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Conditions {
+    pub start: f64,
     /// When the step ends.
     pub time: f64,
-    pub duration: f32,
-    pub flow: Flow,
-    pub surface: f32,
+    pub duration: f64,
+    pub water: Water,
+    /// The sum of all shifts of the origin.
+    pub origin: DVec3,
 }
 
-/// The exact solution of `v' = b − k v` over one stretch of time.
-#[derive(Clone, Copy)]
-pub(super) struct Drift<F> {
-    decay: F,
-    /// `h φ1`
-    first: F,
-    /// `h² φ2`
-    second: F,
+state!(Conditions { start, time } unhashed { water, origin } cached { duration });
+
+/// What has been done to pages, in bubbles.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    /// Ended at their lifetime, and before it.
+    pub aged: usize,
+    pub popped: usize,
+    /// Read and rewritten.
+    pub moved: usize,
 }
 
-impl<F: Float> Drift<F> {
+impl AddAssign for Tally {
     #[inline(always)]
-    pub fn new(damping: f32, duration: F) -> Self {
-        let Relaxation { decay, phi1, phi2 } = Relaxation::new(duration * damping);
-        Self { decay, first: duration * phi1, second: duration * duration * phi2 }
-    }
-
-    #[inline(always)]
-    pub fn apply(self, position: V3<F>, velocity: V3<F>, push: V3<F>) -> (V3<F>, V3<F>) {
-        (
-            position + (velocity * self.first + push * self.second),
-            (velocity * self.decay + push * self.first).flushed(),
-        )
+    fn add_assign(&mut self, other: Self) {
+        self.aged += other.aged;
+        self.popped += other.popped;
+        self.moved += other.moved;
     }
 }
 
-/// Moves pages of one style through a step, and returns how many bubbles died.
+/// Brings a page to the end of a step.
 #[inline(always)]
 pub(super) fn advance<L: Lanes>(
     lanes: L,
-    pages: &mut [Page],
-    style: &Style,
-    conditions: &Conditions,
-) -> usize {
-    let drift = Drift::new(style.damping, lanes.splat(conditions.duration));
-    let push = conditions.flow.push(lanes, style.acceleration.into(), style.damping);
-    let mut died = 0;
-    for index in 0..pages.len() {
-        if let Some((positions, velocities, _)) = pages.get(index + 1).map(Page::blocks) {
-            prefetch_start(lanes, positions);
-            prefetch_start(lanes, velocities);
-        }
-        let page = &mut pages[index];
-        let will_reap = may_have_deaths(page, style, conditions);
-        if conditions.flow.is_turbulent() {
-            move_page(
-                lanes,
-                (page, will_reap),
-                drift,
-                #[inline(always)]
-                |position| push.at(position),
-            );
-        } else {
-            move_page(
-                lanes,
-                (page, will_reap),
-                drift,
-                #[inline(always)]
-                |_| push.steady,
-            );
-        }
-        died += reap(lanes, (page, 0), style, conditions);
-        if page.is_sparse() {
-            page.compact();
-        }
+    page: &mut Page,
+    medium: Medium<'_>,
+    step: &Conditions,
+    stages: &mut Stages,
+) -> Tally {
+    // Births can be dead by the end of their own step.
+    let mut tally = reap_if_due(lanes, page, step.time);
+    if page.alive == 0 {
+        return tally;
     }
-    died
+    while let Some(epoch) = next_epoch(page, medium, step) {
+        rebase(lanes, page, medium, epoch, stages);
+        tally.moved += page.alive as usize;
+    }
+
+    let tick = medium.flow.tick_at(page.epoch, page.phase);
+    let until = tick.map_or(step.time + LEASE, |tick| tick.end);
+    page.reach = page.reach_over(medium, step.start, until);
+    page.due = until;
+    let surface = step.water.ceiling();
+    if page.reach.max.y >= surface && page.reach_over(medium, step.time, step.time).max.y >= surface
+    {
+        tally.popped = pop(lanes, page, medium, step, stages);
+    }
+    tally
 }
 
 #[inline(always)]
-fn move_page<L: Lanes>(
+pub(super) fn reap_if_due<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> Tally {
+    let aged = if page.next_death <= time { reap(lanes, page, time) } else { 0 };
+    Tally { aged, ..Tally::default() }
+}
+
+/// The epoch that a page must move to next, if it must before it is read at the end of the step.
+#[inline(always)]
+pub(super) fn next_epoch(page: &Page, medium: Medium<'_>, step: &Conditions) -> Option<f64> {
+    if let Some(tick) = medium.flow.tick_at(page.epoch, page.phase) {
+        return (tick.end <= step.time).then_some(tick.end);
+    }
+    // Once a page has had its last birth, holding all its bubbles at one instant spares each of
+    // them an exponential in every frame. It lags by a step, so that the whole step can be drawn.
+    let is_complete = page.room(step.start) == 0 && page.latest_birth <= step.start;
+    let gains = !page.is_settled() && page.varying_rows & 1 << row::MOTION == 0;
+    (is_complete && gains).then_some(step.start)
+}
+
+impl Page {
+    /// Holds every bubble at all times from `from` to `to`.
+    #[inline(always)]
+    fn reach_over(&self, medium: Medium<'_>, from: f64, to: f64) -> Aabb {
+        let slack = 2.0 * f64::from(self.clock.tick);
+        let shortest = (from - self.latest_birth).max(0.0).min(from - self.epoch) - slack;
+        let longest = to - self.earliest_birth.max(self.epoch) + slack;
+        self.envelope.reach(medium.flow, shortest as f32, longest as f32)
+    }
+}
+
+/// Stores every bubble as it is at `epoch`. Those that are born later stay as they are.
+#[inline(always)]
+pub(super) fn rebase<L: Lanes>(
     lanes: L,
-    (page, will_reap): (&mut Page, bool),
-    drift: Drift<L::Float>,
-    push_at: impl Fn(V3<L::Float>) -> V3<L::Float>,
+    page: &mut Page,
+    medium: Medium<'_>,
+    epoch: f64,
+    stages: &mut Stages,
 ) {
-    let mut extent = Extent::new(lanes, NO_BOUNDS);
-    let (positions, velocities, lives) = page.blocks_mut();
-    let lives = if will_reap { &lives[..] } else { &[] };
-    for block in 0..positions.len().min(velocities.len()) {
-        lanes.prefetch(positions.get(block + AHEAD));
-        lanes.prefetch(velocities.get(block + AHEAD));
-        lanes.prefetch(lives.get(block));
-        let (positions, velocities) = (&mut positions[block], &mut velocities[block]);
-        for at in Group::all(lanes) {
-            let position = at.load3(positions);
-            let (position, velocity) =
-                drift.apply(position, at.load3(velocities), push_at(position));
-            at.store3(positions, position);
-            at.store3(velocities, velocity);
-            extent.include(position);
+    if page.earliest_birth >= epoch {
+        page.epoch = epoch;
+        return;
+    }
+    let mut reader = Reader::new(lanes, page, medium, epoch, stages);
+    let mut boxes = Boxes::new(lanes);
+    for strip in page.strips() {
+        reader.read(lanes, page.columns().strip(strip.clone()), false);
+        let (blocks, coming) = page.columns_mut().blocks[strip.start..].split_at_mut(strip.len());
+        for (index, block) in (0..STRIP).zip(&mut *blocks) {
+            lanes.prefetch(coming.get(index).map(Block::motion));
+            for at in Group::all(lanes) {
+                let state = reader.state(at, block, index);
+                at.store3(&mut block.position, state.position);
+                at.store3(&mut block.velocity, state.velocity);
+            }
+        }
+        boxes.include(lanes, blocks);
+    }
+    boxes.store(&mut page.envelope);
+    page.epoch = epoch;
+}
+
+/// Ends the bubbles that are at the surface, and counts them.
+#[inline(always)]
+fn pop<L: Lanes>(
+    lanes: L,
+    page: &mut Page,
+    medium: Medium<'_>,
+    step: &Conditions,
+    stages: &mut Stages,
+) -> usize {
+    let (mut reader, mut popped) = (Reader::new(lanes, page, medium, step.time, stages), 0);
+    for blocks in page.strips() {
+        let (columns, mut surfaced) = (page.columns(), [0; STRIP]);
+        let strip = columns.strip(blocks.clone());
+        reader.read(lanes, strip, false);
+        for (index, block) in strip.blocks() {
+            lanes.prefetch(columns.blocks.get(blocks.end + index));
+            for at in Group::all(lanes) {
+                let height = reader.state(at, block, index).position.y;
+                surfaced[index] |= (!height.below(step.water.ceiling())).to_bitmask() << at.first();
+            }
+        }
+        for (block, lanes) in blocks.zip(surfaced).filter(|&(_, lanes)| lanes != 0) {
+            popped += page.kill(block, lanes);
         }
     }
-    page.bounds = extent.bounds();
+    popped
 }
 
-#[inline(always)]
-fn may_have_deaths(page: &Page, style: &Style, conditions: &Conditions) -> bool {
-    let eldest = (conditions.time - page.born.0) as f32 * 1.000_001 + 2.0 * style.tick;
-    eldest >= style.shortest_life() || page.bounds.1.y >= conditions.surface
+/// The boxes of stored positions and velocities, as they grow.
+pub(super) struct Boxes<F> {
+    positions: Extent<F>,
+    velocities: Extent<F>,
 }
 
-/// Empties the lanes of bubbles that are past their lifetime or at the surface, and counts them.
-/// Most pages can have neither, and their lives are not even read.
-#[inline(always)]
-pub(super) fn reap<L: Lanes>(
-    lanes: L,
-    (page, first_lane): (&mut Page, usize),
-    style: &Style,
-    conditions: &Conditions,
-) -> usize {
-    if !may_have_deaths(page, style, conditions) {
-        return 0;
+impl<F: Float> Boxes<F> {
+    #[inline(always)]
+    pub fn new<L: Lanes<Float = F>>(lanes: L) -> Self {
+        let empty = Extent::new(lanes, Aabb::EMPTY);
+        Self { positions: empty, velocities: empty }
     }
-    let (now, surface) = (style.ticks(conditions.time), lanes.splat(conditions.surface));
-    let (positions, _, lives) = page.blocks_mut();
-    let mut died = 0;
-    for (positions, lives) in positions.iter().zip(lives).skip(first_lane / BLOCK) {
-        for at in Group::all(lanes) {
-            let variant = at.load(&lives.variant);
-            let is_young = style.age(now, at.load(&lives.birth)).lt(style.life(variant));
-            let dies = variant.above(0.0) & !(is_young & at.load(&positions.0[1]).lt(surface));
-            // Most blocks have none, and then their memory need not be written back.
-            if dies.any() {
-                at.store(&mut lives.variant, at.splat(0.0).when(dies, variant));
-                died += dies.to_bitmask().count_ones() as usize;
+
+    #[inline(always)]
+    pub fn include<L: Lanes<Float = F>>(&mut self, lanes: L, blocks: &[Block]) {
+        for block in blocks {
+            for at in Group::all(lanes) {
+                self.positions.include(at.load3(&block.position));
+                self.velocities.include(at.load3(&block.velocity));
             }
         }
     }
-    page.alive -= died;
-    died
+
+    #[inline(always)]
+    pub fn store(self, envelope: &mut Envelope) {
+        (envelope.positions, envelope.velocities) = (self.positions.aabb(), self.velocities.aabb());
+    }
 }

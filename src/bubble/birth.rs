@@ -1,164 +1,232 @@
-//! The kernel that gives birth: each bubble at its own instant, aged by the rest of the step.
+//! The kernel that gives birth. It stores each bubble as it was at its own instant.
 
-use glam::Vec3;
-
-use super::advance::{Conditions, Drift};
-use super::page::{Extent, Page};
-use super::style::Style;
-use crate::definition::Emitter;
-use crate::lanes::{BLOCK, Bits, Float, Frame, Group, Lanes, Mask, V3, sin_cos};
-use crate::pose::Pose;
+use super::advance::Conditions;
+use super::feed::Delivery;
+use super::look::lifetime_of;
+use super::page::{ColumnsMut, Page};
+use super::queue::Entry;
+use super::release::{ROWS_PER_RELEASE, Release, row_of};
+use super::style::{Clock, Row};
+use super::styles::Styles;
+use crate::lanes::{BLOCK, Bits, Column, Extent, Float, Frame, Group, Lanes, V3, sin_cos};
 use crate::random::{draw, scramble};
+use crate::tasks::Shares;
 
-/// How an emitter throws its bubbles, in its parent's frame.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Nozzle {
-    pub offset: Vec3,
-    pub velocity: Vec3,
-    pub spread: f32,
-    pub inherit: f32,
-}
-
-impl Nozzle {
-    pub fn of(emitter: &Emitter) -> Self {
-        let &Emitter { offset, velocity, spread, inherit, .. } = emitter;
-        Self { offset, velocity, spread, inherit }
-    }
-}
-
-/// Evenly spaced births from one nozzle. They are counted back from the newest.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Release {
-    /// The stream in the high bits. Sorting by it fixes the order of births.
-    pub rank: u64,
-    pub count: u32,
-    /// The emitter's own randomness.
-    pub key: u32,
-    /// The emitter's count of births at the newest.
-    pub serial: u32,
-    /// The parent's path over the stretch of time that the births fall in.
-    pub from: Pose,
-    pub to: Pose,
-    pub nozzle: Nozzle,
-    /// Added to each velocity, in world axes.
-    pub inherited: Vec3,
-    /// The age of the newest at the end of the step, and the seconds between births.
-    pub age: (f32, f32),
-    /// How far along the path the newest is born, and how much of it lies between births.
-    pub progress: (f32, f32),
-}
-
-impl Release {
-    pub fn keep_earliest(&mut self, count: u32) {
-        let cut = self.count - count;
-        self.serial = self.serial.wrapping_sub(cut);
-        self.age.0 += cut as f32 * self.age.1;
-        self.progress.0 -= cut as f32 * self.progress.1;
-        self.count = count;
-    }
-}
-
-/// A release's place in the order of births.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Ticket {
-    pub rank: u64,
-    pub release: u32,
-    /// The number of births up to and including this release's.
-    pub end: u32,
-}
-
-/// The releases of a step, and the tickets of one stream.
-#[derive(Clone, Copy)]
-pub(super) struct Queue<'a> {
+/// The births of a step, in their order.
+pub(super) struct Births<'a> {
     pub releases: &'a [Release],
-    pub tickets: &'a [Ticket],
+    pub entries: &'a [Entry],
+    pub styles: &'a Styles,
+    pub step: &'a Conditions,
 }
 
-/// For each lane, the release that its bubble comes from.
-#[derive(Clone, Copy)]
-struct Origins<F> {
-    from: (V3<F>, Frame<F>),
-    to: (V3<F>, Frame<F>),
-    offset: V3<F>,
-    velocity: V3<F>,
-    inherited: V3<F>,
-    spread: F,
-    age: (F, F),
-    progress: (F, F),
-    /// Integers, kept as their bits: the key, the serial, and the lane of the newest birth.
-    key: F,
-    serial: F,
-    newest: F,
+/// Makes some deliveries.
+#[inline(always)]
+pub(super) fn fill<L: Lanes>(lanes: L, share: Shares<'_, &[Delivery], Page>, births: &Births<'_>) {
+    let Shares { jobs, items: pages, first } = share;
+    for (index, delivery) in jobs.iter().enumerate() {
+        lanes.prefetch(jobs.get(index + 2).map(|later| &pages[later.page as usize - first]));
+        if let Some(next) = jobs.get(index + 1) {
+            pages[next.page as usize - first].prefetch_end(lanes);
+            let entry = &births.entries[next.entry as usize];
+            lanes.prefetch(births.releases.get(entry.release as usize));
+        }
+        let page = &mut pages[delivery.page as usize - first];
+        note_styles(page, delivery, births);
+        append(lanes, page, delivery, births);
+    }
 }
 
-impl<F: Float> Origins<F> {
-    #[inline(always)]
-    fn splat<L: Lanes<Float = F>>(lanes: L, release: &Release, newest: u32) -> Self {
-        Self {
-            from: splat_pose(lanes, &release.from),
-            to: splat_pose(lanes, &release.to),
-            offset: V3::splat(lanes, release.nozzle.offset),
-            velocity: V3::splat(lanes, release.nozzle.velocity),
-            inherited: V3::splat(lanes, release.inherited),
-            spread: lanes.splat(release.nozzle.spread),
-            age: (lanes.splat(release.age.0), lanes.splat(release.age.1)),
-            progress: (lanes.splat(release.progress.0), lanes.splat(release.progress.1)),
-            key: lanes.splat(f32::from_bits(release.key)),
-            serial: lanes.splat(f32::from_bits(release.serial)),
-            newest: lanes.splat(f32::from_bits(newest)),
-        }
+/// Widens what a page knows of its styles to take in those of a delivery.
+#[inline(always)]
+fn note_styles(page: &mut Page, delivery: &Delivery, births: &Births<'_>) {
+    let own = births.styles.get(page.style);
+    if page.alive == 0 {
+        page.envelope.include(own);
+        page.largest_radius = own.largest_radius();
     }
-
-    #[inline(always)]
-    fn when(self, mask: F::Mask, other: Self) -> Self {
-        Self {
-            from: (self.from.0.when(mask, other.from.0), self.from.1.when(mask, other.from.1)),
-            to: (self.to.0.when(mask, other.to.0), self.to.1.when(mask, other.to.1)),
-            offset: self.offset.when(mask, other.offset),
-            velocity: self.velocity.when(mask, other.velocity),
-            inherited: self.inherited.when(mask, other.inherited),
-            spread: self.spread.when(mask, other.spread),
-            age: (self.age.0.when(mask, other.age.0), self.age.1.when(mask, other.age.1)),
-            progress: (
-                self.progress.0.when(mask, other.progress.0),
-                self.progress.1.when(mask, other.progress.1),
-            ),
-            key: self.key.when(mask, other.key),
-            serial: self.serial.when(mask, other.serial),
-            newest: self.newest.when(mask, other.newest),
-        }
+    if !page.size.is_shared {
+        return;
     }
-
-    /// The bubbles for these lanes of a page, at the instants of their births.
-    #[inline(always)]
-    fn newborn(&self, lane: F) -> Newborn<F> {
-        let back = self.newest.to_bits() - lane.to_int();
-        let key = scramble(self.serial.to_bits() - back) ^ self.key.to_bits();
-        let back = F::from_int(back);
-        let progress = (self.progress.0 - back * self.progress.1).within(0.0, 1.0);
-        let frame = self.from.1.blend(self.to.1, progress);
-        Newborn {
-            position: self.from.0.lerp(self.to.0, progress) + frame.rotate(self.offset),
-            velocity: frame.rotate(self.velocity)
-                + self.inherited
-                + in_ball::<F>(key) * self.spread,
-            age: self.age.0 + back * self.age.1,
-            variant: draw(key, 0),
+    for entry in &births.entries[delivery.entry as usize..] {
+        let index = births.releases[entry.release as usize].style;
+        if index != page.style {
+            let style = births.styles.get(index);
+            page.varying_rows |= own.differences(style);
+            page.envelope.include(style);
+            page.largest_radius = page.largest_radius.max(style.largest_radius());
+        }
+        if entry.end >= delivery.first + delivery.count {
+            return;
         }
     }
 }
 
 #[inline(always)]
-fn splat_pose<L: Lanes>(lanes: L, pose: &Pose) -> (V3<L::Float>, Frame<L::Float>) {
-    let frame = Frame { forward: V3::splat(lanes, pose.forward), up: V3::splat(lanes, pose.up) };
-    (V3::splat(lanes, pose.position), frame)
+fn append<L: Lanes>(lanes: L, page: &mut Page, delivery: &Delivery, births: &Births<'_>) {
+    let (start, end) = (page.len as usize, (page.len + delivery.count) as usize);
+    (page.len, page.alive) = (end as u32, page.alive + delivery.count);
+    let (clock, step) = (page.clock, births.step);
+    let (now, longest) = (clock.ticks(step.time), clock.between(step.start, step.time));
+    let mut positions = Extent::new(lanes, page.envelope.positions);
+    let mut velocities = Extent::new(lanes, page.envelope.velocities);
+    let (mut youngest, mut eldest) = (lanes.splat(f32::MAX), lanes.splat(0.0));
+    let mut page_soonest = Clock::FAR_OFF;
+
+    let mut origins = Origins::new(births, delivery);
+    let ColumnsMut { rolls, blocks, styles } = page.columns_mut();
+    for index in start / BLOCK..end.div_ceil(BLOCK) {
+        let (block, low) = (&mut blocks[index], index * BLOCK);
+        let new_lanes = start.saturating_sub(low)..(end - low).min(BLOCK);
+        origins.take(new_lanes.clone());
+        let roll = &mut rolls[index / BLOCK];
+        let (alive, next_death) =
+            (&mut roll.alive[index % BLOCK], &mut roll.next_deaths.0[index % BLOCK]);
+        let mut soonest = lanes.splat(Clock::FAR_OFF);
+        // A block that is opened is written whole, with ghosts of its last bubble after that one.
+        let written = new_lanes.start..if low >= start { BLOCK } else { new_lanes.end };
+        for at in Group::all(lanes) {
+            if at.first() + L::WIDTH <= written.start || at.first() >= written.end {
+                continue;
+            }
+            let newborn = origins.newborn(at);
+            let age = newborn.age.at_most(longest);
+            let birth = (age * clock.tick.recip() + 0.5).to_int();
+            let death = birth.constant(now) - birth + clock.span_of(newborn.lifetime);
+            let death = L::Float::from_bits(death);
+            positions.include(newborn.position);
+            velocities.include(newborn.velocity);
+            (youngest, eldest) = (youngest.min(age), eldest.max(age));
+            soonest = soonest.min(Clock::ticks_left(death, now));
+
+            let lane = at.numbers();
+            let is_written = !lane.below(written.start as f32) & lane.below(written.end as f32);
+            at.store3_where(is_written, &mut block.position, newborn.position);
+            at.store3_where(is_written, &mut block.velocity, newborn.velocity);
+            at.store_where(is_written, &mut block.variant, newborn.variant);
+            at.store_where(is_written, &mut block.death, death);
+            if let Some(styles) = styles.get_mut(index) {
+                at.store_where(is_written, styles, newborn.style);
+            }
+        }
+        let soonest = soonest.least_lane();
+        if *alive == 0 || soonest < Clock::ticks_left(*next_death, now) {
+            *next_death = Clock::just_before(now, soonest);
+        }
+        *alive |= (1 << new_lanes.end) - (1 << new_lanes.start);
+        page_soonest = page_soonest.min(soonest);
+    }
+
+    (page.envelope.positions, page.envelope.velocities) = (positions.aabb(), velocities.aabb());
+    let born_at = |age: f32| step.time - f64::from(age);
+    let slack = 2.0 * f64::from(clock.tick);
+    page.earliest_birth = page.earliest_birth.min(born_at(eldest.greatest_lane()) - slack);
+    page.latest_birth = page.latest_birth.max(born_at(youngest.least_lane()) + slack);
+    page.next_death = page.next_death.min(clock.no_later_than(step.time, page_soonest));
+    page.due = f64::MIN;
+}
+
+/// Walks the queue beside the lanes of a page, and notes where each lane's bubble comes from.
+struct Origins<'a> {
+    rows: &'a [Row],
+    /// From the one that the next birth belongs to.
+    entries: &'a [Entry],
+    next_birth: u32,
+    /// The first row of the release, where the whole block has one.
+    only: Option<usize>,
+    /// For each lane, as integers: the first row of its release, and how many births it comes
+    /// before that release's newest.
+    first_rows: Column,
+    backs: Column,
 }
 
 struct Newborn<F> {
     position: V3<F>,
     velocity: V3<F>,
     age: F,
+    lifetime: F,
     variant: F,
+    style: F,
+}
+
+impl<'a> Origins<'a> {
+    #[inline(always)]
+    fn new(births: &Births<'a>, delivery: &Delivery) -> Self {
+        Self {
+            rows: bytemuck::cast_slice(births.releases),
+            entries: &births.entries[delivery.entry as usize..],
+            next_birth: delivery.first,
+            only: None,
+            first_rows: Column::default(),
+            backs: Column::default(),
+        }
+    }
+
+    /// Gives the next births to these lanes of a block. The other lanes repeat the nearest.
+    #[inline(always)]
+    fn take(&mut self, lanes: std::ops::Range<usize>) {
+        let (first, count) = (self.next_birth, lanes.len() as u32);
+        self.next_birth += count;
+        let birth_in =
+            |lane: usize| first + (lane.saturating_sub(lanes.start) as u32).min(count - 1);
+        self.entries = &self.entries[usize::from(self.entries[0].end <= first)..];
+        let entry = self.entries[0];
+        self.only =
+            (entry.end >= first + count).then_some(entry.release as usize * ROWS_PER_RELEASE);
+        if self.only.is_some() {
+            self.backs.0 =
+                std::array::from_fn(|lane| f32::from_bits(entry.end - 1 - birth_in(lane)));
+            return;
+        }
+        let mut passed = 0;
+        for lane in 0..BLOCK {
+            passed += usize::from(self.entries[passed].end <= birth_in(lane));
+            let entry = &self.entries[passed];
+            self.first_rows.0[lane] = f32::from_bits(entry.release * ROWS_PER_RELEASE as u32);
+            self.backs.0[lane] = f32::from_bits(entry.end - 1 - birth_in(lane));
+        }
+        self.entries = &self.entries[passed..];
+    }
+
+    /// A row of each lane's release: a vector, and the word after it.
+    #[inline(always)]
+    fn row<L: Lanes>(&self, at: Group<L>, row: usize) -> (V3<L::Float>, L::Float) {
+        let [x, y, z, word] = match self.only {
+            Some(first) => at.splat_row(self.rows[first + row]),
+            None => at.gather(&self.rows[row..], &self.first_rows),
+        };
+        (V3::new(x, y, z), word)
+    }
+
+    #[inline(always)]
+    fn newborn<L: Lanes>(&self, at: Group<L>) -> Newborn<L::Float> {
+        let (to_position, key) = self.row(at, row_of!(to_position));
+        let (from_position, serial) = self.row(at, row_of!(from_position));
+        let back = at.load(&self.backs).to_bits();
+        let key = scramble(serial.to_bits() - back) ^ key.to_bits();
+        let back = L::Float::from_int(back);
+
+        let (to_forward, age) = self.row(at, row_of!(to_forward));
+        let (to_up, interval) = self.row(at, row_of!(to_up));
+        let (from_forward, progress) = self.row(at, row_of!(from_forward));
+        let (from_up, stride) = self.row(at, row_of!(from_up));
+        let progress = (progress - back * stride).within(0.0, 1.0);
+        let frame = Frame { forward: from_forward, up: from_up }
+            .blend(Frame { forward: to_forward, up: to_up }, progress);
+
+        let (offset, spread) = self.row(at, row_of!(offset));
+        let (velocity, lifetime) = self.row(at, row_of!(velocity));
+        let (inherited, lifetime_spread) = self.row(at, row_of!(inherited));
+        let variant = draw(key, 0);
+        Newborn {
+            position: from_position.lerp(to_position, progress) + frame.rotate(offset),
+            velocity: frame.rotate(velocity) + inherited + in_ball::<L::Float>(key) * spread,
+            age: age + back * interval,
+            lifetime: lifetime_of(variant, lifetime, lifetime_spread),
+            variant,
+            style: self.row(at, row_of!(count)).0.y,
+        }
+    }
 }
 
 /// Uniform in the unit ball.
@@ -170,112 +238,4 @@ fn in_ball<F: Float>(key: F::Bits) -> V3<F> {
     // The greatest of three uniform numbers is distributed like the cube root of one.
     let radius = draw::<F>(key, 3).max(draw(key, 4)).max(draw(key, 5)) - 1.0;
     V3::new(ring * cos, height, ring * sin) * radius
-}
-
-/// Appends `count` births to a page, starting from the queue's birth number `first`.
-#[inline(always)]
-pub(super) fn fill<L: Lanes>(
-    lanes: L,
-    page: &mut Page,
-    (first, count): (usize, usize),
-    queue: Queue<'_>,
-    style: &Style,
-    conditions: &Conditions,
-) {
-    let (start, end) = (page.len, page.len + count);
-    (page.len, page.alive) = (end, page.alive + count);
-    // A block that is opened is written whole, with ghosts of its last bubble after that one.
-    let written =
-        if (end - 1) / BLOCK * BLOCK >= start { end.next_multiple_of(BLOCK) } else { end };
-    let mut cursor = Cursor::new(queue, first, start);
-    let push = conditions.flow.push(lanes, style.acceleration.into(), style.damping);
-    let now = style.ticks(conditions.time);
-    let mut extent = Extent::new(lanes, page.bounds);
-    let (mut youngest, mut eldest) = (lanes.splat(f32::MAX), lanes.splat(0.0));
-    let (positions, velocities, lives) = page.blocks_mut();
-    for block in start / BLOCK..end.div_ceil(BLOCK) {
-        for at in Group::all(lanes) {
-            let low = block * BLOCK + at.first();
-            if low + L::WIDTH <= start || low >= written {
-                continue;
-            }
-            let place = at.numbers() + (block * BLOCK) as f32;
-            let lane = place.within(start as f32, (end - 1) as f32);
-            let span = (low.clamp(start, end - 1), (low + L::WIDTH).min(end));
-            let Newborn { position, velocity, age, variant } =
-                cursor.origins(lanes, lane, span).newborn(lane);
-
-            let push = if conditions.flow.is_turbulent() { push.at(position) } else { push.steady };
-            let (position, velocity) =
-                Drift::new(style.damping, age).apply(position, velocity, push);
-            let ticks = (age * style.tick.recip() + 0.5).to_int();
-            let birth = L::Float::from_bits(ticks.constant(now) - ticks);
-            let variant = variant.when(place.below(end as f32), at.splat(0.0));
-            extent.include(position);
-            (youngest, eldest) = (youngest.min(age), eldest.max(age));
-
-            let is_new = !place.below(start as f32) & place.below(written as f32);
-            debug_assert!(is_new.any());
-            let (positions, velocities) = (&mut positions[block], &mut velocities[block]);
-            let life = &mut lives[block];
-            at.store3(positions, position.when(is_new, at.load3(positions)));
-            at.store3(velocities, velocity.when(is_new, at.load3(velocities)));
-            let (old_birth, old_variant) = (at.load(&life.birth), at.load(&life.variant));
-            at.store(&mut life.birth, birth.when(is_new, old_birth));
-            at.store(&mut life.variant, variant.when(is_new, old_variant));
-        }
-    }
-    page.bounds = extent.bounds();
-    let slack = f64::from(style.tick) + 1e-5;
-    page.born.0 = page.born.0.min(conditions.time - f64::from(eldest.greatest_lane()) - slack);
-    page.born.1 = page.born.1.max(conditions.time - f64::from(youngest.least_lane()) + slack);
-}
-
-/// Walks the queue beside the lanes of a page.
-struct Cursor<'a> {
-    queue: Queue<'a>,
-    ticket: usize,
-    /// Turns a birth number into a lane, when added with wrapping.
-    shift: usize,
-}
-
-impl<'a> Cursor<'a> {
-    #[inline(always)]
-    fn new(queue: Queue<'a>, first: usize, lane: usize) -> Self {
-        let ticket = queue.tickets.partition_point(|ticket| ticket.end as usize <= first);
-        Self { queue, ticket, shift: lane.wrapping_sub(first) }
-    }
-
-    /// The lane after the current release's last.
-    #[inline(always)]
-    fn end(&self) -> usize {
-        (self.queue.tickets[self.ticket].end as usize).wrapping_add(self.shift)
-    }
-
-    #[inline(always)]
-    fn splat<L: Lanes>(&self, lanes: L) -> Origins<L::Float> {
-        let release = &self.queue.releases[self.queue.tickets[self.ticket].release as usize];
-        Origins::splat(lanes, release, self.end() as u32 - 1)
-    }
-
-    /// One blend for each release that has a birth in `low..high`: many small emitters cost a few
-    /// vector operations each, with no scalar gather.
-    #[inline(always)]
-    fn origins<L: Lanes>(
-        &mut self,
-        lanes: L,
-        lane: L::Float,
-        (low, high): (usize, usize),
-    ) -> Origins<L::Float> {
-        while self.end() <= low {
-            self.ticket += 1;
-        }
-        let mut origins = self.splat(lanes);
-        while self.end() < high {
-            let is_earlier = lane.below(self.end() as f32);
-            self.ticket += 1;
-            origins = origins.when(is_earlier, self.splat(lanes));
-        }
-        origins
-    }
 }

@@ -1,22 +1,33 @@
 //! The store of emitters.
+//!
+//! In most steps most small emitters have no birth. So none counts its births at every step:
+//! each notes when, on a meter that all share, its next is due, and is left alone until then.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use hecs::Entity;
 
-use super::birth::{Nozzle, Release};
-use crate::lanes::{BLOCK, Column};
+use super::hold::Demand;
+use super::release::Release;
+use super::style::{Style, row};
+use crate::definition::Emitter;
+use crate::lanes::{Column, Float, Group, Lanes};
 use crate::pose::Pose;
-use crate::random::{combine, hash_floats};
+use crate::state::{columns, state};
 use crate::store::Store;
+
+/// Steps that should add up to a whole birth can fall short of it by rounding.
+pub(super) const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Rates {
+    /// It has no birth before the meter reads this.
+    pub due: Column,
     /// Births a second.
     pub rate: Column,
-    /// The seconds that its bubbles are expected to last.
-    pub life: Column,
+    pub lifetime: Column,
+    pub lifetime_spread: Column,
 }
 
 /// What an emitter rides on.
@@ -34,70 +45,155 @@ pub(crate) struct Mount {
     pub last: Pose,
     /// Whether the parent moves in the slices of a long step.
     pub is_sliced: bool,
-    /// The share of its next birth that is already due.
-    pub carry: f64,
 }
 
-/// What is read only when a birth is due: one cache line.
-#[repr(align(64))]
+/// How an emitter throws its bubbles, in its parent's frame.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Nozzle {
+    pub offset: Vec3,
+    pub velocity: Vec3,
+    pub spread: f32,
+    pub inherit: f32,
+}
+
+impl Nozzle {
+    pub fn of(emitter: &Emitter) -> Self {
+        let &Emitter { offset, velocity, spread, inherit, .. } = emitter;
+        Self { offset, velocity, spread, inherit }
+    }
+}
+
+/// What is read only when a birth is due.
 pub(crate) struct Source {
     pub(super) nozzle: Nozzle,
-    pub(super) stream: u32,
+    pub(super) style: u32,
     pub(super) key: u32,
-    pub(super) longest_life: f32,
+    /// No two emitters have the same.
+    pub(super) number: u64,
     pub released: u64,
+    /// What `released` was when it took its present style.
+    pub(super) restyled_at: u64,
+    /// The share of its next birth that was already due when the meter read `counted`.
+    pub(super) carry: f64,
+    pub(super) counted: f64,
 }
 
+columns!(Rates { due, rate, lifetime, lifetime_spread });
+state!(Parent { entity } cached { hint });
+state!(Mount { parent, last } cached { is_sliced });
+state!(Nozzle { offset, velocity, spread, inherit });
+state!(Source { nozzle, style, key, number, released, restyled_at, carry, counted });
+
 impl Source {
-    /// `count` births at once from a parent at `pose`, `age` seconds before the end of the step.
-    pub(super) fn burst(&mut self, count: u32, pose: Pose, velocity: Vec3, age: f32) -> Release {
-        self.released += u64::from(count);
+    /// The bubbles that it keeps alive at this rate. One that soon stops, or whose style is changed
+    /// again and again, would leave large pages nearly empty, so it must earn them.
+    #[inline(always)]
+    pub(super) fn population(&self, rate: f32, style: &Style) -> f32 {
+        let earned = 12.0 * self.released.wrapping_sub(self.restyled_at) as i64 as f32;
+        (rate * style.lifetime()).min(earned)
+    }
+
+    /// Adds the births since it last counted to its carry.
+    #[inline(always)]
+    pub(super) fn count(&mut self, rate: f32, meter: f64) {
+        self.carry += f64::from(rate) * (meter - self.counted);
+        self.counted = meter;
+    }
+
+    /// A reading of the meter just before its next birth.
+    #[inline(always)]
+    pub(super) fn next_due(&self, rate: f32) -> f32 {
+        if rate == 0.0 {
+            return f32::MAX;
+        }
+        let due = self.counted + (1.0 - ROUNDING - self.carry) / f64::from(rate);
+        (due as f32).next_down().min(f32::MAX)
+    }
+
+    /// `count` births at once, at the end of the step, from a parent at rest on the origin.
+    #[inline(always)]
+    pub(super) fn release(&self, count: u32, style: &Style) -> Release {
+        let Nozzle { offset, velocity, spread, .. } = self.nozzle;
+        let [lifetime, lifetime_spread, ..] = style.rows[row::LIFE];
         Release {
-            rank: rank(self.stream, 0, 0),
+            source: self.number,
             count,
+            style: self.style,
+            population: count as f32,
+            family: if style.can_mix() { 0 } else { self.style + 1 },
             key: self.key,
             serial: self.released as u32,
-            from: pose,
-            to: pose,
-            nozzle: self.nozzle,
-            inherited: velocity * self.nozzle.inherit,
-            age: (age, 0.0),
-            progress: (1.0, 0.0),
+            progress: 1.0,
+            offset: offset.into(),
+            spread,
+            velocity: velocity.into(),
+            lifetime,
+            lifetime_spread,
+            ..Release::zeroed()
         }
+    }
+
+    /// `count` births at once from a parent at `pose`.
+    pub(super) fn burst(
+        &mut self,
+        count: u32,
+        style: &Style,
+        pose: &Pose,
+        velocity: Vec3,
+    ) -> Release {
+        self.released = self.released.wrapping_add(count.into());
+        let inherited = (velocity * self.nozzle.inherit).into();
+        Release { inherited, ..self.release(count, style) }.along(pose, pose)
     }
 }
 
 pub(crate) type Emitters = Store<Rates, Mount, Source>;
 
-/// The stream, then the slice of the step (0 for a burst), then the emitter.
-pub(super) fn rank(stream: u32, slice: usize, index: usize) -> u64 {
-    u64::from(stream) << 40 | (slice as u64) << 28 | index as u64
-}
-
-pub(super) fn stream_of(rank: u64) -> usize {
-    (rank >> 40) as usize
-}
-
 impl Emitters {
-    /// The births a second of all emitters, and the population that those would keep up.
-    pub(super) fn demand(&self) -> (f64, f64) {
-        let (mut rates, mut populations) = ([0.0; BLOCK], [0.0; BLOCK]);
-        for block in &self.blocks {
-            for lane in 0..BLOCK {
-                rates[lane] += f64::from(block.rate.0[lane]);
-                populations[lane] += f64::from(block.rate.0[lane] * block.life.0[lane]);
-            }
-        }
-        (rates.iter().sum(), populations.iter().sum())
+    /// Changes an emitter's rate from the time that the meter reads.
+    pub(super) fn set_rate(&mut self, slot: usize, rate: f32, meter: f64) {
+        let (block, lane) = self.lane(slot);
+        let (old_rate, source) = (block.rate.0[lane], &mut self.cold[slot]);
+        source.count(old_rate, meter);
+        let due = source.next_due(rate);
+        let (block, lane) = self.lane_mut(slot);
+        (block.rate.0[lane], block.due.0[lane]) = (rate, due);
     }
 
-    pub(super) fn state_hash(&self) -> u64 {
-        self.checksum(|mount, source| {
-            let Nozzle { offset, velocity, spread, inherit } = source.nozzle;
-            let last = if mount.last.is_usable() { mount.last } else { Pose::default() };
-            let key = combine(combine(source.key.into(), source.released), mount.carry.to_bits());
-            let nozzle = [offset, velocity, Vec3::new(spread, inherit, 0.0)].map(<[f32; 3]>::from);
-            hash_floats(key, last.floats().into_iter().chain(nozzle.into_iter().flatten()))
-        })
+    /// Lets the meter start again from 0, before it is too large to be precise.
+    pub(super) fn reset_meter(&mut self, meter: f64) {
+        for slot in 0..self.len() {
+            let (block, lane) = self.lane(slot);
+            let rate = block.rate.0[lane];
+            self.cold[slot].count(rate, meter);
+            self.cold[slot].counted = 0.0;
+            self.set_rate(slot, rate, 0.0);
+        }
+    }
+
+    /// For a step of this length. Each lane of a block has its own sums, so that they are the same
+    /// at any width of vector.
+    #[inline(always)]
+    pub(super) fn demand<L: Lanes>(&self, lanes: L, duration: f32) -> Demand {
+        let [mut rates, mut populations, mut survivors] = [Column::default(); 3];
+        for block in &self.blocks {
+            for at in Group::all(lanes) {
+                let (rate, lifetime) = (at.load(&block.rate), at.load(&block.lifetime));
+                // The mean of the least of the step and a lifetime that is uniform over its range.
+                let spread = at.load(&block.lifetime_spread);
+                let seen = (lifetime + spread).at_most(duration);
+                let past_shortest = (seen - (lifetime - spread)).at_least(0.0);
+                let lived = seen - past_shortest * past_shortest / (spread * 4.0).at_least(1e-20);
+                for (sum, term) in [
+                    (&mut rates, rate),
+                    (&mut populations, rate * lifetime),
+                    (&mut survivors, rate * lived),
+                ] {
+                    at.store(sum, at.load(sum) + term);
+                }
+            }
+        }
+        let total = |sums: Column| sums.0.into_iter().map(f64::from).sum();
+        Demand { rate: total(rates), population: total(populations), survivors: total(survivors) }
     }
 }

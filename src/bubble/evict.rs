@@ -1,63 +1,108 @@
 //! Making room by ending the oldest bubbles.
 
-use super::pool::Pool;
-use super::stream::Stream;
+use std::cmp::Reverse;
+
+use super::page::Page;
+use super::pages::Pages;
+use super::reader::{Medium, Reader, Stages};
+use crate::lanes::{BLOCK, Backend, Column, Float, Group, Lanes, Mask, dispatch, set_lanes};
+
+/// In seconds: the first stretch of births that is searched. It doubles until it holds enough.
+const FIRST_WINDOW: f64 = 1.0 / 32.0;
 
 /// Scratch space, kept so that a steady step allocates nothing.
 #[derive(Default)]
 pub(super) struct Evictor {
-    /// Each page's latest birth and population.
-    pages: Vec<(f64, usize)>,
     candidates: Vec<Candidate>,
 }
 
 /// In order of age, eldest first, and then of storage.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    age: std::cmp::Reverse<u32>,
-    stream: u32,
+    /// Floats that are not negative order as their bits do.
+    age: Reverse<u32>,
     page: u32,
     lane: u32,
 }
 
 impl Evictor {
     /// Ends exactly the `count` oldest, reading only the pages that can hold them.
-    pub fn evict(&mut self, streams: &mut [Stream], count: usize, time: f64, pool: &Pool) {
-        let cutoff = self.cutoff(streams, count);
+    pub fn evict(
+        &mut self,
+        backend: Backend,
+        pages: &mut Pages,
+        medium: Medium<'_>,
+        count: usize,
+        time: f64,
+    ) {
+        let births =
+            pages.list.iter().filter(|page| page.alive > 0).map(|page| page.earliest_birth);
+        let (earliest, mut window) = (births.fold(f64::MAX, f64::min), FIRST_WINDOW);
+        let mut stages = Stages::default();
         self.candidates.clear();
-        for (stream, Stream { style, pages, .. }) in (0..).zip(&*streams) {
-            let now = style.ticks(time);
-            for (index, page) in (0..).zip(pages).filter(|(_, page)| page.born.0 <= cutoff) {
-                self.candidates.extend(page.live_lanes().map(|lane| Candidate {
-                    // Floats that are not negative order as their bits do.
-                    age: std::cmp::Reverse(style.age(now, page.get(lane).birth).to_bits()),
-                    stream,
+        while self.candidates.len() < count {
+            self.candidates.clear();
+            let search = Search { medium, time, cutoff: earliest + window };
+            dispatch!(backend, lanes => for (index, page) in (0..).zip(&mut pages.list) {
+                if page.alive > 0 && page.earliest_birth <= search.cutoff {
+                    search.list(lanes, index, page, &mut stages, &mut self.candidates);
+                }
+            });
+            window *= 2.0;
+        }
+        self.candidates.select_nth_unstable(count - 1);
+        let victims = &mut self.candidates[..count];
+        victims.sort_unstable_by_key(|victim| victim.page);
+        for victims in victims.chunk_by(|a, b| a.page == b.page) {
+            let index = victims[0].page as usize;
+            for &Candidate { lane, .. } in victims {
+                pages.list[index].kill(lane as usize / BLOCK, 1 << (lane as usize % BLOCK));
+            }
+            pages.bury(index, time);
+        }
+    }
+}
+
+struct Search<'a> {
+    medium: Medium<'a>,
+    time: f64,
+    /// The latest birth that is wanted.
+    cutoff: f64,
+}
+
+impl Search<'_> {
+    /// Lists a page's bubbles that were born by the cutoff, and renews its earliest birth.
+    #[inline(always)]
+    fn list<L: Lanes>(
+        &self,
+        lanes: L,
+        index: u32,
+        page: &mut Page,
+        stages: &mut Stages,
+        list: &mut Vec<Candidate>,
+    ) {
+        let mut reader = Reader::new(lanes, page, self.medium, self.time, stages);
+        let (youngest, mut eldest) = ((self.time - self.cutoff) as f32, lanes.splat(0.0));
+        let columns = page.columns();
+        for blocks in page.strips() {
+            reader.read_lives(lanes, columns.strip(blocks.clone()));
+            for (place, block) in blocks.enumerate() {
+                let (mut ages, mut chosen) = (Column::default(), 0);
+                for at in Group::all(lanes) {
+                    let (age, is_alive) =
+                        (reader.life(at, place).age, at.mask(columns.alive(block)));
+                    chosen |= (is_alive & !age.below(youngest)).to_bitmask() << at.first();
+                    eldest = eldest.max(age.when(is_alive, eldest));
+                    at.store(&mut ages, age);
+                }
+                list.extend(set_lanes(chosen).map(|lane| Candidate {
+                    age: Reverse(ages.0[lane].to_bits()),
                     page: index,
-                    lane: lane as u32,
+                    lane: (block * BLOCK + lane) as u32,
                 }));
             }
         }
-        self.candidates.select_nth_unstable(count - 1);
-        for victim in &self.candidates[..count] {
-            streams[victim.stream as usize].pages[victim.page as usize].kill(victim.lane as usize);
-        }
-        for stream in streams {
-            let left: usize = stream.pages.iter().map(|page| page.alive).sum();
-            stream.bury(stream.alive - left, pool);
-        }
-    }
-
-    /// A time by which at least `count` of the living had been born.
-    fn cutoff(&mut self, streams: &[Stream], count: usize) -> f64 {
-        self.pages.clear();
-        let pages = streams.iter().flat_map(|stream| &stream.pages);
-        self.pages.extend(pages.map(|page| (page.born.1, page.alive)));
-        self.pages.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let mut covered = 0;
-        let last = self.pages.iter().find(|page| {
-            covered += page.1;
-            covered >= count
-        });
-        last.map_or(f64::MAX, |page| page.0)
+        let eldest = f64::from(eldest.greatest_lane() * (1.0 + 1e-6) + 2.0 * page.clock.tick);
+        page.earliest_birth = page.earliest_birth.max(self.time - eldest);
     }
 }

@@ -1,104 +1,135 @@
-//! Bubbles: emitters queue releases, and pages of one style each hold what is born.
+//! Bubbles. A frame costs what is born, what dies and what is in view, and little for the rest.
+//!
+//! A step goes through these stages:
+//!
+//! 1. [`Bubbles::begin_step`] counts the deaths by age (`reap`), and sets the factor on rates (`hold`).
+//! 2. [`Bubbles::release`] turns each emitter's path into releases (`emission`), a slice at a time.
+//! 3. [`Bubbles::end_step`] admits them (`queue`), finds them pages by neighbourhood (`feed`) and
+//!    writes them (`birth`). Then it visits the pages that are due (`advance`).
+//!
+//! Nothing else moves a bubble. Packing (`pack`) works out those that it needs (`reader`).
 
 mod advance;
 mod birth;
+mod emission;
 mod emitters;
+mod envelope;
 mod evict;
+mod feed;
 mod flow;
 mod hold;
-mod nursery;
+mod ledger;
+mod listing;
+mod look;
+mod motion;
 mod pack;
 mod page;
+mod pages;
 mod pool;
+mod queue;
+mod reader;
+mod reap;
 mod release;
-mod stream;
+mod step;
+mod stored;
 mod style;
+mod styles;
+mod turbulence;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Mutex;
 
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 use hecs::Entity;
 
 pub(crate) use advance::Conditions;
-use birth::Nozzle;
+use advance::Tally;
+pub(crate) use emission::Slice;
 pub(crate) use emitters::Parent;
-use emitters::{Emitters, Mount, Source};
-pub(crate) use flow::Flow;
+use emitters::{Emitters, Mount, Nozzle, Source};
+use evict::Evictor;
+use feed::Feeds;
+use flow::Flow;
 use hold::Hold;
-pub use nursery::BubbleCounts;
-use nursery::Nursery;
-pub use pack::BubbleInstance;
-use pool::{Pool, Usage};
-pub(crate) use release::Slice;
-use stream::{MOVES_PER_TASK, Stream, Streams, prefetch_streams};
-use style::Style;
+pub use ledger::BubbleCounts;
+pub use listing::Bubble;
+pub use pack::{BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance};
+pub(crate) use pack::{Layout, Plan};
+use pages::Pages;
+use pool::Usage;
+use queue::Queue;
+use reader::Medium;
+use release::Release;
+use styles::Styles;
 
 use crate::definition::{Emitter, WhenFull};
-use crate::error::Result;
-use crate::lanes::{Backend, dispatch};
+use crate::error::{Result, require};
+use crate::lanes::Backend;
+use crate::limits::{MAX_BUBBLES, MAX_STEP};
 use crate::pose::Pose;
-use crate::random::{combine, hash_floats, stagger};
-use crate::tasks::{Sweep, Tasks, fork, fork_in};
-use crate::viewpoint::Viewpoint;
-
-/// One live bubble in full. To draw them, use [`Sim::pack_bubbles`](crate::Sim::pack_bubbles).
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Bubble {
-    /// In metres.
-    pub position: Vec3,
-    /// In m/s.
-    pub velocity: Vec3,
-    /// In seconds.
-    pub age: f32,
-    /// The age at which it will die.
-    pub lifetime: f32,
-    /// In metres.
-    pub radius: f32,
-    /// Red, green, blue and alpha, with the fade in the alpha.
-    pub color: Vec4,
-}
+use crate::random::{combine, stagger};
+use crate::state::state;
 
 pub(crate) struct Bubbles {
     pub emitters: Emitters,
     pub counts: BubbleCounts,
-    streams: Streams,
-    pool: Pool,
-    nursery: Nursery,
+    styles: Styles,
+    pages: Pages,
+    feeds: Feeds,
+    flow: Flow,
+    queue: Queue,
     hold: Option<Hold>,
-    /// The factor on every rate in this step.
+    /// The step in progress, or the last that had any length.
+    step: Conditions,
+    /// The factor on every rate in that step, and the sum of the steps times their factors.
     scale: f64,
-    /// Steps go to and fro, so that each starts on the pages that the last left in the cache.
-    sweep: Sweep,
+    meter: f64,
     seed: u64,
     sources_made: u64,
+    /// What that step did.
+    pub last_work: Tally,
+    evictor: Evictor,
+    pack_scratch: Mutex<pack::Scratch>,
 }
+
+state!(Bubbles { emitters, counts, styles, pages, feeds, queue, hold, step, meter, seed, sources_made }
+    cached { flow, scale, last_work }
+    scratch { evictor, pack_scratch }
+    blank(Bubbles::new(0, MAX_BUBBLES, WhenFull::Drop))
+    after_load(Bubbles::check_and_link));
 
 impl Bubbles {
     pub fn new(seed: u64, capacity: usize, when_full: WhenFull) -> Self {
         Self {
             emitters: Emitters::default(),
             counts: BubbleCounts::default(),
-            streams: Streams::default(),
-            pool: Pool::default(),
-            nursery: Nursery::new(capacity, when_full),
+            styles: Styles::default(),
+            pages: Pages::default(),
+            feeds: Feeds::default(),
+            flow: Flow::default(),
+            queue: Queue::new(capacity, when_full),
             hold: None,
+            step: Conditions::default(),
             scale: 1.0,
-            sweep: Sweep::Forward,
+            meter: 0.0,
             seed,
             sources_made: 0,
+            last_work: Tally::default(),
+            evictor: Evictor::default(),
+            pack_scratch: Mutex::default(),
         }
     }
 
     fn new_source(&mut self, emitter: &Emitter) -> Source {
-        let style = Style::of(emitter);
         self.sources_made += 1;
         Source {
             nozzle: Nozzle::of(emitter),
-            stream: self.streams.join(style),
+            style: self.styles.join(emitter),
             key: combine(self.seed, self.sources_made) as u32,
-            longest_life: style.longest_life(),
+            number: self.sources_made,
             released: 0,
+            restyled_at: 0,
+            carry: emitter.phase.into(),
+            counted: self.meter,
         }
     }
 
@@ -107,26 +138,38 @@ impl Bubbles {
         stagger(self.sources_made)
     }
 
-    /// `depth` is how far below the surface the parent is.
-    pub fn add_emitter(
-        &mut self,
-        entity: Entity,
-        parent: (Entity, Pose),
-        emitter: &Emitter,
-        depth: f32,
-    ) {
+    pub fn add_emitter(&mut self, entity: Entity, parent: Entity, pose: Pose, emitter: &Emitter) {
         let source = self.new_source(emitter);
-        let (parent, last, carry) =
-            (Parent { entity: parent.0, hint: 0 }, parent.1, emitter.phase.into());
-        let mount = Mount { parent, last, is_sliced: false, carry };
+        let mount =
+            Mount { parent: Parent { entity: parent, hint: 0 }, last: pose, is_sliced: false };
         let slot = self.emitters.push(entity, mount, source);
+        self.note_lifetime(slot, emitter);
+        self.set_rate(slot, emitter.rate);
+    }
+
+    fn note_lifetime(&mut self, slot: usize, emitter: &Emitter) {
         let (block, lane) = self.emitters.lane_mut(slot);
-        (block.rate.0[lane], block.life.0[lane]) = (emitter.rate, emitter.expected_life(depth));
+        block.lifetime.0[lane] = emitter.lifetime;
+        block.lifetime_spread.0[lane] = emitter.lifetime_spread;
+    }
+
+    /// Changes all but the rate.
+    pub fn change_emitter(&mut self, slot: usize, emitter: &Emitter) {
+        self.note_lifetime(slot, emitter);
+        let (style, source) = (self.styles.join(emitter), &mut self.emitters.cold[slot]);
+        source.nozzle = Nozzle::of(emitter);
+        if style == source.style {
+            return self.styles.leave(style);
+        }
+        self.styles.leave_at(std::mem::replace(&mut source.style, style), self.step.time);
+        // A page of one emitter has one style, so the new one needs pages of its own.
+        self.sources_made += 1;
+        (source.number, source.restyled_at) = (self.sources_made, source.released);
     }
 
     pub fn remove_emitter(&mut self, slot: usize) {
         let source = self.emitters.remove(slot);
-        self.streams.leave(source.stream);
+        self.styles.leave_at(source.style, self.step.time);
     }
 
     pub fn rate(&self, slot: usize) -> f32 {
@@ -135,158 +178,129 @@ impl Bubbles {
     }
 
     pub fn set_rate(&mut self, slot: usize, rate: f32) {
-        let (block, lane) = self.emitters.lane_mut(slot);
-        block.rate.0[lane] = rate;
+        self.emitters.set_rate(slot, rate, self.meter);
     }
 
     /// Queues births for the start of the next step, from a parent with this pose and velocity.
     pub fn burst(&mut self, slot: usize, count: usize, pose: Pose, velocity: Vec3) {
-        if self.hold.is_none_or(|hold| hold.population > 0) {
-            let release = self.emitters.cold[slot].burst(count as u32, pose, velocity, 0.0);
-            self.nursery.queue_for_next_step(release);
+        if self.allows_burst(count) {
+            let source = &mut self.emitters.cold[slot];
+            let release =
+                source.burst(count as u32, self.styles.get(source.style), &pose, velocity);
+            self.queue.push_for_next_step(release);
         }
+    }
+
+    /// Likewise from no emitter.
+    pub fn burst_at(&mut self, emitter: &Emitter, count: usize, pose: Pose) {
+        if self.allows_burst(count) {
+            let burst = self.lone_burst(emitter, count, pose);
+            self.queue.push_for_next_step(burst);
+        }
+    }
+
+    fn allows_burst(&self, count: usize) -> bool {
+        count > 0 && self.hold.is_none_or(|hold| hold.population > 0)
     }
 
     /// Queues births from no emitter, `age` seconds before the end of the step in progress.
     pub fn explode(&mut self, emitter: &Emitter, count: usize, position: Vec3, age: f32) {
-        let expected = self.counts.alive + self.nursery.in_bursts();
+        let expected = self.counts.alive + self.queue.in_bursts();
         let count = self.hold.map_or(count, |hold| count.min(hold.headroom(expected)));
         if count > 0 {
-            let mut source = self.new_source(emitter);
-            self.nursery.queue(source.burst(count as u32, Pose::at(position), Vec3::ZERO, age));
-            self.streams.leave(source.stream);
+            let burst = self.lone_burst(emitter, count, Pose::at(position));
+            self.queue.push(Release { age, ..burst });
         }
     }
 
+    fn lone_burst(&mut self, emitter: &Emitter, count: usize, pose: Pose) -> Release {
+        let mut source = self.new_source(emitter);
+        let burst = source.burst(count as u32, self.styles.get(source.style), &pose, Vec3::ZERO);
+        self.styles.leave_at(source.style, self.step.time);
+        burst
+    }
+
+    /// A hold that is changed keeps what it has measured.
     pub fn hold(&mut self, population: Option<usize>) {
-        let expired = self.counts.expired;
-        self.hold = population.map(|population| Hold { population, expired, births: 0.0 });
-    }
-
-    /// Moves the bubbles that were alive when the step began, and settles the step's rates.
-    pub fn advance(&mut self, tasks: &Tasks, conditions: &Conditions) {
-        self.sweep = self.sweep.reversed();
-        let (died, pool, sweep) = (AtomicUsize::new(0), &self.pool, self.sweep);
-        let grain = MOVES_PER_TASK * self.streams.list.len() / self.counts.alive.max(1);
-        fork_in(sweep, &mut self.streams.list[..], grain, &|_, streams: &mut [Stream]| {
-            let mut count = 0;
-            // Small streams first: one that a large pass has just thinned must not move twice.
-            if streams.iter().any(|stream| stream.alive > 0 && !stream.is_large()) {
-                tasks.run(|| {
-                    dispatch!(tasks.backend, lanes => for index in 0..streams.len() {
-                        prefetch_streams(lanes, &streams[index..]);
-                        let stream = &mut streams[index];
-                        if stream.alive > 0 && !stream.is_large() {
-                            count += stream.advance(lanes, pool, conditions);
-                        }
-                    });
-                });
-            }
-            for stream in streams.iter_mut().filter(|stream| stream.is_large()) {
-                count += stream.advance_in_tasks((tasks, sweep), pool, conditions);
-            }
-            died.fetch_add(count, Relaxed);
-        });
-        self.counts.bury(died.into_inner());
-        self.nursery.begin_step(conditions.duration);
-        let BubbleCounts { alive, expired, .. } = self.counts;
-        let duration = conditions.duration.into();
-        let emitters = &self.emitters;
-        self.scale = self
-            .hold
-            .as_mut()
-            .map_or(1.0, |hold| hold.scale(alive, expired, emitters.demand(), duration));
-    }
-
-    pub fn release<'a>(
-        &mut self,
-        tasks: &Tasks,
-        slice: Slice,
-        pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
-    ) {
-        release::release(
-            &mut self.emitters,
-            tasks,
-            (slice, self.scale),
-            pose_of,
-            &self.nursery.outbox,
-        );
-    }
-
-    /// Takes the parents that had no usable pose when their emitters were due.
-    pub fn take_stranded(&mut self) -> impl Iterator<Item = Entity> {
-        self.nursery.outbox.stranded.items().drain(..)
-    }
-
-    /// Gives birth to all that the step has queued.
-    pub fn give_birth(&mut self, tasks: &Tasks, conditions: &Conditions) -> Result<()> {
-        let streams = &mut self.streams.list[..];
-        let result = self.nursery.deliver(streams, &self.pool, &mut self.counts, tasks, conditions);
-        self.streams.retire_unused();
-        self.pool.trim();
-        result
+        self.hold = population.map(|population| self.hold.unwrap_or_default().at(population));
     }
 
     pub fn translate(&mut self, by: Vec3) {
-        for stream in &mut self.streams.list {
-            fork(&mut stream.pages[..], 8, &|_, pages| {
-                pages.iter_mut().for_each(|page| page.translate(by));
-            });
-        }
+        self.pages.translate(by, self.counts.alive);
         self.emitters.hot.iter_mut().for_each(|mount| mount.last.position += by);
-        self.nursery.translate(by);
+        self.queue.translate(by);
+        self.step.origin -= by.as_dvec3();
+        self.refresh_flow();
     }
 
-    pub fn pack(
-        &self,
-        (time, backend): (f64, Backend),
-        view: Option<&Viewpoint>,
-        budget: usize,
-        out: &mut Vec<BubbleInstance>,
-    ) -> Result<usize> {
-        pack::pack((&self.streams.list, time), backend, (view, budget), out)
+    pub fn is_worth_threads(&self) -> bool {
+        self.counts.alive >= 2 * pages::BUBBLES_PER_TASK
     }
 
-    pub fn iter(&self, time: f64) -> impl Iterator<Item = Bubble> + '_ {
-        self.streams.list.iter().flat_map(move |Stream { style, pages, .. }| {
-            let rows = pages.iter().flat_map(|page| page.live_lanes().map(|lane| page.get(lane)));
-            let now = style.ticks(time);
-            rows.map(move |row| {
-                let (age, lifetime) = (style.age(now, row.birth), style.life(row.variant));
-                let (radius, color) = style.looks(age, row.variant);
-                let (position, velocity) = (row.position, row.velocity);
-                Bubble { position, velocity, age, lifetime, radius, color: color.into() }
-            })
-        })
+    fn medium(&self) -> Medium<'_> {
+        Medium { styles: &self.styles, flow: &self.flow }
+    }
+
+    /// Works out which bubbles a packing takes. The options must be valid.
+    pub fn plan(&self, backend: Backend, options: &PackOptions) -> Plan<'_> {
+        let Conditions { start, time: now, .. } = self.step;
+        let time = now - (now - start) * (1.0 - f64::from(options.between));
+        let source =
+            pack::Source { pages: &self.pages.list, medium: self.medium(), backend, now, time };
+        Plan::new(source, options, &self.pack_scratch)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Bubble> + '_ {
+        let pages = self.pages.list.iter().filter(|page| page.alive > 0);
+        pages.flat_map(|page| listing::list(page, self.medium(), self.step.time))
     }
 
     pub fn styles(&self) -> usize {
-        self.streams.styles()
+        self.styles.len()
     }
 
     pub fn usage(&self) -> Usage {
-        self.pool.usage()
+        self.pages.usage()
     }
 
-    pub fn checksum(&self) -> u64 {
-        let sum = std::sync::atomic::AtomicU64::new(self.emitters.state_hash());
-        for Stream { style, pages, .. } in &self.streams.list {
-            let key = style.key().into_iter().fold(0, |key, word| combine(key, word.into()));
-            fork(&pages[..], 4, &|_, pages| {
-                let rows =
-                    pages.iter().flat_map(|page| page.live_lanes().map(|lane| page.get(lane)));
-                let part = rows.fold(0, |sum: u64, row| {
-                    let life =
-                        u64::from(row.birth.to_bits()) << 32 | u64::from(row.variant.to_bits());
-                    let motion = row.position.to_array().into_iter().chain(row.velocity.to_array());
-                    sum.wrapping_add(hash_floats(key ^ life, motion))
-                });
-                sum.fetch_add(part, Relaxed);
-            });
-        }
+    /// The seconds that they have been moved for.
+    #[cfg(feature = "save")]
+    pub fn time(&self) -> f64 {
+        self.step.time
+    }
+
+    /// After loading: refuses what would make a step panic or hang, and counts the users of styles.
+    fn check_and_link(&mut self) -> Result<()> {
+        let (Conditions { start, time, .. }, styles) = (self.step, &self.styles);
+        let is_recent = 0.0 <= start && (0.0..=2.0 * MAX_STEP).contains(&(time - start));
+        require(is_recent && time < 1e15 && self.meter.is_finite(), "step", "is out of range")?;
+        let live_pages = || self.pages.list.iter().filter(|page| page.alive > 0);
+        let oldest_epoch =
+            if self.step.water.turbulence > 0.0 { (start - 1.0).max(0.0) } else { 0.0 };
+        let is_sound = |page: &page::Page| {
+            styles.contains(page.style)
+                && page.clock.tick >= style::Clock::FINEST.tick
+                && page.phase < flow::PHASES
+                && (oldest_epoch..=time).contains(&page.epoch)
+                && (-1.0..=time).contains(&page.earliest_birth)
+        };
+        require(live_pages().all(is_sound), "pages", "are out of range")?;
+        require(self.feeds.are_sound(self.pages.list.len()), "feeds", "do not match the pages")?;
+        let alive: usize = live_pages().map(|page| page.alive as usize).sum();
         let BubbleCounts { born, expired, dropped, .. } = self.counts;
-        [born, expired, dropped, self.nursery.state_hash()]
-            .into_iter()
-            .fold(sum.into_inner(), combine)
+        let adds_up = alive == self.counts.alive && born.checked_sub(expired) == Some(alive as u64);
+        let fits = alive <= self.queue.capacity && self.queue.capacity <= MAX_BUBBLES;
+        require(adds_up && fits && born.max(dropped) < 1 << 63, "counts", "do not add up")?;
+        let mut waiting = self.queue.waiting.iter();
+        let are_known = self.emitters.cold.iter().all(|source| styles.contains(source.style))
+            && waiting.all(|burst| {
+                styles.contains(burst.style) && (1..=MAX_BUBBLES).contains(&(burst.count as usize))
+            });
+        require(are_known, "styles", "lack one that is in use")?;
+
+        live_pages().for_each(|page| self.styles.share(page.style));
+        self.emitters.cold.iter().for_each(|source| self.styles.share(source.style));
+        self.refresh_flow();
+        Ok(())
     }
 }

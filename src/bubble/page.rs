@@ -1,210 +1,407 @@
-//! A run of bubbles of one style, in order of birth.
+//! A run of bubbles from one neighbourhood, in order of birth.
 //!
-//! Positions, velocities and lives lie in three separate runs, because a step streams the first
-//! two and packing the first and last: 24 and 20 of the 32 bytes that a bubble takes.
+//! A page holds each bubble as it was at the page's epoch, or at its birth if that came later.
+//! Nothing is written as time passes: a [`Reader`](super::reader::Reader) works out the state at
+//! any later instant. A bubble takes 32.5 bytes, and 4 more in a page that emitters share.
+
+use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use crate::lanes::{BLOCK, Column, Column3, Float, Lanes, V3};
+use super::envelope::Envelope;
+use super::style::Clock;
+use crate::lanes::{Aabb, BLOCK, Column, Column3, Lanes, set_lanes};
 
 pub(super) const SMALLEST_PAGE: usize = 32;
-/// Long enough for the prefetcher, and short enough to stay in the L2 cache while it is reaped.
+/// Long enough for the prefetcher, and short enough to stay in the L2 cache through a long step.
 pub(super) const LARGEST_PAGE: usize = 2048;
-pub(super) const COLUMNS_PER_BLOCK: usize = 8;
-/// How many blocks ahead a pass asks for memory. The CPU's own guessing stops at every 4 KiB.
-pub(super) const AHEAD: usize = 16;
-
-/// Asks for the blocks that a pass begins with.
-#[inline(always)]
-pub(super) fn prefetch_start<L: Lanes, Block>(lanes: L, blocks: &[Block]) {
-    for block in blocks.iter().take(AHEAD) {
-        lanes.prefetch(Some(block));
-    }
-}
+/// The blocks that go through the stages of a kernel together. A pass asks for memory one strip
+/// ahead, because the CPU's own guessing stops at every 4 KiB.
+pub(super) const STRIP: usize = 8;
+/// A bitmask of all the lanes of a block.
+pub(super) const WHOLE_BLOCK: u32 = (1 << BLOCK) - 1;
+const COLUMNS_PER_BLOCK: usize = size_of::<Block>() / size_of::<Column>();
+const COLUMNS_PER_ROLL: usize = size_of::<Roll>() / size_of::<Column>();
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Life {
-    /// In the style's ticks.
-    pub birth: Column,
-    /// Random in `1..2`, and the source of all that differs within a style. 0 in an empty lane.
+pub(super) struct Block {
+    pub position: Column3,
+    pub velocity: Column3,
+    /// The source of all that differs within a style.
     pub variant: Column,
+    /// In ticks of the page's clock: when it reaches its lifetime.
+    pub death: Column,
 }
 
-/// A box round a page's bubbles, as it grows a vector at a time.
+impl Block {
+    /// The columns of position and velocity.
+    #[inline(always)]
+    pub fn motion(&self) -> &[Column; 6] {
+        &bytemuck::cast_ref::<_, [Column; COLUMNS_PER_BLOCK]>(self).as_chunks().0[0]
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> [f32; COLUMNS_PER_BLOCK] {
+        let columns: &[Column; COLUMNS_PER_BLOCK] = bytemuck::cast_ref(self);
+        std::array::from_fn(|field| columns[field].0[lane])
+    }
+
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, fields: [f32; COLUMNS_PER_BLOCK]) {
+        let columns: &mut [Column; COLUMNS_PER_BLOCK] = bytemuck::cast_mut(self);
+        columns.iter_mut().zip(fields).for_each(|(column, field)| column.0[lane] = field);
+    }
+}
+
+/// Who is alive in sixteen blocks. With it, a step reads only the blocks in which a bubble dies.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Roll {
+    /// For each block, in ticks: no bubble of it reaches its lifetime before this.
+    pub next_deaths: Column,
+    /// For each block, a bitmask of its lanes.
+    pub alive: [u32; BLOCK],
+}
+
+/// The parts of a page's memory that are in use.
 #[derive(Clone, Copy)]
-pub(super) struct Extent<F> {
-    min: V3<F>,
-    max: V3<F>,
+pub(super) struct Columns<'a> {
+    pub rolls: &'a [Roll],
+    pub blocks: &'a [Block],
+    /// Indices in the table of styles. Empty in a page of one emitter.
+    pub styles: &'a [Column],
 }
 
-impl<F: Float> Extent<F> {
-    #[inline(always)]
-    pub fn new<L: Lanes<Float = F>>(lanes: L, (min, max): (Vec3, Vec3)) -> Self {
-        Self { min: V3::splat(lanes, min), max: V3::splat(lanes, max) }
-    }
+pub(super) struct ColumnsMut<'a> {
+    pub rolls: &'a mut [Roll],
+    pub blocks: &'a mut [Block],
+    pub styles: &'a mut [Column],
+}
 
-    #[inline(always)]
-    pub fn include(&mut self, point: V3<F>) {
-        *self = Self { min: self.min.min(point), max: self.max.max(point) };
-    }
+/// At most [`STRIP`] blocks, and their styles if the page names them.
+#[derive(Clone, Copy)]
+pub(super) struct Strip<'a> {
+    pub blocks: &'a [Block],
+    pub styles: &'a [Column],
+}
 
+impl<'a> Strip<'a> {
+    /// Each block with its index, which the compiler can see is under [`STRIP`].
     #[inline(always)]
-    pub fn bounds(self) -> (Vec3, Vec3) {
-        let Self { min, max } = self;
-        (
-            Vec3::new(min.x.least_lane(), min.y.least_lane(), min.z.least_lane()),
-            Vec3::new(max.x.greatest_lane(), max.y.greatest_lane(), max.z.greatest_lane()),
-        )
+    pub fn blocks(self) -> impl Iterator<Item = (usize, &'a Block)> {
+        (0..STRIP).zip(self.blocks)
     }
 }
 
-pub(super) const NO_BOUNDS: (Vec3, Vec3) = (Vec3::MAX, Vec3::MIN);
+/// How much a page holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Size {
+    /// A power of two.
+    pub lanes: usize,
+    /// Whether it names the style of each bubble.
+    pub is_shared: bool,
+}
 
-/// Empty lanes, among the bubbles and after them in the last block, go on moving like bubbles.
-/// That keeps the bounds tight with no mask in the kernel.
+impl Size {
+    pub fn columns(self) -> usize {
+        self.first_style() + if self.is_shared { self.lanes / BLOCK } else { 0 }
+    }
+
+    /// A page's memory holds its rolls, then its blocks, then its styles.
+    #[inline(always)]
+    fn first_block(self) -> usize {
+        self.lanes.div_ceil(BLOCK * BLOCK) * COLUMNS_PER_ROLL
+    }
+
+    #[inline(always)]
+    fn first_style(self) -> usize {
+        self.first_block() + self.lanes / BLOCK * COLUMNS_PER_BLOCK
+    }
+}
+
+/// Holes, among the bubbles and after them in the last block, hold ghosts that move like bubbles.
+/// That keeps the boxes tight with no mask in the kernels.
+#[repr(C, align(64))]
 pub(super) struct Page {
-    columns: Box<[Column]>,
+    pub header: Header,
+    /// It may be longer than its size needs. It is empty once the last bubble has died.
+    pub memory: Box<[Column]>,
+}
+
+impl Deref for Page {
+    type Target = Header;
+
+    #[inline(always)]
+    fn deref(&self) -> &Header {
+        &self.header
+    }
+}
+
+impl DerefMut for Page {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Header {
+        &mut self.header
+    }
+}
+
+/// All of a page but its bubbles. What every frame looks at comes first, and `repr(C)` keeps that
+/// in one cache line.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Header {
+    /// No bubble reaches its lifetime before this time.
+    pub next_death: f64,
+    /// The page needs no other attention in a step that ends before this time.
+    pub due: f64,
+    /// Holds every bubble from the start of the last step until `due`.
+    pub reach: Aabb,
+    pub largest_radius: f32,
+    pub alive: u32,
     /// Lanes in use, holes included.
-    pub len: usize,
-    pub alive: usize,
-    /// No birth is before the first of these times, or after the second.
-    pub born: (f64, f64),
-    pub bounds: (Vec3, Vec3),
+    pub len: u32,
+    /// The blocks before this one hold no bubbles, and are never read.
+    pub first_block: u32,
+    /// The first bubble's style, which gives the rows that all have in common.
+    pub style: u32,
+    /// A bitmask of the other rows.
+    pub varying_rows: u8,
+    /// Of the turbulence's tick.
+    pub phase: u8,
+
+    pub size: Size,
+    pub clock: Clock,
+    pub epoch: f64,
+    /// No live bubble was born before the first of these times, or after the second.
+    pub earliest_birth: f64,
+    pub latest_birth: f64,
+    /// It takes no births in a step that starts at this time or later.
+    pub closes: f64,
+    /// It is not compacted before this time.
+    pub next_tidying: f64,
+    pub envelope: Envelope,
 }
 
 impl Page {
-    pub fn new(columns: Box<[Column]>) -> Self {
-        Self { columns, len: 0, alive: 0, born: (f64::MAX, f64::MIN), bounds: NO_BOUNDS }
+    pub fn new(
+        mut memory: Box<[Column]>,
+        size: Size,
+        style: u32,
+        clock: Clock,
+        epoch: f64,
+    ) -> Self {
+        memory[..size.first_block()].fill(Column::default());
+        let header = Header {
+            next_death: f64::MAX,
+            due: f64::MAX,
+            reach: Aabb::EMPTY,
+            largest_radius: 0.0,
+            alive: 0,
+            len: 0,
+            first_block: 0,
+            style,
+            varying_rows: 0,
+            phase: 0,
+            size,
+            clock,
+            epoch,
+            earliest_birth: f64::MAX,
+            latest_birth: f64::MIN,
+            closes: f64::MIN,
+            next_tidying: f64::MIN,
+            envelope: Envelope::default(),
+        };
+        Self { header, memory }
     }
 
-    pub fn take_memory(&mut self) -> Box<[Column]> {
-        (self.len, self.alive) = (0, 0);
-        std::mem::take(&mut self.columns)
+    /// A page that holds nothing, and is never due.
+    pub fn vacant() -> Self {
+        Self::new(Box::default(), Size::default(), 0, Clock::FINEST, 0.0)
     }
 
-    #[inline(always)]
-    pub fn capacity(&self) -> usize {
-        self.columns.len() / COLUMNS_PER_BLOCK * BLOCK
-    }
-
-    /// The blocks in use: positions, velocities and lives.
-    #[inline(always)]
-    pub fn blocks(&self) -> (&[Column3], &[Column3], &[Life]) {
-        let (blocks, used) = (self.capacity() / BLOCK, self.len.div_ceil(BLOCK));
-        let (vectors, lives) = self.columns.split_at(6 * blocks);
-        let (positions, velocities) = bytemuck::cast_slice(vectors).split_at(blocks);
-        (&positions[..used], &velocities[..used], &bytemuck::cast_slice(lives)[..used])
-    }
-
-    #[inline(always)]
-    pub fn blocks_mut(&mut self) -> (&mut [Column3], &mut [Column3], &mut [Life]) {
-        let (blocks, used) = (self.capacity() / BLOCK, self.len.div_ceil(BLOCK));
-        let (vectors, lives) = self.columns.split_at_mut(6 * blocks);
-        let (positions, velocities) = bytemuck::cast_slice_mut(vectors).split_at_mut(blocks);
-        let lives = bytemuck::cast_slice_mut(lives);
-        (&mut positions[..used], &mut velocities[..used], &mut lives[..used])
-    }
-
-    pub fn live_lanes(&self) -> impl Iterator<Item = usize> + '_ {
-        let lives = self.blocks().2;
-        (0..self.len).filter(|lane| lives[lane / BLOCK].variant.0[lane % BLOCK] != 0.0)
-    }
-
+    /// How many births it can take in a step that starts at `start`. A birth is stored as it
+    /// happened, so it must not come before the epoch.
     #[inline]
-    pub fn get(&self, lane: usize) -> Row {
-        Row::read(self.blocks(), lane)
+    pub fn room(&self, start: f64) -> usize {
+        let is_open = start < self.closes && self.epoch <= start;
+        if is_open { self.size.lanes - self.len as usize } else { 0 }
     }
 
-    pub fn kill(&mut self, lane: usize) {
-        self.blocks_mut().2[lane / BLOCK].variant.0[lane % BLOCK] = 0.0;
-        self.alive -= 1;
+    /// Leaves the first blocks of an empty page unused.
+    pub fn skip_blocks(&mut self, count: u32) {
+        (self.first_block, self.len) = (count, count * BLOCK as u32);
     }
 
-    /// Whether moving the holes now costs more than closing them would.
+    /// Whether all its bubbles are held at the same instant.
     #[inline(always)]
-    pub fn is_sparse(&self) -> bool {
-        self.alive > 0 && 4 * self.alive < 3 * self.len
+    pub fn is_settled(&self) -> bool {
+        self.latest_birth <= self.epoch
     }
 
-    /// Closes the holes, keeping the order.
-    pub fn compact(&mut self) {
-        if self.alive == self.len {
-            return;
-        }
-        let len = self.len;
-        let (positions, velocities, lives) = self.blocks_mut();
-        let mut kept = 0;
-        for lane in 0..len {
-            // Copying the dead too, and not counting them, spares an unpredictable branch.
-            let row = Row::read((positions, velocities, lives), lane);
-            row.write((positions, velocities, lives), kept);
-            kept += usize::from(row.variant != 0.0);
-        }
-        self.len = kept;
-        self.pad();
+    #[inline(always)]
+    pub fn used_blocks(&self) -> usize {
+        (self.len as usize).div_ceil(BLOCK)
     }
 
-    /// Appends the bubbles of the next page, which must fit.
-    pub fn absorb(&mut self, next: &mut Page) {
-        self.compact();
-        next.compact();
-        let first = self.len;
-        (self.len, self.alive) = (first + next.len, first + next.len);
-        let ((positions, velocities, lives), source) = (self.blocks_mut(), next.blocks());
-        for lane in 0..next.len {
-            Row::read(source, lane).write((positions, velocities, lives), first + lane);
-        }
-        self.pad();
-        self.born = (self.born.0.min(next.born.0), self.born.1.max(next.born.1));
-        self.bounds = (self.bounds.0.min(next.bounds.0), self.bounds.1.max(next.bounds.1));
-        next.alive = 0;
+    /// The blocks that may hold live bubbles.
+    #[inline(always)]
+    pub fn live_blocks(&self) -> std::ops::Range<usize> {
+        self.first_block as usize..self.used_blocks()
     }
 
-    fn pad(&mut self) {
-        let Some(last) = self.len.checked_sub(1) else { return };
-        let ghost = Row { variant: 0.0, ..self.get(last) };
-        for lane in self.len..self.len.next_multiple_of(BLOCK) {
-            ghost.write(self.blocks_mut(), lane);
+    #[inline(always)]
+    pub fn holes(&self) -> u32 {
+        self.len - self.first_block * BLOCK as u32 - self.alive
+    }
+
+    /// Its live blocks, a strip at a time.
+    #[inline(always)]
+    pub fn strips(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let end = self.used_blocks();
+        self.live_blocks().step_by(STRIP).map(move |first| first..end.min(first + STRIP))
+    }
+
+    #[inline(always)]
+    pub fn columns(&self) -> Columns<'_> {
+        let (size, used) = (self.size, self.used_blocks());
+        let (rest, styles) = self.memory.split_at(size.first_style());
+        let (rolls, blocks) = rest.split_at(size.first_block());
+        Columns {
+            rolls: bytemuck::cast_slice(&rolls[..COLUMNS_PER_ROLL * used.div_ceil(BLOCK)]),
+            blocks: bytemuck::cast_slice(&blocks[..COLUMNS_PER_BLOCK * used]),
+            styles: &styles[..if size.is_shared { used } else { 0 }],
         }
+    }
+
+    #[inline(always)]
+    pub fn columns_mut(&mut self) -> ColumnsMut<'_> {
+        let (size, used) = (self.size, self.used_blocks());
+        let (rest, styles) = self.memory.split_at_mut(size.first_style());
+        let (rolls, blocks) = rest.split_at_mut(size.first_block());
+        ColumnsMut {
+            rolls: bytemuck::cast_slice_mut(&mut rolls[..COLUMNS_PER_ROLL * used.div_ceil(BLOCK)]),
+            blocks: bytemuck::cast_slice_mut(&mut blocks[..COLUMNS_PER_BLOCK * used]),
+            styles: &mut styles[..if size.is_shared { used } else { 0 }],
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_rolls<L: Lanes>(&self, lanes: L) {
+        for column in self.memory.iter().take(self.size.first_block()) {
+            lanes.prefetch(Some(column));
+        }
+    }
+
+    /// Asks for what a pass over its bubbles begins with.
+    #[inline(always)]
+    pub fn prefetch_start<L: Lanes>(&self, lanes: L) {
+        let columns = self.columns();
+        lanes.prefetch(columns.rolls.get(self.first_block as usize / BLOCK));
+        for block in self.live_blocks().take(STRIP) {
+            lanes.prefetch(columns.blocks.get(block));
+        }
+    }
+
+    /// Asks for what its next birth is written to.
+    #[inline(always)]
+    pub fn prefetch_end<L: Lanes>(&self, lanes: L) {
+        let block = self.len as usize / BLOCK;
+        let blocks = self.memory.get(self.size.first_block()..).unwrap_or_default();
+        lanes.prefetch(blocks.as_chunks::<COLUMNS_PER_BLOCK>().0.get(block));
+        lanes.prefetch(self.memory.as_chunks::<COLUMNS_PER_ROLL>().0.get(block / BLOCK));
+    }
+
+    /// Ends the live bubbles among some lanes of a block, and counts them.
+    #[inline(always)]
+    pub fn kill(&mut self, block: usize, lanes: u32) -> usize {
+        let alive = &mut self.columns_mut().rolls[block / BLOCK].alive[block % BLOCK];
+        let killed = (*alive & lanes).count_ones();
+        *alive &= !lanes;
+        self.alive -= killed;
+        killed as usize
+    }
+
+    /// Closes the holes, keeping the order. The page takes no more births.
+    pub fn compact(&mut self, time: f64) {
+        let (live_blocks, now) = (self.live_blocks(), f32::from_bits(self.clock.ticks(time)));
+        let (mut columns, mut kept) = (self.columns_mut(), 0_usize);
+        for block in live_blocks {
+            for lane in
+                set_lanes(std::mem::take(&mut columns.rolls[block / BLOCK].alive[block % BLOCK]))
+            {
+                columns.copy_lane(block * BLOCK + lane, kept);
+                kept += 1;
+            }
+        }
+        (kept..kept.next_multiple_of(BLOCK)).for_each(|ghost| columns.copy_lane(kept - 1, ghost));
+        for block in 0..kept.div_ceil(BLOCK) {
+            let roll = &mut columns.rolls[block / BLOCK];
+            roll.alive[block % BLOCK] = (1 << (kept - block * BLOCK).min(BLOCK)) - 1;
+            roll.next_deaths.0[block % BLOCK] = now;
+        }
+        (self.len, self.first_block, self.closes) = (kept as u32, 0, f64::MIN);
+    }
+
+    /// Moves the bubbles into `memory`, which is for `size`, and returns the old memory.
+    pub fn move_to(&mut self, memory: Box<[Column]>, size: Size) -> Box<[Column]> {
+        let mut new = Self { header: Header { size, ..self.header }, memory };
+        new.copy_bubbles(self);
+        std::mem::replace(self, new).memory
+    }
+
+    /// Fills its memory from a page with the same lanes in use.
+    pub fn copy_bubbles(&mut self, original: &Self) {
+        let (live_blocks, rolls) = (self.live_blocks(), self.size.first_block());
+        self.memory[..rolls].copy_from_slice(&original.memory[..rolls]);
+        let (to, from) = (self.columns_mut(), original.columns());
+        to.blocks[live_blocks.clone()].copy_from_slice(&from.blocks[live_blocks]);
+        to.styles.copy_from_slice(from.styles);
+    }
+
+    /// Returns its memory. It keeps its style, for the table to be told.
+    pub fn vacate(&mut self) -> Box<[Column]> {
+        let old = std::mem::replace(self, Self::vacant());
+        self.style = old.style;
+        old.memory
     }
 
     pub fn translate(&mut self, by: Vec3) {
-        for block in self.blocks_mut().0 {
-            (0..BLOCK).for_each(|lane| block.translate(lane, by));
+        let live_blocks = self.live_blocks();
+        for block in &mut self.columns_mut().blocks[live_blocks] {
+            (0..BLOCK).for_each(|lane| block.position.translate(lane, by));
         }
-        self.bounds = (self.bounds.0 + by, self.bounds.1 + by);
+        self.envelope.positions = self.envelope.positions.translated(by);
+        let rounding = self.reach.magnitude() * f32::EPSILON;
+        self.reach = self.reach.grown(rounding).translated(by);
+        self.due = f64::MIN;
     }
 }
 
-/// One lane of a page.
-#[derive(Clone, Copy)]
-pub(super) struct Row {
-    pub position: Vec3,
-    pub velocity: Vec3,
-    pub birth: f32,
-    pub variant: f32,
-}
-
-impl Row {
+impl<'a> Columns<'a> {
+    /// A bitmask of the live lanes of a block.
     #[inline(always)]
-    fn read((positions, velocities, lives): (&[Column3], &[Column3], &[Life]), at: usize) -> Self {
-        let (block, lane) = (at / BLOCK, at % BLOCK);
-        Self {
-            position: positions[block].get(lane),
-            velocity: velocities[block].get(lane),
-            birth: lives[block].birth.0[lane],
-            variant: lives[block].variant.0[lane],
-        }
+    pub fn alive(self, block: usize) -> u32 {
+        self.rolls[block / BLOCK].alive[block % BLOCK]
     }
 
     #[inline(always)]
-    fn write(self, blocks: (&mut [Column3], &mut [Column3], &mut [Life]), at: usize) {
-        let ((positions, velocities, lives), block, lane) = (blocks, at / BLOCK, at % BLOCK);
-        positions[block].set(lane, self.position);
-        velocities[block].set(lane, self.velocity);
-        lives[block].birth.0[lane] = self.birth;
-        lives[block].variant.0[lane] = self.variant;
+    pub fn strip(self, blocks: Range<usize>) -> Strip<'a> {
+        Strip {
+            styles: self.styles.get(blocks.clone()).unwrap_or_default(),
+            blocks: &self.blocks[blocks],
+        }
+    }
+}
+
+impl ColumnsMut<'_> {
+    #[inline(always)]
+    fn copy_lane(&mut self, from: usize, to: usize) {
+        let (source, lane, target, place) = (from / BLOCK, from % BLOCK, to / BLOCK, to % BLOCK);
+        let fields = self.blocks[source].lane(lane);
+        self.blocks[target].set_lane(place, fields);
+        if !self.styles.is_empty() {
+            self.styles[target].0[place] = self.styles[source].0[lane];
+        }
     }
 }

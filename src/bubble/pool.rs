@@ -2,14 +2,17 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::page::{COLUMNS_PER_BLOCK, LARGEST_PAGE, Page, SMALLEST_PAGE};
-use crate::lanes::{BLOCK, Column};
+use super::page::{LARGEST_PAGE, SMALLEST_PAGE, Size};
+use crate::lanes::Column;
 
-const SIZES: usize = (LARGEST_PAGE / SMALLEST_PAGE).ilog2() as usize + 1;
+/// A shelf for each length of page, shared or not, from the least memory to the most.
+const SHELVES: usize = 2 * ((LARGEST_PAGE / SMALLEST_PAGE).ilog2() as usize + 1);
 /// Few enough that giving memory back never stalls a step.
 const MOST_FREED_IN_A_STEP: usize = 32;
+/// What is set aside on one shelf, in bubbles: for a small population, and at most.
+const SMALL_RESERVE: usize = 4096;
+const LARGEST_RESERVE: usize = 65_536;
 
-/// The pages of one size.
 #[derive(Default)]
 struct Shelf {
     spare: Vec<Box<[Column]>>,
@@ -17,46 +20,84 @@ struct Shelf {
 }
 
 #[derive(Default)]
-pub(super) struct Pool([Mutex<Shelf>; SIZES]);
+pub(super) struct Pool {
+    shelves: Mutex<[Shelf; SHELVES]>,
+    /// The population that the spare pages were last made up for.
+    stocked_for: usize,
+}
+
+impl Shelf {
+    /// Makes up its spare pages to `count`, as far as there is memory.
+    fn stock(&mut self, size: Size, count: usize) {
+        if self.spare.try_reserve(self.in_use + count).is_ok() {
+            let missing = self.spare.len()..count;
+            self.spare
+                .extend(missing.map_while(|_| bytemuck::try_zeroed_slice_box(size.columns()).ok()));
+        }
+    }
+}
+
+fn size_on(shelf: usize) -> Size {
+    Size { lanes: SMALLEST_PAGE << (shelf / 2), is_shared: shelf % 2 == 1 }
+}
+
+fn shelf_for(columns: usize) -> usize {
+    (0..SHELVES).find(|&shelf| size_on(shelf).columns() >= columns).unwrap_or(SHELVES - 1)
+}
 
 impl Pool {
-    fn shelf(&self, capacity: usize) -> MutexGuard<'_, Shelf> {
-        let size = (capacity / SMALLEST_PAGE).ilog2() as usize;
-        self.0[size].lock().unwrap_or_else(PoisonError::into_inner)
+    fn shelves(&self) -> MutexGuard<'_, [Shelf; SHELVES]> {
+        self.shelves.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// An empty page for a style with `population` bubbles, or `None` if memory has run out.
-    pub fn take(&self, population: usize) -> Option<Page> {
-        // A page's fixed cost is that of some fifty bubbles, so a small style is not cut up.
-        let wanted = (population / 4).max((population + population / 4).min(256));
-        let capacity = wanted.next_power_of_two().clamp(SMALLEST_PAGE, LARGEST_PAGE);
-        let mut shelf = self.shelf(capacity);
-        if shelf.spare.is_empty() {
-            // A few spare pages cover the ebb and flow of a steady population.
-            let batch = 2 + (shelf.in_use / 32).min(14);
-            let room_for_all = shelf.in_use + batch;
-            shelf.spare.try_reserve(room_for_all).ok()?;
-            let columns = capacity / BLOCK * COLUMNS_PER_BLOCK;
-            shelf
-                .spare
-                .extend((0..batch).map_while(|_| bytemuck::try_zeroed_slice_box(columns).ok()));
+    /// Memory for a page, which holds anything; `None` if memory has run out.
+    pub fn take(&self, size: Size) -> Option<Box<[Column]>> {
+        self.take_under(size, usize::MAX)
+    }
+
+    /// Likewise, of fewer than `columns`.
+    pub fn take_under(&self, size: Size, columns: usize) -> Option<Box<[Column]>> {
+        let (mut shelves, first) = (self.shelves(), shelf_for(size.columns()));
+        // A page that is too large does no harm for one life, and saves an allocation.
+        let mut larger = (first..SHELVES).take_while(|&at| size_on(at).columns() < columns);
+        let stocked = larger.find(|&at| !shelves[at].spare.is_empty());
+        let shelf = &mut shelves[stocked.unwrap_or(first)];
+        if stocked.is_none() {
+            shelf.stock(size, 3 + (shelf.in_use / 16).min(LARGEST_RESERVE / 4 / size.lanes));
         }
         let memory = shelf.spare.pop()?;
         shelf.in_use += 1;
-        Some(Page::new(memory))
+        Some(memory)
     }
 
-    pub fn give_back(&self, page: &mut Page) {
-        let mut shelf = self.shelf(page.capacity());
+    pub fn give_back(&self, memory: Box<[Column]>) {
+        let shelf = &mut self.shelves()[shelf_for(memory.len())];
         shelf.in_use -= 1;
-        shelf.spare.push(page.take_memory());
+        shelf.spare.push(memory);
+    }
+
+    /// Sets spare pages aside while the population grows. They then cover the ebb and flow of a
+    /// steady one, which so never allocates.
+    pub fn restock(&mut self, population: usize) {
+        self.stocked_for = self.stocked_for.min(2 * population);
+        if population <= self.stocked_for + self.stocked_for / 32 {
+            return;
+        }
+        self.stocked_for = population;
+        for (index, shelf) in
+            self.shelves().iter_mut().enumerate().filter(|(_, shelf)| shelf.in_use > 0)
+        {
+            let size = size_on(index);
+            // A small population wavers by a larger share.
+            let reserve = (shelf.in_use / 10).max(shelf.in_use.min(SMALL_RESERVE / size.lanes));
+            shelf.stock(size, 2 + reserve.min(LARGEST_RESERVE / size.lanes));
+        }
     }
 
     /// Frees some of what a fallen population has left behind.
     pub fn trim(&mut self) {
-        for shelf in &mut self.0 {
-            let shelf = shelf.get_mut().unwrap_or_else(PoisonError::into_inner);
-            let wanted = 32 + shelf.in_use / 4;
+        for (index, shelf) in self.shelves().iter_mut().enumerate() {
+            let wanted = 32 + shelf.in_use / 4 + SMALL_RESERVE / size_on(index).lanes;
             shelf
                 .spare
                 .truncate(wanted.max(shelf.spare.len().saturating_sub(MOST_FREED_IN_A_STEP)));
@@ -65,12 +106,12 @@ impl Pool {
 
     pub fn usage(&self) -> Usage {
         let mut usage = Usage::default();
-        for capacity in (0..SIZES).map(|size| SMALLEST_PAGE << size) {
-            let shelf = self.shelf(capacity);
+        for (index, shelf) in self.shelves().iter().enumerate() {
+            let size = size_on(index);
             usage.pages += shelf.in_use;
-            usage.lanes += shelf.in_use * capacity;
-            let held = shelf.in_use + shelf.spare.len();
-            usage.bytes += held * capacity * COLUMNS_PER_BLOCK * size_of::<f32>();
+            usage.lanes += shelf.in_use * size.lanes;
+            usage.bytes +=
+                (shelf.in_use + shelf.spare.len()) * size.columns() * size_of::<Column>();
         }
         usage
     }

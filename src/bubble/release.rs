@@ -1,231 +1,143 @@
-//! How many births are due from each emitter, and where along its path they fall.
+//! A release: evenly spaced births from one nozzle, waiting to be delivered.
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use hecs::Entity;
-use smallvec::SmallVec;
 
-use super::birth::Release;
-use super::emitters::{Emitters, Mount, Parent, Rates, Source, rank};
-use crate::lanes::{BLOCK, Lanes, dispatch, set_lanes};
-use crate::limits::MAX_BUBBLES;
+use super::style::Row;
 use crate::pose::Pose;
-use crate::tasks::{Chunked, Inbox, Tasks};
+use crate::state::state;
 
-const BLOCKS_PER_TASK: usize = 128;
-/// Births are counted this many blocks early, which gives their sources time to reach the cache.
-const LEAD: usize = 4;
-/// Steps that should add up to a whole birth can fall short of it by rounding.
-const ROUNDING: f64 = 1e-6;
+/// Its births are counted back from the newest.
+///
+/// It is made of rows of four words, so that the birth kernel can gather a different release for
+/// each lane. The first two rows are for routing.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub(super) struct Release {
+    /// Sorting by it fixes the order of births.
+    pub rank: u64,
+    /// The emitter's number.
+    pub source: u64,
 
-/// One slice of a step.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Slice {
-    /// From 1.
-    pub number: usize,
-    pub count: usize,
-    pub duration: f64,
+    pub count: u32,
+    pub style: u32,
+    /// The bubbles that the emitter keeps alive at this rate, or those of a burst.
+    pub population: f32,
+    /// Releases of one family may share a page.
+    pub family: u32,
+
+    /// The parent's path over the stretch of time that the births fall in.
+    pub to_position: [f32; 3],
+    /// The emitter's own randomness.
+    pub key: u32,
+
+    pub from_position: [f32; 3],
+    /// The emitter's count of births at the newest.
+    pub serial: u32,
+
+    pub to_forward: [f32; 3],
+    /// Of the newest, at the end of the step.
+    pub age: f32,
+
+    pub to_up: [f32; 3],
+    /// The seconds between births.
+    pub interval: f32,
+
+    pub from_forward: [f32; 3],
+    /// How far along the path the newest is born.
+    pub progress: f32,
+
+    pub from_up: [f32; 3],
+    /// How much of the path lies between births. 0 for a burst.
+    pub stride: f32,
+
+    /// In the parent's frame, as is `velocity`.
+    pub offset: [f32; 3],
+    pub spread: f32,
+
+    pub velocity: [f32; 3],
+    pub lifetime: f32,
+
+    /// Added to each velocity, in world axes.
+    pub inherited: [f32; 3],
+    /// The whole width of the range.
+    pub lifetime_spread: f32,
 }
 
-impl Slice {
-    pub fn is_last(&self) -> bool {
-        self.number == self.count
-    }
+state!(Release {
+    rank,
+    source,
+    count,
+    style,
+    population,
+    family,
+    to_position,
+    key,
+    from_position,
+    serial,
+    to_forward,
+    age,
+    to_up,
+    interval,
+    from_forward,
+    progress,
+    from_up,
+    stride,
+    offset,
+    spread,
+    velocity,
+    lifetime,
+    inherited,
+    lifetime_spread
+});
 
-    /// An emitter that is not sliced releases for the whole step in its last slice.
+pub(super) const ROWS_PER_RELEASE: usize = size_of::<Release>() / size_of::<Row>();
+
+/// The row of a [`Release`] that starts with this field.
+macro_rules! row_of {
+    ($field:ident) => {
+        const { std::mem::offset_of!($crate::bubble::release::Release, $field) / 16 }
+    };
+}
+pub(super) use row_of;
+
+impl Release {
+    /// The same births, from a parent that moves from one pose to another.
     #[inline(always)]
-    fn duration_for(&self, mount: &Mount) -> f64 {
-        let whole = if self.is_last() { self.duration * self.count as f64 } else { 0.0 };
-        if mount.is_sliced { self.duration } else { whole }
-    }
-
-    /// The seconds from the end of this slice to the end of the step.
-    pub fn remaining(&self) -> f64 {
-        (self.count - self.number) as f64 * self.duration
-    }
-}
-
-/// Where the emitters' tasks leave their results.
-#[derive(Default)]
-pub(super) struct Outbox {
-    pub releases: Inbox<Release>,
-    /// Births that needed no lane: they were dead by the end of the step, or beyond every limit.
-    pub unstored: Inbox<Unstored>,
-    /// The parents that had no usable pose for a birth.
-    pub stranded: Inbox<Entity>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Unstored {
-    pub expired: u64,
-    pub dropped: u64,
-}
-
-/// Queues the births of a slice, with every rate multiplied by `scale`. `pose_of` may give broken poses.
-pub(super) fn release<'a>(
-    emitters: &mut Emitters,
-    tasks: &Tasks,
-    (slice, scale): (Slice, f64),
-    pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
-    outbox: &Outbox,
-) {
-    let items = (Chunked::<_, BLOCK>(&mut emitters.hot), Chunked::<_, BLOCK>(&mut emitters.cold));
-    tasks.for_each(
-        (&emitters.blocks[..], items),
-        BLOCKS_PER_TASK,
-        |first, (rates, (mounts, sources))| {
-            let (mounts, sources, batch, unstored) =
-                (mounts.0, sources.0, SmallVec::new(), Unstored::default());
-            let mut part = Part {
-                first: first * BLOCK,
-                rates,
-                mounts,
-                sources,
-                slice,
-                scale,
-                outbox,
-                batch,
-                unstored,
-            };
-            dispatch!(tasks.backend, lanes => part.run(lanes, &pose_of));
-            outbox.releases.lock().extend_from_slice(&part.batch);
-            if part.unstored != Unstored::default() {
-                outbox.unstored.push(part.unstored);
-            }
-        },
-    );
-}
-
-/// The emitters of one task, and what they have released so far.
-struct Part<'a> {
-    first: usize,
-    rates: &'a [Rates],
-    mounts: &'a mut [Mount],
-    sources: &'a mut [Source],
-    slice: Slice,
-    scale: f64,
-    outbox: &'a Outbox,
-    batch: SmallVec<[Release; 128]>,
-    unstored: Unstored,
-}
-
-impl Part<'_> {
-    /// In most steps most small emitters have no birth, so only those that do look closer.
-    #[inline(always)]
-    fn run<'p, L: Lanes>(&mut self, lanes: L, pose_of: impl Fn(&mut Parent) -> Option<&'p Pose>) {
-        let mut due = [0; LEAD];
-        for ahead in 0..self.rates.len() + LEAD {
-            if let Some(block) = ahead.checked_sub(LEAD) {
-                for index in set_lanes(due[block % LEAD]).map(|lane| block * BLOCK + lane) {
-                    let to = pose_of(&mut self.mounts[index].parent);
-                    self.release(index, to);
-                }
-                for mount in self.mounts[block * BLOCK..].iter_mut().take(BLOCK) {
-                    if mount.is_sliced || self.slice.is_last() {
-                        mount.last = *pose_of(&mut mount.parent).unwrap_or(&Pose::LOST);
-                    }
-                }
-            }
-            if ahead < self.rates.len() {
-                due[ahead % LEAD] = self.count_births(lanes, ahead);
-            }
+    pub fn along(self, from: &Pose, to: &Pose) -> Self {
+        Self {
+            from_position: from.position.into(),
+            from_forward: from.forward.into(),
+            from_up: from.up.into(),
+            to_position: to.position.into(),
+            to_forward: to.forward.into(),
+            to_up: to.up.into(),
+            ..self
         }
     }
 
-    /// Adds the slice's births to each carry, and returns a bitmask of the lanes with a whole one.
-    #[inline(always)]
-    fn count_births<L: Lanes>(&mut self, lanes: L, block: usize) -> u32 {
-        lanes.prefetch(self.mounts.as_chunks::<BLOCK>().0.get(block + LEAD));
-        lanes.prefetch(self.rates.get(block + 2 * LEAD).map(|later| &later.rate));
-        let (mounts, mut due) = (self.mounts[block * BLOCK..].iter_mut(), 0);
-        for (lane, (mount, &rate)) in mounts.zip(&self.rates[block].rate.0).enumerate() {
-            let births = f64::from(rate) * self.scale * self.slice.duration_for(mount);
-            mount.carry += births;
-            due |= u32::from((mount.carry >= 1.0 - ROUNDING) & (births > 0.0)) << lane;
-        }
-        for lane in set_lanes(due) {
-            lanes.prefetch(self.sources.get(block * BLOCK + lane));
-        }
-        due
+    pub fn is_burst(&self) -> bool {
+        self.stride == 0.0
     }
 
-    #[inline(always)]
-    fn release(&mut self, index: usize, to: Option<&Pose>) {
-        let (mount, source) = (&mut self.mounts[index], &mut self.sources[index]);
-        let Some(to) = to.filter(|pose| pose.is_usable()) else {
-            // It stays due, so that its fault is seen at every step until it mends.
-            mount.carry = 1.0;
-            return self.outbox.stranded.push(mount.parent.entity);
-        };
-        let due = Due {
-            rank: rank(source.stream, self.slice.number, self.first + index),
-            rate: f64::from(self.rates[index / BLOCK].rate.0[index % BLOCK]) * self.scale,
-            duration: self.slice.duration_for(mount),
-            remaining: self.slice.remaining(),
-            to,
-        };
-        if let Some(release) = due.release(mount, source, &mut self.unstored) {
-            self.batch.push(release);
-        }
-        if self.batch.len() == self.batch.inline_size() {
-            self.outbox.releases.lock().extend_from_slice(&self.batch);
-            self.batch.clear();
-        }
+    pub fn translate(&mut self, by: Vec3) {
+        self.from_position = (Vec3::from(self.from_position) + by).into();
+        self.to_position = (Vec3::from(self.to_position) + by).into();
     }
-}
 
-/// A stretch of time in which an emitter has at least one birth.
-struct Due<'a> {
-    rank: u64,
-    rate: f64,
-    duration: f64,
-    remaining: f64,
-    to: &'a Pose,
-}
+    pub fn keep_earliest(&mut self, count: u32) {
+        let cut = self.count - count;
+        self.serial = self.serial.wrapping_sub(cut);
+        self.age += cut as f32 * self.interval;
+        self.progress -= cut as f32 * self.stride;
+        self.count = count;
+    }
 
-impl Due<'_> {
-    #[inline(always)]
-    fn release(
-        self,
-        mount: &mut Mount,
-        source: &mut Source,
-        lost: &mut Unstored,
-    ) -> Option<Release> {
-        let due = (mount.carry + ROUNDING) as u64;
-        mount.carry -= due as f64;
-        source.released = source.released.wrapping_add(due);
-        let interval = self.rate.recip();
-        let since_newest = (mount.carry * interval).clamp(0.0, self.duration);
-        let age = self.remaining + since_newest;
-        let margin = f64::from(source.longest_life) - age;
-        let young = if margin > 0.0 { due.min((margin * self.rate + 1.0) as u64) } else { 0 };
-        let count = young.min(MAX_BUBBLES as u64);
-        lost.expired += due - young;
-        lost.dropped += young - count;
-
-        let (from, to) = (if mount.last.is_usable() { &mount.last } else { self.to }, self.to);
-        let nozzle = source.nozzle;
-        let mut inherited = Vec3::ZERO;
-        if nozzle.inherit != 0.0 {
-            let turned = to.transform_vector(nozzle.offset) - from.transform_vector(nozzle.offset);
-            let share = nozzle.inherit / (self.duration as f32).max(1e-9);
-            inherited = (to.position - from.position + turned) * share;
-        }
-        // With one birth the interval is unused, and may be too long for an f32.
-        let interval = interval.min(self.duration);
-        (count > 0).then_some(Release {
-            rank: self.rank,
-            count: count as u32,
-            key: source.key,
-            serial: source.released as u32,
-            from: *from,
-            to: *to,
-            nozzle,
-            inherited,
-            age: (age as f32, interval as f32),
-            progress: (
-                1.0 - (since_newest / self.duration) as f32,
-                (interval / self.duration) as f32,
-            ),
-        })
+    /// Spreads `count` births over the stretch that its own covered.
+    pub fn respace(&mut self, count: u32) {
+        let intervals = (self.count as f32).min(self.progress / self.stride).max(1e-3);
+        let closer = intervals / count.max(1) as f32;
+        (self.count, self.interval, self.stride) =
+            (count, self.interval * closer, self.stride * closer);
     }
 }

@@ -97,15 +97,29 @@ impl Emitter {
         self
     }
 
-    /// Roughly how long its bubbles last, if they start at rest `depth` below the surface.
-    pub(crate) fn expected_life(&self, depth: f32) -> f32 {
-        let (lift, depth) = (f64::from(self.acceleration.y), f64::from(depth.max(0.01)));
-        if lift <= 0.0 {
-            return self.lifetime;
-        }
-        let at_terminal_speed = depth * f64::from(self.damping) / lift;
-        let to_surface = (at_terminal_speed * at_terminal_speed + 2.0 * depth / lift).sqrt();
-        to_surface.min(self.lifetime.into()) as f32
+    getters! {
+        get_rate: rate -> f32,
+        get_phase: phase -> f32,
+        get_offset: offset -> Vec3,
+        get_velocity: velocity -> Vec3,
+        get_spread: spread -> f32,
+        get_inherit: inherit -> f32,
+        get_lifetime: lifetime -> f32,
+        get_lifetime_spread: lifetime_spread -> f32,
+        get_fade: fade -> f32,
+        get_acceleration: acceleration -> Vec3,
+        get_damping: damping -> f32,
+        get_radius: radius -> f32,
+        get_end_radius: end_radius -> Option<f32>,
+        get_radius_spread: radius_spread -> f32,
+        get_color: color -> Vec4,
+        get_end_color: end_color -> Option<Vec4>,
+    }
+
+    /// What is left is its style, which many emitters may share.
+    pub(crate) fn without_nozzle(&self) -> Self {
+        let still = self.clone().rate(0.0).phase(0.0).offset(Vec3::ZERO).velocity(Vec3::ZERO);
+        still.spread(0.0).inherit(0.0)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

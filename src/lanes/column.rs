@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use super::{Float, Lanes, Scalar, V3};
+use super::{Float, Lanes, MaskOf, Scalar, V3};
 
 /// Items in a block: the widest vector, and one cache line of `f32`.
 pub(crate) const BLOCK: usize = 16;
@@ -39,6 +39,15 @@ impl Column3 {
 const LANE_NUMBERS: Column =
     Column([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0]);
 
+const LANE_BITS: Column = {
+    let (mut bits, mut lane) = ([0.0; BLOCK], 0);
+    while lane < BLOCK {
+        bits[lane] = f32::from_bits(1 << lane);
+        lane += 1;
+    }
+    Column(bits)
+};
+
 /// The lanes of a block that one vector covers.
 #[derive(Clone, Copy)]
 pub(crate) struct Group<L> {
@@ -69,6 +78,11 @@ impl<L: Lanes> Group<L> {
     #[inline(always)]
     pub fn splat(self, value: f32) -> L::Float {
         self.lanes.splat(value)
+    }
+
+    #[inline(always)]
+    pub fn splat_row(self, [a, b, c, d]: [f32; 4]) -> [L::Float; 4] {
+        [self.splat(a), self.splat(b), self.splat(c), self.splat(d)]
     }
 
     /// Writes this group's part of a block of rows, from vectors that are already woven into rows.
@@ -108,6 +122,18 @@ impl<L: Lanes> Group<L> {
         self.lanes.load(&column.0[self.first()..][..L::WIDTH])
     }
 
+    /// The fields of the rows of `table` that this group's lanes of `indices` name.
+    #[inline(always)]
+    pub fn gather(self, table: &[[f32; 4]], indices: &Column) -> [L::Float; 4] {
+        self.lanes.gather(table, &indices.0[self.first()..][..L::WIDTH])
+    }
+
+    /// This group's part of a bitmask of the block's lanes.
+    #[inline(always)]
+    pub fn mask(self, bitmask: u32) -> MaskOf<L> {
+        self.load(&LANE_BITS).has_flag(bitmask)
+    }
+
     #[inline(always)]
     pub fn store(self, column: &mut Column, value: L::Float) {
         value.store(&mut column.0[self.first()..][..L::WIDTH]);
@@ -123,6 +149,17 @@ impl<L: Lanes> Group<L> {
         self.store(x, value.x);
         self.store(y, value.y);
         self.store(z, value.z);
+    }
+
+    /// Leaves the lanes where `mask` is clear as they are.
+    #[inline(always)]
+    pub fn store_where(self, mask: MaskOf<L>, column: &mut Column, value: L::Float) {
+        self.store(column, value.when(mask, self.load(column)));
+    }
+
+    #[inline(always)]
+    pub fn store3_where(self, mask: MaskOf<L>, column: &mut Column3, value: V3<L::Float>) {
+        self.store3(column, value.when(mask, self.load3(column)));
     }
 }
 

@@ -79,7 +79,7 @@ pub(crate) fn small_sin_cos<F: Float>(angle: F) -> (F, F) {
 
 /// `e^-z` for `z >= 0`.
 #[inline(always)]
-fn exp_negative<F: Float>(z: F) -> F {
+pub(crate) fn exp_negative<F: Float>(z: F) -> F {
     const LN_2_HIGH: f32 = 0.693_359_4;
     const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
     const VANISHES_AT: f32 = 34.0;
@@ -89,6 +89,12 @@ fn exp_negative<F: Float>(z: F) -> F {
     let scale = F::from_bits((z.constant(127.0) - halvings).to_int().shift_left(23));
     let value = polynomial(rest, const { inverse_factorials::<8>(0, 1) }) * scale;
     value.when(z.below(VANISHES_AT), z.constant(0.0))
+}
+
+/// `φ2` of [`Relaxation`], for `0 <= z <= 1`.
+#[inline(always)]
+pub(crate) fn small_phi2<F: Float>(z: F) -> F {
+    polynomial(-z, const { inverse_factorials::<9>(2, 1) })
 }
 
 /// The exact solution of `v' = b - k v` over a time `h`, as functions of `z = k h`.
@@ -108,7 +114,7 @@ impl<F: Float> Relaxation<F> {
         let one = z.constant(1.0);
         // The quotients cancel badly for small z, so those lanes take the series.
         let small = z.at_most(1.0);
-        let mut phi2 = polynomial(-small, const { inverse_factorials::<9>(2, 1) });
+        let mut phi2 = small_phi2(small);
         let mut phi1 = one - small * phi2;
         let mut decay = one - small * phi1;
         let is_large = z.above(1.0);

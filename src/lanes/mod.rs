@@ -8,6 +8,7 @@
 
 mod backend;
 mod column;
+mod extent;
 mod math;
 mod portable;
 mod rows;
@@ -21,7 +22,10 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 pub use backend::Simd;
 pub(crate) use backend::{Backend, dispatch};
 pub(crate) use column::{BLOCK, Column, Column3, Group, set_lanes};
-pub(crate) use math::{ROUNDER, Relaxation, flush, round, sin_cos, small_sin_cos};
+pub(crate) use extent::{Aabb, Extent};
+pub(crate) use math::{
+    ROUNDER, Relaxation, exp_negative, flush, round, sin_cos, small_phi2, small_sin_cos,
+};
 pub(crate) use portable::Portable;
 use rows::Order;
 pub(crate) use rows::{nine_from_rows, nine_to_rows, to_rows};
@@ -37,10 +41,19 @@ pub(crate) trait Lanes: Copy {
     fn splat(self, value: f32) -> Self::Float;
     /// `values` has exactly `WIDTH` items.
     fn load(self, values: &[f32]) -> Self::Float;
+    /// For each of a row's four fields, a vector of that field from the row that each lane names.
+    /// `indices` has exactly `WIDTH` integers, kept as their bits.
+    fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [Self::Float; 4];
 
     /// Asks for memory that will be needed soon, where the instruction set has a way to.
     #[inline(always)]
     fn prefetch<T>(self, _soon: Option<&T>) {}
+}
+
+/// The row for one lane of a gather. An index past the table gives zeros, and so never a panic.
+#[inline(always)]
+fn row_at(table: &[[f32; 4]], index: f32) -> [f32; 4] {
+    *table.get(index.to_bits() as usize).unwrap_or(&[0.0; 4])
 }
 
 /// A vector of `f32`.

@@ -2,7 +2,7 @@
 
 use std::num::Wrapping;
 
-use super::{Bits, Float, Lanes, Mask, Order};
+use super::{Bits, Float, Lanes, Mask, Order, row_at};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scalar;
@@ -18,6 +18,10 @@ impl Lanes for Scalar {
     #[inline(always)]
     fn load(self, values: &[f32]) -> f32 {
         values[0]
+    }
+    #[inline(always)]
+    fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [f32; 4] {
+        row_at(table, indices[0])
     }
 }
 

@@ -38,8 +38,43 @@ fearless_simd::kernel!(
     }
 );
 
+// Each 128-bit part of a vector takes the rows of its own four lanes, and transposes them.
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn transpose_8(avx2: Avx2, rows: [[f32; 4]; 8]) -> [arch::__m256; 4] {
+        use arch::{_mm256_set_m128, _mm256_shuffle_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        let rows: [arch::__m128; 8] = bytemuck::cast(rows);
+        let (a, b) = (_mm256_set_m128(rows[4], rows[0]), _mm256_set_m128(rows[5], rows[1]));
+        let (c, d) = (_mm256_set_m128(rows[6], rows[2]), _mm256_set_m128(rows[7], rows[3]));
+        let (low_ab, low_cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
+        let (high_ab, high_cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
+        [
+            _mm256_shuffle_ps::<0x44>(low_ab, low_cd),
+            _mm256_shuffle_ps::<0xee>(low_ab, low_cd),
+            _mm256_shuffle_ps::<0x44>(high_ab, high_cd),
+            _mm256_shuffle_ps::<0xee>(high_ab, high_cd),
+        ]
+    }
+);
+
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn transpose_16(avx512: Avx512, rows: [[f32; 4]; 16]) -> [arch::__m512; 4] {
+        use arch::{_mm512_castps256_ps512, _mm512_insertf32x8};
+        let [low, high]: [[[f32; 4]; 8]; 2] = bytemuck::cast(rows);
+        let avx2 = fearless_simd::Simd::level(avx512).as_avx2().expect("AVX-512 includes AVX2");
+        let (low, high) = (transpose_8(avx2, low), transpose_8(avx2, high));
+        [
+            _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low[0]), high[0]),
+            _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low[1]), high[1]),
+            _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low[2]), high[2]),
+            _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low[3]), high[3]),
+        ]
+    }
+);
+
 macro_rules! back_end {
-    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident, $prefetch:ident) => {
+    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident, $transpose:ident, $prefetch:ident) => {
         impl super::Lanes for $token {
             const WIDTH: usize = $width;
             type Float = $float<$token>;
@@ -51,6 +86,15 @@ macro_rules! back_end {
             #[inline(always)]
             fn load(self, values: &[f32]) -> Self::Float {
                 $float::from_slice(self, values)
+            }
+            #[inline(always)]
+            fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [Self::Float; 4] {
+                let mut rows = [[0.0; 4]; $width];
+                for lane in 0..$width {
+                    rows[lane] = super::row_at(table, indices[lane]);
+                }
+                let [a, b, c, d] = $transpose(self, rows);
+                [a.simd_into(self), b.simd_into(self), c.simd_into(self), d.simd_into(self)]
             }
             #[inline(always)]
             fn prefetch<T>(self, soon: Option<&T>) {
@@ -160,5 +204,5 @@ macro_rules! back_end {
     };
 }
 
-back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8, permute_8, prefetch_8);
-back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16, prefetch_16);
+back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8, permute_8, transpose_8, prefetch_8);
+back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16, transpose_16, prefetch_16);

@@ -43,7 +43,7 @@ impl Sim {
         let mounted = self.share_settings(parent, emitter);
         let entity = self.spawn((IsEmitter, mounted));
         self.adopt(parent, entity);
-        self.start_emitter(entity, parent, pose, emitter);
+        self.bubbles.add_emitter(entity, parent, pose, emitter);
         entity
     }
 
@@ -53,15 +53,10 @@ impl Sim {
         Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase }
     }
 
-    fn start_emitter(&mut self, entity: Entity, parent: Entity, pose: Pose, emitter: &Emitter) {
-        let depth = self.game.water.ceiling() - pose.transform_point(emitter.offset).y;
-        self.bubbles.add_emitter(entity, (parent, pose), emitter, depth);
-    }
-
     /// Starts an emitter again whose entity a restore of gameplay has brought back.
     pub(super) fn restart_emitter(&mut self, entity: Entity, mounted: Mounted) {
         let pose = self.written_pose(mounted.parent).filter(Pose::is_usable).unwrap_or_default();
-        self.start_emitter(entity, mounted.parent, pose, &mounted.emitter());
+        self.bubbles.add_emitter(entity, mounted.parent, pose, &mounted.emitter());
         self.effects.fresh_emitters.push(entity);
         known_to_exist(self.world.insert_one(entity, mounted));
     }
@@ -96,6 +91,42 @@ impl Sim {
         self.bubbles.set_rate(slot, rate);
         if let Ok(mounted) = self.world.query_one_mut::<&mut Mounted>(emitter) {
             mounted.rate = rate;
+        }
+        Ok(())
+    }
+
+    /// An emitter's settings, with the rate that it has now. Change the copy and hand it to
+    /// [`set_emitter`](Self::set_emitter).
+    pub fn emitter(&self, emitter: Entity) -> Option<Emitter> {
+        let rate = self.bubbles.rate(self.emitter_slot(emitter).ok()?);
+        Some(self.mounted(emitter)?.emitter().rate(rate))
+    }
+
+    /// Changes a running emitter for the bubbles to come. Those in the water stay as they are, and
+    /// it keeps the share of its next birth that is already due, so `phase` has no effect. It may
+    /// be called in every frame. A submarine sets its wake's rate again when its speed changes.
+    pub fn set_emitter(&mut self, entity: Entity, emitter: Emitter) -> Result<()> {
+        emitter.validate()?;
+        self.set_rate(entity, emitter.rate)?;
+        let slot = self.emitter_slot(entity)?;
+        self.bubbles.change_emitter(slot, &emitter);
+        let mounted = self.share_settings(self.bubbles.emitters.hot[slot].parent.entity, &emitter);
+        known_to_exist(self.world.insert_one(entity, mounted));
+        if let Some(slot) = self.slot(Kind::Attached, entity) {
+            let (block, lane) = self.game.attachments.store.lane_mut(slot);
+            block.local.position.set(lane, emitter.offset);
+        }
+        Ok(())
+    }
+
+    /// Releases `count` bubbles as `emitter` would if it were mounted on something at rest at
+    /// `pose`, with no entity to make or clean up. They appear in the next step, aged by all of it.
+    pub fn burst_at(&mut self, pose: Pose, emitter: &Emitter, count: usize) -> Result<()> {
+        pose.validate("pose")?;
+        emitter.validate()?;
+        check_range("count", count, 0, MAX_BUBBLES)?;
+        if !self.is_replaying() {
+            self.bubbles.burst_at(emitter, count, pose);
         }
         Ok(())
     }

@@ -14,6 +14,7 @@ mod faults;
 mod hierarchy;
 mod motion;
 mod output;
+mod packing;
 mod registration;
 mod registry;
 mod replay;

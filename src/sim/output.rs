@@ -1,9 +1,7 @@
 //! Reading a simulation: bubbles for renderers, and counts.
 
 use super::Sim;
-use crate::bubble::{Bubble, BubbleCounts, BubbleInstance};
-use crate::error::Result;
-use crate::viewpoint::Viewpoint;
+use crate::bubble::BubbleCounts;
 
 /// How much there is of everything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,40 +25,13 @@ pub struct Stats {
     pub bubble_capacity: usize,
     /// The memory held for bubbles, spare pages included.
     pub bubble_bytes: usize,
+    /// The bubbles that the last step read and rewrote. The rest were left as they lay.
+    pub bubbles_moved: usize,
     /// The pairs of torpedo and target that the last step tested.
     pub hit_candidates: usize,
 }
 
 impl Sim {
-    /// Replaces the contents of `out` with the bubbles that `view` can see.
-    ///
-    /// The order is stable from step to step, so overlapping bubbles do not flicker. Keep `out`
-    /// between frames, and it is seldom reallocated.
-    pub fn pack_bubbles(&self, view: &Viewpoint, out: &mut Vec<BubbleInstance>) -> Result<()> {
-        self.pack_bubbles_within(view, usize::MAX, out).map(drop)
-    }
-
-    /// Like [`pack_bubbles`](Self::pack_bubbles), but thins the bubbles to at most `budget`, and
-    /// returns how many were in view. The same ones are kept from frame to frame.
-    pub fn pack_bubbles_within(
-        &self,
-        view: &Viewpoint,
-        budget: usize,
-        out: &mut Vec<BubbleInstance>,
-    ) -> Result<usize> {
-        self.bubbles.pack((self.effects.time, self.tasks.backend), Some(view), budget, out)
-    }
-
-    /// Like [`pack_bubbles`](Self::pack_bubbles), with none left out.
-    pub fn pack_all_bubbles(&self, out: &mut Vec<BubbleInstance>) -> Result<()> {
-        self.bubbles.pack((self.effects.time, self.tasks.backend), None, usize::MAX, out).map(drop)
-    }
-
-    /// Every live bubble in full, in packing order. Far slower than packing.
-    pub fn bubbles(&self) -> impl Iterator<Item = Bubble> + '_ {
-        self.bubbles.iter(self.effects.time)
-    }
-
     /// The counts. Entities despawned straight from the world leave them at the next step.
     pub fn stats(&self) -> Stats {
         let usage = self.bubbles.usage();
@@ -74,6 +45,7 @@ impl Sim {
             bubble_pages: usage.pages,
             bubble_capacity: usage.lanes,
             bubble_bytes: usage.bytes,
+            bubbles_moved: self.bubbles.last_work.moved,
             hit_candidates: self.game.torpedoes.candidates,
         }
     }

@@ -159,7 +159,8 @@ fn inconsistency(snapshot: &Snapshot) -> Option<&'static str> {
         (1..types.len()).any(|index| types[..index].contains(&types[index]))
     };
     let mut parents = HashMap::new();
-    let (attached, emitters) = (&game.attachments.store, &effects.as_ref()?.bubbles.emitters);
+    let effects = effects.as_ref()?;
+    let (attached, emitters) = (&game.attachments.store, &effects.bubbles.emitters);
     parents.extend(emitters.owners().iter().zip(emitters.hot.iter().map(|at| at.parent.entity)));
     parents.extend(attached.owners().iter().zip(attached.hot.iter().map(|joint| joint.parent)));
     let is_listed = |parent: &Entity| ids.last().is_some_and(|&last| parent.id() <= last);
@@ -169,6 +170,7 @@ fn inconsistency(snapshot: &Snapshot) -> Option<&'static str> {
         (!parents.values().all(is_listed), "something rides on no entity of this run"),
         (has_cycle(&parents), "attachments form a cycle"),
         (!(0.0..=1e12).contains(&game.time), "its time is out of range"),
+        (effects.bubbles.time() != effects.effects.time, "its bubbles are of another time"),
     ];
     problems.into_iter().find_map(|(is_so, problem)| is_so.then_some(problem))
 }

@@ -186,20 +186,3 @@ impl Sim {
         WholeState { tables, game: &self.game, effects: Some(effects) }
     }
 }
-
-/// Only the checksum of the bubbles is in the walk so far.
-impl State for Bubbles {
-    fn blank() -> Self {
-        Self::new(0, crate::limits::MAX_BUBBLES, crate::WhenFull::Drop)
-    }
-
-    fn copy_from(&mut self, _: &Self) {}
-
-    fn walk(&self, visitor: &mut dyn Visitor) {
-        self.checksum().walk(visitor);
-    }
-
-    fn load(&mut self, reader: &mut crate::state::Reader<'_>) -> crate::state::Loaded {
-        reader.long().map(drop)
-    }
-}

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Sim;
-use crate::bubble::{Conditions, Flow, Slice};
+use crate::bubble::{Conditions, Slice};
 use crate::error::{Result, check_range};
 use crate::limits::MAX_STEP;
 use crate::tasks::Span;
@@ -29,7 +29,7 @@ impl Sim {
     }
 
     fn is_worth_threads(&self) -> bool {
-        self.bubbles.counts.alive >= 32_768 || self.world.len() >= 4096
+        self.bubbles.is_worth_threads() || self.world.len() >= 4096
     }
 
     fn run_phases(&mut self, duration: f64) -> Result<()> {
@@ -38,16 +38,15 @@ impl Sim {
         let effects = self.effects.take_step(duration);
         self.phase("upkeep", |sim| sim.begin_step(duration, effects.is_some()));
         let conditions = effects.map(|duration| self.conditions(duration));
-        if let Some(conditions) = &conditions {
-            self.phase("bubbles", |sim| sim.bubbles.advance(&sim.tasks, conditions));
+        if let Some(conditions) = conditions {
+            self.phase("bubbles", |sim| sim.bubbles.begin_step(&sim.tasks, conditions));
         }
         let count = self.plan_slices(duration);
         for number in 1..=count {
             self.run_slice(Slice { number, count, duration: duration / count as f64 }, effects);
         }
-        let births = conditions.map_or(Ok(()), |conditions| {
-            self.phase("births", |sim| sim.bubbles.give_birth(&sim.tasks, &conditions))
-        });
+        let births = conditions
+            .map_or(Ok(()), |_| self.phase("births", |sim| sim.bubbles.end_step(&sim.tasks)));
         self.game.time += duration;
         self.effects.time += effects.unwrap_or(0.0);
         self.phase("upkeep", |sim| sim.end_step(duration));
@@ -57,13 +56,8 @@ impl Sim {
     }
 
     fn conditions(&self, duration: f64) -> Conditions {
-        let (start, water) = (self.effects.time, &self.game.water);
-        Conditions {
-            time: start + duration,
-            duration: duration as f32,
-            flow: Flow::new(water, start, self.game.origin),
-            surface: water.ceiling(),
-        }
+        let (start, water, origin) = (self.effects.time, self.game.water, self.game.origin);
+        Conditions { start, time: start + duration, duration, water, origin }
     }
 
     fn begin_step(&mut self, duration: f64, has_effects: bool) {

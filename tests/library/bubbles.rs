@@ -4,7 +4,7 @@ use wakeline::{Controls, Emitter, Pose, Sim, Submarine, Torpedo, Water, WhenFull
 use crate::support::*;
 
 #[test]
-fn case_1_a_fast_emitter_leaves_no_clumps() {
+fn a_fast_emitter_leaves_no_clumps() {
     for hz in [30.0, 240.0] {
         let mut sim = Sim::new();
         let mount = body(&mut sim, Vec3::ZERO, [200.0, 0.0, 0.0]);
@@ -20,7 +20,7 @@ fn case_1_a_fast_emitter_leaves_no_clumps() {
 }
 
 #[test]
-fn case_2_no_births_at_a_stale_position() {
+fn no_births_at_a_stale_position() {
     let far = vec3(1000.0, 0.0, 0.0);
     let changes: [fn(&mut Sim, _, _); 3] = [
         |sim, mount, _| write_pose(sim, mount, Pose::at([1000.0, 0.0, 0.0])),
@@ -46,7 +46,7 @@ fn case_2_no_births_at_a_stale_position() {
 }
 
 #[test]
-fn case_3_low_rates_do_not_round_away() {
+fn low_rates_do_not_round_away() {
     for (rate, hz) in
         [0.5, 66.0].into_iter().flat_map(|rate| [30.0, 144.0, 1000.0].map(|hz| (rate, hz)))
     {
@@ -58,7 +58,7 @@ fn case_3_low_rates_do_not_round_away() {
 }
 
 #[test]
-fn case_4_a_pause_ends_in_no_flood() {
+fn a_pause_ends_in_no_flood() {
     let mut sim = Sim::new();
     vent(&mut sim, Emitter::new(1000.0).lifetime(2.0));
     sim.step(10.0).unwrap();
@@ -73,7 +73,7 @@ fn case_4_a_pause_ends_in_no_flood() {
 }
 
 #[test]
-fn case_5_damping_is_the_same_at_any_rate() {
+fn damping_is_the_same_at_any_rate() {
     for hz in [10.0, 60.0, 240.0] {
         let mut sim = Sim::new();
         let emitter = vent(&mut sim, inert(0.0).damping(2.0).velocity([10.0, 0.0, 0.0]));
@@ -86,7 +86,7 @@ fn case_5_damping_is_the_same_at_any_rate() {
 }
 
 #[test]
-fn case_6_overflow_is_counted() {
+fn overflow_is_counted() {
     for (when_full, born, dropped) in
         [(WhenFull::Drop, 1000, 500), (WhenFull::ReplaceOldest, 1500, 0)]
     {
@@ -113,7 +113,7 @@ fn a_full_pool_replaces_the_oldest_of_any_style() {
 }
 
 #[test]
-fn case_7_a_wake_outlives_its_source() {
+fn a_wake_outlives_its_source() {
     let mut sim = Sim::new();
     let torpedo = sim.launch(Torpedo::default().trail(Emitter::new(500.0).lifetime(3.0))).unwrap();
     run(&mut sim, 1.0, 60.0);
@@ -125,7 +125,7 @@ fn case_7_a_wake_outlives_its_source() {
 }
 
 #[test]
-fn case_8_emitters_work_after_many_despawns() {
+fn emitters_work_after_many_despawns() {
     let (mut sim, mut early_bytes) = (Sim::new(), 0);
     for round in 0..10_000 {
         let emitter = vent(&mut sim, Emitter::new(600.0).lifetime(0.1).radius(round as f32));
@@ -141,7 +141,7 @@ fn case_8_emitters_work_after_many_despawns() {
 }
 
 #[test]
-fn case_9_idle_capacity_takes_no_memory() {
+fn idle_capacity_takes_no_memory() {
     let bytes = [1000, 10_000_000].map(|capacity| {
         let mut sim = Sim::builder().max_bubbles(capacity).build().unwrap();
         vent(&mut sim, Emitter::new(25.0));
@@ -152,7 +152,7 @@ fn case_9_idle_capacity_takes_no_memory() {
 }
 
 #[test]
-fn case_10_velocities_never_turn_subnormal() {
+fn velocities_never_turn_subnormal() {
     let mut sim = Sim::new();
     let emitter = vent(&mut sim, inert(0.0).damping(5.0).lifetime(60.0).spread(3.0));
     sim.burst(emitter, 40).unwrap();
@@ -297,4 +297,74 @@ fn a_change_of_rate_keeps_the_fractional_birth() {
     sim.set_rate(emitter, 0.5).unwrap();
     sim.step(1.0).unwrap();
     assert_close(youngest_first(&sim)[0].age, 0.5, 1e-6);
+}
+
+#[test]
+fn a_change_of_current_acts_from_that_step_on() {
+    let mut sim = Sim::new();
+    let emitter = vent(&mut sim, inert(0.0).damping(2.0));
+    sim.burst(emitter, 1).unwrap();
+    run(&mut sim, 1.0, 60.0);
+    sim.set_water(Water::default().current([3.0, 0.0, 0.0])).unwrap();
+    assert_eq!(youngest_first(&sim)[0].position, Vec3::ZERO);
+    run(&mut sim, 1.0, 60.0);
+    assert_close(youngest_first(&sim)[0].position.x, 3.0 - 1.5 * (1.0 - (-2.0_f64).exp()), 1e-5);
+}
+
+#[test]
+fn a_changed_emitter_leaves_its_old_bubbles_as_they_were() {
+    let mut sim = Sim::new();
+    let emitter = vent(&mut sim, inert(1000.0).radius(1.0).lifetime(2.0));
+    for frame in 1..=300_u16 {
+        let settings = sim.emitter(emitter).unwrap();
+        assert_eq!((settings.get_rate(), settings.get_radius()), (1000.0, f32::from(frame)));
+        sim.step(0.01).unwrap();
+        let next = f32::from(frame + 1);
+        sim.set_emitter(emitter, settings.radius(next).offset([next, 0.0, 0.0])).unwrap();
+    }
+    assert_eq!(sim.stats().bubbles.alive, 2000);
+    for (index, bubble) in youngest_first(&sim).iter().enumerate() {
+        let frame = (300 - index / 10) as f32;
+        assert_eq!((bubble.radius, bubble.position.x), (frame, frame));
+    }
+    assert!(sim.stats().bubble_capacity < 6000, "{:?}", sim.stats());
+    assert!(sim.set_emitter(emitter, Emitter::new(-1.0)).is_err());
+    assert_eq!(sim.emitter(emitter).unwrap().get_rate(), 1000.0);
+}
+
+#[test]
+fn a_burst_at_a_place_needs_no_entity() {
+    let mut sim = Sim::new();
+    let pose = Pose::at([1.0, 2.0, 3.0]).facing(Vec3::X, Vec3::Y);
+    sim.burst_at(pose, &inert(0.0).velocity([0.0, 0.0, -4.0]).lifetime(1.0), 70).unwrap();
+    sim.step(0.5).unwrap();
+    assert_eq!((sim.stats().bubbles.alive, sim.world().len()), (70, 0));
+    sim.bubbles().for_each(|bubble| assert_near(bubble.position, [3.0, 2.0, 3.0], 1e-6));
+    run(&mut sim, 0.6, 10.0);
+    assert_eq!((sim.stats().bubble_styles, sim.stats().bubble_pages), (0, 0));
+}
+
+#[test]
+fn a_full_pool_has_room_for_what_the_same_step_pops() {
+    let water = Water::default().surface(3.0);
+    let mut sim = Sim::builder().water(water).max_bubbles(100).build().unwrap();
+    let emitter = vent(&mut sim, inert(0.0).velocity([0.0, 2.0, 0.0]));
+    for _ in 0..5 {
+        sim.burst(emitter, 100).and(sim.step(1.0)).unwrap();
+    }
+    assert_eq!((sim.stats().bubbles.born, sim.stats().bubbles.dropped), (500, 0));
+}
+
+#[test]
+fn ages_stay_exact_after_a_long_time_and_for_long_lives() {
+    for lifetime in [3.0, 5000.0] {
+        let mut sim = Sim::new();
+        vent(&mut sim, inert(100.0 / lifetime).lifetime(lifetime).phase(0.5));
+        (0..500).for_each(|_| sim.step(60.0).unwrap());
+        let bubbles = youngest_first(&sim);
+        assert_eq!(bubbles.len(), 100);
+        for pair in bubbles.windows(2) {
+            assert_close((pair[1].age - pair[0].age) / lifetime, 0.01, 1e-5);
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 mod bubbles;
 mod cameras;
+mod held_counts;
 mod packing;
 mod properties;
 mod reference;
@@ -11,4 +12,5 @@ mod scenes;
 mod submarines;
 mod support;
 mod torpedoes;
+mod turbulence;
 mod world;

@@ -1,0 +1,58 @@
+//! Bubbles one at a time, in full.
+
+use glam::{Vec3, Vec4};
+
+use super::look::Appearance;
+use super::page::Page;
+use super::reader::{Medium, Reader, Stages};
+use crate::lanes::{Group, Portable, set_lanes};
+
+/// One live bubble in full. To draw them, use [`Sim::pack_bubbles`](crate::Sim::pack_bubbles).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bubble {
+    /// In metres.
+    pub position: Vec3,
+    /// In m/s.
+    pub velocity: Vec3,
+    /// In seconds.
+    pub age: f32,
+    /// The age at which it will die.
+    pub lifetime: f32,
+    /// In metres.
+    pub radius: f32,
+    /// Red, green, blue and alpha, with the fade in the alpha.
+    pub color: Vec4,
+    /// The share of its light that is added to the picture instead of covering it.
+    pub glow: f32,
+}
+
+/// The bubbles of a page at `time`, which is the end of the last step.
+pub(super) fn list(page: &Page, medium: Medium<'_>, time: f64) -> Vec<Bubble> {
+    let (mut stages, mut bubbles) = (Stages::default(), Vec::with_capacity(page.alive as usize));
+    let (mut reader, columns) =
+        (Reader::new(Portable, page, medium, time, &mut stages), page.columns());
+    let common = reader.common_rows();
+    for blocks in page.strips() {
+        let strip = columns.strip(blocks.clone());
+        reader.read(Portable, strip, true);
+        for (index, block) in strip.blocks() {
+            bubbles.extend(set_lanes(columns.alive(blocks.start + index)).map(|lane| {
+                let at = Group::single(lane);
+                let (life, state) = (reader.life(at, index), reader.state(at, block, index));
+                let look = reader.look::<true, _>(at, strip.styles.get(index), &common);
+                let Appearance { radius, color, glow } = look.at(life, block.variant.0[lane]);
+                Bubble {
+                    position: state.position.into(),
+                    velocity: state.velocity.into(),
+                    age: life.age,
+                    lifetime: life.lifetime,
+                    radius,
+                    color: color.into(),
+                    glow,
+                }
+            }));
+        }
+    }
+    bubbles
+}

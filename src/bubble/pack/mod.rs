@@ -1,0 +1,269 @@
+//! Turning pages into plain data for a renderer.
+//!
+//! A [`Plan`] is made first. Each page's box is tested against the view; the pages that a side of
+//! the view cuts are tested bubble by bubble, and the answers kept as bits; and thinning clears
+//! some of those. Every page's count is then known, so all can be written side by side.
+
+mod instance;
+mod options;
+mod select;
+mod write;
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+pub(crate) use instance::Layout;
+pub use instance::{BubbleInstance, Instance, RichBubbleInstance};
+pub use options::{PackOptions, PackStats};
+use select::{Chosen, Cuts, Frustum, OUTSIDE, Test, select, thin};
+use write::{Thinning, Writer};
+
+use super::page::Page;
+use super::pages::{BUBBLES_PER_TASK, COST_OF_A_PAGE};
+use super::reader::{Medium, Reader, Stages};
+use crate::error::Result;
+use crate::lanes::{Backend, Lanes, dispatch};
+use crate::tasks::{Shares, Split, Stretches, fork};
+
+const PAGES_CULLED_PER_TASK: usize = 2048;
+
+/// One page's part of the work.
+#[derive(Clone, Copy)]
+struct Job {
+    page: u32,
+    cuts: Cuts,
+    /// Whether its marks say which bubbles to write. If not, it is all that are alive.
+    is_marked: bool,
+    count: u32,
+    first_mark: u32,
+    first_instance: u32,
+}
+
+/// Lists that are kept between packings, so that a steady frame allocates nothing.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// For each page.
+    cuts: Vec<Cuts>,
+    jobs: Vec<Job>,
+    marks: Vec<Chosen>,
+}
+
+/// What a packing reads.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    pub pages: &'a [Page],
+    pub medium: Medium<'a>,
+    pub backend: Backend,
+    /// The end of the last step, and the instant to pack.
+    pub now: f64,
+    pub time: f64,
+}
+
+/// A packing whose size is known.
+pub(crate) struct Plan<'a> {
+    source: Source<'a>,
+    thinning: Thinning,
+    pub stats: PackStats,
+    scratch: Scratch,
+    /// Where the scratch goes back. It is taken out, so packings on several threads do not wait.
+    home: &'a Mutex<Scratch>,
+}
+
+impl Drop for Plan<'_> {
+    fn drop(&mut self) {
+        *self.home.lock().unwrap_or_else(PoisonError::into_inner) =
+            std::mem::take(&mut self.scratch);
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(source: Source<'a>, options: &PackOptions, home: &'a Mutex<Scratch>) -> Self {
+        let scratch = std::mem::take(&mut *home.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut plan =
+            Self { source, thinning: Thinning::NONE, stats: PackStats::default(), scratch, home };
+        let frustum = options.view.as_ref().map(Frustum::of);
+        plan.list_jobs(frustum.as_ref());
+        if plan.scratch.jobs.iter().any(|job| job.is_marked) {
+            plan.mark(frustum.as_ref());
+        }
+        plan.stats.in_view = plan.place_instances();
+        plan.stats.written = plan.stats.in_view;
+        while plan.stats.written > options.budget {
+            plan.thinning.keep *= 0.98 * options.budget as f32 / plan.stats.written as f32;
+            plan.thin();
+            plan.stats.written = plan.place_instances();
+        }
+        plan.stats.kept_share = plan.thinning.kept_share();
+        plan
+    }
+
+    fn list_jobs(&mut self, frustum: Option<&Frustum>) {
+        let (Source { pages, time, .. }, stats) = (self.source, &mut self.stats);
+        let Scratch { cuts, jobs, marks } = &mut self.scratch;
+        cuts.clear();
+        cuts.resize(pages.len(), 0);
+        if let Some(frustum) = frustum {
+            fork((pages, &mut cuts[..]), PAGES_CULLED_PER_TASK, &|_, (pages, cuts)| {
+                pages.iter().zip(cuts).for_each(|(page, cuts)| *cuts = frustum.cuts(page));
+            });
+        }
+        jobs.clear();
+        jobs.reserve(cuts.capacity());
+        let (mut first_mark, is_between) = (0, time < self.source.now);
+        for (index, (page, &cuts)) in (0..).zip(pages.iter().zip(&*cuts)) {
+            if page.alive == 0 {
+                continue;
+            }
+            stats.pages += 1;
+            if cuts == OUTSIDE {
+                stats.pages_culled += 1;
+                stats.bubbles_culled += page.alive as usize;
+                continue;
+            }
+            stats.pages_tested += usize::from(cuts != 0);
+            stats.bubbles_tested += if cuts != 0 { page.alive as usize } else { 0 };
+            let is_marked = cuts != 0 || is_between && page.latest_birth > time;
+            let count = page.alive;
+            jobs.push(Job { page: index, cuts, is_marked, count, first_mark, first_instance: 0 });
+            first_mark += page.live_blocks().len() as u32;
+        }
+        if marks.len() < first_mark as usize {
+            marks.resize((first_mark as usize).next_power_of_two(), 0);
+        }
+    }
+
+    /// The jobs that make a task, if together they read this many bubbles.
+    fn grain(&self, bubbles: usize) -> usize {
+        let jobs = self.scratch.jobs.len();
+        BUBBLES_PER_TASK * jobs / (bubbles + COST_OF_A_PAGE * jobs).max(1)
+    }
+
+    /// Runs `work` on shares of the jobs, each with its own marks.
+    fn share_marks(&mut self, bubbles: usize, work: &(dyn Fn(MarkShare<'_>) + Sync)) {
+        let (grain, Scratch { jobs, marks, .. }) = (self.grain(bubbles), &mut self.scratch);
+        fork(Shares { jobs: ByMark(jobs), items: marks, first: 0 }, grain, &|_, share| work(share));
+    }
+
+    fn mark(&mut self, frustum: Option<&Frustum>) {
+        let Source { pages, medium, backend, now, time } = self.source;
+        self.share_marks(self.stats.bubbles_tested, &|Shares { jobs: ByMark(jobs), items, first }| {
+            let mut stages = Stages::default();
+            dispatch!(backend, lanes => for index in 0..jobs.len() {
+                let (next, job) = (jobs.get(index + 1).copied(), &mut jobs[index]);
+                if let Some(next) = next.filter(|next| next.is_marked) {
+                    pages[next.page as usize].prefetch_start(lanes);
+                }
+                let page = &pages[job.page as usize];
+                if job.is_marked {
+                    let may_be_unborn = time < now && page.latest_birth > time;
+                    let test = Test { may_be_unborn, frustum, cuts: job.cuts };
+                    let reader = &mut Reader::new(lanes, page, medium, time, &mut stages);
+                    job.count = select(lanes, page, reader, test, &mut items[job.marks(page, first)]);
+                }
+            });
+        });
+    }
+
+    fn thin(&mut self) {
+        let (Source { pages, backend, .. }, keep) = (self.source, self.thinning.keep);
+        self.share_marks(self.stats.in_view / 2, &|Shares { jobs: ByMark(jobs), items, first }| {
+            dispatch!(backend, lanes => for job in jobs {
+                let page = &pages[job.page as usize];
+                let marks = &mut items[job.marks(page, first)];
+                if !std::mem::replace(&mut job.is_marked, true) {
+                    marks.fill(Chosen::MAX);
+                }
+                job.count = thin(lanes, page, keep, marks);
+            });
+        });
+    }
+
+    /// Gives each job its place in the output, and returns the length of that.
+    fn place_instances(&mut self) -> usize {
+        let mut total = 0;
+        for job in &mut self.scratch.jobs {
+            job.first_instance = total;
+            total += job.count;
+        }
+        total as usize
+    }
+
+    /// `out` has the words of exactly `stats.written` instances.
+    pub fn write(&self, layout: Layout, out: &mut [f32]) -> Result<()> {
+        match layout {
+            Layout::Plain => self.write_rows::<{ Layout::Plain.words() }>(out.as_chunks_mut().0),
+            Layout::Rich => self.write_rows::<{ Layout::Rich.words() }>(out.as_chunks_mut().0),
+        }
+        Ok(())
+    }
+
+    fn write_rows<const WORDS: usize>(&self, out: &mut [[f32; WORDS]]) {
+        let shares = Shares { jobs: &self.scratch.jobs[..], items: out, first: 0 };
+        let read = self.stats.in_view.min(8 * self.stats.written);
+        fork(shares, self.grain(read), &|_, share| {
+            dispatch!(self.source.backend, lanes => self.write_share(lanes, share));
+        });
+    }
+
+    #[inline(always)]
+    fn write_share<L: Lanes, const WORDS: usize>(
+        &self,
+        lanes: L,
+        Shares { jobs, items, first }: Shares<'_, &[Job], [f32; WORDS]>,
+    ) {
+        let Source { pages, medium, time, .. } = self.source;
+        let (mut stages, mut writer) = (Stages::default(), Writer::new(self.thinning));
+        for (index, job) in jobs.iter().enumerate().filter(|(_, job)| job.count > 0) {
+            lanes.prefetch(jobs.get(index + 2).map(|later| &pages[later.page as usize]));
+            if let Some(next) = jobs.get(index + 1).filter(|next| next.count > 0) {
+                pages[next.page as usize].prefetch_start(lanes);
+            }
+            let page = &pages[job.page as usize];
+            let marks = if job.is_marked { &self.scratch.marks[job.marks(page, 0)] } else { &[] };
+            let out = &mut items[job.first_instance as usize - first..][..job.count as usize];
+            writer.write(
+                lanes,
+                page,
+                &mut Reader::new(lanes, page, medium, time, &mut stages),
+                marks,
+                out,
+            );
+        }
+    }
+}
+
+impl Job {
+    /// Its place in a slice of marks that starts at the index `first`.
+    #[inline(always)]
+    fn marks(&self, page: &Page, first: usize) -> Range<usize> {
+        let start = self.first_mark as usize - first;
+        start..start + page.live_blocks().len()
+    }
+}
+
+impl Stretches for &[Job] {
+    fn start(&self) -> usize {
+        self[0].first_instance as usize
+    }
+}
+
+/// Jobs whose stretches are of marks, not of instances.
+struct ByMark<'a>(&'a mut [Job]);
+
+type MarkShare<'a> = Shares<'a, ByMark<'a>, Chosen>;
+
+impl Split for ByMark<'_> {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        let (sooner, later) = self.0.split_at_mut(middle);
+        (Self(sooner), Self(later))
+    }
+}
+
+impl Stretches for ByMark<'_> {
+    fn start(&self) -> usize {
+        self.0[0].first_mark as usize
+    }
+}

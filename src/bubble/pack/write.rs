@@ -1,0 +1,223 @@
+//! The kernels that write instances.
+
+use bytemuck::Zeroable;
+
+use super::select::Chosen;
+use crate::bubble::look::{Appearance, thinning_rank};
+use crate::bubble::page::{Block, Columns, Page, STRIP, Strip, WHOLE_BLOCK};
+use crate::bubble::reader::Reader;
+use crate::bubble::style::row;
+use crate::lanes::{
+    BLOCK, Bits, Column, Float, Group, Lanes, V3, nine_to_rows, set_lanes, to_rows,
+};
+
+/// The part of the kept bubbles that fades toward the thinning cut, so that none blinks.
+const SOFT_EDGE: f32 = 0.1;
+/// Where fewer than one lane in this many is chosen, those are first copied side by side.
+const SPARSE: usize = 4;
+
+/// The share of bubbles that thinning keeps, by their ranks.
+#[derive(Clone, Copy)]
+pub(super) struct Thinning {
+    pub keep: f32,
+}
+
+impl Thinning {
+    pub const NONE: Self = Self { keep: 1.0 };
+
+    /// The ranks just under the cut, which fade.
+    #[inline(always)]
+    fn edge(self) -> f32 {
+        (self.keep * SOFT_EDGE).min(1.0 - self.keep)
+    }
+
+    pub fn kept_share(self) -> f32 {
+        self.keep - self.edge() / 2.0
+    }
+}
+
+/// Writes pages, one after another.
+pub(super) struct Writer {
+    thinning: Thinning,
+    shades: Shades,
+    /// The chosen bubbles of a sparse page.
+    blocks: [Block; STRIP],
+    styles: [Column; STRIP],
+}
+
+/// For each block of a strip.
+#[derive(Default)]
+struct Shades {
+    radii: [Column; STRIP],
+    /// Four bytes a lane.
+    colors: [Column; STRIP],
+    glows: [Column; STRIP],
+}
+
+impl Writer {
+    #[inline(always)]
+    pub fn new(thinning: Thinning) -> Self {
+        let (blocks, styles) = Zeroable::zeroed();
+        Self { thinning, shades: Shades::default(), blocks, styles }
+    }
+
+    /// Fills `out`, which has a row for each chosen bubble. `marks` has a word for each live block;
+    /// or none, to choose all that are alive.
+    #[inline(always)]
+    pub fn write<L: Lanes, const WORDS: usize>(
+        &mut self,
+        lanes: L,
+        page: &Page,
+        reader: &mut Reader<'_>,
+        marks: &[Chosen],
+        mut out: &mut [[f32; WORDS]],
+    ) {
+        let (columns, live_blocks) = (page.columns(), page.live_blocks());
+        let is_sparse = SPARSE * out.len() < BLOCK * marks.len();
+        let mut next = live_blocks.start;
+        while !out.is_empty() {
+            let (first, mut chosen) = (next, [0; STRIP]);
+            let strip = if is_sparse {
+                next += self.sift(columns, first, &marks[first - live_blocks.start..], &mut chosen);
+                let used = chosen.iter().filter(|&&lanes| lanes != 0).count();
+                Strip { blocks: &self.blocks[..used], styles: &self.styles }
+            } else {
+                next = live_blocks.end.min(first + STRIP);
+                for (chosen, block) in chosen.iter_mut().zip(first..next) {
+                    let marked = marks.get(block - live_blocks.start);
+                    *chosen = marked.map_or_else(|| columns.alive(block), |&marks| marks.into());
+                }
+                columns.strip(first..next)
+            };
+            if chosen == [0; STRIP] {
+                continue;
+            }
+            reader.read(lanes, strip, true);
+            let coming = if is_sparse { &[] } else { &columns.blocks[next..] };
+            let shading = Shading { reader, strip, coming, thinning: self.thinning };
+            match reader.varies(!(1 << row::MOTION)) {
+                true => shading.run::<true, WORDS, L>(lanes, &mut self.shades),
+                false => shading.run::<false, WORDS, L>(lanes, &mut self.shades),
+            }
+            out = weave(lanes, reader, strip, &self.shades, &chosen, out);
+        }
+    }
+
+    /// Copies the marked bubbles of whole blocks, from `first` on, until its strip is full. Notes
+    /// which lanes that fills, and returns how many blocks it has passed.
+    fn sift(
+        &mut self,
+        columns: Columns<'_>,
+        first: usize,
+        marks: &[Chosen],
+        filled: &mut [u32; STRIP],
+    ) -> usize {
+        let (mut count, mut passed) = (0, 0);
+        for (block, &marked) in (first..).zip(marks) {
+            if count + marked.count_ones() as usize > STRIP * BLOCK {
+                break;
+            }
+            for lane in set_lanes(marked.into()) {
+                let (index, place) = (count / BLOCK % STRIP, count % BLOCK);
+                self.blocks[index].set_lane(place, columns.blocks[block].lane(lane));
+                self.styles[index].0[place] =
+                    columns.styles.get(block).map_or(0.0, |all| all.0[lane]);
+                filled[index] |= 1 << place;
+                count += 1;
+            }
+            passed += 1;
+        }
+        passed
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Shading<'a> {
+    reader: &'a Reader<'a>,
+    strip: Strip<'a>,
+    /// The blocks after the strip. Asking for them here, where nothing waits on memory, is free.
+    coming: &'a [Block],
+    thinning: Thinning,
+}
+
+impl Shading<'_> {
+    #[inline(always)]
+    fn run<const MAY_VARY: bool, const WORDS: usize, L: Lanes>(
+        &self,
+        lanes: L,
+        shades: &mut Shades,
+    ) {
+        let (Self { reader, strip, coming, thinning }, common) = (*self, self.reader.common_rows());
+        for (index, block) in strip.blocks() {
+            lanes.prefetch(coming.get(index));
+            for at in Group::all(lanes) {
+                let look = reader.look::<MAY_VARY, L>(at, strip.styles.get(index), &common);
+                let variant = at.load(&block.variant);
+                let Appearance { radius, color: [red, green, blue, mut alpha], glow } =
+                    look.brightened(255.0).at(reader.life(at, index), variant);
+                if thinning.keep < 1.0 {
+                    let under_the_cut = -thinning_rank(variant) + thinning.keep;
+                    let per_edge = thinning.edge().max(1e-9).recip();
+                    alpha = alpha * (under_the_cut * per_edge).within(0.0, 1.0);
+                }
+                let color = byte(red, 0) | byte(green, 1) | byte(blue, 2) | byte(alpha, 3);
+                at.store(&mut shades.radii[index], radius);
+                at.store(&mut shades.colors[index], L::Float::from_bits(color));
+                if WORDS > 5 {
+                    at.store(&mut shades.glows[index], glow);
+                }
+            }
+        }
+    }
+}
+
+/// A level from 0 to 255 as the byte at `place` in a word's memory.
+#[inline(always)]
+fn byte<F: Float>(level: F, place: u32) -> F::Bits {
+    // Adding 2^23 leaves the nearest integer in the low byte, under two bytes of zeros.
+    let bits = (level + 8_388_608.0).to_bits();
+    match if cfg!(target_endian = "big") { 3 - place } else { place } {
+        0 => bits & bits.constant(0xff),
+        place => bits.shift_left(8 * place),
+    }
+}
+
+/// Writes the chosen lanes of a strip as rows, and returns the rest of `out`.
+#[inline(always)]
+fn weave<'a, L: Lanes, const WORDS: usize>(
+    lanes: L,
+    reader: &Reader<'_>,
+    strip: Strip<'_>,
+    shades: &Shades,
+    chosen: &[u32; STRIP],
+    mut out: &'a mut [[f32; WORDS]],
+) -> &'a mut [[f32; WORDS]] {
+    let mut staged = [[0.0; WORDS]; BLOCK];
+    for (index, block) in strip.blocks().filter(|&(index, _)| chosen[index] != 0) {
+        lanes.prefetch(out.get(STRIP * BLOCK..).and_then(<[_]>::first_chunk::<BLOCK>));
+        let (rows, rest) = out.split_at_mut(chosen[index].count_ones() as usize);
+        out = rest;
+        let target = rows.first_chunk_mut().unwrap_or(&mut staged);
+        for at in Group::all(lanes) {
+            let (radius, color) = (at.load(&shades.radii[index]), at.load(&shades.colors[index]));
+            let state = reader.state(at, block, index);
+            let (V3 { x, y, z }, velocity) = (state.position, state.velocity);
+            if WORDS == 5 {
+                at.store_rows(
+                    bytemuck::cast_mut(target),
+                    to_rows::<L, 5>([x, y, z, radius, color]),
+                );
+            } else {
+                let glow = at.load(&shades.glows[index]);
+                let fields = [x, y, z, radius, color, velocity.x, velocity.y, velocity.z, glow];
+                at.store_rows(bytemuck::cast_mut(target), nine_to_rows::<L>(fields));
+            }
+        }
+        if chosen[index] != WHOLE_BLOCK {
+            rows.iter_mut()
+                .zip(set_lanes(chosen[index]))
+                .for_each(|(row, lane)| *row = staged[lane]);
+        }
+    }
+    out
+}

@@ -1,0 +1,218 @@
+//! The births of a step: how many there is room for, and their delivery to pages.
+
+use glam::Vec3;
+
+use super::birth::{Births, fill};
+use super::emission::Outbox;
+use super::feed::{Feeds, Site};
+use super::ledger::BubbleCounts;
+use super::pages::COST_OF_A_PAGE;
+use super::release::Release;
+use crate::definition::WhenFull;
+use crate::lanes::dispatch;
+use crate::limits::MAX_BUBBLES;
+use crate::random::scramble;
+use crate::state::{state, state_enum};
+use crate::tasks::{Shares, Tasks};
+
+const BIRTHS_PER_TASK: usize = 4096;
+/// What a release costs to deliver, in births.
+const COST_OF_A_RELEASE: usize = 8;
+
+/// A release's place in the order of births.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub feed: u64,
+    pub rank: u64,
+    pub release: u32,
+    /// The number of births up to and including this release's.
+    pub end: u32,
+}
+
+pub(super) struct Queue {
+    pub outbox: Outbox,
+    pub capacity: usize,
+    pub when_full: WhenFull,
+    /// Bursts that were asked for between steps.
+    pub waiting: Vec<Release>,
+    bursts: usize,
+    in_bursts: usize,
+    entries: Vec<Entry>,
+    /// Whether some births of this step found no memory.
+    pub ran_out_of_memory: bool,
+}
+
+state_enum!(WhenFull { Drop = 0, ReplaceOldest = 1 });
+state!(Queue { capacity, when_full, waiting }
+    scratch { outbox, bursts, in_bursts, entries, ran_out_of_memory });
+
+impl Queue {
+    pub fn new(capacity: usize, when_full: WhenFull) -> Self {
+        Self {
+            outbox: Outbox::default(),
+            capacity,
+            when_full,
+            waiting: Vec::new(),
+            bursts: 0,
+            in_bursts: 0,
+            entries: Vec::new(),
+            ran_out_of_memory: false,
+        }
+    }
+
+    pub fn push_for_next_step(&mut self, burst: Release) {
+        self.waiting.push(burst);
+    }
+
+    pub fn push(&mut self, mut burst: Release) {
+        burst.rank = self.bursts as u64;
+        self.bursts += 1;
+        self.in_bursts += burst.count as usize;
+        self.outbox.releases.items().push(burst);
+    }
+
+    /// The births in this step's bursts so far.
+    pub fn in_bursts(&self) -> usize {
+        self.in_bursts
+    }
+
+    pub fn len(&mut self) -> usize {
+        self.outbox.releases.items().len()
+    }
+
+    pub fn begin_step(&mut self, duration: f32) {
+        (self.bursts, self.in_bursts, self.ran_out_of_memory) = (0, 0, false);
+        for index in 0..self.waiting.len() {
+            self.push(Release { age: duration, ..self.waiting[index] });
+        }
+        self.waiting.clear();
+    }
+
+    pub fn clear(&mut self) {
+        self.outbox.releases.items().clear();
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        self.waiting.iter_mut().for_each(|burst| burst.translate(by));
+    }
+
+    /// Lists the releases, and returns how many births they ask for.
+    pub fn list(&mut self) -> u64 {
+        let releases = self.outbox.releases.items();
+        self.entries.clear();
+        self.entries.reserve(releases.capacity());
+        let mut wanted = 0;
+        self.entries.extend((0..).zip(&*releases).map(
+            |(release, &Release { rank, count, .. })| {
+                wanted += u64::from(count);
+                Entry { feed: 0, rank, release, end: count }
+            },
+        ));
+        wanted
+    }
+
+    /// Whether `wanted` births would be refused for want of room.
+    pub fn would_drop(&self, wanted: u64, alive: usize) -> bool {
+        self.when_full == WhenFull::Drop && wanted > (self.capacity - alive) as u64
+    }
+
+    /// Writes the `wanted` births that [`list`](Self::list) found to pages, as they were born.
+    pub fn deliver(
+        &mut self,
+        tasks: &Tasks,
+        wanted: u64,
+        feeds: &mut Feeds,
+        site: &mut Site<'_>,
+        counts: &mut BubbleCounts,
+    ) {
+        for unstored in self.outbox.unstored.items().drain(..) {
+            counts.add_short_lived(unstored.expired);
+            counts.dropped += unstored.dropped;
+        }
+        let admitted = self.admit(wanted, counts);
+        if admitted == 0 {
+            return;
+        }
+        site.population = counts.alive + admitted;
+        self.limit_expectations();
+        let (entries, releases) = (&mut self.entries, &self.outbox.releases.items()[..]);
+        feeds.sort(entries, releases, site);
+        let mut total = 0;
+        for entry in &mut *entries {
+            total += entry.end;
+            entry.end = total;
+        }
+        let without_memory = feeds.route(entries, releases, site);
+
+        let births = Births { releases, entries, styles: site.styles, step: site.step };
+        let jobs = &feeds.deliveries[..];
+        let work = admitted + COST_OF_A_RELEASE * entries.len() + COST_OF_A_PAGE * jobs.len();
+        let shares = Shares { jobs, items: &mut site.pages.list[..], first: 0 };
+        tasks.for_each(shares, BIRTHS_PER_TASK * jobs.len() / work, |_, share| {
+            dispatch!(tasks.backend, lanes => fill(lanes, share, &births));
+        });
+        counts.born += (admitted - without_memory) as u64;
+        counts.alive += admitted - without_memory;
+        counts.dropped += without_memory as u64;
+        self.ran_out_of_memory |= without_memory > 0;
+    }
+
+    /// No emitter will keep more bubbles alive than its share of the capacity, whatever its rate.
+    fn limit_expectations(&mut self) {
+        let (releases, share) = (self.outbox.releases.items(), self.capacity / self.entries.len());
+        for entry in self.entries.iter().filter(|_| self.capacity < MAX_BUBBLES) {
+            let release = &mut releases[entry.release as usize];
+            release.population = release.population.min((4 * share).max(entry.end as usize) as f32);
+        }
+    }
+
+    /// Cuts each release by the same share if they do not all fit, and returns the births left.
+    fn admit(&mut self, wanted: u64, counts: &mut BubbleCounts) -> usize {
+        let drops = self.when_full == WhenFull::Drop;
+        let room = (self.capacity - if drops { counts.alive } else { 0 }) as u64;
+        if wanted <= room {
+            return wanted as usize;
+        }
+        let releases = self.outbox.releases.items();
+        share_out(&mut self.entries, room, wanted, |entry| {
+            if drops {
+                releases[entry.release as usize].keep_earliest(entry.end);
+            }
+        });
+        if drops {
+            counts.dropped += wanted - room;
+        } else {
+            counts.add_short_lived(wanted - room);
+        }
+        room as usize
+    }
+
+    /// Queues the emitters' releases of this step once more, with fresh randomness and `factor`
+    /// times the births, and returns how many that is. The bursts are left out.
+    pub fn repeat(&mut self, factor: f64) -> u64 {
+        self.outbox.releases.items().retain(|release| release.count > 0 && !release.is_burst());
+        let before = self.list();
+        let wanted = (before as f64 * factor).min(self.capacity as f64) as u64;
+        let releases = self.outbox.releases.items();
+        share_out(&mut self.entries, wanted, before, |entry| {
+            let release = &mut releases[entry.release as usize];
+            release.key = scramble(std::num::Wrapping(release.key)).0.wrapping_add(1);
+            release.respace(entry.end);
+        });
+        wanted
+    }
+}
+
+/// Scales entries that ask for `asked` births so that they come to `total`, tells `on_change` of
+/// each, and drops those that are left with none. Each remainder is carried to the next in rank.
+fn share_out(entries: &mut Vec<Entry>, total: u64, asked: u64, mut on_change: impl FnMut(&Entry)) {
+    entries.sort_unstable_by_key(|entry| entry.rank);
+    let (mut passed, mut given) = (0_u64, 0);
+    entries.retain_mut(|entry| {
+        passed += u64::from(entry.end);
+        entry.end = (u128::from(passed) * u128::from(total) / u128::from(asked)) as u32 - given;
+        given += entry.end;
+        on_change(entry);
+        entry.end > 0
+    });
+}

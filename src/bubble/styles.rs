@@ -1,0 +1,159 @@
+//! The table of the styles in use. Equal styles share an entry, which a bubble names by its index.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use super::style::{Row, Style, row};
+use crate::definition::Emitter;
+use crate::error::Result;
+use crate::state::{Hasher, Identities, State, state};
+
+/// What an entry is made from.
+struct Record {
+    /// With its nozzle and rate left out.
+    emitter: Emitter,
+    /// When the last bubble of an emitter that has left will have died.
+    needed_until: f64,
+    is_vacant: bool,
+}
+
+state!(Record { emitter, needed_until, is_vacant });
+
+#[derive(Clone, Copy)]
+struct Entry {
+    style: Style,
+    /// Emitters, and pages that take their common rows from it.
+    users: u32,
+    is_orphan: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Styles {
+    records: Vec<Record>,
+    entries: Vec<Entry>,
+    /// Entries that have been left without a user.
+    orphans: Vec<u32>,
+    vacant: BinaryHeap<Reverse<u32>>,
+    /// Each row of every entry, side by side, so that gathering one leaves the rest out of the cache.
+    tables: [Vec<Row>; row::COUNT],
+    by_hash: HashMap<u64, u32>,
+}
+
+state!(Styles { records } cached { entries, orphans, vacant, tables, by_hash }
+    after_load(Styles::rebuild));
+
+fn hash(emitter: &Emitter) -> u64 {
+    let identities = Identities::default();
+    let mut hasher = Hasher::new(&identities);
+    emitter.walk(&mut hasher);
+    hasher.finish().gameplay
+}
+
+impl Styles {
+    pub fn len(&self) -> usize {
+        self.entries.len() - self.vacant.len()
+    }
+
+    pub fn contains(&self, index: u32) -> bool {
+        self.records.get(index as usize).is_some_and(|record| !record.is_vacant)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> &Style {
+        &self.entries[index as usize].style
+    }
+
+    #[inline(always)]
+    pub fn table(&self, row: usize) -> &[Row] {
+        &self.tables[row]
+    }
+
+    /// The index of an emitter's style, which is kept until a matching [`leave`](Self::leave).
+    pub fn join(&mut self, emitter: &Emitter) -> u32 {
+        let emitter = emitter.without_nozzle();
+        let known = self.by_hash.get(&hash(&emitter)).copied();
+        let known = known.filter(|&index| self.records[index as usize].emitter == emitter);
+        let index = known.unwrap_or_else(|| {
+            let index = self.vacant.pop().map_or(self.records.len() as u32, |Reverse(index)| index);
+            put(&mut self.records, index, Record { emitter, needed_until: 0.0, is_vacant: false });
+            self.enter(index);
+            index
+        });
+        self.share(index);
+        index
+    }
+
+    /// Works out an entry from its record.
+    fn enter(&mut self, index: u32) {
+        let Record { emitter, is_vacant, .. } = &self.records[index as usize];
+        let style = Style::of(emitter);
+        for (table, row) in self.tables.iter_mut().zip(style.rows) {
+            put(table, index, row);
+        }
+        put(&mut self.entries, index, Entry { style, users: 0, is_orphan: false });
+        if *is_vacant {
+            self.vacant.push(Reverse(index));
+        } else {
+            self.by_hash.insert(hash(emitter), index);
+        }
+    }
+
+    /// After loading, every entry is an orphan until its users [`share`](Self::share) it again.
+    fn rebuild(&mut self) -> Result<()> {
+        *self = Self { records: std::mem::take(&mut self.records), ..Self::default() };
+        for index in 0..self.records.len() as u32 {
+            self.enter(index);
+            if self.contains(index) {
+                self.share(index);
+                self.leave(index);
+            }
+        }
+        Ok(())
+    }
+
+    /// [`join`](Self::join), for a style that is already in the table.
+    pub fn share(&mut self, index: u32) {
+        self.entries[index as usize].users += 1;
+    }
+
+    /// For an emitter whose last birth is no later than `time`. Counting the bubbles of each style
+    /// in a mixed page would cost more than waiting out their lives.
+    pub fn leave_at(&mut self, index: u32, time: f64) {
+        let last_death = time + f64::from(self.get(index).longest_life());
+        let record = &mut self.records[index as usize];
+        record.needed_until = record.needed_until.max(last_death);
+        self.leave(index);
+    }
+
+    pub fn leave(&mut self, index: u32) {
+        let entry = &mut self.entries[index as usize];
+        entry.users -= 1;
+        if entry.users == 0 && !std::mem::replace(&mut entry.is_orphan, true) {
+            self.orphans.push(index);
+        }
+    }
+
+    /// Frees the entries that have neither users nor bubbles. No release may be waiting.
+    pub fn retire_unused(&mut self, time: f64) {
+        self.orphans.retain(|&index| {
+            let (record, entry) =
+                (&mut self.records[index as usize], &mut self.entries[index as usize]);
+            let has_bubbles = time < record.needed_until;
+            if entry.users == 0 && !has_bubbles {
+                record.is_vacant = true;
+                self.by_hash.remove(&hash(&record.emitter));
+                self.vacant.push(Reverse(index));
+            }
+            entry.is_orphan = entry.users == 0 && has_bubbles;
+            entry.is_orphan
+        });
+    }
+}
+
+/// Replaces an item, or adds it just past the end.
+fn put<T>(list: &mut Vec<T>, index: u32, item: T) {
+    match list.get_mut(index as usize) {
+        Some(old) => *old = item,
+        None => list.push(item),
+    }
+}
