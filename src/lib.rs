@@ -37,6 +37,9 @@
 //!
 //! With `default-features = false` you get this core alone. `scene` adds scene files, `program`
 //! (the default) the `wakeline` program, and `gamepad` a gamepad for its demo.
+//!
+//! `profiling` sends each step, its phases and tasks, and each packing to the crate of that name.
+//! Turn on one of that crate's back ends, and they show in your own Tracy or puffin.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -55,6 +58,7 @@ mod pose;
 mod random;
 #[cfg(feature = "scene")]
 mod scene;
+mod scopes;
 mod sim;
 mod state;
 mod store;

@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::lanes::Backend;
+use crate::scopes::scoped;
 
 /// Tasks a thread for one job: enough to even out a slow core, few enough to cost nothing.
 const TASKS_PER_THREAD: usize = 16;
@@ -77,7 +78,7 @@ impl Tasks {
     /// Runs `work` as one task, on this thread.
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
         let start = self.profiling.then(Instant::now);
-        let result = work();
+        let result = scoped(self.phase, work);
         if let Some(start) = start {
             self.spans.push(Span::since(self.phase, start));
         }

@@ -3,6 +3,7 @@
 use super::Sim;
 use crate::bubble::{Bubble, BubbleInstance, Instance, Layout, PackOptions, PackStats, Plan};
 use crate::error::{Error, Result};
+use crate::scopes::scoped;
 use crate::viewpoint::Viewpoint;
 
 impl Sim {
@@ -83,8 +84,10 @@ impl Sim {
     ) -> Result<PackStats> {
         options.validate()?;
         let mut pack = || {
-            let mut plan = self.bubbles.plan(self.tasks.backend, options);
-            write(&mut plan).map(|()| plan.stats)
+            scoped("pack", || {
+                let mut plan = self.bubbles.plan(self.tasks.backend, options);
+                write(&mut plan).map(|()| plan.stats)
+            })
         };
         if self.bubbles.is_worth_threads() && rayon::current_thread_index().is_none() {
             // Enter the pool once, and not at every pass.

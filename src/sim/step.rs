@@ -6,6 +6,7 @@ use super::Sim;
 use crate::bubble::{Conditions, Slice};
 use crate::error::{Result, check_range};
 use crate::limits::MAX_STEP;
+use crate::scopes::scoped;
 use crate::tasks::Span;
 
 /// Submarines and torpedoes take longer steps in slices.
@@ -22,9 +23,9 @@ impl Sim {
         check_range("seconds", duration, 0.0, MAX_STEP)?;
         if self.is_worth_threads() && rayon::current_thread_index().is_none() {
             // Enter the pool once, and not at every phase.
-            rayon::join(|| self.run_phases(duration), || ()).0
+            rayon::join(|| scoped("step", || self.run_phases(duration)), || ()).0
         } else {
-            self.run_phases(duration)
+            scoped("step", || self.run_phases(duration))
         }
     }
 
@@ -122,13 +123,10 @@ impl Sim {
     }
 
     fn phase<R>(&mut self, name: &'static str, work: impl FnOnce(&mut Self) -> R) -> R {
-        if !self.tasks.profiling {
-            return work(self);
-        }
         self.tasks.phase = name;
-        let start = Instant::now();
-        let result = work(self);
-        self.phases.push(Span::since(name, start));
+        let start = self.tasks.profiling.then(Instant::now);
+        let result = scoped(name, || work(self));
+        self.phases.extend(start.map(|start| Span::since(name, start)));
         result
     }
 

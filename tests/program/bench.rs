@@ -63,13 +63,6 @@ fn with_no_load_flag_it_climbs_the_ladder() {
     );
 }
 
-/// Two vents of 2,000 bubbles each, one before the camera and one behind it.
-const TWO_VENTS: &str = "
-body = [{ name = 'vent', count = 2, position = [0, 0, -50], spacing = [0, 0, 100] }]
-emitter = [{ on = 'vent', rate = 1000, lifetime = 2, acceleration = [0, 0, 0] }]
-camera = [{ name = 'eye', view = 'fixed', position = [0, 0, 0] }]
-";
-
 #[test]
 fn a_camera_adds_its_view_and_changes_nothing_else() {
     let folder = Folder::with("two.toml", TWO_VENTS);

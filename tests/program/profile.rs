@@ -61,3 +61,42 @@ fn a_trace_parses_after_ctrl_c() {
         list(&folder.read_json("t.json")["traceEvents"]).iter().any(|event| event["cat"] == "step")
     );
 }
+
+#[test]
+fn packing_is_for_a_camera_and_what_is_behind_it_is_culled_unread() {
+    let folder = Folder::with("two.toml", TWO_VENTS);
+    let report = folder.json("profile two.toml --steps 9 --trace t.json");
+    let (packing, bubbles) = (&report["packing"], &report["packing"]["bubbles"]);
+    assert_eq!(packing["camera"], "eye");
+    for (count, expected) in [
+        (&bubbles["all"], 4000.0),
+        (&bubbles["culled"], 2000.0),
+        (&bubbles["tested"], 0.0),
+        (&packing["drawn"], 2000.0),
+    ] {
+        assert!((number(count) - expected).abs() <= 2.0, "{packing}");
+    }
+    assert!(number(&packing["pages"]["culled"]) >= 1.0);
+    let frame = number(&report["step_ms"]["mean"]) + number(&packing["ms"]["mean"]);
+    assert!((number(&report["frame_ms"]["mean"]) - frame).abs() < 1e-9);
+    let trace = folder.read_json("t.json");
+    assert_eq!(
+        list(&trace["traceEvents"]).iter().filter(|event| event["cat"] == "pack").count(),
+        9
+    );
+    folder.run("profile two.toml --camera vent").fails(2, &["no camera in this scene; try eye"]);
+}
+
+#[test]
+fn the_bytes_of_a_frame_are_those_of_its_bubbles_and_stand_beside_the_floor() {
+    let scene = "body = [{ name = 'b' }]\nemitter = [{ on = 'b', rate = 25_000, lifetime = 4 }]";
+    let report = Folder::with("s.toml", scene).json("profile s.toml --steps 9");
+    let memory = |key: &str| number(&report["memory"][key]);
+    // Each of the 100,000 is read at 32 bytes and packed at 20. Births add under 1%.
+    let moved = 56.0 * number(&report["bubbles_moved_per_step"]);
+    assert!(((memory("bytes_per_frame") - moved) / 5.2e6 - 1.0).abs() < 0.01, "{report}");
+    let seconds = number(&report["frame_ms"]["mean"]) / 1000.0;
+    let at_the_floor = memory("bytes_per_frame") / memory("floor_bytes_per_second");
+    assert!((memory("share_of_floor") * seconds / at_the_floor - 1.0).abs() < 1e-9);
+    assert!(report["packing"]["camera"].is_null());
+}

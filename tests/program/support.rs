@@ -5,6 +5,13 @@ use serde_json::Value;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_wakeline");
 
+/// Two vents of 2,000 bubbles each, one before the camera and one behind it.
+pub const TWO_VENTS: &str = "
+body = [{ name = 'vent', count = 2, position = [0, 0, -50], spacing = [0, 0, 100] }]
+emitter = [{ on = 'vent', rate = 1000, lifetime = 2, acceleration = [0, 0, 0] }]
+camera = [{ name = 'eye', view = 'fixed', position = [0, 0, 0] }]
+";
+
 /// An empty folder to run the program in.
 pub struct Folder(tempfile::TempDir);
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use wakeline::hecs::Entity;
 use wakeline::limits::MAX_SCENE_BYTES;
-use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Simd, Stage};
+use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Sim, Simd, Stage, Viewpoint};
 
 use crate::cli::{Quantity, Threads};
 use crate::failure::{Failure, Outcome};
@@ -16,7 +16,7 @@ use crate::{console, interrupt, machine};
 /// A step at 60 Hz.
 pub const FRAME: f64 = 1.0 / 60.0;
 /// The shape of the picture that `bench` and `profile` pack for.
-pub const ASPECT: f32 = 16.0 / 9.0;
+const ASPECT: f32 = 16.0 / 9.0;
 const MOST_STEPS: f64 = 1e10;
 
 /// Whether a command keeps a buffer of packed bubbles, which takes memory too.
@@ -171,6 +171,17 @@ pub fn camera_named(stage: &Stage, name: &str) -> Outcome<Entity> {
         };
         Failure::input(format!("--camera {name} is no camera in this scene; {known}"))
     })
+}
+
+/// What a camera that is being measured sees now.
+pub fn view_from(sim: &Sim, camera: Entity) -> Outcome<Viewpoint> {
+    if sim.camera(camera).is_none() {
+        return Err(Failure::input(format!(
+            "the scene has despawned the camera of --camera by {:.2} s; choose an earlier stretch with --from and --steps",
+            sim.time()
+        )));
+    }
+    Ok(sim.viewpoint(camera, ASPECT)?)
 }
 
 pub fn pool(threads: Threads) -> Outcome<ThreadPool> {

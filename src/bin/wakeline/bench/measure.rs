@@ -15,8 +15,8 @@ use wakeline::{BubbleInstance, Load, Simd, Stage, Stats};
 use super::report::{Budget, Figure, Row, Slowest};
 use crate::cli::{BenchArgs, Quantity, Threads};
 use crate::console::counted;
-use crate::failure::{Failure, Outcome};
-use crate::setup::{self, ASPECT, NamedScene, Packing};
+use crate::failure::Outcome;
+use crate::setup::{self, NamedScene, Packing};
 use crate::timing::{Timing, timed};
 use crate::{interrupt, machine, output};
 
@@ -277,19 +277,12 @@ impl Subject {
     /// Packs what `figure` calls for, and returns how many bubbles that was.
     fn pack(&mut self, figure: Figure) -> Outcome<usize> {
         let (sim, instances) = (self.stage.sim(), black_box(&mut self.instances));
-        match figure {
-            Figure::Step => return Ok(0),
-            Figure::Frame => sim.pack_all_bubbles(instances)?,
-            Figure::View => {
-                let camera = self.camera.filter(|&camera| sim.camera(camera).is_some());
-                let camera = camera.ok_or_else(|| {
-                    Failure::input(format!(
-                        "the scene has despawned the camera of --camera by {:.2} s; choose an earlier stretch with --from and --steps",
-                        sim.time()
-                    ))
-                })?;
-                sim.pack_bubbles(&sim.viewpoint(camera, ASPECT)?, instances)?;
+        match (figure, self.camera) {
+            (Figure::Step, _) => return Ok(0),
+            (Figure::View, Some(camera)) => {
+                sim.pack_bubbles(&setup::view_from(sim, camera)?, instances)?
             }
+            (Figure::Frame | Figure::View, _) => sim.pack_all_bubbles(instances)?,
         }
         Ok(instances.len())
     }

@@ -170,13 +170,16 @@ pub struct CompareArgs {
 pub struct ProfileArgs {
     #[command(flatten)]
     pub scene: SceneArgs,
-    /// Steps to profile, at 60 Hz
+    /// The camera to pack for, at 16:9 [default: the first, or every bubble if there is none]
+    #[arg(long, value_name = "NAME")]
+    pub camera: Option<String>,
+    /// Frames to profile, at 60 Hz
     #[arg(long, value_name = "N", default_value = "240", value_parser = count(1, MOST_STEPS))]
     pub steps: usize,
     /// Start at this time [default: at steady state]
     #[arg(long, value_name = "S", value_parser = number(0.0, 1e8))]
     pub from: Option<f64>,
-    /// Write a Chrome trace, for Perfetto or Tracy
+    /// Write a Chrome trace, for Perfetto, or for Tracy through its import-chrome
     #[arg(long, value_name = "FILE.json")]
     pub trace: Option<PathBuf>,
     /// Write a report; - for standard output

@@ -35,7 +35,7 @@ pub enum Command {
     Bench(BenchArgs),
     /// Compare two reports of `bench`
     Compare(CompareArgs),
-    /// Show where the time of a step goes
+    /// Show where the time of a frame goes
     Profile(ProfileArgs),
     /// List the built-in scenes, or print one as a file to edit
     Scenes(ScenesArgs),

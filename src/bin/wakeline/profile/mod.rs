@@ -1,8 +1,13 @@
-//! `wakeline profile`: where the time of a step goes.
+//! `wakeline profile`: where the time of a frame goes.
+//!
+//! `record` runs the frames and keeps what each did. `report` sums that up, with the `traffic` to
+//! memory, and `table` prints it. `trace` writes the recording out whole.
 
 mod record;
 mod report;
+mod table;
 mod trace;
+mod traffic;
 
 use crate::cli::ProfileArgs;
 use crate::failure::{Failure, Outcome};
@@ -19,25 +24,27 @@ pub fn run(args: &ProfileArgs) -> Outcome {
     interrupt::catch();
     setup::pool(args.scene.threads)?.install(|| {
         let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
+        let camera =
+            args.camera.as_ref().map(|name| setup::camera_named(&stage, name)).transpose()?;
         stage.sim_mut().set_profiling(true);
         scene.run_up(&mut stage, args.from, FRAME)?;
         if args.from.is_none() {
             scene.warn_of_actions_before(stage.sim().time());
         }
-        let recording = Recording::of(&mut stage, args.steps, trace.is_some())?;
+        let recording = Recording::of(&mut stage, camera, args.steps, trace.is_some())?;
         let traced = trace.map_or(Ok(()), |trace| {
             trace.write(|sink| trace::write(&scene.name, &recording, sink))
         });
-        if !recording.steps.is_empty() {
+        if !recording.frames.is_empty() {
             let report = Report::new(&scene.name, &stage, &recording)?;
-            report.print();
+            table::print(&report);
             json.map_or(Ok(()), |json| json.write_json(&report))?;
         }
         traced?;
         match interrupt::is_raised() {
             true => Err(Failure::running(format!(
-                "interrupted; {} finished steps were kept",
-                recording.steps.len()
+                "interrupted, with {} kept",
+                console::counted(recording.frames.len(), "finished frame")
             ))),
             false => Ok(()),
         }

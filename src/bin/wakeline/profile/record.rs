@@ -1,18 +1,23 @@
-//! Stepping a stage, and keeping what each step did.
+//! Running frames, and keeping what the step and the packing of each did.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
 
 use wakeline::hecs::Entity;
-use wakeline::{Span, Stage};
+use wakeline::{BubbleInstance, PackOptions, PackStats, Span, Stage, Stats};
 
 use crate::failure::Outcome;
-use crate::setup::FRAME;
-use crate::timing::in_ms;
+use crate::setup::{self, FRAME};
+use crate::timing::{Timing, in_ms};
 use crate::{console, interrupt, machine};
 
 /// The time of a step outside the simulation's own phases: actions, and replacing torpedoes.
 const SCENE_PHASE: &str = "scene";
+
+pub struct Frame {
+    pub step: Step,
+    pub pack: Pack,
+}
 
 pub struct Step {
     /// The simulation's time as it began.
@@ -23,17 +28,24 @@ pub struct Step {
     pub phase_ms: Vec<f64>,
     pub events: BTreeMap<&'static str, usize>,
     pub births: u64,
-    pub bubbles: usize,
-    pub torpedoes: usize,
-    pub cameras: usize,
-    pub hit_candidates: usize,
+    /// As it ended.
+    pub stats: Stats,
+    pub allocations: usize,
+}
+
+pub struct Pack {
+    pub start: Instant,
+    pub ms: f64,
+    pub stats: PackStats,
     pub allocations: usize,
 }
 
 pub struct Recording {
     pub start: Instant,
+    /// That of the first frame.
+    pub camera: Option<Entity>,
     pub phases: Vec<&'static str>,
-    pub steps: Vec<Step>,
+    pub frames: Vec<Frame>,
     /// The time that each worker spent in tasks.
     pub busy_ms: Vec<f64>,
     /// The worker that ran the steps.
@@ -46,8 +58,18 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Call it on the pool. Ctrl-C cuts it short.
-    pub fn of(stage: &mut Stage, steps: usize, keeps_spans: bool) -> Outcome<Self> {
+    /// Call it on the pool. Without a `camera` it packs for the scene's first, or else packs every
+    /// bubble. Ctrl-C cuts it short.
+    pub fn of(
+        stage: &mut Stage,
+        camera: Option<Entity>,
+        frames: usize,
+        keeps_spans: bool,
+    ) -> Outcome<Self> {
+        let camera_of = |stage: &Stage| camera.or_else(|| stage.main_camera());
+        // The first packing fills the buffer.
+        let mut instances = Vec::new();
+        pack(stage, camera_of(stage), &mut instances)?;
         let mut recording = Self {
             released: stage
                 .sim()
@@ -56,15 +78,17 @@ impl Recording {
                 .collect(),
             start: Instant::now(),
             phases: vec![SCENE_PHASE],
-            steps: Vec::new(),
+            camera: camera_of(stage),
+            frames: Vec::new(),
             busy_ms: vec![0.0; rayon::current_num_threads()],
             main_worker: rayon::current_thread_index().unwrap_or(0),
             phase_spans: Vec::new(),
             task_spans: Vec::new(),
         };
-        let bar = console::progress(steps as u64, "profiling");
-        while recording.steps.len() < steps && !interrupt::is_raised() {
-            recording.add_step(stage)?;
+        let bar = console::progress(frames as u64, "profiling");
+        while recording.frames.len() < frames && !interrupt::is_raised() {
+            let frame = recording.run_frame(stage, camera_of, &mut instances)?;
+            recording.frames.push(frame);
             if keeps_spans {
                 recording.phase_spans.extend(stage.sim().phases());
                 recording.task_spans.extend(stage.sim().tasks());
@@ -74,11 +98,26 @@ impl Recording {
         Ok(recording)
     }
 
-    fn add_step(&mut self, stage: &mut Stage) -> Outcome {
+    pub fn timing(&self, ms: impl Fn(&Frame) -> f64) -> Timing {
+        Timing::of(&self.frames.iter().map(ms).collect::<Vec<_>>())
+    }
+
+    pub fn mean(&self, count: impl Fn(&Frame) -> usize) -> f64 {
+        self.frames.iter().map(|frame| count(frame) as f64).sum::<f64>() / self.frames.len() as f64
+    }
+
+    fn run_frame(
+        &mut self,
+        stage: &mut Stage,
+        camera_of: impl Fn(&Stage) -> Option<Entity>,
+        instances: &mut Vec<BubbleInstance>,
+    ) -> Outcome<Frame> {
         let (time, born) = (stage.sim().time(), stage.sim().stats().bubbles.born);
         let (allocated, start) = (machine::allocations(), Instant::now());
         stage.step(FRAME)?;
         let (total_ms, allocations) = (in_ms(start.elapsed()), machine::allocations() - allocated);
+        // Packing follows at once, as in a game: the books are kept afterwards.
+        let pack = pack(stage, camera_of(stage), instances)?;
 
         let (sim, stats) = (stage.sim(), stage.sim().stats());
         let mut phase_ms = vec![0.0; self.phases.len()];
@@ -95,19 +134,24 @@ impl Recording {
         sim.tasks().iter().for_each(|span| self.busy_ms[span.worker] += in_ms(span.duration));
         let mut events = BTreeMap::new();
         sim.events().iter().for_each(|event| *events.entry(event.kind.name()).or_default() += 1);
-        self.steps.push(Step {
-            time,
-            start,
-            total_ms,
-            phase_ms,
-            events,
-            births: stats.bubbles.born - born,
-            bubbles: stats.bubbles.alive,
-            torpedoes: stats.torpedoes,
-            cameras: stats.cameras,
-            hit_candidates: stats.hit_candidates,
-            allocations,
-        });
-        Ok(())
+        let births = stats.bubbles.born - born;
+        let step = Step { time, start, total_ms, phase_ms, events, births, stats, allocations };
+        Ok(Frame { step, pack })
     }
+}
+
+fn pack(
+    stage: &Stage,
+    camera: Option<Entity>,
+    instances: &mut Vec<BubbleInstance>,
+) -> Outcome<Pack> {
+    let (allocated, start) = (machine::allocations(), Instant::now());
+    let view = camera.map(|camera| setup::view_from(stage.sim(), camera)).transpose()?;
+    let stats = stage.sim().pack(&view.map_or(PackOptions::all(), PackOptions::view), instances)?;
+    Ok(Pack {
+        start,
+        ms: in_ms(start.elapsed()),
+        stats,
+        allocations: machine::allocations() - allocated,
+    })
 }

@@ -1,13 +1,13 @@
-//! What a recording shows, as JSON and for people.
+//! What a recording shows, as it is stored.
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
-use wakeline::Stage;
 use wakeline::hecs::Entity;
+use wakeline::{PackStats, Stage};
 
-use super::record::{Recording, Step};
-use crate::console::{self, grouped, harmless, ms, say};
+use super::record::{Frame, Recording};
+use super::traffic::Traffic;
 use crate::failure::Outcome;
 use crate::output::{self, REPORT_FORMAT};
 use crate::timing::{Timing, timed};
@@ -17,103 +17,127 @@ const PACKS: usize = 9;
 
 #[derive(Serialize)]
 pub struct Report {
-    format: u64,
-    scene: String,
-    threads: usize,
-    simd: String,
-    steps: usize,
-    alive: usize,
-    torpedoes: usize,
-    cameras: usize,
-    checksum: String,
-    step_ms: Timing,
-    pack_ms: Timing,
-    phases: Vec<Phase>,
-    workers: Vec<Worker>,
-    allocations_per_step: f64,
-    hit_candidates_per_step: f64,
-    pages: Pages,
-    slowest_steps: Vec<SlowStep>,
-    heaviest_emitters: Vec<Emitter>,
+    pub format: u64,
+    pub scene: String,
+    pub threads: usize,
+    pub simd: String,
+    pub steps: usize,
+    pub alive: usize,
+    pub torpedoes: usize,
+    pub cameras: usize,
+    pub checksum: String,
+    pub step_ms: Timing,
+    /// Packing every bubble, whatever the camera.
+    pub pack_ms: Timing,
+    /// A step, and the packing of `packing`.
+    pub frame_ms: Timing,
+    pub packing: Packing,
+    pub memory: Traffic,
+    pub phases: Vec<Phase>,
+    pub workers: Vec<Worker>,
+    pub allocations_per_step: f64,
+    pub hit_candidates_per_step: f64,
+    /// Read and rewritten, for turbulence, a field or a solid.
+    pub bubbles_moved_per_step: f64,
+    pub pages: Pages,
+    pub slowest_steps: Vec<SlowStep>,
+    pub heaviest_emitters: Vec<Emitter>,
 }
 
 #[derive(Serialize)]
-struct Phase {
-    name: &'static str,
-    p50_ms: f64,
-    p99_ms: f64,
-    share: f64,
+pub struct Phase {
+    pub name: &'static str,
+    pub p50_ms: f64,
+    pub p99_ms: f64,
+    pub share: f64,
+}
+
+/// The counts are means over the frames.
+#[derive(Serialize)]
+pub struct Packing {
+    /// `None` if every bubble was packed.
+    pub camera: Option<String>,
+    pub ms: Timing,
+    pub pages: Culling,
+    pub bubbles: Culling,
+    pub drawn: f64,
+    pub allocations_per_frame: f64,
 }
 
 #[derive(Serialize)]
-struct Worker {
-    busy_ms_per_step: f64,
+pub struct Culling {
+    pub all: f64,
+    /// Left out a page at a time, unread.
+    pub culled: f64,
+    /// Tested bubble by bubble, as an edge of the view passes through their page.
+    pub tested: f64,
+}
+
+#[derive(Serialize)]
+pub struct Worker {
+    pub busy_ms_per_step: f64,
     /// Of all the time in tasks.
-    share: f64,
+    pub share: f64,
 }
 
 #[derive(Serialize)]
-struct Pages {
-    count: usize,
-    styles: usize,
+pub struct Pages {
+    pub count: usize,
+    pub styles: usize,
     /// The share of their room that live bubbles take.
-    fill: f64,
-    bytes: usize,
+    pub fill: f64,
+    pub bytes: usize,
 }
 
 #[derive(Serialize)]
-struct SlowStep {
-    time: f64,
-    ms: f64,
-    births: u64,
-    phases_ms: BTreeMap<&'static str, f64>,
-    events: BTreeMap<&'static str, usize>,
+pub struct SlowStep {
+    pub time: f64,
+    pub ms: f64,
+    pub pack_ms: f64,
+    pub births: u64,
+    pub phases_ms: BTreeMap<&'static str, f64>,
+    pub events: BTreeMap<&'static str, usize>,
 }
 
 #[derive(Serialize)]
-struct Emitter {
-    name: String,
-    births_per_step: f64,
+pub struct Emitter {
+    pub name: String,
+    pub births_per_step: f64,
 }
 
-fn share(part: f64, whole: f64) -> f64 {
+pub fn share(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
 }
 
 impl Report {
     pub fn new(scene: &str, stage: &Stage, recording: &Recording) -> Outcome<Self> {
-        let (sim, stats, steps) = (stage.sim(), stage.sim().stats(), &recording.steps);
-        let mean = |value: fn(&Step) -> usize| {
-            steps.iter().map(value).sum::<usize>() as f64 / steps.len() as f64
-        };
+        let (sim, stats, steps) = (stage.sim(), stage.sim().stats(), recording.frames.len());
+        let frame_ms = recording.timing(|frame| frame.step.total_ms + frame.pack.ms);
         let all_busy: f64 = recording.busy_ms.iter().sum();
         let worker = |&busy: &f64| Worker {
-            busy_ms_per_step: busy / steps.len() as f64,
+            busy_ms_per_step: busy / steps as f64,
             share: share(busy, all_busy),
         };
-        let (mut instances, mut packs) = (Vec::new(), Vec::new());
-        for _ in 0..=PACKS {
-            let (packed, time) = timed(|| sim.pack_all_bubbles(&mut instances));
-            packed?;
-            packs.push(time);
-        }
         Ok(Self {
             format: REPORT_FORMAT,
             scene: scene.to_owned(),
             threads: recording.busy_ms.len(),
             simd: sim.simd().to_string(),
-            steps: steps.len(),
+            steps,
             alive: stats.bubbles.alive,
             torpedoes: stats.torpedoes,
             cameras: stats.cameras,
             checksum: output::checksum(sim),
-            step_ms: Timing::of(&steps.iter().map(|step| step.total_ms).collect::<Vec<_>>()),
-            // The first filled the buffer.
-            pack_ms: Timing::of(&packs[1..]),
+            step_ms: recording.timing(|frame| frame.step.total_ms),
+            pack_ms: packing_of_all(stage)?,
+            frame_ms,
+            packing: packing(stage, recording),
+            memory: Traffic::of(recording, frame_ms),
             phases: phases(recording),
             workers: recording.busy_ms.iter().map(worker).collect(),
-            allocations_per_step: mean(|step| step.allocations),
-            hit_candidates_per_step: mean(|step| step.hit_candidates),
+            allocations_per_step: recording.mean(|frame| frame.step.allocations),
+            hit_candidates_per_step: recording.mean(|frame| frame.step.stats.hit_candidates),
+            bubbles_moved_per_step: recording.mean(|frame| frame.step.stats.bubbles_moved),
             pages: Pages {
                 count: stats.bubble_pages,
                 styles: stats.bubble_styles,
@@ -124,77 +148,46 @@ impl Report {
             heaviest_emitters: heaviest_emitters(stage, recording),
         })
     }
-
-    pub fn print(&self) {
-        let [alive, torpedoes, cameras] = [self.alive, self.torpedoes, self.cameras].map(grouped);
-        say!(
-            "{}: {alive} bubbles, {torpedoes} torpedoes, {cameras} cameras",
-            harmless(&self.scene)
-        );
-        say!(
-            "{} steps on {} with {} threads; checksum {}\n",
-            self.steps,
-            self.simd,
-            self.threads,
-            self.checksum
-        );
-        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-        let phases =
-            self.phases.iter().map(|phase| (phase.name, phase.p50_ms, phase.p99_ms, phase.share));
-        let phases = phases.chain([("whole step", self.step_ms.p50, self.step_ms.p99, 1.0)]);
-        let rows = phases
-            .map(|(name, p50, p99, share)| vec![name.to_owned(), ms(p50), ms(p99), percent(share)]);
-        console::table(&["phase", "p50 ms", "p99 ms", "share"], rows);
-        say!("");
-        let workers = self.workers.iter().enumerate();
-        let rows = workers.map(|(index, worker)| {
-            vec![index.to_string(), ms(worker.busy_ms_per_step), percent(worker.share)]
-        });
-        console::table(&["thread", "ms a step in tasks", "share"], rows);
-
-        let Pages { count, styles, fill, bytes } = self.pages;
-        say!("\nallocations           {} a step", self.allocations_per_step as f32);
-        say!("packing every bubble  {} ms", ms(self.pack_ms.p50));
-        say!("collision candidates  {:.1} a step", self.hit_candidates_per_step);
-        let (count, fill, bytes) = (grouped(count), percent(fill), console::bytes(bytes as u64));
-        say!("pages                 {count} in {styles} styles, {fill} full, {bytes}\n");
-        console::table(
-            &["slowest steps", "ms", "births", "longest phases (ms)", "events"],
-            self.slowest_steps.iter().map(SlowStep::cells),
-        );
-        if !self.heaviest_emitters.is_empty() {
-            say!("");
-            let rows = self.heaviest_emitters.iter().map(|emitter| {
-                vec![emitter.name.clone(), format!("{:.1}", emitter.births_per_step)]
-            });
-            console::table(&["heaviest emitters", "births a step"], rows);
-        }
-    }
 }
 
-impl SlowStep {
-    fn cells(&self) -> Vec<String> {
-        let mut phases: Vec<_> = self.phases_ms.iter().collect();
-        phases.sort_by(|a, b| b.1.total_cmp(a.1));
-        let phases: Vec<String> =
-            phases.iter().take(3).map(|&(name, &time)| format!("{name} {}", ms(time))).collect();
-        let events: Vec<String> =
-            self.events.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-        vec![
-            format!("at {:.3} s", self.time),
-            ms(self.ms),
-            grouped(self.births),
-            phases.join(", "),
-            events.join(", "),
-        ]
+fn packing_of_all(stage: &Stage) -> Outcome<Timing> {
+    let (mut instances, mut times) = (Vec::new(), Vec::new());
+    for _ in 0..=PACKS {
+        let (packed, time) = timed(|| stage.sim().pack_all_bubbles(&mut instances));
+        packed?;
+        times.push(time);
+    }
+    // The first filled the buffer.
+    Ok(Timing::of(&times[1..]))
+}
+
+fn packing(stage: &Stage, recording: &Recording) -> Packing {
+    let name = |camera: Entity| {
+        let named = stage.names().find(|&(_, entity)| entity == camera);
+        named.map_or("the first camera".to_owned(), |(name, _)| name)
+    };
+    let mean = |count: fn(&PackStats) -> usize| recording.mean(|frame| count(&frame.pack.stats));
+    Packing {
+        camera: recording.camera.map(name),
+        ms: recording.timing(|frame| frame.pack.ms),
+        pages: Culling {
+            all: mean(|stats| stats.pages),
+            culled: mean(|stats| stats.pages_culled),
+            tested: mean(|stats| stats.pages_tested),
+        },
+        bubbles: Culling {
+            all: recording.mean(|frame| frame.step.stats.bubbles.alive),
+            culled: mean(|stats| stats.bubbles_culled),
+            tested: mean(|stats| stats.bubbles_tested),
+        },
+        drawn: mean(|stats| stats.written),
+        allocations_per_frame: recording.mean(|frame| frame.pack.allocations),
     }
 }
 
 fn phases(recording: &Recording) -> Vec<Phase> {
     let timing = |index: usize| {
-        let times =
-            recording.steps.iter().map(|step| step.phase_ms.get(index).copied().unwrap_or(0.0));
-        Timing::of(&times.collect::<Vec<_>>())
+        recording.timing(|frame| frame.step.phase_ms.get(index).copied().unwrap_or(0.0))
     };
     let timings: Vec<Timing> = (0..recording.phases.len()).map(timing).collect();
     let whole: f64 = timings.iter().map(|timing| timing.mean).sum();
@@ -210,16 +203,17 @@ fn phases(recording: &Recording) -> Vec<Phase> {
 }
 
 fn slowest_steps(recording: &Recording) -> Vec<SlowStep> {
-    let mut steps: Vec<&Step> = recording.steps.iter().collect();
-    steps.sort_by(|a, b| b.total_ms.total_cmp(&a.total_ms));
-    let describe = |step: &Step| SlowStep {
+    let mut frames: Vec<&Frame> = recording.frames.iter().collect();
+    frames.sort_by(|a, b| b.step.total_ms.total_cmp(&a.step.total_ms));
+    let describe = |Frame { step, pack }: &Frame| SlowStep {
         time: step.time,
         ms: step.total_ms,
+        pack_ms: pack.ms,
         births: step.births,
         phases_ms: recording.phases.iter().copied().zip(step.phase_ms.iter().copied()).collect(),
         events: step.events.clone(),
     };
-    steps.into_iter().take(MOST_LISTED).map(describe).collect()
+    frames.into_iter().take(MOST_LISTED).map(describe).collect()
 }
 
 /// Of the emitters that still exist. Copies count together, as do a submarine's nozzles.
@@ -250,7 +244,7 @@ fn heaviest_emitters(stage: &Stage, recording: &Recording) -> Vec<Emitter> {
     }
     let mut births: Vec<(String, u64)> = births.into_iter().collect();
     births.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let per_step = |count: u64| count as f64 / recording.steps.len() as f64;
+    let per_step = |count: u64| count as f64 / recording.frames.len() as f64;
     births
         .into_iter()
         .take(MOST_LISTED)

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use wakeline::Stats;
 
-use super::record::Recording;
+use super::record::{Frame, Recording};
 
 pub fn write(scene: &str, recording: &Recording, sink: &mut dyn Write) -> io::Result<()> {
     let micros = |instant: Instant| (instant - recording.start).as_nanos() as f64 / 1e3;
@@ -15,12 +16,17 @@ pub fn write(scene: &str, recording: &Recording, sink: &mut dyn Write) -> io::Re
         json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": worker, "args": { "name": format!("worker {worker}") } })
     });
     let slice = |category: &str, name: &str, worker: usize, start: Instant, length: f64| json!({ "ph": "X", "cat": category, "name": name, "pid": 1, "tid": worker, "ts": micros(start), "dur": length });
-    let steps = recording.steps.iter().flat_map(|step| {
-        let counters = [("bubbles", step.bubbles), ("torpedoes", step.torpedoes), ("cameras", step.cameras)];
-        let counters = counters.map(|(name, count)| {
+    let frames = recording.frames.iter().flat_map(|Frame { step, pack }| {
+        let Stats { bubbles, torpedoes, cameras, .. } = step.stats;
+        let counters = [("bubbles", bubbles.alive), ("torpedoes", torpedoes), ("cameras", cameras)];
+        let drawn = recording.camera.map(|_| ("drawn", pack.stats.written));
+        let counters = counters.into_iter().chain(drawn).map(|(name, count)| {
             json!({ "ph": "C", "name": name, "pid": 1, "tid": 0, "ts": micros(step.start), "args": { name: count } })
         });
-        counters.into_iter().chain([slice("step", "step", recording.main_worker, step.start, step.total_ms * 1e3)])
+        counters.chain([
+            slice("step", "step", recording.main_worker, step.start, step.total_ms * 1e3),
+            slice("pack", "pack", recording.main_worker, pack.start, pack.ms * 1e3),
+        ])
     });
     let spans = [("phase", &recording.phase_spans), ("task", &recording.task_spans)]
         .into_iter()
@@ -37,6 +43,6 @@ pub fn write(scene: &str, recording: &Recording, sink: &mut dyn Write) -> io::Re
         });
 
     write!(sink, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{process}")?;
-    tracks.chain(steps).chain(spans).try_for_each(|event: Value| write!(sink, ",\n{event}"))?;
+    tracks.chain(frames).chain(spans).try_for_each(|event: Value| write!(sink, ",\n{event}"))?;
     sink.write_all(b"\n]}\n")
 }

@@ -1,0 +1,129 @@
+//! The report of `profile`, for people.
+
+use super::report::{Culling, Packing, Pages, Report, SlowStep, share};
+use super::traffic::Traffic;
+use crate::console::{self, counted, grouped, harmless, ms, say};
+
+pub fn print(report: &Report) {
+    let counts = [
+        counted(report.alive, "bubble"),
+        counted(report.torpedoes, "torpedo"),
+        counted(report.cameras, "camera"),
+    ];
+    say!("{}: {}", harmless(&report.scene), counts.join(", "));
+    let (frames, threads) = (counted(report.steps, "frame"), counted(report.threads, "thread"));
+    say!("{frames} on {} with {threads}; checksum {}\n", report.simd, report.checksum);
+    print_phases(report);
+    say!("");
+    let workers = report.workers.iter().enumerate();
+    let rows = workers.map(|(index, worker)| {
+        vec![index.to_string(), ms(worker.busy_ms_per_step), percent(worker.share)]
+    });
+    console::table(&["thread", "ms a step in tasks", "share"], rows);
+    say!("");
+    print_packing(&report.packing);
+    say!("");
+    print_counts(report);
+    print_traffic(&report.memory);
+    say!("");
+    let heading = ["slowest steps", "ms", "packing", "births", "longest phases (ms)", "events"];
+    console::table(&heading, report.slowest_steps.iter().map(slow_step));
+    if !report.heaviest_emitters.is_empty() {
+        say!("");
+        let emitters = report.heaviest_emitters.iter();
+        let rows =
+            emitters.map(|emitter| vec![emitter.name.clone(), mean(emitter.births_per_step)]);
+        console::table(&["heaviest emitters", "births a step"], rows);
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// A mean of counts. One that is not quite 0 must not read as none.
+fn mean(value: f64) -> String {
+    match value {
+        _ if value >= 100.0 || value.fract() == 0.0 => grouped(value.round() as u64),
+        0.1.. => format!("{value:.1}"),
+        _ => "under 0.1".to_owned(),
+    }
+}
+
+fn print_phases(report: &Report) {
+    let Report { step_ms, frame_ms, packing, .. } = report;
+    let row = |name: &str, p50: f64, p99: f64, mean: f64| {
+        vec![name.to_owned(), ms(p50), ms(p99), percent(share(mean, frame_ms.mean))]
+    };
+    let phases = report.phases.iter().map(|phase| {
+        row(&format!("  {}", phase.name), phase.p50_ms, phase.p99_ms, phase.share * step_ms.mean)
+    });
+    let wholes = [("whole step", step_ms), ("packing", &packing.ms), ("whole frame", frame_ms)];
+    let wholes = wholes.map(|(name, timing)| row(name, timing.p50, timing.p99, timing.mean));
+    console::table(&["phase", "p50 ms", "p99 ms", "of the frame"], phases.chain(wholes));
+}
+
+fn print_packing(packing: &Packing) {
+    let row = |name: &str, &Culling { all, culled, tested }: &Culling, drawn: String| {
+        let taken_whole = (all - culled - tested).max(0.0).round();
+        vec![name.to_owned(), mean(all), mean(culled), mean(tested), mean(taken_whole), drawn]
+    };
+    let title = format!("packing for {}", packing.camera.as_deref().unwrap_or("no camera"));
+    let rows = [
+        row("pages", &packing.pages, String::new()),
+        row("bubbles", &packing.bubbles, mean(packing.drawn)),
+    ];
+    console::table(&[&title, "a frame", "culled", "tested", "taken whole", "drawn"], rows);
+}
+
+fn print_counts(report: &Report) {
+    let (in_step, in_packing) =
+        (mean(report.allocations_per_step), mean(report.packing.allocations_per_frame));
+    say!("allocations           {in_step} a step, {in_packing} a packing");
+    say!("packing every bubble  {} ms", ms(report.pack_ms.p50));
+    say!("bubbles moved         {} a step", mean(report.bubbles_moved_per_step));
+    say!("collision candidates  {} a step", mean(report.hit_candidates_per_step));
+    let Pages { count, styles, fill, bytes } = report.pages;
+    let (count, styles, bytes) =
+        (grouped(count), counted(styles, "style"), console::bytes(bytes as u64));
+    say!("pages                 {count} in {styles}, {} full, {bytes}", percent(fill));
+}
+
+fn print_traffic(traffic: &Traffic) {
+    let [frame, speed, floor] =
+        [traffic.bytes_per_frame, traffic.bytes_per_second, traffic.floor_bytes_per_second]
+            .map(|bytes| console::bytes(bytes as u64));
+    say!("memory moved          about {frame} a frame, {speed} a second");
+    let (share, limit) = (percent(traffic.share_of_floor), traffic.limited_by);
+    say!(
+        "memory floor          {floor} a second; the frame reaches {share} of it, so {limit} is the limit"
+    );
+}
+
+fn slow_step(step: &SlowStep) -> Vec<String> {
+    let mut phases: Vec<_> = step.phases_ms.iter().collect();
+    phases.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    let phases: Vec<String> =
+        phases.iter().take(3).map(|&(name, &time)| format!("{name} {}", ms(time))).collect();
+    let events: Vec<String> =
+        step.events.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    let time = format!("at {:.3} s", step.time);
+    vec![
+        time,
+        ms(step.ms),
+        ms(step.pack_ms),
+        grouped(step.births),
+        phases.join(", "),
+        events.join(", "),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mean_has_no_more_figures_than_it_needs_and_a_rare_event_is_not_none() {
+        assert_eq!([0.0, 0.004, 5.076667, 1234.5].map(mean), ["0", "under 0.1", "5.1", "1,235"]);
+    }
+}

@@ -1,0 +1,78 @@
+//! The bytes that a frame moves, beside how fast this machine can move them.
+
+use std::hint::black_box;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use wakeline::BubbleInstance;
+
+use super::record::{Frame, Recording};
+use crate::machine;
+use crate::timing::{Timing, timed};
+
+/// What is written at a birth, and read to move or pack a bubble.
+const BYTES_PER_BUBBLE: usize = 32;
+/// The position and velocity, which moving a bubble writes back.
+const BYTES_PER_MOTION: usize = 24;
+/// From this share of the floor's speed on, a frame is mostly waiting for memory.
+const MEMORY_BOUND: f64 = 0.6;
+/// The floor's buffer. Below the least, starting the threads is all that would be timed; the most
+/// is past any cache.
+const LEAST_BYTES: u64 = 1 << 20;
+const MOST_BYTES: u64 = 1 << 30;
+const PASSES: usize = 9;
+
+#[derive(Serialize)]
+pub struct Traffic {
+    /// Read and written, reckoned from counts.
+    pub bytes_per_frame: f64,
+    pub bytes_per_second: f64,
+    /// Of a loop that only reads and rewrites as many, on the same threads.
+    pub floor_bytes_per_second: f64,
+    pub share_of_floor: f64,
+    pub limited_by: &'static str,
+}
+
+impl Traffic {
+    /// Call it on the pool.
+    pub fn of(recording: &Recording, frame_ms: Timing) -> Self {
+        let bytes_per_frame = recording.mean(bytes_moved);
+        let bytes_per_second = bytes_per_frame * frame_ms.per_second();
+        let floor_bytes_per_second = floor(bytes_per_frame as u64);
+        let share_of_floor = bytes_per_second / floor_bytes_per_second;
+        let limited_by = if share_of_floor >= MEMORY_BOUND { "memory" } else { "arithmetic" };
+        Self {
+            bytes_per_frame,
+            bytes_per_second,
+            floor_bytes_per_second,
+            share_of_floor,
+            limited_by,
+        }
+    }
+}
+
+fn bytes_moved(Frame { step, pack }: &Frame) -> usize {
+    let packed = step.stats.bubbles.alive.saturating_sub(pack.stats.bubbles_culled);
+    let (moved, born) = (step.stats.bubbles_moved, step.births as usize);
+    (moved + born + packed) * BYTES_PER_BUBBLE
+        + moved * BYTES_PER_MOTION
+        + pack.stats.written * size_of::<BubbleInstance>()
+        + step.stats.entity_bytes_moved
+}
+
+/// In bytes a second. The buffer follows the frame's size, so a frame that fits a cache is held to
+/// the speed of that cache.
+fn floor(bytes_per_frame: u64) -> f64 {
+    const WORDS_PER_TASK: usize = 16 << 10;
+    let mut bytes = (bytes_per_frame / 2).clamp(LEAST_BYTES, MOST_BYTES);
+    while !machine::has_room_for(bytes) {
+        bytes /= 2;
+    }
+    let mut words = vec![1_u32; bytes as usize / size_of::<u32>()];
+    let mut pass = || {
+        let tasks = black_box(&mut words).par_chunks_mut(WORDS_PER_TASK);
+        tasks.for_each(|words| words.iter_mut().for_each(|word| *word = word.wrapping_add(1)));
+    };
+    let times: Vec<f64> = (0..PASSES).map(|_| timed(&mut pass).1).collect();
+    2.0 * bytes as f64 * 1000.0 / Timing::of(&times).p50
+}
