@@ -1,46 +1,197 @@
-// One point for each bubble.
+// One sprite for each bubble: a point, or with QUADS, a quad. It holds the bubble at its true size
+// and, where packing has thinned them, mist that stops as much light as those that were left out.
+// With SOFT it fades toward the surface behind it. Lengths are in pixels unless they say otherwise.
 
-// The centre and the radius, in pixels.
-varying vec3 disc;
+// The light that the bubble gives, and how much of what is behind it that light replaces.
 varying vec4 tint;
+// The bubble's radius and opacity, then the mist's inverse squared radius and opacity.
+varying vec4 sizes;
+// What shortens an offset along the streak; how crowded it is here; the bubble's own sparkle.
+varying vec4 grain;
+// What gives a fragment its offset from the bubble's centre. A quad interpolates it. A point goes by
+// gl_FragCoord, which is exact on a desktop, where gl_PointCoord can be half a pixel out; OpenGL ES
+// may have too few bits for that, and has POINT_COORD.
+// Its last part is how far the mist's specks are turned.
+varying vec4 offset;
+// A point is small, so one reading of the distance map does for all of it.
+#if defined(SOFT) && (defined(QUADS) || defined(HIDDEN_BY_MAP))
+#define FADES_BY_FRAGMENT
+// The centre in the distance map, its nearness there, and how fast it fades with that.
+varying vec4 fade;
+#endif
+
+// Close up a bubble is a shell with a glint, which stops OPACITY of the light; from afar, a dot.
+const float DOT_OPACITY = 0.95;
+
+// From 0 for a dot to 1 for a shell.
+float resolution(float radius) {
+    return clamp(0.5 * radius - 0.5, 0.0, 1.0);
+}
+
+#ifdef SOFT
+uniform mediump sampler2D distance_map;
+
+// From 0 where the bubble sinks into the surface at a place in the map, to 1 where it is clear of it.
+float clearance(vec2 place, float nearness, float rate) {
+    vec2 surface = texture2D(distance_map, place).xy;
+    float gap = (surface.x + surface.y / 255.0 - nearness) * rate;
+#ifndef HIDDEN_BY_MAP
+    // The depth test hides what is behind a surface, and knows its outline better than the map.
+    gap = max(gap, -1.0 - gap);
+#endif
+    return clamp(gap, 0.0, 1.0);
+}
+#endif
 
 #ifdef VERTEX
 attribute vec3 position;
 attribute float radius;
 attribute vec4 color;
+attribute vec3 velocity;
+attribute float glow;
+#ifdef QUADS
+attribute vec2 corner;
+#endif
 
+// The scale and the offset from a depth's logarithm to its slice; and the bubbles that each stands for.
+uniform vec3 cloud;
+uniform vec3 viewport_corner;
+uniform sampler2D light_map;
+
+// A smaller bubble would flicker between pixels, so it is drawn at this size and dimmed to match.
 const float LEAST_RADIUS = 0.8;
-const float GREATEST_RADIUS = 120.0;
+// A bubble is stretched by the way that it goes in this many seconds, at its speed over SLOW m/s.
+const float EXPOSURE = 1.0 / 90.0;
+const float SLOW = 2.5;
+// A bubble that stands for many also crowds and shades itself. This makes up for it, by measurement.
+const float MIST_GAIN = 1.25;
+
+// Shade and crowding, as cloud.rs lays them out.
+vec2 cloud_at(vec2 place, float depth) {
+    vec3 cell = vec3((0.5 + 0.5 * place) * (CELLS.xy - 1.0), log(depth) * cloud.x + cloud.y);
+    cell = clamp(cell, vec3(0.0), CELLS - 1.001);
+    float slice = floor(cell.z);
+    float row = floor((slice + 0.5) / TILES_ACROSS);
+    vec2 tile = vec2(slice - row * TILES_ACROSS, row) + (cell.xy + 0.5) / CELLS.xy;
+    vec4 pair = texture2D(light_map, tile / vec2(TILES_ACROSS, CELLS.z / TILES_ACROSS));
+    return mix(pair.xy, pair.zw, cell.z - slice);
+}
+
+// Daylight, dimming through the blue that water lets deep into a cloud.
+vec3 light_in(float shade) {
+    vec3 deep = mix(vec3(0.4, 0.7, 0.76), vec3(0.03, 0.22, 0.33), smoothstep(0.25, 0.95, shade));
+    return mix(vec3(1.0), deep, min(2.2 * shade, 1.0));
+}
 
 void main() {
     vec3 ray = position - eye;
     vec4 clip = view_projection * vec4(ray, 1.0);
-    vec2 place = clip.xy / clip.w;
-    float true_radius = radius * screen.z / clip.w;
-    disc = vec3((0.5 + 0.5 * place) * screen.xy, clamp(true_radius, LEAST_RADIUS, GREATEST_RADIUS));
+    float depth = max(clip.w, 1e-6);
+    vec2 place = clip.xy / depth;
+    float per_metre = screen.z / depth;
+    vec2 among = cloud_at(place, depth);
+    float crowding = among.y;
 
-    // One that is drawn too large is dimmed to match.
-    float cover = min(true_radius / LEAST_RADIUS, 1.0);
-    tint = color / 255.0;
-    tint.a *= cover * sqrt(cover) * clarity(length(ray));
+    // Fog lays the water's own colour over a cloud, and at last lets it go.
+    float range = length(ray);
+    float clear = clarity(range);
+    float veil = mix(1.0, 0.5 * (clear + sqrt(clear)), crowding);
+    float alpha = color.a / 255.0 * mix(clear, min(4.0 * clear, 1.0), crowding);
+    // A crowd is drawn clearer than it is, so that the eye sees into it and its edge stays soft.
+    alpha *= 1.0 - 0.5 * crowding;
+    vec3 light = color.rgb / 255.0 * mix(light_in(among.x), vec3(1.0), glow);
+    light = mix(water(ray / range) * (1.0 - glow), light, vec3(veil * (0.5 + 0.5 * veil), veil, veil));
+    // Light that only added would pile up to white, so a crowd of glowing bubbles covers a little.
+    tint = vec4(light, 1.0 - glow * (1.0 - 0.75 * crowding));
 
+    float true_radius = radius * per_metre;
+    float core = max(true_radius, LEAST_RADIUS);
+    float area = true_radius * true_radius * alpha;
+    vec2 slope = place * 0.5 * screen.xy / screen.z;
+    vec2 drift = vec2(dot(velocity, eye_right), dot(velocity, eye_up)) - slope * dot(velocity, eye_forward);
+    float speed = length(drift);
+    float streak = min(1.0 + 0.5 * EXPOSURE * max(speed - SLOW, 0.0) * per_metre / core, LONGEST_STREAK);
+
+    // Where bubbles crowd, a narrower mist hides as much, and costs far less to draw.
+    float spread = MIST_SPREAD * sqrt((cloud.z - 1.0) * mix(1.0, 0.03, crowding * (2.0 - crowding)));
+    float mist = max(min(spread * true_radius, 0.04 * screen.y), 2.5 * LEAST_RADIUS);
+    // A smooth edge adds a twelfth to a squared radius, and the mist's profile averages a third.
+    float opacity = mix(DOT_OPACITY, OPACITY, resolution(core)) * (1.0 + 1.0 / (12.0 * core * core));
+    float mist_depth = MIST_GAIN * 3.0 * opacity * (cloud.z - 1.0) * area / (mist * mist);
+    sizes = vec4(core, area / (core * core * streak), 1.0 / (mist * mist), mist_depth / sqrt(1.0 + 0.6 * mist_depth * mist_depth));
+
+    // Bubbles catch the light unequally, and each differently as it moves and grows.
+    float sparkle = sin(40.0 * log(radius + 1e-6) + dot(position, vec3(7.1, 4.3, 5.9)));
+    grain = vec4(drift * (sqrt(1.0 - 1.0 / streak) / max(speed, 1e-6)), crowding, sparkle);
+
+    // Its depth is that of its near side, so that one which rests on a surface still shows.
+    float bulge = min(max(radius, mist / per_metre), 0.2 * depth);
+    vec4 front = view_projection * vec4(ray - bulge * eye_forward, 1.0);
+    float z = clip.z < -clip.w ? 2.0 : max(front.z / front.w, -1.0);
+#ifdef SOFT
+    float nearness = to_distance_map(depth - bulge);
+    float rate = 1.0 / (to_distance_map(depth + bulge + 0.05) - nearness);
+#ifdef FADES_BY_FRAGMENT
+    fade = vec4(0.5 + 0.5 * place, nearness, rate);
+#else
+    tint *= clearance(0.5 + 0.5 * place, nearness, rate);
+#endif
+#endif
+
+    float reach = max(core * streak, cloud.z > 1.0 ? mist : 0.0) + 0.5;
+#ifdef QUADS
+    // It is cut to the viewport, as a bubble at the very eye is larger than a driver can clip.
+    vec2 drawn = clamp(place + corner * 2.0 * reach / screen.xy, -1.0, 1.0);
+#else
     // A point vanishes whole when its centre leaves the screen. Held at the edge, its square still
     // covers all of the disc that shows.
     vec2 edge = 1.0 - 0.5 / screen.xy;
-    gl_Position = vec4(clamp(place, -edge, edge), clip.w > 0.0 ? clip.z / clip.w : 2.0, 1.0);
-    gl_PointSize = 2.0 * disc.z + 1.0;
+    vec2 drawn = clamp(place, -edge, edge);
+    gl_PointSize = 2.0 * reach;
+#endif
+#if defined(QUADS) || defined(POINT_COORD)
+    offset.xyz = vec3((drawn - place) * 0.5 * screen.xy, 2.0 * reach);
+#else
+    offset.xyz = -viewport_corner - vec3((0.5 + 0.5 * place) * screen.xy, 0.0);
+#endif
+    offset.w = 0.8 * sin(4.0 * log(radius + 1e-6));
+    gl_Position = vec4(drawn, z, 1.0);
 }
 #else
 void main() {
-    vec2 offset = (gl_FragCoord.xy - disc.xy) / disc.z;
-    float squared = dot(offset, offset);
-    float inside = clamp((1.0 - sqrt(squared)) * disc.z + 0.5, 0.0, 1.0);
+    vec2 from_centre = offset.xy;
+#if defined(POINT_COORD)
+    vec2 in_point = gl_PointCoord;
+    from_centre += (in_point - 0.5) * vec2(offset.z, -offset.z);
+#elif !defined(QUADS)
+    from_centre += gl_FragCoord.xy;
+#endif
+    vec2 on_disc = (from_centre - grain.xy * dot(from_centre, grain.xy)) / sizes.x;
+    float squared = dot(on_disc, on_disc);
+    float inside = clamp((1.0 - sqrt(squared)) * sizes.x + 0.5, 0.0, 1.0);
 
-    // Close up it is a shell with a glint; from afar, a dot.
-    vec2 from_glint = offset - vec2(-0.32, 0.4);
+    vec2 from_glint = on_disc - vec2(-0.32, 0.4);
     float glint = max(1.0 - 13.0 * dot(from_glint, from_glint), 0.0);
-    float shell = min(0.26 + 0.68 * squared * squared + 1.3 * glint, 1.0);
-    float alpha = tint.a * inside * mix(0.85, shell, smoothstep(1.0, 3.0, disc.z));
-    gl_FragColor = vec4(tint.rgb * alpha, alpha);
+    float resolved = resolution(sizes.x);
+    float shell = mix(DOT_OPACITY, min(0.26 + 0.68 * squared * squared + 1.3 * glint, 1.0), resolved);
+    float bubble = sizes.y * inside * shell;
+    // Against its neighbours a bubble shows only by its bright top and dark underside.
+    float relief = 0.3 * grain.w + resolved * (0.4 * on_disc.y + 0.9 * glint);
+    float brightness = 1.0 + grain.z * (relief - 0.08);
+
+    float falloff = max(1.0 - dot(from_centre, from_centre) * sizes.z, 0.0);
+    // Much of the mist lies in specks of about the bubble's size, one to a cell of a turned lattice.
+    vec2 lattice = 0.3 * (on_disc + offset.w * vec2(on_disc.y, -on_disc.x)) + 2.0 * offset.w;
+    vec2 cell = floor(lattice);
+    vec2 chance = fract(cell.yx * cell * 0.618 + (cell * cell + cell.yx) * vec2(0.377, 0.269) + 0.4);
+    vec2 in_speck = lattice - cell - 0.28 - 0.44 * chance;
+    float speck = clamp(0.7 + 1.5 * fract(7.0 * chance.x) - 25.0 * dot(in_speck, in_speck), 0.0, 1.0);
+    float mist = min(sizes.w * falloff * falloff * (0.75 + 2.1 * speck), 1.0) * (1.0 - bubble);
+    vec4 color = tint * vec4(vec3(bubble * brightness + mist * (1.0 + grain.z * (0.35 * speck - 0.18))), bubble + mist);
+
+#ifdef FADES_BY_FRAGMENT
+    color *= clearance(fade.xy + from_centre / screen.xy, fade.z, fade.w);
+#endif
+    gl_FragColor = color;
 }
 #endif

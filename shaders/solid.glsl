@@ -1,5 +1,6 @@
 // Hulls, torpedoes, targets and the seabed: texture, caustics, specular and fog in one pass.
 // Specular is SPHERE_MAPPED, PER_VERTEX, or with neither, left out.
+// With DISTANCE it draws only how far each surface is, for bubbles to fade against.
 
 varying vec3 ray;
 varying vec3 tint;
@@ -44,6 +45,12 @@ void main() {
     float rim = pow(1.0 - max(dot(facing, to_eye), 0.0), 3.0) * light.x;
     highlight = pow(max(dot(facing, normalize(SUN + to_eye)), 0.0), 36.0) + 0.35 * rim;
 #endif
+}
+#elif defined(DISTANCE)
+void main() {
+    // Red holds the whole steps of 255, and green the rest.
+    float steps = 255.0 * to_distance_map(dot(ray, eye_forward));
+    gl_FragColor = vec4(floor(steps) / 255.0, fract(steps), 0.0, 1.0);
 }
 #else
 // Its alpha is the gloss.

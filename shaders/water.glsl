@@ -20,6 +20,20 @@ float clarity(float range) {
     return mix(1.0, near * (1.0 - smoothstep(0.3 * VISIBILITY, VISIBILITY, range)), shown.x);
 }
 
+// The colour of endless water. The dome shows it and fog tends to it, so they meet with no seam.
+vec3 water(vec3 direction) {
+    float height = direction.y;
+    vec3 color = mix(vec3(0.008, 0.075, 0.15), vec3(0.03, 0.29, 0.43), smoothstep(-0.85, 0.12, height));
+    float sunward = max(dot(direction, SUN), 0.0);
+    float glow = max(height, 0.0) * (0.7 + 0.6 * sunward);
+    return color + vec3(0.13, 0.37, 0.4) * glow + vec3(0.3, 0.25, 0.18) * pow(sunward, 8.0);
+}
+
+// A depth in metres as the distance map holds it: from 0 to 1, and finest near the eye.
+float to_distance_map(float depth) {
+    return depth / (depth + 16.0);
+}
+
 #ifdef FRAGMENT
 // Red is one frame of the animation, and green the next.
 uniform sampler2D caustic_map;
@@ -28,15 +42,6 @@ float caustic(vec2 place) {
     vec2 frames = texture2D(caustic_map, place).rg;
     float level = mix(frames.r, frames.g, caustic_phase.z);
     return level * level;
-}
-
-// The colour of endless water. The dome shows it and fog tends to it, so they meet with no seam.
-vec3 water(vec3 direction) {
-    float height = direction.y;
-    vec3 color = mix(vec3(0.008, 0.075, 0.15), vec3(0.03, 0.29, 0.43), smoothstep(-0.85, 0.12, height));
-    float sunward = max(dot(direction, SUN), 0.0);
-    float glow = max(height, 0.0) * (0.7 + 0.6 * sunward);
-    return color + vec3(0.13, 0.37, 0.4) * glow + vec3(0.3, 0.25, 0.18) * pow(sunward, 8.0);
 }
 
 // Shafts of light and the glitter of the surface, which only the upper half of the water has.

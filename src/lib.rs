@@ -35,13 +35,16 @@
 //!
 //! # Features
 //!
-//! With `default-features = false` you get this core alone. `scene` adds scene files, `program`
-//! (the default) the `wakeline` program, and `gamepad` a gamepad for its demo.
+//! With `default-features = false` you get this core alone. `scene` adds scene files, `render`
+//! the module of that name, `program` (the default) the `wakeline` program, and `gamepad` a gamepad
+//! for its demo.
 //!
 //! `profiling` sends each step, its phases and tasks, and each packing to the crate of that name.
 //! Turn on one of that crate's back ends, and they show in your own Tracy or puffin.
 
-#![forbid(unsafe_code)]
+// The renderer's raw GL calls are the one exception, in one file.
+#![cfg_attr(not(feature = "render"), forbid(unsafe_code))]
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 mod attachment;
@@ -56,6 +59,8 @@ mod lanes;
 pub mod limits;
 mod pose;
 mod random;
+#[cfg(feature = "render")]
+pub mod render;
 #[cfg(feature = "scene")]
 mod scene;
 mod scopes;

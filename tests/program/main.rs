@@ -1,7 +1,15 @@
 //! The program, run as a user runs it.
 
+#[cfg(target_os = "linux")]
+mod animations;
 mod bench;
+#[cfg(target_os = "linux")]
+mod bubble_pictures;
 mod compare;
+#[cfg(target_os = "linux")]
+mod display;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod files;
 mod flags;
 mod gates;
@@ -9,6 +17,8 @@ mod gates;
 mod paired;
 #[cfg(target_os = "linux")]
 mod pictures;
+#[cfg(target_os = "linux")]
+mod pixels;
 mod profile;
 mod run;
 mod stored;

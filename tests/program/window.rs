@@ -1,88 +1,12 @@
 //! `wakeline demo`, on a display of its own, with real keys.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::display::*;
+use crate::pixels::*;
 use crate::support::*;
-
-struct Display {
-    server: Child,
-    name: String,
-    folder: Folder,
-}
-
-impl Drop for Display {
-    fn drop(&mut self) {
-        signal(&self.server, "TERM");
-        self.server.wait().unwrap();
-    }
-}
-
-impl Display {
-    fn open() -> Option<Self> {
-        Command::new("xdotool").arg("version").output().ok()?;
-        let arguments =
-            ["-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp", "-noreset"];
-        let mut server = Command::new("Xvfb")
-            .args(arguments)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()?;
-        let number = BufReader::new(server.stdout.take()?).lines().next()?.ok()?;
-        Some(Self { server, name: format!(":{number}"), folder: Folder::new() })
-    }
-
-    fn start(&self, flags: &str) -> Child {
-        let line = format!("demo --size 320x200 --json out.json {flags}");
-        self.folder
-            .command(PROGRAM)
-            .env("DISPLAY", &self.name)
-            .args(line.split_whitespace())
-            .spawn()
-            .unwrap()
-    }
-
-    fn report(&self, demo: Child) -> Value {
-        assert!(Ended::from(demo.wait_with_output().unwrap()).ok().contains("frames in"));
-        self.folder.read_json("out.json")
-    }
-
-    fn xdotool(&self, line: &str) {
-        assert!(
-            self.folder
-                .command("xdotool")
-                .env("DISPLAY", &self.name)
-                .args(line.split(' '))
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
-    }
-
-    /// Presses the screenshot key until a new file shows that all earlier keys have been read.
-    fn wait_for_a_frame(&self, demo: &mut Child) {
-        let before = self.folder.file_count();
-        while self.folder.file_count() == before {
-            assert!(demo.try_wait().unwrap().is_none(), "the demo has ended");
-            self.xdotool("mousemove 100 100 key k");
-            std::thread::sleep(Duration::from_millis(200));
-        }
-    }
-}
-
-macro_rules! display {
-    () => {
-        match Display::open() {
-            Some(display) => display,
-            None => return leave_out("Xvfb and xdotool"),
-        }
-    };
-}
 
 #[test]
 fn keys_change_the_view_launch_a_torpedo_and_work_the_stress_tool() {
@@ -139,7 +63,7 @@ fn a_scenes_steer_action_does_not_take_the_helm_from_the_autopilot() {
 }
 
 #[test]
-fn case_22_work_and_waiting_are_shown_apart() {
+fn work_and_waiting_are_shown_apart() {
     let display = display!();
     let report = display.report(display.start("fountain --frames 20"));
     let mean = |part: &str| number(&report[format!("{part}_ms")]["mean"]);
@@ -152,7 +76,7 @@ fn case_22_work_and_waiting_are_shown_apart() {
 }
 
 #[test]
-fn case_20_time_asleep_is_lost_and_not_simulated() {
+fn time_asleep_is_lost_and_not_simulated() {
     let display = display!();
     let mut demo = display.start("--seconds 300 --autopilot");
     display.wait_for_a_frame(&mut demo);
@@ -168,4 +92,79 @@ fn case_20_time_asleep_is_lost_and_not_simulated() {
             && number(&report["steps"]) / 60.0 < number(&report["seconds"]) - 1.7,
         "{report}"
     );
+}
+
+/// A ball of one colour in the middle of the picture, from `at` seconds on.
+fn ball(color: &str, at: f32) -> String {
+    let keys = format!("radius = 5\nlifetime = 9999\ncolor = '{color}'");
+    let burst = bubble("a", [0.0, 0.0, -10.0], &keys).replace("count = 1", "count = 20");
+    burst.replace("at = 0", &format!("at = {at}")) + EYE
+}
+
+#[test]
+fn a_saved_file_is_reloaded_and_a_broken_one_shows_its_error_over_the_old_scene() {
+    let display = display!();
+    display.folder.write("mine.toml", ball("#f00", 0.0));
+    let mut demo = display.start(&format!("mine.toml {BARE}"));
+    display.wait_until(&mut demo, |shown| matches!(shown.at(160, 125), [50..=255, 0, 0]));
+
+    display.folder.write("mine.toml", ball("#0f0", 0.0));
+    let whole =
+        display.wait_until(&mut demo, |shown| matches!(shown.at(160, 125), [0, 50..=255, 0]));
+    assert_eq!(whole.light(25, 100), 0);
+
+    display.folder.write("mine.toml", "[[body]]\nradius = ");
+    let broken = display.wait_until(&mut demo, |shown| shown.light(25, 100) > 0);
+    assert!(matches!(broken.at(160, 140), [0, 50..=255, 0]));
+
+    // As an editor does that writes a new file and renames it.
+    display.folder.write("new", ball("#00f", 0.0));
+    std::fs::rename(display.folder.path("new"), display.folder.path("mine.toml")).unwrap();
+    display.wait_until(&mut demo, |shown| shown.at(160, 125)[2] > 50 && shown.light(25, 100) == 0);
+    display.xdotool("key Escape");
+    let ended = Ended::from(demo.wait_with_output().unwrap());
+    assert!(ended.err.contains("mine.toml: line 2"), "{}", ended.err);
+    ended.ok();
+}
+
+#[test]
+fn a_file_starts_at_time_0_or_at_from() {
+    let display = display!();
+    display.folder.write("mine.toml", ball("#fff", 1.0).replace("9999", "0.5"));
+    for (flags, alive) in [("--frames 30", 0), ("--frames 75", 20), ("--frames 5 --from 1.1", 20)] {
+        let report =
+            display.report(display.start(&format!("mine.toml {BARE} --autopilot {flags}")));
+        assert_eq!(report["alive"], alive, "{flags}");
+    }
+}
+
+#[test]
+fn keys_restart_the_scene_and_step_through_the_built_in_ones() {
+    let display = display!();
+    display.folder.write("mine.toml", ball("#fff", 0.3));
+    let mut demo = display.start(&format!("mine.toml {BARE} --torpedoes 0"));
+    display.wait_until(&mut demo, |shown| shown.light(160, 100) > 0);
+    display.xdotool("key p BackSpace");
+    display.wait_until(&mut demo, |shown| shown.lit().is_empty());
+    display.xdotool("key Return Return");
+    display.wait_for_a_frame(&mut demo);
+    display.xdotool("key Escape");
+    let second = wakeline::Scene::built_in().nth(1).unwrap().0;
+    assert_eq!(display.report(demo)["scene"], second);
+}
+
+#[test]
+fn the_wall_shows_what_another_camera_sees() {
+    let display = display!();
+    let away = "[[camera]]\nview = 'fixed'\nposition = [0, 0, 50]\nforward = [0, 0, 1]\n";
+    display.folder.write("mine.toml", away.to_owned() + &ball("#f00", 0.0));
+    let mut demo = display.start(&format!("mine.toml {BARE}"));
+    assert!(display.wait_for_a_frame(&mut demo).lit().is_empty());
+    display.xdotool("key i");
+    let shown = display.wait_until(&mut demo, |shown| !shown.lit().is_empty());
+    // The first inset is 51 by 28 pixels, 2 in from the corner.
+    assert!(shown.lit().iter().all(|&(x, y)| x < 54 && y > 168));
+    assert!(matches!(shown.at(27, 184), [50..=255, 0, 0]));
+    display.xdotool("key Escape");
+    display.report(demo);
 }

@@ -2,32 +2,30 @@
 
 use wakeline::glam::Vec3;
 use wakeline::hecs::Entity;
-use wakeline::{Body, Camera, OffsetSpace, Pose, Sim, Stage, View, Viewpoint};
+use wakeline::render::{Look, Shot};
+use wakeline::{Camera, Pose, Sim, Stage, View};
 
 use crate::cli::ViewArgs;
 use crate::failure::{Failure, Outcome};
-use crate::render::{Look, Shot};
+use crate::screen::{Framing, Readings};
+use crate::{console, onlooker, setup};
+
+/// What a frame is to be drawn like, whichever camera it is through.
+#[derive(Clone, Copy)]
+pub struct Format {
+    pub size: (u32, u32),
+    pub look: Look,
+    /// How far through the last step the instant is.
+    pub fraction: f32,
+    pub shows_hud: bool,
+}
 
 /// The camera that `--camera` names, or the scene's first, given the view that `--view` names.
 /// `None` if the scene has no camera.
 pub fn chosen(stage: &mut Stage, args: &ViewArgs) -> Outcome<Option<Entity>> {
-    let is_camera = |entity: &Entity| stage.sim().camera(*entity).is_some();
     let camera = match &args.camera {
         None => stage.main_camera(),
-        Some(name) => Some(stage.entity(name).filter(is_camera).ok_or_else(|| {
-            let names: Vec<String> = stage
-                .names()
-                .filter(|(_, entity)| is_camera(entity))
-                .take(8)
-                .map(|(name, _)| name)
-                .collect();
-            let known = if names.is_empty() {
-                "it has none with a name".to_owned()
-            } else {
-                format!("try {}", names.join(", "))
-            };
-            Failure::input(format!("--camera {name} is no camera in this scene; {known}"))
-        })?),
+        Some(name) => Some(setup::camera_named(stage, name)?),
     };
     camera.map(|camera| with_view(stage.sim_mut(), camera, args.view)).transpose()
 }
@@ -35,6 +33,7 @@ pub fn chosen(stage: &mut Stage, args: &ViewArgs) -> Outcome<Option<Entity>> {
 /// `camera` if it still exists; else the scene's first, or a new one that takes in what there is.
 pub fn or_any(stage: &mut Stage, camera: Option<Entity>, view: Option<View>) -> Outcome<Entity> {
     if let Some(camera) = camera.filter(|&camera| stage.sim().camera(camera).is_some()) {
+        onlooker::find_new_subject(stage.sim_mut(), camera)?;
         return Ok(camera);
     }
     let submarine = stage.player().filter(|&player| stage.sim().world().contains(player));
@@ -44,7 +43,7 @@ pub fn or_any(stage: &mut Stage, camera: Option<Entity>, view: Option<View>) -> 
         (None, Some(submarine)) => {
             stage.sim_mut().add_camera(Camera::chase(submarine).offset([0.0, 3.0, 12.0]))?
         }
-        (None, None) => onlooker(stage.sim_mut())?,
+        (None, None) => onlooker::add(stage.sim_mut())?,
     };
     with_view(stage.sim_mut(), camera, view)
 }
@@ -65,69 +64,56 @@ fn with_view(sim: &mut Sim, camera: Entity, view: Option<View>) -> Outcome<Entit
     Ok(camera)
 }
 
-/// A camera that circles the bubbles and torpedoes, moving with the first emitter if it can.
-fn onlooker(sim: &mut Sim) -> Outcome<Entity> {
-    const SAMPLES: usize = 2000;
-    let stride = 1 + sim.stats().bubbles.alive / SAMPLES;
-    let mut points: Vec<Vec3> =
-        sim.bubbles().step_by(stride).map(|bubble| bubble.position).collect();
-    points.extend(sim.torpedoes().take(SAMPLES).map(|torpedo| torpedo.pose.position));
-    if points.is_empty() {
-        points.extend(sim.world().query::<&Pose>().iter().take(SAMPLES).map(|pose| pose.position));
-    }
-    let count = points.len().max(1) as f32;
-    let middle = (points.iter().sum::<Vec3>() / count).clamp(Vec3::splat(-1e8), Vec3::splat(1e8));
-    let spread =
-        (points.iter().map(|point| point.distance_squared(middle)).sum::<f32>() / count).sqrt();
-    let range = (5.0 * spread).clamp(6.0, 45.0);
-    let mount = sim
-        .emitters()
-        .next()
-        .map(|emitter| emitter.parent)
-        .filter(|&parent| sim.torpedo(parent).is_none());
-    let mount = mount
-        .and_then(|mount| Some((mount, middle - sim.pose(mount)?.position)))
-        .filter(|(_, offset)| offset.length() < range);
-    let (target, look_at) = match mount {
-        Some(mount) => mount,
-        None => (sim.add_body(Body::new(Pose::at(middle)))?, Vec3::ZERO),
-    };
-    let camera = Camera::chase(target)
-        .view(View::Orbit)
-        .range(range)
-        .orbit_rate(0.15)
-        .offset([0.0, 0.0, range]);
-    Ok(sim.add_camera(camera.offset_space(OffsetSpace::World).look_at(look_at))?)
+/// A camera's name in the scene, as text that is safe to show.
+pub fn name(stage: &Stage, camera: Entity) -> String {
+    let named = stage.names().find(|&(_, entity)| entity == camera);
+    named.map_or_else(
+        || match onlooker::is_one(stage.sim(), camera) {
+            true => "onlooker".to_owned(),
+            false => "unnamed".to_owned(),
+        },
+        |(name, _)| console::harmless(&name).chars().take(40).collect(),
+    )
 }
 
-pub fn shot(sim: &Sim, camera: Entity, size: (u32, u32), look: &Look) -> Outcome<Shot> {
-    let view = sim.viewpoint(camera, size.0 as f32 / size.1 as f32)?;
+pub fn framing(sim: &Sim, camera: Entity, format: Format) -> Outcome<Framing> {
+    let Format { size, fraction, .. } = format;
+    let view = sim.viewpoint_between(camera, size.0 as f32 / size.1 as f32, fraction)?;
     let target = sim.camera(camera).and_then(Camera::get_target);
-    let is_riding = sim.camera(camera).is_some_and(|camera| camera.get_view() == View::FirstPerson);
-    let subject =
-        target.and_then(|target| reading(sim, target)).or(reading(sim, camera)).unwrap_or_default();
-    Ok(Shot { size, view, inside: target.filter(|_| is_riding), subject, look: look.clone() })
+    let kind = sim.camera(camera).map(Camera::get_view).unwrap_or_default();
+    let mut shot = Shot::new(view, size);
+    if onlooker::is_with_a_torpedo(sim, camera) {
+        shot.view.pose = levelled(view.pose);
+    }
+    shot.inside = target.filter(|_| kind == View::FirstPerson);
+    (shot.look, shot.fraction) = (format.look, fraction);
+    let readings = target.filter(|_| format.shows_hud).and_then(|target| {
+        let (pose, speed) =
+            (sim.pose_between(target, fraction).ok()?, sim.submarine(target)?.speed);
+        let is_sighted = matches!(kind, View::Chase | View::FirstPerson | View::Trail);
+        Some(Readings { is_sighted, ..readings(sim, pose, speed) })
+    });
+    Ok(Framing { shot, readings, insets: Vec::new() })
 }
 
-fn reading(sim: &Sim, entity: Entity) -> Option<(Pose, f32)> {
-    let speed = sim.submarine(entity).map(|submarine| submarine.speed);
-    Some((sim.pose(entity)?, speed.unwrap_or(sim.velocity(entity)?.length())))
+/// Without the roll that it has from a spinning torpedo.
+fn levelled(pose: Pose) -> Pose {
+    Some(pose.facing(pose.forward(), Vec3::Y))
+        .filter(|level| level.up().is_normalized())
+        .unwrap_or(pose)
+}
+
+fn readings(sim: &Sim, pose: Pose, speed: f32) -> Readings {
+    let surface = sim.water().get_surface().unwrap_or(-sim.origin().y as f32);
+    Readings { pose, speed, depth: surface - pose.position.y, is_sighted: true, lock: None }
 }
 
 /// `shot`, from just behind a torpedo in flight. A camera on the torpedo itself would spin with it.
-pub fn riding(sim: &Sim, torpedo: Entity, shot: &Shot) -> Option<Shot> {
-    let (pose, speed) = reading(sim, torpedo)?;
-    let level = Some(pose.facing(pose.forward(), Vec3::Y))
-        .filter(|level| level.up().is_finite())
-        .unwrap_or(pose);
-    let Viewpoint { fov_degrees, aspect, near, far, .. } = shot.view;
-    let view = Viewpoint::new(
-        level.transform_pose(&Pose::at([0.5, 0.8, 4.0])),
-        fov_degrees,
-        aspect,
-        near,
-        far,
-    )
-    .ok()?;
-    Some(Shot { view, inside: None, subject: (level, speed), ..shot.clone() })
+pub fn riding(sim: &Sim, torpedo: Entity, mut shot: Shot, shows_hud: bool) -> Option<Framing> {
+    let (pose, speed) =
+        (sim.pose_between(torpedo, shot.fraction).ok()?, sim.velocity(torpedo)?.length());
+    let level = levelled(pose);
+    (shot.view.pose, shot.inside) = (level.transform_pose(&Pose::at([0.5, 0.8, 4.0])), None);
+    let readings = shows_hud.then(|| readings(sim, level, speed));
+    Some(Framing { shot, readings, insets: Vec::new() })
 }

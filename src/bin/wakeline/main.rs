@@ -11,12 +11,13 @@ mod eye;
 mod failure;
 mod interrupt;
 mod machine;
+mod onlooker;
 mod output;
 mod picture;
 mod profile;
-mod render;
 mod run;
 mod scenes;
+mod screen;
 mod setup;
 mod timing;
 

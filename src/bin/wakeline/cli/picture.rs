@@ -7,7 +7,7 @@ use wakeline::View;
 
 use super::scene::SceneArgs;
 use super::values::{DrawBudget, count, number, size};
-use crate::render::Layer;
+use crate::screen::Layer;
 
 #[derive(Args)]
 pub struct ViewArgs {
@@ -31,6 +31,9 @@ pub struct DemoArgs {
     pub scene: SceneArgs,
     #[command(flatten)]
     pub view: ViewArgs,
+    /// Start at this time [default: 0 for a file, unless --bubbles is held; else at steady state]
+    #[arg(long, value_name = "S", value_parser = number(0.0, 1e8))]
+    pub from: Option<f64>,
     /// Stop after this many frames
     #[arg(long, value_name = "N", value_parser = count(1, u32::MAX as usize), conflicts_with = "seconds")]
     pub frames: Option<usize>,
@@ -51,6 +54,13 @@ pub struct DemoArgs {
     pub json: Option<PathBuf>,
 }
 
+impl DemoArgs {
+    /// On macOS miniquad paces every frame to the display, whatever it is asked.
+    pub fn has_vsync(&self) -> bool {
+        !self.no_vsync || cfg!(target_os = "macos")
+    }
+}
+
 #[derive(Args)]
 pub struct RenderArgs {
     #[command(flatten)]
@@ -60,7 +70,16 @@ pub struct RenderArgs {
     /// The seconds to simulate first, at 60 Hz
     #[arg(long, value_name = "S", value_parser = number(0.0, 1e8))]
     pub time: f64,
-    /// Where the picture goes
-    #[arg(long, value_name = "FILE.png")]
+    /// Make an animation from --time up to this time, of at most 10,000 frames
+    #[arg(long, value_name = "S", value_parser = number(0.0, 1e8))]
+    pub until: Option<f64>,
+    /// The animation's frames a second
+    #[arg(long, default_value = "30", value_parser = number(0.01, 600.0), requires = "until")]
+    pub fps: f64,
+    /// Thin the bubbles in view to this many [default: off]
+    #[arg(long, value_name = "N|off")]
+    pub draw_budget: Option<DrawBudget>,
+    /// Where the picture goes: a.png or a.gif, or for an animation also a-%04d.png
+    #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
 }

@@ -28,6 +28,12 @@ impl Clock {
         Self { pace, owed: FRAME / 2.0, lost: 0.0 }
     }
 
+    /// How far real time has come through the step after the last. Showing the last step at that
+    /// fraction is one step late, and moves in every frame.
+    pub fn fraction(&self) -> f32 {
+        if self.pace == Pace::Fixed { (self.owed / FRAME).clamp(0.0, 1.0) as f32 } else { 1.0 }
+    }
+
     /// How many steps to take after a frame of `elapsed` seconds, and their length.
     pub fn steps(&mut self, elapsed: f64) -> (u64, f64) {
         let kept = elapsed.min(LONGEST_FRAME);
@@ -70,6 +76,16 @@ mod tests {
                 assert!(elapsed < 0.2001);
             }
             assert!(clock.lost > 9.0, "{}", clock.lost);
+        }
+    }
+
+    #[test]
+    fn a_fixed_pace_shows_an_instant_that_moves_evenly_between_its_steps() {
+        let (mut clock, mut steps) = (Clock::new(Pace::Fixed), 0);
+        for frame in 1..=144 {
+            steps += clock.steps(1.0 / 144.0).0;
+            let shown = (steps as f64 - 1.0 + f64::from(clock.fraction())) * FRAME;
+            assert!((shown - (f64::from(frame) / 144.0 - FRAME / 2.0)).abs() < 1e-6);
         }
     }
 

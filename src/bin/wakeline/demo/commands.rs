@@ -1,9 +1,10 @@
 //! What each key does.
 
+use wakeline::render::Specular;
 use wakeline::{Camera, Follow, Simd, View};
 
 use super::flight::Flight;
-use super::input::Command;
+use super::keys::Command;
 use crate::cli::{Quantity, Threads};
 use crate::console::grouped;
 use crate::failure::{Failure, Outcome};
@@ -16,15 +17,37 @@ fn after<T: Copy + PartialEq>(items: impl IntoIterator<Item = T>, current: T) ->
     items.get(next).or(items.first()).copied().unwrap_or(current)
 }
 
+const SPECULARS: [(Specular, &str); 3] = [
+    (Specular::Mixed, "mixed"),
+    (Specular::SphereMapped, "sphere-mapped"),
+    (Specular::PerVertex, "per vertex"),
+];
+
 impl Flight {
+    /// Whether a command can do anything in this scene.
+    pub fn can_obey(&self, command: Command) -> bool {
+        let (sim, stats) = (self.stage.sim(), self.stage.sim().stats());
+        let is_following =
+            || self.camera.and_then(|camera| sim.camera(camera)?.get_target()).is_some();
+        match command {
+            Command::Fire | Command::Lock | Command::Autopilot | Command::MouseSteering => {
+                self.player().is_some()
+            }
+            Command::NextView | Command::NextLaw | Command::ResetCamera => is_following(),
+            Command::NextCamera | Command::Insets => stats.cameras > 1,
+            Command::RideTorpedo => self.carries(Quantity::Torpedoes),
+            Command::Halve(quantity) | Command::Double(quantity) => self.carries(quantity),
+            Command::NextSpecular => self.look.specular != Specular::Off,
+            _ => true,
+        }
+    }
+
     /// A failure here is shown, and the demo goes on.
     pub fn obey(&mut self, command: Command) -> Outcome {
         let no_player = || Failure::running("this scene has no submarine with pilot = \"player\"");
         match command {
-            Command::Fire => {
-                let player = self.player().ok_or_else(no_player)?;
-                self.stage.sim_mut().fire(player)?.ok_or_else(|| Failure::running("reloading"))?;
-            }
+            Command::Fire => self.fire(self.player().ok_or_else(no_player)?)?,
+            Command::Lock => self.lock_next_target(self.player().ok_or_else(no_player)?)?,
             Command::Autopilot => {
                 let (player, sim) = (self.player().ok_or_else(no_player)?, self.stage.sim_mut());
                 let engages = sim.submarine(player).is_some_and(|state| !state.autopilot);
@@ -55,6 +78,7 @@ impl Flight {
                 let camera = self.eye()?;
                 (self.camera, self.ride) = (Some(after(self.stage.sim().cameras(), camera)), None);
             }
+            Command::Insets => self.toggle_insets()?,
             Command::RideTorpedo if self.ride.is_some() => self.ride = None,
             Command::RideTorpedo => self.ride_nearest_torpedo()?,
             Command::Halve(quantity) => self.change_count(quantity, |count| count / 2)?,
@@ -71,11 +95,16 @@ impl Flight {
                     most.min(2 * threads)
                 }))?;
             }
+            Command::NextSpecular if self.look.specular == Specular::Off => {}
             Command::NextSpecular => {
-                self.look.specular = self.look.specular.next();
-                self.announce(format!("specular: {}", self.look.specular.name()));
+                let current = SPECULARS.into_iter().find(|known| known.0 == self.look.specular);
+                let (specular, name) = after(SPECULARS, current.unwrap_or(SPECULARS[0]));
+                self.look.specular = specular;
+                self.announce(format!("specular: {name}"));
             }
-            Command::Antialiasing => self.look.is_antialiased ^= true,
+            Command::Antialiasing => self.look.antialiasing ^= true,
+            Command::Restart => self.restart()?,
+            Command::NextScene => self.next_built_in_scene()?,
             Command::Pause => self.is_paused ^= true,
             Command::SingleStep => {
                 self.is_paused = true;

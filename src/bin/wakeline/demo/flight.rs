@@ -4,14 +4,16 @@ use std::time::Instant;
 
 use rayon::ThreadPool;
 use wakeline::hecs::Entity;
+use wakeline::render::Look;
 use wakeline::{EventKind, Stage};
 
 use super::clock::{Clock, Pace};
 use super::input::Input;
-use crate::cli::DemoArgs;
-use crate::eye;
+use super::watch::Watch;
+use crate::cli::{DemoArgs, Quantity};
+use crate::eye::{self, Format};
 use crate::failure::Outcome;
-use crate::render::{Look, Shot, Specular};
+use crate::screen::{Framing, Layer, look_without};
 use crate::setup::{self, FRAME, NamedScene, Packing};
 
 /// The origin is brought to a player who has gone this many metres from it.
@@ -28,6 +30,19 @@ pub struct Flight {
     pub camera: Option<Entity>,
     /// The torpedo that is being ridden.
     pub ride: Option<Entity>,
+    /// What the player's next torpedo will home on.
+    pub lock: Option<Entity>,
+    /// The cameras on the wall, with their names.
+    pub insets: Vec<(Entity, String)>,
+    /// The camera that was last named, and its name. Finding one searches the whole scene.
+    pub named: Option<(Entity, String)>,
+    /// The counts that this scene can hold.
+    pub quantities: Vec<Quantity>,
+    pub watch: Option<Watch>,
+    /// Why the scene's file, as it was last saved, is not running.
+    pub error: Option<String>,
+    /// Whether the scene has been started afresh since the last frame.
+    pub has_restarted: bool,
     pub is_paused: bool,
     pub shows_keys: bool,
     /// What the last command did, and when.
@@ -50,13 +65,15 @@ impl Flight {
             pool: setup::pool(args.scene.threads)?,
             clock: Clock::new(pace),
             input: Input::default(),
-            look: Look {
-                hidden: args.view.hide.clone(),
-                specular: Specular::default(),
-                draw_budget: None,
-                is_antialiased: false,
-            },
+            look: look_without(&args.view.hide),
             ride: None,
+            lock: None,
+            insets: Vec::new(),
+            named: None,
+            quantities: Vec::new(),
+            watch: scene.path.as_deref().map(Watch::new),
+            error: None,
+            has_restarted: false,
             is_paused: false,
             shows_keys: true,
             notice: None,
@@ -68,13 +85,8 @@ impl Flight {
         })
     }
 
-    pub fn warm_up(&mut self) -> Outcome {
-        let (scene, stage) = (&self.scene, &mut self.stage);
-        self.pool.install(|| scene.warm_up(stage, FRAME))?;
-        if let Some(player) = self.player().filter(|_| self.args.autopilot) {
-            self.stage.sim_mut().set_autopilot(player, true)?;
-        }
-        self.eye().map(drop)
+    pub fn carries(&self, quantity: Quantity) -> bool {
+        self.quantities.contains(&quantity)
     }
 
     pub fn player(&self) -> Option<Entity> {
@@ -131,16 +143,29 @@ impl Flight {
             .map_or(Ok(()), |place| sim.shift_origin(place.round()))?)
     }
 
-    pub fn shot(&mut self, size: (u32, u32)) -> Outcome<Shot> {
-        let (camera, sim) = (self.eye()?, self.stage.sim());
-        let shot = eye::shot(sim, camera, size, &self.look)?;
-        let ridden = self.ride.and_then(|torpedo| eye::riding(sim, torpedo, &shot));
+    pub fn framing(&mut self, size: (u32, u32)) -> Outcome<Framing> {
+        let camera = self.eye()?;
+        if self.named.as_ref().is_none_or(|(named, _)| *named != camera) {
+            self.named = Some((camera, eye::name(&self.stage, camera)));
+        }
+        let sim = self.stage.sim();
+        // A paused scene shows the very state that a single step leads to.
+        let fraction = if self.is_paused { 1.0 } else { self.clock.fraction() };
+        let shows_hud = !self.args.view.hide.contains(&Layer::Hud);
+        let format = Format { size, look: self.look, fraction, shows_hud };
+        let own = eye::framing(sim, camera, format)?;
+        let ridden = self.ride.and_then(|torpedo| eye::riding(sim, torpedo, own.shot, shows_hud));
         self.ride = self.ride.filter(|_| ridden.is_some());
-        Ok(ridden.unwrap_or(shot))
+        let mut framing = ridden.unwrap_or(own);
+        if let Some(readings) = &mut framing.readings {
+            readings.lock = self.locked_target(fraction);
+        }
+        framing.insets = self.wall(format);
+        Ok(framing)
     }
 
     /// The view and the follow law in use.
-    pub fn camera_names(&self) -> (String, String) {
+    pub fn view_and_law(&self) -> (String, String) {
         let camera = self.camera.and_then(|camera| self.stage.sim().camera(camera));
         let (view, follow) = camera
             .map(|camera| (camera.get_view().to_string(), camera.get_follow().to_string()))

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use miniquad::window;
+use wakeline::glam::Vec2;
 
 use super::flight::Flight;
 use super::frames::{self, Frames};
-use super::input::{Command, KEYS};
+use super::keys::{self, Command, Row};
 use super::report::Report;
-use crate::console::grouped;
+use crate::console::{self, grouped};
 use crate::failure::Outcome;
-use crate::render::{Gl, Overlay, PARTS, Renderer, Split};
+use crate::screen::{Framing, Gl, KeyPanel, Layer, Overlay, PARTS, Screen, Split};
 use crate::setup::FRAME;
 use crate::timing::{in_ms, timed};
 use crate::{interrupt, output};
@@ -22,7 +23,10 @@ const NOTICE_SECONDS: u64 = 3;
 
 pub struct FrameLoop {
     pub flight: Flight,
-    renderer: Renderer,
+    screen: Screen,
+    /// The list of keys as it was last drawn, and where.
+    rows: Vec<Row>,
+    key_panel: KeyPanel,
     frames: Frames,
     /// When the last frame began, and its parts.
     last: Option<(Instant, Split)>,
@@ -38,28 +42,39 @@ fn size() -> (u32, u32) {
 
 impl FrameLoop {
     pub fn new(mut flight: Flight) -> Outcome<Self> {
-        let mut renderer = Renderer::new(Gl::of_window())?;
-        let is_software = renderer.is_software();
-        flight.look.draw_budget = flight
+        let mut screen = Screen::new(Gl::of_window())?;
+        let is_software = screen.is_software();
+        flight.look.budget = flight
             .args
             .draw_budget
             .map_or(is_software.then_some(SOFTWARE_BUDGET), |budget| budget.0);
-        flight.look.is_antialiased = !is_software;
+        flight.look.antialiasing = !is_software;
 
-        let shot = flight.shot(size())?;
-        renderer.pack(flight.stage.sim(), &shot, &flight.pool)?;
-        renderer.upload();
-        renderer.rehearse(&shot);
+        let framing = flight.framing(size())?;
+        screen.pack(flight.stage.sim(), &framing, &flight.pool)?;
+        screen.rehearse(&framing)?;
+        if let Some(warning) = screen.antialiasing_warning(&framing.shot) {
+            console::complain("warning", warning);
+        }
         Ok(Self {
             // A software driver's work would otherwise pass for waiting.
             times_gpu: flight.args.no_vsync || is_software,
             flight,
-            renderer,
+            screen,
+            rows: Vec::new(),
+            key_panel: KeyPanel::default(),
             frames: Frames::default(),
             last: None,
             #[cfg(feature = "gamepad")]
             gamepads: super::gamepad::Gamepads::open(),
         })
+    }
+
+    /// A click on the list of keys does what that row says, on any keyboard. Elsewhere it fires.
+    pub fn click(&mut self, place: Vec2) {
+        let row = self.key_panel.row_at(place).and_then(|row| self.rows.get(row));
+        let fire = self.flight.can_obey(Command::Fire).then_some(Command::Fire);
+        self.flight.input.commands.extend(row.map_or(fire, |row| row.command));
     }
 
     /// Returns whether to go on.
@@ -80,31 +95,46 @@ impl FrameLoop {
         if self.is_over() {
             return Ok(false);
         }
-        let Self { flight, renderer, .. } = self;
+        let Self { flight, screen, .. } = self;
+        flight.reload_if_saved();
+        // Starting a scene afresh takes long, and is no part of a frame.
+        let now = if std::mem::take(&mut flight.has_restarted) { Instant::now() } else { now };
         flight.advance(elapsed)?;
-        let (simulate, shot) = (in_ms(now.elapsed()), flight.shot(size())?);
-        let (packed, pack) = timed(|| renderer.pack(flight.stage.sim(), &shot, &flight.pool));
+        let (simulate, framing) = (in_ms(now.elapsed()), flight.framing(size())?);
+        let (packed, pack) = timed(|| screen.pack(flight.stage.sim(), &framing, &flight.pool));
         packed?;
-        let ((), upload) = timed(|| renderer.upload());
-        let (pixels, draw) = timed(|| {
-            let overlay = self.overlay();
-            self.renderer.draw(&shot);
-            self.renderer.draw_overlay(&shot, &overlay);
-            self.renderer.finish(&shot, commands.contains(&Command::Screenshot))
-        });
-        let gpu = if self.times_gpu { timed(|| self.renderer.gl.finish()).1 } else { 0.0 };
+        let ((), upload) = timed(|| screen.upload());
+        let (pixels, draw) = timed(|| self.draw(&framing, commands.contains(&Command::Screenshot)));
+        let pixels = pixels?;
+        let gpu = if self.times_gpu { timed(|| self.screen.gl.finish()).1 } else { 0.0 };
         self.last = Some((now, [simulate, pack, upload, draw, gpu, 0.0]));
         if let Some(pixels) = pixels {
             self.flight.announce(
-                save_screenshot(shot.size, &pixels)
+                save_screenshot(framing.shot.size, &pixels)
                     .unwrap_or_else(|failure| failure.message().to_owned()),
             );
         }
         Ok(!commands.contains(&Command::Quit))
     }
 
+    fn draw(&mut self, framing: &Framing, keeps_pixels: bool) -> Outcome<Option<Vec<u8>>> {
+        self.screen.pixel_density = window::dpi_scale();
+        self.screen.draw(framing)?;
+        let flight = &self.flight;
+        let shows_stats = !flight.args.view.hide.contains(&Layer::Stats);
+        self.rows = match (shows_stats, flight.shows_keys) {
+            (false, _) => Vec::new(),
+            (true, false) => vec![keys::HELP_ROW],
+            (true, true) => keys::rows(|command| flight.can_obey(command)),
+        };
+        let panels = if shows_stats { self.panels(framing) } else { Overlay::default() };
+        let overlay = Overlay { error: flight.error.clone(), ..panels };
+        self.key_panel = self.screen.draw_overlay(framing, &overlay);
+        Ok(self.screen.finish(framing, keeps_pixels))
+    }
+
     pub fn report(&self) -> Report {
-        Report::new(&self.flight, &self.frames, &self.renderer, (size(), self.times_gpu))
+        Report::new(&self.flight, &self.frames, &self.screen, (size(), self.times_gpu))
     }
 
     fn is_over(&self) -> bool {
@@ -118,12 +148,13 @@ impl FrameLoop {
             || interrupt::is_raised()
     }
 
-    fn overlay(&self) -> Overlay {
-        let (flight, split) = (&self.flight, self.frames.lately());
-        let ((view, follow), (drawn, in_view)) =
-            (flight.camera_names(), self.renderer.bubbles_drawn());
-        let mut lines =
-            self.renderer.describe(flight.stage.sim(), flight.pool.current_num_threads());
+    fn panels(&self, framing: &Framing) -> Overlay {
+        let (flight, split, packed) = (&self.flight, self.frames.lately(), self.screen.packed);
+        let (view, follow) = flight.view_and_law();
+        let mut lines = self.screen.describe(flight.stage.sim(), flight.pool.current_num_threads());
+        let scene: String = console::harmless(&flight.scene.name).chars().take(24).collect();
+        let camera = flight.named.as_ref().map_or("", |(_, name)| name);
+        lines.push(format!("scene {scene}   camera {camera}"));
         let frame = frames::whole(&split);
         lines.push(format!(
             "view {view}   follow {follow}{}",
@@ -136,14 +167,15 @@ impl FrameLoop {
         let notice =
             flight.notice.as_ref().filter(|(_, since)| since.elapsed().as_secs() < NOTICE_SECONDS);
         let warnings = [
-            (drawn < in_view).then(|| format!("thinned from {} in view", grouped(in_view))),
+            (packed.written < packed.in_view)
+                .then(|| format!("thinned from {} in view", grouped(packed.in_view))),
+            self.screen.antialiasing_warning(&framing.shot).map(str::to_owned),
             (flight.clock.lost > 0.0)
                 .then(|| format!("{:.2} s lost to long frames", flight.clock.lost)),
             cfg!(debug_assertions).then(|| "debug build: these timings mislead".to_owned()),
             flight.is_paused.then(|| "paused".to_owned()),
             notice.map(|(notice, _)| notice.clone()),
         ];
-        let keys = KEYS.iter().map(|(keys, effect)| format!("{keys:<16}{effect}"));
         Overlay {
             lines,
             warnings: warnings.into_iter().flatten().collect(),
@@ -151,7 +183,8 @@ impl FrameLoop {
                 Some(split[part]).filter(|_| self.times_gpu || PARTS[part].0 != "gpu")
             }),
             history: self.frames.recent.iter().copied().collect(),
-            keys: if flight.shows_keys { keys.collect() } else { vec!["H keys".to_owned()] },
+            keys: keys::as_text(&self.rows),
+            error: None,
         }
     }
 }

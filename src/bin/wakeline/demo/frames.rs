@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::Serialize;
 
-use crate::render::{GRAPH_FRAMES, Split};
+use crate::screen::{GRAPH_FRAMES, Split};
 use crate::timing::Timing;
 
 /// Past this many, every other sample is dropped, so that a long run takes bounded memory.
@@ -88,7 +88,8 @@ impl Frames {
     pub fn lately(&self) -> Split {
         let frames = self.recent.iter().rev().take(30);
         std::array::from_fn(|part| {
-            frames.clone().map(|split| split[part]).sum::<f64>() / frames.len().max(1) as f64
+            // A sum of nothing would be −0, and show its sign.
+            frames.clone().fold(0.0, |sum, split| sum + split[part]) / frames.len().max(1) as f64
         })
     }
 }

@@ -3,7 +3,8 @@
 use gilrs::{Axis, Button, EventType, Gilrs};
 use wakeline::Controls;
 
-use super::input::{Command, Input};
+use super::input::Input;
+use super::keys::Command;
 use crate::console;
 
 pub struct Gamepads(Option<Gilrs>);
@@ -24,6 +25,7 @@ impl Gamepads {
                 EventType::ButtonPressed(Button::South | Button::RightTrigger2, _) => {
                     Some(Command::Fire)
                 }
+                EventType::ButtonPressed(Button::LeftTrigger2, _) => Some(Command::Lock),
                 EventType::ButtonPressed(Button::North, _) => Some(Command::NextView),
                 EventType::ButtonPressed(Button::West, _) => Some(Command::NextLaw),
                 EventType::ButtonPressed(Button::East, _) => Some(Command::ResetCamera),

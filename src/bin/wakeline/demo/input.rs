@@ -4,83 +4,16 @@ use miniquad::KeyCode;
 use wakeline::Controls;
 use wakeline::glam::Vec2;
 
-use crate::cli::Quantity;
+use super::keys::{self, Command};
 
 /// Full travel a second: fast, yet slow enough to see the hydroplanes move.
 const STICK_SPEED: f32 = 6.0;
 
-pub const KEYS: [(&str, &str); 19] = [
-    ("W S, Up Down", "nose up, down"),
-    ("A D, Left Right", "turn"),
-    ("Q E", "roll"),
-    ("R F", "faster, slower"),
-    ("Space, click", "fire"),
-    ("M", "steer by mouse"),
-    ("O", "autopilot"),
-    ("V", "next view"),
-    ("L", "next follow law"),
-    ("C", "reset camera"),
-    ("Tab, T", "next camera, ride torpedo"),
-    ("1 2", "bubbles /2, x2"),
-    ("3 4", "torpedoes /2, x2"),
-    ("5 6", "cameras /2, x2"),
-    ("B, N", "back end, threads"),
-    ("G, X", "specular, antialiasing"),
-    ("P, .", "pause, single step"),
-    ("K, F12", "screenshot"),
-    ("H, Esc", "hide keys, quit"),
-];
-
+/// How a key came to be known.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Command {
-    Fire,
-    MouseSteering,
-    Autopilot,
-    NextView,
-    NextLaw,
-    ResetCamera,
-    NextCamera,
-    RideTorpedo,
-    Halve(Quantity),
-    Double(Quantity),
-    NextBackEnd,
-    NextThreadCount,
-    NextSpecular,
-    Antialiasing,
-    Pause,
-    SingleStep,
-    Screenshot,
-    Help,
-    Quit,
-}
-
-fn command(key: KeyCode) -> Option<Command> {
-    Some(match key {
-        KeyCode::Space => Command::Fire,
-        KeyCode::M => Command::MouseSteering,
-        KeyCode::O => Command::Autopilot,
-        KeyCode::V => Command::NextView,
-        KeyCode::L => Command::NextLaw,
-        KeyCode::C => Command::ResetCamera,
-        KeyCode::Tab => Command::NextCamera,
-        KeyCode::T => Command::RideTorpedo,
-        KeyCode::Key1 => Command::Halve(Quantity::Bubbles),
-        KeyCode::Key2 => Command::Double(Quantity::Bubbles),
-        KeyCode::Key3 => Command::Halve(Quantity::Torpedoes),
-        KeyCode::Key4 => Command::Double(Quantity::Torpedoes),
-        KeyCode::Key5 => Command::Halve(Quantity::Cameras),
-        KeyCode::Key6 => Command::Double(Quantity::Cameras),
-        KeyCode::B => Command::NextBackEnd,
-        KeyCode::N => Command::NextThreadCount,
-        KeyCode::G => Command::NextSpecular,
-        KeyCode::X => Command::Antialiasing,
-        KeyCode::P => Command::Pause,
-        KeyCode::Period => Command::SingleStep,
-        KeyCode::K | KeyCode::F12 => Command::Screenshot,
-        KeyCode::H => Command::Help,
-        KeyCode::Escape => Command::Quit,
-        _ => return None,
-    })
+enum Source {
+    Code,
+    Character,
 }
 
 #[derive(Default)]
@@ -94,33 +27,64 @@ pub struct Input {
     held: Vec<KeyCode>,
     /// Pressed since the last frame. A key can go down and up within one.
     tapped: Vec<KeyCode>,
+    /// The last press, until the same stroke has been reported the other way too.
+    last_press: Option<(KeyCode, Source)>,
+    /// Held keys that are known only by their characters.
+    typed: Vec<KeyCode>,
     stick: Controls,
 }
 
 impl Input {
     pub fn press(&mut self, key: KeyCode, is_repeat: bool) {
-        self.commands.extend(command(key).filter(|&command| {
+        if keys::is_used(key) {
+            self.stroke(key, Source::Code, is_repeat);
+        }
+    }
+
+    /// On X11 a key's code goes by what is printed on it, so some layouts give only a character.
+    pub fn type_character(&mut self, character: char, is_repeat: bool) {
+        if let Some(key) = keys::key_for(character) {
+            self.stroke(key, Source::Character, is_repeat);
+        }
+    }
+
+    /// One stroke can arrive as a code and as a character, in either order, and counts once.
+    fn stroke(&mut self, key: KeyCode, source: Source, is_repeat: bool) {
+        if self.last_press.take().is_some_and(|last| last.0 == key && last.1 != source) {
+            return;
+        }
+        self.last_press = Some((key, source));
+        self.commands.extend(keys::command(key).filter(|&command| {
             !is_repeat || matches!(command, Command::Fire | Command::SingleStep)
         }));
-        self.release(key);
-        self.held.push(key);
+        let held = if source == Source::Code { &mut self.held } else { &mut self.typed };
+        if !held.contains(&key) {
+            held.push(key);
+        }
         self.tapped.push(key);
     }
 
     pub fn release(&mut self, key: KeyCode) {
         self.held.retain(|&held| held != key);
+        // A release has no character, so a code that means nothing here lets go of all typed keys.
+        self.typed.retain(|&typed| typed != key && keys::is_used(key));
+        self.last_press = None;
     }
 
     /// A window that has lost the focus is never told of the keys' release.
     pub fn release_all(&mut self) {
         self.held.clear();
+        self.typed.clear();
         self.mouse = Vec2::ZERO;
     }
 
     /// Moves the stick toward where it is held, and returns it if it has moved.
     pub fn move_stick(&mut self, seconds: f32) -> Option<Controls> {
         let is_down = |keys: &[KeyCode]| {
-            keys.iter().any(|key| self.held.contains(key) || self.tapped.contains(key))
+            [&self.held, &self.typed, &self.tapped]
+                .into_iter()
+                .flatten()
+                .any(|key| keys.contains(key))
         };
         let axis = |more: &[KeyCode], less: &[KeyCode]| {
             f32::from(is_down(more)) - f32::from(is_down(less))
@@ -160,6 +124,41 @@ mod tests {
         input.press(KeyCode::A, false);
         input.release(KeyCode::A);
         assert_eq!(input.move_stick(1.0).unwrap().yaw, 1.0);
+        assert_eq!(input.move_stick(1.0).unwrap().yaw, 0.0);
+    }
+
+    #[test]
+    fn a_stroke_counts_once_whether_it_gives_a_code_a_character_or_both() {
+        let mut input = Input::default();
+        let strokes: [fn(&mut Input); 4] = [
+            |input| input.press(KeyCode::V, false),
+            |input| {
+                input.type_character('м', false);
+                input.press(KeyCode::Unknown, false);
+            },
+            |input| {
+                input.press(KeyCode::V, false);
+                input.type_character('М', false);
+            },
+            |input| {
+                input.type_character('v', false);
+                input.press(KeyCode::V, false);
+            },
+        ];
+        for stroke in strokes {
+            stroke(&mut input);
+            input.release(KeyCode::Unknown);
+            assert!(std::mem::take(&mut input.commands) == [Command::NextView]);
+        }
+    }
+
+    #[test]
+    fn a_cyrillic_key_steers_until_it_is_let_go() {
+        let mut input = Input::default();
+        input.type_character('ф', false);
+        assert_eq!(input.move_stick(1.0).unwrap().yaw, 1.0);
+        assert_eq!(input.move_stick(1.0), None);
+        input.release(KeyCode::Unknown);
         assert_eq!(input.move_stick(1.0).unwrap().yaw, 0.0);
     }
 

@@ -8,7 +8,12 @@ mod frames;
 #[cfg(feature = "gamepad")]
 mod gamepad;
 mod input;
+mod keys;
 mod report;
+mod restart;
+mod wall;
+mod watch;
+mod weapons;
 mod window;
 
 use crate::cli::DemoArgs;
@@ -16,6 +21,7 @@ use crate::failure::Outcome;
 use crate::setup::NamedScene;
 use crate::{console, interrupt, output};
 use flight::Flight;
+use report::Report;
 
 pub fn run(args: DemoArgs) -> Outcome {
     let scene = NamedScene::open(&args.scene.scene)?;
@@ -24,8 +30,16 @@ pub fn run(args: DemoArgs) -> Outcome {
     let platform = window::platform(&flight.args)?;
     console::warn_if_debug_build();
     interrupt::catch();
-    flight.warm_up()?;
-    let (report, outcome) = window::show(flight, platform)?;
-    report.print();
-    json.map_or(Ok(()), |json| json.write_json(&report)).and(outcome)
+    if flight.args.no_vsync && flight.args.has_vsync() {
+        console::complain(
+            "warning",
+            "--no-vsync has no effect on macOS: frames wait for the display",
+        );
+    }
+    flight.begin()?;
+    let farewell = move |report: &Report, outcome: Outcome| {
+        report.print();
+        json.map_or(Ok(()), |json| json.write_json(report)).and(outcome)
+    };
+    window::show(flight, platform, Box::new(farewell))
 }

@@ -9,7 +9,7 @@ use super::frames::{self, Frames, Second};
 use crate::console::{self, grouped, harmless, ms, say};
 use crate::machine::{Build, Machine};
 use crate::output::{self, REPORT_FORMAT};
-use crate::render::{PARTS, Renderer};
+use crate::screen::{PARTS, Screen};
 use crate::timing::Timing;
 
 #[derive(Serialize)]
@@ -50,20 +50,20 @@ impl Report {
     pub fn new(
         flight: &Flight,
         frames: &Frames,
-        renderer: &Renderer,
+        screen: &Screen,
         (size, times_gpu): ((u32, u32), bool),
     ) -> Self {
         let (sim, stats) = (flight.stage.sim(), flight.stage.sim().stats());
-        let ((drawn, in_view), (view, follow)) = (renderer.bubbles_drawn(), flight.camera_names());
+        let (view, follow) = flight.view_and_law();
         let parts = PARTS.iter().enumerate().filter(|(_, (name, _))| times_gpu || *name != "gpu");
         Self {
             format: REPORT_FORMAT,
             machine: Machine::this(),
             build: Build::this(),
-            renderer: renderer.driver.clone(),
+            renderer: screen.driver.clone(),
             scene: flight.scene.name.clone(),
             size,
-            vsync: !flight.args.no_vsync,
+            vsync: flight.args.has_vsync(),
             autopilot: flight.args.autopilot,
             threads: flight.pool.current_num_threads(),
             simd: sim.simd().to_string(),
@@ -75,8 +75,8 @@ impl Report {
             lost_seconds: flight.clock.lost,
             fps: frames.overall(frames::whole).per_second(),
             alive: stats.bubbles.alive,
-            in_view,
-            drawn,
+            in_view: screen.packed.in_view,
+            drawn: screen.packed.written,
             torpedoes: stats.torpedoes,
             cameras: stats.cameras,
             launches: flight.launches,

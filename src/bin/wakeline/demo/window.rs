@@ -10,11 +10,12 @@ use wakeline::glam::Vec2;
 
 use super::flight::Flight;
 use super::frame_loop::FrameLoop;
-use super::input::{Command, Input};
+use super::input::Input;
+use super::keys::Command;
 use super::report::Report;
 use crate::cli::DemoArgs;
 use crate::failure::{Failure, Outcome};
-use crate::render::PACKAGES;
+use crate::screen::PACKAGES;
 
 const INSTEAD: &str = "`wakeline bench` and `wakeline render` need none";
 
@@ -31,17 +32,18 @@ pub fn platform(args: &DemoArgs) -> Outcome<Platform> {
     };
     Ok(Platform {
         linux_backend,
-        swap_interval: Some((!args.no_vsync).into()),
+        swap_interval: Some(args.has_vsync().into()),
         linux_wm_class: "wakeline",
         ..Default::default()
     })
 }
 
-/// A run's report, and whatever ended it; or why there was no run.
-type Ending = Outcome<(Report, Outcome)>;
+/// Publishes a run's report, and has the last word on how the run ended.
+pub type Farewell = Box<dyn FnOnce(&Report, Outcome) -> Outcome>;
 
-/// Runs until the window closes.
-pub fn show(flight: Flight, platform: Platform) -> Ending {
+/// Runs until the window closes. `farewell` is called before it does, because on macOS Cmd-Q ends
+/// the process without ever returning here.
+pub fn show(flight: Flight, platform: Platform, farewell: Farewell) -> Outcome {
     let (window_width, window_height) =
         (flight.args.view.size.0 as i32, flight.args.view.size.1 as i32);
     let conf = Conf {
@@ -60,12 +62,10 @@ pub fn show(flight: Flight, platform: Platform) -> Ending {
     let started = panic::catch_unwind(AssertUnwindSafe(|| {
         miniquad::start(conf, move || {
             panic::set_hook(usual_hook);
-            Box::new(Handler {
-                frames: FrameLoop::new(flight)
-                    .map_err(|failure| handler.replace(Some(Err(failure))))
-                    .ok(),
-                ending: handler,
-            })
+            scale_to_the_screen(flight.args.view.size);
+            let frames =
+                FrameLoop::new(flight).map_err(|failure| handler.replace(Some(Err(failure)))).ok();
+            Box::new(Handler { frames, farewell: Some(farewell), ending: handler })
         });
     }));
     let cause = started.err().map(|panic| {
@@ -83,16 +83,26 @@ pub fn show(flight: Flight, platform: Platform) -> Ending {
     })
 }
 
-/// Passes miniquad's events to the frame loop, and leaves the report where [`show`] finds it.
+/// macOS and Wayland scale a new window to the screen's density. X11 and Windows leave that to us.
+fn scale_to_the_screen((width, height): (u32, u32)) {
+    let (asked, density) = (Vec2::new(width as f32, height as f32), window::dpi_scale());
+    if density > 1.0 && Vec2::from(window::screen_size()) == asked {
+        let scaled = (asked * density).round();
+        window::set_window_size(scaled.x as u32, scaled.y as u32);
+    }
+}
+
+/// Passes miniquad's events to the frame loop, and leaves the outcome where [`show`] finds it.
 struct Handler {
     frames: Option<FrameLoop>,
-    ending: Rc<RefCell<Option<Ending>>>,
+    farewell: Option<Farewell>,
+    ending: Rc<RefCell<Option<Outcome>>>,
 }
 
 impl Handler {
     fn end(&mut self, outcome: Outcome) {
-        if let Some(frames) = self.frames.take() {
-            self.ending.replace(Some(Ok((frames.report(), outcome))));
+        if let Some((frames, farewell)) = self.frames.take().zip(self.farewell.take()) {
+            self.ending.replace(Some(farewell(&frames.report(), outcome)));
         }
         window::order_quit();
     }
@@ -118,6 +128,10 @@ impl EventHandler for Handler {
         self.input(|input| input.press(key, is_repeat));
     }
 
+    fn char_event(&mut self, character: char, _: KeyMods, is_repeat: bool) {
+        self.input(|input| input.type_character(character, is_repeat));
+    }
+
     fn key_up_event(&mut self, key: KeyCode, _: KeyMods) {
         self.input(|input| input.release(key));
     }
@@ -129,10 +143,12 @@ impl EventHandler for Handler {
         });
     }
 
-    fn mouse_button_down_event(&mut self, button: MouseButton, _: f32, _: f32) {
-        self.input(|input| {
-            input.commands.extend((button == MouseButton::Left).then_some(Command::Fire))
-        });
+    fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
+        match (&mut self.frames, button) {
+            (Some(frames), MouseButton::Left) => frames.click(Vec2::new(x, y)),
+            (Some(frames), MouseButton::Right) => frames.flight.input.commands.push(Command::Lock),
+            _ => {}
+        }
     }
 
     // On X11 this is also how the loss of focus arrives.

@@ -1,8 +1,8 @@
-//! The seabed round the eye: dunes and rocks, all below the plane that the simulation uses.
+//! The seabed round the eye: dunes and stones, all below the plane that the simulation uses.
 //!
 //! Both are functions of the place in the world, so they stay put as the patch moves on.
 
-use wakeline::glam::{DVec2, Vec2, Vec3, dvec2, vec2, vec3};
+use glam::{DVec2, Vec2, Vec3, dvec2, vec2, vec3};
 
 use super::mesh::{Mesh, Vertex};
 use super::textures::hash;
@@ -45,24 +45,24 @@ pub fn patch(centre: DVec2) -> Mesh {
     })
 }
 
-pub struct Rock {
+pub struct Stone {
     /// Relative to the patch's centre.
     pub position: Vec3,
     pub heading: Vec2,
     pub size: Vec3,
 }
 
-pub fn rocks(centre: DVec2) -> impl Iterator<Item = Rock> {
+pub fn stones(centre: DVec2) -> impl Iterator<Item = Stone> {
     let (reach, middle) = (i64::from(CELLS / 2), (centre / CELL).as_i64vec2());
     let cells = (-reach..reach)
         .flat_map(move |x| (-reach..reach).map(move |z| (middle.x + x, middle.y + z)));
     cells.filter_map(move |(x, z)| {
         let draw = |channel: i64| hash(x * 8 + channel, z);
         let at = (dvec2(x as f64, z as f64) + dvec2(draw(1).into(), draw(2).into())) * CELL;
-        // Rocks gather in the hollows.
+        // Stones gather in the hollows.
         let (depth, offset) = (-relief(at), (at - centre).as_vec2());
         let size = (0.35 + 2.6 * draw(3).powi(3)).min(depth);
-        (draw(0) < 0.012 * depth * depth).then(|| Rock {
+        (draw(0) < 0.012 * depth * depth).then(|| Stone {
             position: vec3(offset.x, -depth, offset.y),
             heading: Vec2::from_angle(std::f32::consts::TAU * draw(4)),
             size: size * vec3(1.0 + 0.6 * draw(5), 0.55 + 0.4 * draw(6), 1.0),

@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use miniquad::{GlContext, TextureId};
-use wakeline::glam::{Vec2, vec2};
+use glam::{Vec2, vec2};
+use miniquad::{RenderingBackend, TextureId};
 
 use super::textures::{hash, upload};
 
@@ -32,10 +32,11 @@ const WAVES: [(i32, i32); 14] = [
 /// How strongly each wave focuses. Together they just fold the light into lines.
 const FOCUS: f32 = 0.33;
 
+#[derive(Clone)]
 pub struct Caustics(Vec<TextureId>);
 
 impl Caustics {
-    pub fn new(context: &mut GlContext) -> Self {
+    pub fn new(context: &mut dyn RenderingBackend) -> Self {
         let rays: Vec<[Vec2; 3]> = (0..RAYS * RAYS).map(ray).collect();
         let frames: Vec<Vec<u8>> =
             (0..FRAMES).map(|frame| light(&rays, TAU * frame as f32 / FRAMES as f32)).collect();

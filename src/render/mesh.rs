@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use wakeline::glam::{Affine3A, Vec2, Vec3, vec2, vec3};
+use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -16,7 +16,7 @@ pub struct Vertex {
 #[derive(Clone, Default)]
 pub struct Mesh {
     pub vertices: Vec<Vertex>,
-    pub indices: Vec<u32>,
+    pub indices: Vec<u16>,
 }
 
 impl Mesh {
@@ -27,7 +27,7 @@ impl Mesh {
         };
         let quad = |(column, row): (u32, u32)| {
             let (near, far) = (row * (columns + 1) + column, (row + 1) * (columns + 1) + column);
-            [near, near + 1, far, far, near + 1, far + 1]
+            [near, near + 1, far, far, near + 1, far + 1].map(|index| index as u16)
         };
         let vertices =
             places(columns + 1, rows + 1).map(|(column, row)| vertex(column, row)).collect();
@@ -82,7 +82,7 @@ impl Mesh {
     #[must_use]
     pub fn with(mut self, parts: impl IntoIterator<Item = Mesh>) -> Self {
         for part in parts {
-            let first = self.vertices.len() as u32;
+            let first = self.vertices.len() as u16;
             self.indices.extend(part.indices.iter().map(|index| first + index));
             self.vertices.extend(part.vertices);
         }

@@ -2,13 +2,11 @@
 
 use std::f32::consts::TAU;
 
-use miniquad::{
-    GlContext, MipmapFilterMode, RenderingBackend, TextureId, TextureParams, TextureWrap,
-};
-use wakeline::glam::{Vec2, Vec3, Vec4, vec2, vec3, vec4};
+use glam::{Vec2, Vec3, Vec4, vec2, vec3, vec4};
+use miniquad::{MipmapFilterMode, RenderingBackend, TextureId, TextureParams, TextureWrap};
 
 /// A square texture that repeats.
-pub fn upload(context: &mut GlContext, size: usize, texels: &[[u8; 4]]) -> TextureId {
+pub fn upload(context: &mut dyn RenderingBackend, size: usize, texels: &[[u8; 4]]) -> TextureId {
     let (width, height, wrap) = (size as u32, size as u32, TextureWrap::Repeat);
     let params = TextureParams {
         width,
@@ -23,7 +21,11 @@ pub fn upload(context: &mut GlContext, size: usize, texels: &[[u8; 4]]) -> Textu
     texture
 }
 
-pub fn paint(context: &mut GlContext, size: usize, color_at: fn(Vec2) -> Vec4) -> TextureId {
+pub fn paint(
+    context: &mut dyn RenderingBackend,
+    size: usize,
+    color_at: fn(Vec2) -> Vec4,
+) -> TextureId {
     let place =
         |index: usize| (vec2((index % size) as f32, (index / size) as f32) + 0.5) / size as f32;
     let texel =
@@ -119,7 +121,7 @@ pub fn sand(at: Vec2) -> Vec4 {
         .extend(0.0)
 }
 
-pub fn rock(at: Vec2) -> Vec4 {
+pub fn stone(at: Vec2) -> Vec4 {
     let weed = vec3(0.5, 0.48, 0.45).lerp(vec3(0.25, 0.42, 0.24), noise(at, 6));
     (weed * (0.65 + 0.3 * noise(at, 20) + 0.25 * noise(at, 64))).extend(0.0)
 }
@@ -131,4 +133,27 @@ pub fn sphere_map(at: Vec2) -> Vec4 {
     let glint = normal.dot(vec3(0.2, 0.62, 0.76).normalize()).max(0.0).powi(40);
     let sky = across.y.max(0.0).powi(3) + 0.25 * across.length_squared().min(1.0).powi(4);
     (Vec3::splat(glint) + vec3(0.2, 0.45, 0.55) * sky).extend(1.0)
+}
+
+/// Weathered rock, with cracks and patches of weed and coral.
+pub fn crag(at: Vec2) -> Vec4 {
+    let crack = (14.0 * (noise(at, 9) + 0.3 * noise(at, 31) - 0.65).abs()).min(1.0);
+    let weed = (4.0 * (0.7 * noise(at, 7) + 0.3 * noise(at, 45)) - 2.0).clamp(0.0, 1.0);
+    let coral = (9.0 * (noise(at, 13) * noise(at, 70) - 0.52)).clamp(0.0, 1.0);
+    let color = vec3(0.66, 0.58, 0.5).lerp(vec3(0.3, 0.46, 0.24), weed);
+    let grain = 0.6 + 0.2 * noise(at, 24) + 0.25 * noise(at, 110);
+    (color.lerp(vec3(0.95, 0.5, 0.38), coral) * grain * (0.7 + 0.3 * crack)).extend(0.0)
+}
+
+/// `u` runs round from the top, and `v` from nose to tail.
+pub fn drone(at: Vec2) -> Vec4 {
+    let side = from_grid(at.x, 1.0).abs();
+    let paints = [
+        (vec4(1.0, 0.4, 0.08, 0.8), within(side, 0.17)),
+        (CHARCOAL, within(at.y - 0.62, 0.015)),
+        (vec4(0.02, 0.12, 0.2, 1.0), within(at.y, 0.09)),
+    ];
+    paints
+        .into_iter()
+        .fold(vec4(0.92, 0.94, 0.92, 0.8), |color, (paint, cover)| color.lerp(paint, cover))
 }

@@ -2,9 +2,9 @@
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
-use wakeline::glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
+use glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
 
-use super::mesh::Mesh;
+use super::mesh::{Mesh, Vertex};
 
 /// Places in the hull's texture that are plain yellow, and plain dark.
 const YELLOW: Vec2 = vec2(0.09, 0.28);
@@ -145,9 +145,89 @@ pub fn mine(detail: Detail) -> Mesh {
 }
 
 /// Within a unit radius.
-pub fn rock(detail: Detail) -> Mesh {
+pub fn stone(detail: Detail) -> Mesh {
     ball(detail.pick((20, 14), (8, 6)), |at| {
         0.8 + 0.11 * (4.0 * at.x + 3.0 * at.y).sin() * (3.5 * at.z + 1.0).sin()
             + 0.07 * (8.0 * at.y + 7.0 * at.z - 5.0 * at.x).sin()
+    })
+}
+
+/// A winged glider round a target of unit radius.
+pub fn drone(detail: Detail) -> Mesh {
+    let radius = |along: f32| 0.46 * rounded(along, 0.3, 0.01) * tapered(along, 0.35, 0.92);
+    let body = Mesh::lathe(detail.pick((24, 24), (6, 5)), 3.0, radius);
+    let fin = |span: f32, chord: f32, roll: f32, root: f32| {
+        let mut fin = foil(detail.pick((10, 10), (3, 3)), 0.1);
+        for vertex in &mut fin.vertices {
+            let out = vertex.position.x + 0.5;
+            let back = vertex.position.z * chord * (1.0 - 0.65 * out) + 0.6 * span * out;
+            vertex.position = vec3(span * out, vertex.position.y, back);
+        }
+        let mount = placed(Vec3::ONE, Quat::from_rotation_z(roll), vec3(0.0, 0.0, root));
+        fin.transformed(mount).painted(vec2(0.0, 0.3), Vec3::ONE)
+    };
+    let wings = [fin(1.6, 1.3, 0.08, -0.35), fin(1.6, 1.3, PI - 0.08, -0.35)];
+    body.with(wings).with([fin(0.7, 0.6, FRAC_PI_2, 0.95)])
+}
+
+/// A frustum that opens forward to a square of half side 1, at a distance of 1.
+pub fn camera(detail: Detail) -> Mesh {
+    // Brighter than white, so that it shows in any light.
+    const AMBER: Vec3 = vec3(2.6, 1.35, 0.3);
+    let apex = Vec3::ZERO;
+    let corner = |index: usize| {
+        let [x, y] = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]][index % 4];
+        vec3(x, y, -1.0)
+    };
+    if detail == Detail::Coarse {
+        // Edges would be thinner than a pixel from afar, so there it has faces.
+        let rows = [apex, Vec3::NEG_Z];
+        return Mesh::grid(4, 2, |column, row| {
+            let position =
+                if row == 1 { corner(column as usize) } else { rows[1 - row as usize / 2] };
+            let normal = (position + 0.6 * Vec3::Z).normalize();
+            Vertex { position: 0.7 * position, normal, uv: Vec2::ZERO, color: 0.7 * AMBER }
+        });
+    }
+    let edge = |from: Vec3, to: Vec3| {
+        let along = Quat::from_rotation_arc(Vec3::Z, (to - from).normalize());
+        let bar = Mesh::lathe((3, 1), from.distance(to), |_| 0.06);
+        bar.transformed(placed(Vec3::ONE, along, from.midpoint(to)))
+    };
+    let edges = (0..4).flat_map(|at| [edge(apex, corner(at)), edge(corner(at), corner(at + 1))]);
+    ball((6, 4), |_| 0.22).with(edges).painted(Vec2::ZERO, AMBER)
+}
+
+/// How far a rock's face lies out, near 1. It stays close to the solid that bubbles slide on.
+fn crags(at: Vec3) -> f32 {
+    let ridge = |across: Vec3, phase: f32| 0.5 - (at.dot(across) + phase).sin().abs();
+    0.975
+        + 0.06 * ridge(vec3(1.9, 2.3, -1.1), 0.4)
+        + 0.045 * ridge(vec3(-3.1, 1.2, 2.7), 1.7)
+        + 0.03 * ridge(vec3(4.3, -5.1, 3.3), 2.9)
+        + 0.015 * ridge(vec3(-7.7, -6.1, -8.9), 0.8)
+}
+
+/// Of unit radius.
+pub fn boulder(detail: Detail) -> Mesh {
+    ball(detail.pick((56, 40), (12, 9)), crags)
+}
+
+/// Of unit radius, from −1 to 1 along Z, and open at the ends.
+pub fn column(detail: Detail) -> Mesh {
+    Mesh::surface(detail.pick((40, 32), (10, 3)), |uv| {
+        let (sin, cos) = (TAU * uv.x).sin_cos();
+        let at = vec3(-sin, cos, 2.0 * uv.y - 1.0);
+        // Toward the ends it takes the shape of the boulders that cap it.
+        let out = crags(at.with_z(2.0 * (1.0 - at.z * at.z)));
+        at * vec3(out, out, 1.0)
+    })
+}
+
+/// Of unit half extents, with worn edges.
+pub fn block(detail: Detail) -> Mesh {
+    ball(detail.pick((64, 48), (16, 12)), |at| {
+        let to_face = at.abs().powf(12.0).element_sum().powf(-1.0 / 12.0);
+        to_face * (0.4 + 0.6 * crags(at * to_face))
     })
 }

@@ -7,15 +7,16 @@ use embedded_graphics::mono_font::MonoFont;
 use embedded_graphics::pixelcolor::BinaryColor;
 use embedded_graphics::prelude::{DrawTarget, OriginDimensions, Pixel, Size};
 use miniquad::{
-    BufferId, BufferLayout, GlContext, Pipeline, PipelineParams, RenderingBackend, TextureId,
-    VertexAttribute, VertexFormat,
+    BlendFactor, BlendState, BlendValue, BufferId, BufferLayout, BufferSource, BufferType,
+    BufferUsage, Equation, GlContext, Pipeline, PipelineParams, RenderingBackend, ShaderMeta,
+    ShaderSource, TextureId, UniformBlockLayout, VertexAttribute, VertexFormat,
 };
 use wakeline::glam::{Vec2, vec2};
 
-use super::shader::{Program, Stream, index_buffer, premultiplied};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
-const MOST_QUADS: usize = 8192;
+/// In one draw.
+const MOST_QUADS: usize = 4096;
 
 /// Premultiplied: with an alpha of 0 it is added to the picture.
 pub type Color = [f32; 4];
@@ -32,7 +33,8 @@ struct Corner {
 pub struct Canvas {
     pipeline: Pipeline,
     indices: BufferId,
-    stream: Stream,
+    /// Filled in turn, as writing to one that a GPU has yet to read waits for it.
+    buffers: [BufferId; 3],
     font: &'static MonoFont<'static>,
     glyphs: TextureId,
     size: Vec2,
@@ -41,28 +43,20 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(context: &mut GlContext, font: &'static MonoFont<'static>) -> Outcome<Self> {
-        let attributes = [
-            ("position", VertexFormat::Float2),
-            ("uv", VertexFormat::Float2),
-            ("color", VertexFormat::Float4),
-        ];
-        let program = Program {
-            source: include_str!("../../../../shaders/canvas.glsl"),
-            images: &["image"],
-            buffers: &[BufferLayout::default()],
-            attributes: &attributes.map(|(name, format)| VertexAttribute::new(name, format)),
-            params: PipelineParams { color_blend: premultiplied(), ..Default::default() },
-        };
-        let indices: Vec<u32> = (0..MOST_QUADS as u32)
+        let indices: Vec<u16> = (0..MOST_QUADS as u16)
             .flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner))
             .collect();
+        let indices = BufferSource::slice(&indices);
+        let room = || BufferSource::empty::<[Corner; 4]>(MOST_QUADS);
         let size = font.image.size();
         let mut sheet = Sheet { size, texels: vec![[0; 4]; (size.width * size.height) as usize] };
         let Ok(()) = font.image.draw(&mut sheet);
         Ok(Self {
-            pipeline: program.build(context, Vec::new())?,
-            indices: index_buffer(context, &indices),
-            stream: Stream::default(),
+            pipeline: pipeline(context)?,
+            indices: context.new_buffer(BufferType::IndexBuffer, BufferUsage::Immutable, indices),
+            buffers: std::array::from_fn(|_| {
+                context.new_buffer(BufferType::VertexBuffer, BufferUsage::Stream, room())
+            }),
             font,
             glyphs: context.new_texture_from_rgba8(
                 size.width as u16,
@@ -121,24 +115,38 @@ impl Canvas {
 
     /// Draws all that has been added, in the current viewport.
     pub fn flush(&mut self, context: &mut GlContext) {
-        self.flush_with(context, self.glyphs);
-    }
-
-    /// Fills the current viewport with a picture that has been rendered.
-    pub fn copy(&mut self, context: &mut GlContext, picture: TextureId) {
-        self.quad(corners(Vec2::ZERO, self.size), corners(Vec2::Y, vec2(1.0, -1.0)), [1.0; 4]);
-        self.flush_with(context, picture);
-    }
-
-    fn flush_with(&mut self, context: &mut GlContext, image: TextureId) {
         context.apply_pipeline(&self.pipeline);
         for quads in self.quads.chunks(MOST_QUADS) {
-            let buffer = self.stream.fill(context, quads);
-            context.apply_bindings_from_slice(&[buffer], self.indices, &[image]);
+            self.buffers.rotate_left(1);
+            context.buffer_update(self.buffers[0], BufferSource::slice(quads));
+            context.apply_bindings_from_slice(&self.buffers[..1], self.indices, &[self.glyphs]);
             context.draw(0, 6 * quads.len() as i32, 1);
         }
         self.quads.clear();
     }
+}
+
+fn pipeline(context: &mut GlContext) -> Outcome<Pipeline> {
+    let source = include_str!("../../../../shaders/canvas.glsl");
+    let stage = |name| format!("#version 100\n#define {name}\nprecision highp float;\n{source}");
+    let uniforms = UniformBlockLayout { uniforms: Vec::new() };
+    let shader = context.new_shader(
+        ShaderSource::Glsl { vertex: &stage("VERTEX"), fragment: &stage("FRAGMENT") },
+        ShaderMeta { images: vec!["image".to_owned()], uniforms },
+    );
+    let attributes = [
+        VertexAttribute::new("position", VertexFormat::Float2),
+        VertexAttribute::new("uv", VertexFormat::Float2),
+        VertexAttribute::new("color", VertexFormat::Float4),
+    ];
+    let covering = BlendFactor::OneMinusValue(BlendValue::SourceAlpha);
+    let color_blend = Some(BlendState::new(Equation::Add, BlendFactor::One, covering));
+    Ok(context.new_pipeline(
+        &[BufferLayout::default()],
+        &attributes,
+        shader.map_err(Failure::running)?,
+        PipelineParams { color_blend, ..Default::default() },
+    ))
 }
 
 fn corners(at: Vec2, size: Vec2) -> [Vec2; 4] {

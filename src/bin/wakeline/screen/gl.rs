@@ -1,4 +1,4 @@
-//! The raw GL calls that miniquad has no words for, and a GL context with no display.
+//! The program's raw GL: a context with no display, the driver's name and errors, and reading pixels.
 
 #![allow(unsafe_code)]
 
@@ -19,9 +19,7 @@ pub struct Gl {
 impl Gl {
     /// Call it from miniquad's start-up callback, where the window's context is current.
     pub fn of_window() -> Self {
-        let context = GlContext::new();
-        unsafe { gl::glEnable(gl::GL_PROGRAM_POINT_SIZE) };
-        Self { context }
+        Self { context: GlContext::new() }
     }
 
     #[cfg(target_os = "linux")]
@@ -46,18 +44,9 @@ impl Gl {
     }
 
     pub fn largest_texture(&self) -> u32 {
-        self.integer(gl::GL_MAX_TEXTURE_SIZE) as u32
-    }
-
-    pub fn most_samples(&self) -> i32 {
-        const MAX_SAMPLES: gl::GLenum = 0x8d57;
-        self.integer(MAX_SAMPLES)
-    }
-
-    fn integer(&self, name: gl::GLenum) -> i32 {
-        let mut value = 0;
-        unsafe { gl::glGetIntegerv(name, &mut value) };
-        value
+        let mut side = 0;
+        unsafe { gl::glGetIntegerv(gl::GL_MAX_TEXTURE_SIZE, &mut side) };
+        side as u32
     }
 
     /// Whether the driver has run out of memory since this was last asked.
@@ -67,11 +56,6 @@ impl Gl {
         errors.take(16).take_while(|&error| error != 0).any(|error| error == OUT_OF_MEMORY)
     }
 
-    /// miniquad's own switch turns the depth test off too.
-    pub fn write_depth(&self, on: bool) {
-        unsafe { gl::glDepthMask(on.into()) };
-    }
-
     /// Waits until all that was asked for has been drawn.
     pub fn finish(&self) {
         unsafe { gl::glFinish() };
@@ -79,24 +63,15 @@ impl Gl {
 
     /// The pass in progress, as RGB with the top row first.
     pub fn read_pixels(&self, (width, height): (u32, u32)) -> Vec<u8> {
-        let mut row = vec![[0_u8; 4]; width as usize];
-        let mut pixels = Vec::with_capacity(3 * width as usize * height as usize);
-        for y in (0..height as i32).rev() {
-            // `row` has room for exactly one row of RGBA.
-            unsafe {
-                gl::glReadPixels(
-                    0,
-                    y,
-                    width as i32,
-                    1,
-                    gl::GL_RGBA,
-                    gl::GL_UNSIGNED_BYTE,
-                    row.as_mut_ptr().cast(),
-                )
-            };
-            pixels.extend(row.iter().flat_map(|pixel| &pixel[..3]));
-        }
-        pixels
+        let mut pixels = vec![[0_u8; 4]; width as usize * height as usize];
+        let (format, out) = (gl::GL_RGBA, pixels.as_mut_ptr().cast());
+        // `pixels` has room for exactly this many of RGBA.
+        unsafe {
+            gl::glReadPixels(0, 0, width as i32, height as i32, format, gl::GL_UNSIGNED_BYTE, out)
+        };
+        let rows = pixels.chunks(width as usize).rev();
+        let rgb = rows.flatten().map(|&[red, green, blue, _]| [red, green, blue]);
+        rgb.collect::<Vec<_>>().into_flattened()
     }
 }
 

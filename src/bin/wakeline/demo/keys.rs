@@ -1,0 +1,127 @@
+//! Which key gives which command, and the list of them on screen.
+
+use miniquad::KeyCode::{self, *};
+
+use crate::cli::Quantity::{self, Bubbles, Cameras, Torpedoes};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Command {
+    Fire,
+    Lock,
+    MouseSteering,
+    Autopilot,
+    NextView,
+    NextLaw,
+    ResetCamera,
+    NextCamera,
+    Insets,
+    RideTorpedo,
+    Halve(Quantity),
+    Double(Quantity),
+    NextBackEnd,
+    NextThreadCount,
+    NextSpecular,
+    Antialiasing,
+    Pause,
+    SingleStep,
+    Restart,
+    NextScene,
+    Screenshot,
+    Help,
+    Quit,
+}
+
+/// A line in the list of keys.
+#[derive(Clone, Copy)]
+pub struct Row {
+    keys: &'static [KeyCode],
+    label: &'static str,
+    effect: &'static str,
+    /// `None` for the keys that are held to steer.
+    pub command: Option<Command>,
+}
+
+const fn steers(keys: &'static [KeyCode], label: &'static str, effect: &'static str) -> Row {
+    Row { keys, label, effect, command: None }
+}
+
+const fn row(
+    keys: &'static [KeyCode],
+    label: &'static str,
+    effect: &'static str,
+    command: Command,
+) -> Row {
+    Row { keys, label, effect, command: Some(command) }
+}
+
+/// All that is left of the list when it is hidden.
+pub const HELP_ROW: Row = row(&[H], "H", "keys", Command::Help);
+
+const ROWS: &[Row] = &[
+    steers(&[W, S, Up, Down], "W S", "nose up, down"),
+    steers(&[A, D, Left, Right], "A D", "turn"),
+    steers(&[Q, E], "Q E", "roll"),
+    steers(&[R, F], "R F", "faster, slower"),
+    row(&[Space], "Space", "fire", Command::Fire),
+    row(&[Z], "Z", "lock a target", Command::Lock),
+    row(&[M], "M", "steer by mouse", Command::MouseSteering),
+    row(&[O], "O", "autopilot", Command::Autopilot),
+    row(&[V], "V", "next view", Command::NextView),
+    row(&[L], "L", "next follow law", Command::NextLaw),
+    row(&[C], "C", "reset camera", Command::ResetCamera),
+    row(&[Tab], "Tab", "next camera", Command::NextCamera),
+    row(&[I], "I", "insets", Command::Insets),
+    row(&[T], "T", "ride a torpedo", Command::RideTorpedo),
+    row(&[Key1], "1", "bubbles /2", Command::Halve(Bubbles)),
+    row(&[Key2], "2", "bubbles x2", Command::Double(Bubbles)),
+    row(&[Key3], "3", "torpedoes /2", Command::Halve(Torpedoes)),
+    row(&[Key4], "4", "torpedoes x2", Command::Double(Torpedoes)),
+    row(&[Key5], "5", "cameras /2", Command::Halve(Cameras)),
+    row(&[Key6], "6", "cameras x2", Command::Double(Cameras)),
+    row(&[B], "B", "back end", Command::NextBackEnd),
+    row(&[N], "N", "threads", Command::NextThreadCount),
+    row(&[G], "G", "specular", Command::NextSpecular),
+    row(&[X], "X", "antialiasing", Command::Antialiasing),
+    row(&[P], "P", "pause", Command::Pause),
+    row(&[Period], ".", "single step", Command::SingleStep),
+    row(&[Backspace], "Bksp", "restart", Command::Restart),
+    row(&[Enter, KpEnter], "Enter", "next scene", Command::NextScene),
+    row(&[K, F12], "K", "screenshot", Command::Screenshot),
+    row(&[H], "H", "hide keys", Command::Help),
+    row(&[Escape], "Esc", "quit", Command::Quit),
+];
+
+pub fn is_used(key: KeyCode) -> bool {
+    ROWS.iter().any(|row| row.keys.contains(&key))
+}
+
+pub fn command(key: KeyCode) -> Option<Command> {
+    ROWS.iter().find(|row| row.keys.contains(&key))?.command
+}
+
+/// The key in whose place another layout types `character`.
+pub fn key_for(character: char) -> Option<KeyCode> {
+    const DIGITS: &[KeyCode] = &[Key1, Key2, Key3, Key4, Key5, Key6];
+    const PLACES: [(&str, &[KeyCode]); 6] = [
+        ("123456", DIGITS),
+        (".", &[Period]),
+        // The digits' row on a French keyboard, without Shift.
+        ("&é\"'(-", DIGITS),
+        // The three rows of a Russian keyboard.
+        ("йцукенгшщз", &[Q, W, E, R, T, Y, U, I, O, P]),
+        ("фывапролд", &[A, S, D, F, G, H, J, K, L]),
+        ("ячсмитьбю", &[Z, X, C, V, B, N, M, Comma, Period]),
+    ];
+    let small = character.to_lowercase().next()?;
+    PLACES.iter().find_map(|(row, keys)| Some(keys[row.chars().position(|its| its == small)?]))
+}
+
+/// The rows whose commands apply. Steering applies where the autopilot does.
+pub fn rows(applies: impl Fn(Command) -> bool) -> Vec<Row> {
+    ROWS.iter().copied().filter(|row| applies(row.command.unwrap_or(Command::Autopilot))).collect()
+}
+
+pub fn as_text(rows: &[Row]) -> Vec<String> {
+    let width = rows.iter().map(|row| row.label.len()).max().unwrap_or(0);
+    rows.iter().map(|row| format!("{:<width$} {}", row.label, row.effect)).collect()
+}

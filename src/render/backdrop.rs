@@ -1,0 +1,62 @@
+//! What fills a whole viewport: the water all round, or a copy of a finished picture.
+
+use miniquad::{
+    BufferId, BufferLayout, Comparison, Pipeline, PipelineParams, RenderingBackend, TextureId,
+    UniformsSource, VertexAttribute, VertexFormat,
+};
+
+use super::shader::{DriverError, Program, Uniforms};
+use super::stream::{index_buffer, vertex_buffer};
+
+#[derive(Clone, Copy)]
+pub struct Backdrop {
+    pipeline: Pipeline,
+    corners: BufferId,
+    indices: BufferId,
+}
+
+impl Backdrop {
+    /// Its image is the caustics. Draw it after the solids, so that it shades only what they left.
+    pub fn dome(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
+        let params = PipelineParams {
+            depth_test: Comparison::LessOrEqual,
+            depth_write: true,
+            ..Default::default()
+        };
+        Self::new(context, include_str!("../../shaders/dome.glsl"), "caustic_map", params)
+    }
+
+    pub fn copy(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
+        Self::new(context, include_str!("../../shaders/copy.glsl"), "picture", Default::default())
+    }
+
+    fn new(
+        context: &mut dyn RenderingBackend,
+        source: &str,
+        image: &str,
+        params: PipelineParams,
+    ) -> Result<Self, DriverError> {
+        let program = Program {
+            source,
+            preamble: "",
+            vectors: &[],
+            images: &[image],
+            buffers: &[BufferLayout::default()],
+            attributes: &[VertexAttribute::new("corner", VertexFormat::Float2)],
+            params,
+        };
+        let corners = [[-1.0_f32, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]];
+        Ok(Self {
+            pipeline: program.build(context)?,
+            corners: vertex_buffer(context, &corners),
+            indices: index_buffer(context, &[0, 1, 2, 2, 1, 3]),
+        })
+    }
+
+    pub fn draw(&self, context: &mut dyn RenderingBackend, uniforms: &Uniforms, image: TextureId) {
+        context.apply_pipeline(&self.pipeline);
+        context.apply_bindings_from_slice(&[self.corners], self.indices, &[image]);
+        context.apply_uniforms(UniformsSource::table(uniforms));
+        context.draw(0, 6, 1);
+    }
+}

@@ -1,0 +1,225 @@
+//! Choosing a shape for each thing in a simulation, and leaving out those that cannot be seen.
+
+use glam::{DVec2, Vec3, Vec3Swizzles, vec3};
+use hecs::Entity;
+
+use super::mesh::Mesh;
+use super::models::Detail;
+use super::seabed::{self, Stone};
+use super::shader::{VISIBILITY, rise};
+use super::shot::Shot;
+use crate::{Hardpoint, Hydroplane, Pose, Sim, Target, Velocity};
+
+/// A thing is drawn coarsely when its size is under this share of its distance.
+const COARSE_BELOW: f32 = 0.035;
+/// In metres: how far a camera's frustum is drawn.
+const FRUSTUM_LENGTH: f32 = 0.5;
+/// In metres: a camera nearer than this is the eye itself, or in its way.
+const NEAREST_CAMERA: f32 = 2.5;
+/// In metres: how far a thing may have come within a step, and still be drawn between ticks.
+const STEP_REACH: f32 = 3.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Hull,
+    Hydroplane,
+    Propeller,
+    Torpedo,
+    /// A target at rest.
+    Mine,
+    /// A target under way.
+    Drone,
+    Camera,
+    Boulder,
+    Column,
+    Block,
+    /// Scenery on the seabed.
+    Stone,
+    Seabed,
+}
+
+impl Shape {
+    pub const ALL: [Self; 12] = [
+        Self::Hull,
+        Self::Hydroplane,
+        Self::Propeller,
+        Self::Torpedo,
+        Self::Mine,
+        Self::Drone,
+        Self::Camera,
+        Self::Boulder,
+        Self::Column,
+        Self::Block,
+        Self::Stone,
+        Self::Seabed,
+    ];
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Instance {
+    /// Relative to the eye.
+    origin: Vec3,
+    forward: Vec3,
+    up: Vec3,
+    scale: Vec3,
+}
+
+#[derive(Default)]
+pub struct Gathered {
+    /// Fine and then coarse for each of [`Shape::ALL`].
+    pub batches: [Vec<Instance>; 2 * Shape::ALL.len()],
+    /// The seabed, when the eye has moved on to another patch of it.
+    pub new_patch: Option<Mesh>,
+    patch_centre: Option<DVec2>,
+    stones: Vec<Stone>,
+}
+
+impl Gathered {
+    /// Copies what is in view out of the simulation.
+    pub fn refill(&mut self, sim: &Sim, shot: &Shot) {
+        self.batches.iter_mut().for_each(Vec::clear);
+        let mut gatherer = Gatherer::new(&mut self.batches, sim, shot);
+        gatherer.add_submarines();
+        gatherer.add_torpedoes();
+        gatherer.add_targets();
+        if shot.look.cameras {
+            gatherer.add_cameras();
+        }
+        if let Some(height) = sim.water().get_seabed() {
+            let eye = shot.view.pose.position;
+            let centre = seabed::centre(sim.origin().xz() + eye.xz().as_dvec2());
+            if self.patch_centre.replace(centre) != Some(centre) {
+                self.new_patch = Some(seabed::patch(centre));
+                self.stones = seabed::stones(centre).collect();
+            }
+            let flat = (centre - sim.origin().xz()).as_vec2();
+            gatherer.add_seabed(vec3(flat.x, height, flat.y), &self.stones);
+        }
+    }
+}
+
+struct Gatherer<'a> {
+    batches: &'a mut [Vec<Instance>],
+    sim: &'a Sim,
+    shot: &'a Shot,
+    reach: f32,
+    /// Of the angle from the middle of the picture to a corner.
+    sin: f32,
+    cos: f32,
+    zoom: f32,
+}
+
+impl<'a> Gatherer<'a> {
+    fn new(batches: &'a mut [Vec<Instance>], sim: &'a Sim, shot: &'a Shot) -> Self {
+        let rise = rise(&shot.view);
+        let (sin, cos) = (rise * shot.view.aspect.hypot(1.0)).atan().sin_cos();
+        let reach = if shot.look.fog { VISIBILITY } else { f32::MAX };
+        // A picture up to 720 pixels high has the same detail as one of that height.
+        let zoom = 0.45 / rise * (shot.size.1 as f32 / 720.0).max(1.0);
+        Self { batches, sim, shot, reach, sin, cos, zoom }
+    }
+
+    fn add_submarines(&mut self) {
+        let sim = self.sim;
+        for submarine in sim.submarines() {
+            let Some(pose) = self.shown_pose(submarine.entity, &submarine.pose, 4.0) else {
+                continue;
+            };
+            if self.add(Shape::Hull, &pose, Vec3::ONE, 4.0) == Detail::Fine {
+                let spin = f64::from(submarine.speed.clamp(-1.0, 1.0).round());
+                let (sin, cos) = (sim.time() * 9.0 * spin).sin_cos();
+                let screw =
+                    Pose::at([0.0, 0.0, 3.55]).facing(Vec3::NEG_Z, [sin as f32, cos as f32, 0.0]);
+                self.add(Shape::Propeller, &pose.transform_pose(&screw), Vec3::ONE, 0.5);
+            }
+        }
+        for (entity, pose, fin) in &mut sim.world().query::<(Entity, &Pose, &Hydroplane)>() {
+            if let Some(pose) = self.shown_pose(entity, pose, fin.span) {
+                self.add(Shape::Hydroplane, &pose, vec3(fin.span, 1.0, fin.chord), fin.span);
+            }
+        }
+    }
+
+    fn add_torpedoes(&mut self) {
+        let sim = self.sim;
+        let mut hardpoints = sim.world().query::<(Entity, &Pose, &Hardpoint)>();
+        let loaded = hardpoints.iter().filter(|(_, _, hardpoint)| hardpoint.is_loaded());
+        let flying = sim.torpedoes().map(|torpedo| (torpedo.entity, torpedo.pose));
+        for (entity, pose) in loaded.map(|(entity, pose, _)| (entity, *pose)).chain(flying) {
+            if let Some(pose) = self.shown_pose(entity, &pose, 1.2) {
+                self.add(Shape::Torpedo, &pose, Vec3::ONE, 1.2);
+            }
+        }
+    }
+
+    fn add_targets(&mut self) {
+        let sim = self.sim;
+        let mut targets = sim.world().query::<(Entity, &Pose, &Target, Option<&Velocity>)>();
+        for (entity, pose, &Target { radius, .. }, velocity) in &mut targets {
+            let pose = self.shown_pose(entity, pose, 2.0 * radius);
+            let Some(pose) = pose.filter(|_| radius > 0.0 && sim.submarine(entity).is_none())
+            else {
+                continue;
+            };
+            let course = velocity.map(|velocity| pose.facing(velocity.linear, pose.up()));
+            match course.filter(|course| course.up().is_normalized()) {
+                Some(course) => self.add(Shape::Drone, &course, Vec3::splat(radius), 2.0 * radius),
+                None => self.add(Shape::Mine, &pose, Vec3::splat(radius), 1.3 * radius),
+            };
+        }
+    }
+
+    fn add_cameras(&mut self) {
+        let (sim, eye) = (self.sim, self.shot.view.pose.position);
+        for camera in sim.cameras() {
+            let pose = sim.pose(camera).and_then(|pose| self.shown_pose(camera, &pose, 1.0));
+            let pose = pose.filter(|pose| pose.position.distance(eye) > NEAREST_CAMERA);
+            if let Some((pose, Ok(lens))) = pose.map(|pose| (pose, sim.viewpoint(camera, 1.5))) {
+                let corner = vec3(1.5 * rise(&lens), rise(&lens), 1.0).normalize();
+                self.add(Shape::Camera, &pose, FRUSTUM_LENGTH * corner, 1.5 * FRUSTUM_LENGTH);
+            }
+        }
+    }
+
+    fn add_seabed(&mut self, middle: Vec3, stones: &[Stone]) {
+        for stone in stones {
+            let heading = [stone.heading.x, 0.0, stone.heading.y];
+            if self.can_see(middle + stone.position, stone.size.x) {
+                let pose = Pose::at(middle + stone.position).facing(heading, Vec3::Y);
+                self.add(Shape::Stone, &pose, stone.size, stone.size.x);
+            }
+        }
+        self.add(Shape::Seabed, &Pose::at(middle), Vec3::ONE, f32::INFINITY);
+    }
+
+    /// Where an entity that is now at `pose` is at the shot's instant, if it shows.
+    fn shown_pose(&self, entity: Entity, pose: &Pose, radius: f32) -> Option<Pose> {
+        let Shot { fraction, inside, .. } = *self.shot;
+        let slack = if fraction < 1.0 { STEP_REACH } else { 0.0 };
+        let is_ridden = || {
+            inside.is_some_and(|ridden| entity == ridden || self.sim.parent(entity) == Some(ridden))
+        };
+        if !self.can_see(pose.position, radius + slack) || is_ridden() {
+            return None;
+        }
+        if fraction < 1.0 { self.sim.pose_between(entity, fraction).ok() } else { Some(*pose) }
+    }
+
+    fn can_see(&self, position: Vec3, radius: f32) -> bool {
+        let eye = self.shot.view.pose;
+        let ray = position - eye.position;
+        let (distance, ahead) = (ray.length(), ray.dot(eye.forward()));
+        let aside = (distance * distance - ahead * ahead).max(0.0).sqrt();
+        distance - radius < self.reach && aside * self.cos - ahead * self.sin < radius
+    }
+
+    fn add(&mut self, shape: Shape, pose: &Pose, scale: Vec3, radius: f32) -> Detail {
+        let origin = pose.position - self.shot.view.pose.position;
+        let is_small = radius * self.zoom < COARSE_BELOW * origin.length();
+        let detail = if is_small { Detail::Coarse } else { Detail::Fine };
+        let instance = Instance { origin, forward: pose.forward(), up: pose.up(), scale };
+        self.batches[2 * shape as usize + detail as usize].push(instance);
+        detail
+    }
+}

@@ -1,0 +1,104 @@
+//! Building pipelines from the files in `shaders/`, and what all of them are told.
+
+use glam::{Vec3, vec3};
+use miniquad::{
+    BufferLayout, Pipeline, PipelineParams, RenderingBackend, ShaderMeta, ShaderSource,
+    UniformBlockLayout, UniformDesc, UniformType, VertexAttribute,
+};
+
+use super::gl::Driver;
+use crate::Viewpoint;
+
+/// In metres: the fog hides all that is further.
+pub const VISIBILITY: f32 = 140.0;
+/// In metres: the caustics repeat at this distance.
+pub const CAUSTIC_TILE: f32 = 11.0;
+/// Toward the sun.
+pub const SUN: Vec3 = Vec3::new(0.28, 0.9, -0.334);
+
+/// The graphics driver cannot do what drawing needs. The text says what that is.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct DriverError(pub(super) String);
+
+pub fn open_driver(context: &dyn RenderingBackend) -> Result<Driver, DriverError> {
+    Driver::open(context)
+        .ok_or_else(|| DriverError("drawing needs miniquad's OpenGL back end, not Metal".into()))
+}
+
+/// The uniforms of `water.glsl`, in order.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Uniforms {
+    pub view_projection: [f32; 16],
+    pub eye: Vec3,
+    pub eye_right: Vec3,
+    pub eye_up: Vec3,
+    pub eye_forward: Vec3,
+    pub screen: Vec3,
+    pub shown: Vec3,
+    pub caustic_phase: Vec3,
+}
+
+impl Uniforms {
+    /// With no fog, caustics or specular.
+    pub fn clear_water(view: &Viewpoint, (width, height): (u32, u32)) -> Self {
+        let (eye, mut from_origin) = (view.pose, *view);
+        from_origin.pose.position = Vec3::ZERO;
+        Self {
+            view_projection: (view.projection() * from_origin.view()).to_cols_array(),
+            eye: eye.position,
+            eye_right: eye.right(),
+            eye_up: eye.up(),
+            eye_forward: eye.forward(),
+            screen: vec3(width as f32, height as f32, 0.5 * height as f32 / rise(view)),
+            shown: Vec3::ZERO,
+            caustic_phase: Vec3::ZERO,
+        }
+    }
+}
+
+/// How far the top of the picture is above its middle, one metre from the eye.
+pub fn rise(view: &Viewpoint) -> f32 {
+    (view.fov_degrees.to_radians() / 2.0).tan()
+}
+
+pub struct Program<'a> {
+    /// One file holds both stages, under `VERTEX` and `FRAGMENT`. It follows `water.glsl`.
+    pub source: &'a str,
+    /// Lines that come before it: `#define`s and constants.
+    pub preamble: &'a str,
+    /// Its own `vec3` uniforms, which follow [`Uniforms`].
+    pub vectors: &'a [&'a str],
+    pub images: &'a [&'a str],
+    pub buffers: &'a [BufferLayout],
+    pub attributes: &'a [VertexAttribute],
+    pub params: PipelineParams,
+}
+
+impl Program<'_> {
+    pub fn build(self, context: &mut dyn RenderingBackend) -> Result<Pipeline, DriverError> {
+        let Self { source, preamble, .. } = self;
+        let (water, Vec3 { x, y, z }) = (include_str!("../../shaders/water.glsl"), SUN);
+        // This version and precision are the only ones that every back end takes.
+        let stage = |name: &str| {
+            format!(
+                "#version 100\n#define {name}\nprecision highp float;\n\
+                 const float VISIBILITY = {VISIBILITY:?};\n\
+                 const float CAUSTIC_TILE = {CAUSTIC_TILE:?};\n\
+                 const vec3 SUN = vec3({x:?}, {y:?}, {z:?});\n{preamble}\n{water}\n{source}"
+            )
+        };
+        let shared =
+            ["eye", "eye_right", "eye_up", "eye_forward", "screen", "shown", "caustic_phase"];
+        let vectors = shared.iter().chain(self.vectors);
+        let mut uniforms = vec![UniformDesc::new("view_projection", UniformType::Mat4)];
+        uniforms.extend(vectors.map(|name| UniformDesc::new(name, UniformType::Float3)));
+        let images = self.images.iter().map(|&name| name.to_owned()).collect();
+        let source = ShaderSource::Glsl { vertex: &stage("VERTEX"), fragment: &stage("FRAGMENT") };
+        let shader = context
+            .new_shader(source, ShaderMeta { images, uniforms: UniformBlockLayout { uniforms } })
+            .map_err(|error| DriverError(format!("the GL driver refused a shader: {error}")))?;
+        Ok(context.new_pipeline(self.buffers, self.attributes, shader, self.params))
+    }
+}

@@ -1,0 +1,225 @@
+//! Everything opaque, in one instanced draw for each shape and level of detail.
+
+use glam::{Vec2, Vec4};
+use miniquad::{
+    BufferId, BufferLayout, Comparison, CullFace, Pipeline, PipelineParams, RenderingBackend,
+    TextureId, UniformsSource, VertexAttribute, VertexFormat, VertexStep,
+};
+
+use super::gather::{Gathered, Shape};
+use super::gl::CAN_MASK_DEPTH;
+use super::mesh::Mesh;
+use super::models::{self, Detail};
+use super::seabed;
+use super::shader::{DriverError, Program, Uniforms};
+use super::shot::{Shot, Specular};
+use super::stream::{Stream, index_buffer, vertex_buffer};
+use super::textures;
+use crate::Sim;
+
+#[derive(Clone, Copy)]
+struct Model {
+    shape: Shape,
+    skin: TextureId,
+    vertices: BufferId,
+    indices: BufferId,
+    index_count: i32,
+}
+
+/// The meshes, skins and shaders.
+#[derive(Clone)]
+pub struct Models {
+    matte: Pipeline,
+    per_vertex: Pipeline,
+    sphere_mapped: Pipeline,
+    distance: Pipeline,
+    sphere_map: TextureId,
+    /// In the order of [`Gathered::batches`].
+    models: Vec<Model>,
+}
+
+/// How a shape is made.
+struct Recipe {
+    mesh: fn(Detail) -> Mesh,
+    skin: fn(Vec2) -> Vec4,
+    skin_size: usize,
+}
+
+fn recipe(shape: Shape) -> Recipe {
+    let recipe = |mesh, skin, skin_size| Recipe { mesh, skin, skin_size };
+    match shape {
+        Shape::Hull => recipe(models::hull, textures::hull, 512),
+        Shape::Hydroplane => recipe(models::hydroplane, textures::enamel, 32),
+        Shape::Propeller => recipe(models::propeller, textures::enamel, 32),
+        Shape::Torpedo => recipe(models::torpedo, textures::torpedo, 128),
+        Shape::Mine => recipe(models::mine, textures::mine, 128),
+        Shape::Drone => recipe(models::drone, textures::drone, 128),
+        Shape::Camera => recipe(models::camera, textures::enamel, 32),
+        Shape::Boulder => recipe(models::boulder, textures::crag, 256),
+        Shape::Column => recipe(models::column, textures::crag, 256),
+        Shape::Block => recipe(models::block, textures::crag, 256),
+        Shape::Stone => recipe(models::stone, textures::stone, 128),
+        Shape::Seabed => recipe(|_| seabed::patch(Default::default()), textures::sand, 512),
+    }
+}
+
+impl Models {
+    pub fn new(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
+        let mut models = Vec::new();
+        for shape in Shape::ALL {
+            let recipe = recipe(shape);
+            let skin = textures::paint(context, recipe.skin_size, recipe.skin);
+            models.extend([Detail::Fine, Detail::Coarse].map(recipe.mesh).map(|mesh| Model {
+                shape,
+                skin,
+                vertices: vertex_buffer(context, &mesh.vertices),
+                indices: index_buffer(context, &mesh.indices),
+                index_count: mesh.indices.len() as i32,
+            }));
+        }
+        Ok(Self {
+            matte: pipeline(context, "MATTE")?,
+            per_vertex: pipeline(context, "PER_VERTEX")?,
+            sphere_mapped: pipeline(context, "SPHERE_MAPPED")?,
+            distance: pipeline(context, "DISTANCE")?,
+            sphere_map: textures::paint(context, 128, textures::sphere_map),
+            models,
+        })
+    }
+
+    fn pipeline_for(&self, shape: Shape, specular: Specular) -> Pipeline {
+        match (shape, specular) {
+            (Shape::Stone | Shape::Seabed, _) => self.matte,
+            (Shape::Torpedo | Shape::Mine | Shape::Drone, Specular::Mixed | Specular::Off)
+            | (_, Specular::SphereMapped) => self.sphere_mapped,
+            _ => self.per_vertex,
+        }
+    }
+}
+
+/// The instances of one model, as uploaded.
+struct Batch {
+    buffer: BufferId,
+    count: i32,
+}
+
+/// The solids of one view.
+#[derive(Default)]
+pub struct Solids {
+    gathered: Gathered,
+    instance_streams: [Stream; 2 * Shape::ALL.len()],
+    patch_stream: Stream,
+}
+
+impl Solids {
+    pub fn gather(&mut self, sim: &Sim, shot: &Shot) {
+        self.gathered.refill(sim, shot);
+    }
+
+    pub fn upload(&mut self, context: &mut dyn RenderingBackend) {
+        if let Some(patch) = self.gathered.new_patch.take() {
+            self.patch_stream.fill(context, &patch.vertices);
+        }
+        for (stream, instances) in self.instance_streams.iter_mut().zip(&self.gathered.batches) {
+            if !instances.is_empty() {
+                stream.fill(context, instances);
+            }
+        }
+    }
+
+    pub fn draw(
+        &self,
+        context: &mut dyn RenderingBackend,
+        models: &Models,
+        uniforms: &Uniforms,
+        caustics: TextureId,
+        specular: Specular,
+    ) {
+        for (model, batch) in models.models.iter().zip(self.batches()) {
+            let Some(batch) = batch else { continue };
+            context.apply_pipeline(&models.pipeline_for(model.shape, specular));
+            self.draw_batch(
+                context,
+                model,
+                batch,
+                uniforms,
+                &[caustics, model.skin, models.sphere_map],
+            );
+        }
+    }
+
+    /// Draws the distance map.
+    pub fn draw_distances(
+        &self,
+        context: &mut dyn RenderingBackend,
+        models: &Models,
+        uniforms: &Uniforms,
+    ) {
+        context.apply_pipeline(&models.distance);
+        for (index, batch) in self.batches().enumerate() {
+            let (own, coarse) = (&models.models[index], &models.models[index | 1]);
+            // A fade needs only the rough shape of a hull, and cannot be seen against small things.
+            let model = match own.shape {
+                _ if !CAN_MASK_DEPTH => own,
+                Shape::Hull | Shape::Torpedo | Shape::Drone => coarse,
+                Shape::Stone | Shape::Camera | Shape::Propeller | Shape::Hydroplane => continue,
+                _ => own,
+            };
+            if let Some(batch) = batch {
+                self.draw_batch(context, model, batch, uniforms, &[models.sphere_map; 3]);
+            }
+        }
+    }
+
+    /// One for each model: `None` where there is nothing to draw.
+    fn batches(&self) -> impl Iterator<Item = Option<Batch>> {
+        self.gathered.batches.iter().zip(&self.instance_streams).map(|(instances, stream)| {
+            let buffer = stream.latest().filter(|_| !instances.is_empty())?;
+            Some(Batch { buffer, count: instances.len() as i32 })
+        })
+    }
+
+    fn draw_batch(
+        &self,
+        context: &mut dyn RenderingBackend,
+        model: &Model,
+        batch: Batch,
+        uniforms: &Uniforms,
+        images: &[TextureId],
+    ) {
+        let patch = self.patch_stream.latest().filter(|_| model.shape == Shape::Seabed);
+        let buffers = [patch.unwrap_or(model.vertices), batch.buffer];
+        context.apply_bindings_from_slice(&buffers, model.indices, images);
+        context.apply_uniforms(UniformsSource::table(uniforms));
+        context.draw(0, model.index_count, batch.count);
+    }
+}
+
+fn pipeline(context: &mut dyn RenderingBackend, variant: &str) -> Result<Pipeline, DriverError> {
+    use VertexFormat::{Float2, Float3};
+    let of_vertex = [("position", Float3), ("normal", Float3), ("uv", Float2), ("color", Float3)];
+    let of_instance = ["origin", "forward", "up", "scale"]
+        .map(|name| VertexAttribute::with_buffer(name, Float3, 1));
+    Program {
+        source: include_str!("../../shaders/solid.glsl"),
+        preamble: &format!("#define {variant}"),
+        vectors: &[],
+        images: &["caustic_map", "skin_map", "sphere_map"],
+        buffers: &[
+            BufferLayout::default(),
+            BufferLayout { step_func: VertexStep::PerInstance, ..Default::default() },
+        ],
+        attributes: &[
+            of_vertex.map(|(name, format)| VertexAttribute::new(name, format)),
+            of_instance,
+        ]
+        .concat(),
+        params: PipelineParams {
+            cull_face: CullFace::Back,
+            depth_test: Comparison::Less,
+            depth_write: true,
+            ..Default::default()
+        },
+    }
+    .build(context)
+}
