@@ -97,9 +97,13 @@ impl WholeState<'_> {
         };
         let camera_serial =
             |entity| cameras.and_then(|all| Some(all.store.cold[all.store.slot(entity)?].serial));
-        let mut is_camera = std::collections::HashSet::new();
-        for table in self.tables.iter().filter(|table| table.has::<IsCamera>()) {
-            is_camera.extend(table.entities.iter().filter(|_| !attachments.is_empty()).copied());
+        // A snapshot of gameplay has no cameras, so a root is taken for one unless it is known not to be.
+        let mut is_gameplay = vec![false; self.tables.ids_ever_used as usize];
+        for table in self.tables.iter().filter(|table| !table.has::<IsCamera>()) {
+            for entity in table.entities.iter().filter(|_| !attachments.is_empty()) {
+                is_gameplay.resize(is_gameplay.len().max(entity.id() as usize + 1), false);
+                is_gameplay[entity.id() as usize] = true;
+            }
         }
         for table in self.tables.iter() {
             let entities = table.entities.iter().copied();
@@ -118,7 +122,7 @@ impl WholeState<'_> {
             } else if table.has::<IsAttached>() {
                 for entity in entities {
                     let joint = attachments.slot(entity).map(|slot| &attachments.hot[slot]);
-                    let is_on_camera = joint.is_some_and(|joint| is_camera.contains(&joint.root));
+                    let is_on_camera = joint.is_some_and(|joint| is_gameplay.get(joint.root.id() as usize) != Some(&true));
                     let part = if is_on_camera { Part::Cameras } else { Part::Gameplay };
                     ranked.push(Ranked {
                         part,

@@ -46,9 +46,10 @@ impl Identities {
         self.0.get(entity.id() as usize).copied()?.filter(|known| known.entity == entity)
     }
 
-    /// Entities that are gone are all alike.
-    pub(super) fn key(&self, entity: Entity) -> u64 {
-        self.get(entity).map_or(0, |identity| identity.key)
+    /// To a part, the entities that are gone are all alike. To gameplay, so are those of other parts.
+    pub(super) fn key(&self, entity: Entity, seen_from: Part) -> u64 {
+        let is_told_apart = |it: &Identity| seen_from != Part::Gameplay || it.part == Part::Gameplay;
+        self.get(entity).filter(is_told_apart).map_or(0, |identity| identity.key)
     }
 }
 
@@ -119,7 +120,7 @@ impl Visitor for Hasher<'_> {
 
     fn entity(&mut self, entity: Entity) {
         let hash = &mut self.running[self.part as usize];
-        *hash = combine(*hash, self.identities.key(entity));
+        *hash = combine(*hash, self.identities.key(entity, self.part));
     }
 
     fn item(&mut self, owner: Option<Entity>, branch: Branch<'_>) {

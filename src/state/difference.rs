@@ -93,7 +93,7 @@ pub(crate) fn first_difference(states: [(&Identities, Branch<'_>); 2]) -> Option
 
 impl Lister<'_> {
     fn add(&mut self, absorb: impl FnOnce(u64) -> u64) {
-        let owner = self.owner.map_or(0, |owner| self.identities.key(owner));
+        let owner = self.owner.map_or(0, |owner| self.identities.key(owner, self.part));
         let place = FieldKey { part: self.part, owner, path: self.paths.at };
         let Listing { entries, index } = &mut self.listing;
         let at = *index.entry(place).or_insert_with(|| {
@@ -126,7 +126,7 @@ impl Visitor for Lister<'_> {
     }
 
     fn entity(&mut self, entity: Entity) {
-        let key = self.identities.key(entity);
+        let key = self.identities.key(entity, self.part);
         self.add(|hash| combine(hash, key));
     }
 

@@ -64,7 +64,7 @@ pub fn check_saved_header(start: &[u8], file_length: u64) -> Result<()> {
     if start.is_empty() {
         return refuse("is empty");
     } else if !start.starts_with(MARK) && !MARK.starts_with(start) {
-        return match start.get(1..9).or(start.get(..8)) == Some(&MARK[1..9]) {
+        return match start.windows(8).take(8).any(|name| *name == MARK[1..9]) {
             true => refuse("has been altered, as by a transfer or an editor that took it for text"),
             false => refuse("is not a run that Wakeline saved"),
         };

@@ -3,12 +3,16 @@
 mod bubbles;
 mod cameras;
 mod held_counts;
+mod motion;
 mod packing;
 mod properties;
 mod reference;
 mod same_bits;
+#[cfg(feature = "save")]
+mod saved;
 mod scene_errors;
 mod scenes;
+mod snapshots;
 mod submarines;
 mod support;
 mod torpedoes;

@@ -147,6 +147,30 @@ fn replay(calls: &[Call], simd: Simd) -> u64 {
     sim.checksum()
 }
 
+#[derive(Clone, Hash)]
+struct Score(usize);
+
+/// What a call returned, the events and the checksum after it.
+type Outcome = (Option<Option<Entity>>, Vec<Event>, Checksums);
+
+/// Makes the calls, with a component of the user's on some of what they make.
+fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcome> {
+    let perform_one = |call: &Call| {
+        let made = make(sim, known, call).ok();
+        known.extend(made.flatten());
+        if let Some(entity) = made.flatten().filter(|_| call.1[0].is_multiple_of(3)) {
+            sim.world_mut().insert_one(entity, Score(call.1[1])).unwrap();
+        }
+        (made, sim.events().to_vec(), sim.checksums())
+    };
+    calls.iter().map(perform_one).collect()
+}
+
+fn calls() -> impl Strategy<Value = Vec<Call>> {
+    let call = (0_u8..34, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
+    proptest::collection::vec(call, 1..50)
+}
+
 /// A table of a scene file, with random values for some of its keys.
 fn table() -> impl Strategy<Value = String> {
     let tables = [
@@ -199,6 +223,40 @@ proptest! {
         for (threads, simd) in (1..).zip(Simd::available().skip(1)) {
             prop_assert_eq!(on_threads(threads, || replay(&calls, simd)), expected, "{}", simd);
         }
+    }
+
+    #[test]
+    fn a_restore_and_the_same_calls_give_the_same_bits_entities_and_events(before in calls(), after in calls(), detour in calls()) {
+        let mut sim = Sim::builder().max_bubbles(1500).build().unwrap();
+        sim.register::<Score>().hashed();
+        let (mut known, mut snapshot) = (vec![body(&mut sim, Vec3::ZERO, Vec3::X)], Snapshot::new());
+        perform(&mut sim, &mut known, &before);
+        sim.snapshot(&mut snapshot).unwrap();
+        let expected = perform(&mut sim, &mut known.clone(), &after);
+        sim.restore(&snapshot).unwrap();
+        perform(&mut sim, &mut known.clone(), &detour);
+        sim.restore(&snapshot).unwrap();
+        sim.set_simd(Simd::Scalar).unwrap();
+        prop_assert_eq!(on_threads(3, || perform(&mut sim, &mut known, &after)), expected);
+    }
+
+    #[test]
+    fn random_rollbacks_of_gameplay_keep_the_simulation_sound(before in calls(), after in calls(), detour in calls()) {
+        let mut sim = Sim::builder().max_bubbles(1500).build().unwrap();
+        sim.register::<Score>().hashed();
+        let (mut known, mut snapshot) = (vec![body(&mut sim, Vec3::ZERO, Vec3::X)], Snapshot::new());
+        perform(&mut sim, &mut known, &before);
+        sim.snapshot_gameplay(&mut snapshot).unwrap();
+        perform(&mut sim, &mut known, &detour);
+        // Only clearing the world can give a camera the id of something in the snapshot.
+        if sim.restore(&snapshot).is_err() {
+            prop_assert!(detour.iter().any(|call| call.0 == 19));
+        }
+        perform(&mut sim, &mut known, &after);
+        sim.step(FRAME).unwrap();
+        let emitters = sim.world().query::<&IsEmitter>().iter().count();
+        prop_assert_eq!((sim.stats().emitters, sim.emitters().count()), (emitters, emitters));
+        prop_assert!(sim.emitters().all(|emitter| sim.world().contains(emitter.parent)));
     }
 
     #[test]

@@ -250,3 +250,42 @@ fn the_cameras_that_a_load_adds_stand_apart_and_the_scenes_own_stay_put() {
     let cells: std::collections::HashSet<_> = many.sim().cameras().map(cell).collect();
     assert!(cells.len() > 180, "{}", cells.len());
 }
+
+#[test]
+fn what_is_made_after_a_shift_of_origin_is_made_in_the_new_coordinates() {
+    let mut stage = start(
+        "torpedo = [{ replace = true, lifetime = 1, thrust = 0 }]
+         body = [{ count = 'cameras' }]
+         camera = [{ view = 'fixed' }]
+         action = [{ at = 0.1, do = 'shift_origin', by = [1000, 0, 0] }]",
+    );
+    (0..90).for_each(|_| stage.step(FRAME).unwrap());
+    stage.set_load(Load::default().torpedoes(3).cameras(3)).unwrap();
+    let mut poses = stage.sim().world().query::<&Pose>();
+    assert_eq!(poses.iter().map(|pose| pose.position.x).collect::<Vec<_>>(), [-1000.0; 9]);
+}
+
+#[test]
+fn a_held_count_recovers_from_whatever_took_from_it() {
+    let text = "torpedo = [{ name = 't', count = 100, lifetime = 2 }]
+                camera = [{ name = 'c', view = 'fixed', count = 2 }]
+                action = [{ at = 1, do = 'despawn', on = 't#1' }, { at = 1, do = 'despawn', on = 'c#1' }]";
+    let held = play(&Scene::parse(text).unwrap(), Load::default().torpedoes(10).cameras(2), 5.0);
+    assert_eq!((held.sim().stats().torpedoes, held.sim().stats().cameras), (10, 2));
+
+    let mut spent = play(&Scene::parse(text).unwrap(), Load::default(), 3.0);
+    assert_eq!(spent.sim().stats().torpedoes, 0);
+    spent.set_load(Load::default().torpedoes(150)).unwrap();
+    assert_eq!(spent.sim().stats().torpedoes, 150);
+}
+
+#[test]
+fn the_greatest_velocity_is_accepted_however_it_is_turned() {
+    let mut stage = start(
+        "body = [{ name = 'b', velocity = [1e6, 0, 0] },
+                 { count = 50, velocity = [1e6, 0, 1e6], heading_spread = 3 }]
+         torpedo = [{ count = 50, velocity = [1e6, 0, 1e6], heading_spread = 3 }]",
+    );
+    stage.step(0.5).unwrap();
+    assert_eq!(place(&stage, "b").x, 5e5);
+}

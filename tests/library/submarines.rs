@@ -124,3 +124,45 @@ fn the_autopilot_cruises_in_open_water_near_the_origin_and_fires() {
     }
     assert_close(launches as f64, 40.0 * 1800.0 / 8.0, 120.0);
 }
+
+#[test]
+fn the_rate_of_fire_does_not_depend_on_the_steps() {
+    for (hz, reload) in
+        [(20.0, 0.0), (30.0, 0.0), (60.0, 0.0), (144.0, 0.0), (4.0, 0.0), (37.0, 0.19)]
+    {
+        let mut sim = Sim::new();
+        let weapon = wakeline::Torpedo::default().trail(None).lifetime(1.0);
+        let submarine = Submarine::default().autopilot(true).fire_interval(0.1).reload(reload);
+        sim.add_submarine(submarine.wake(None).torpedo(weapon)).unwrap();
+        // What comes due within the last step is fired as the next begins.
+        let launches = count(&run(&mut sim, 60.0 + 1.0 / hz, hz), "launch");
+        assert_close(launches as f64, 600.0, 1.0);
+    }
+}
+
+#[test]
+fn a_cleared_world_leaves_no_reload_to_a_new_submarine() {
+    let mut sim = Sim::new();
+    for reload in [1.0, 5.0] {
+        sim.world_mut().clear();
+        let submarine = sim.add_submarine(Submarine::default().reload(reload)).unwrap();
+        sim.fire(submarine).unwrap().unwrap();
+    }
+    for (seconds, loaded) in [(4.9, 1), (0.1, 2)] {
+        run(&mut sim, seconds, 10.0);
+        let mut hardpoints = sim.world().query::<&Hardpoint>();
+        assert_eq!(hardpoints.iter().filter(|hardpoint| hardpoint.is_loaded()).count(), loaded);
+    }
+}
+
+#[test]
+fn definitions_read_back_what_was_set() {
+    let weapon = wakeline::Torpedo::default().thrust(9.0).trail(None);
+    let submarine = Submarine::default().roam(50.0).nozzles([Vec3::Z]).torpedo(weapon);
+    assert_eq!((submarine.get_roam(), submarine.get_nozzles()), (50.0, &[Vec3::Z][..]));
+    assert_eq!(
+        (submarine.get_torpedo().get_thrust(), submarine.get_torpedo().get_trail()),
+        (9.0, None)
+    );
+    assert_eq!(submarine.get_wake(), Some(&Submarine::default_wake()));
+}

@@ -145,3 +145,17 @@ fn the_broad_phase_finds_what_testing_every_pair_finds_at_a_fraction_of_the_cost
     );
     assert!(hits > 100 && sim.stats().hit_candidates < 5 * 3000, "{hits} {:?}", sim.stats());
 }
+
+#[test]
+fn a_new_sighting_line_steers_a_torpedo_in_flight() {
+    let mut sim = Sim::new();
+    let torpedo = sim.launch(Torpedo::default().trail(None)).unwrap();
+    sim.step(2.0).unwrap();
+    let line = Pose::at([5.0, 3.0, 0.0]);
+    sim.set_sight(torpedo, line).unwrap();
+    assert_eq!(sim.torpedo(torpedo).unwrap().sight, line);
+    sim.step(27.0).unwrap();
+    assert_near(position(&sim, torpedo).with_z(0.0), line.position, 0.5);
+    sim.step(2.0).unwrap();
+    assert!(sim.set_sight(torpedo, line).unwrap_err().to_string().starts_with("`torpedo`"));
+}

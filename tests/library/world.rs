@@ -245,3 +245,80 @@ fn a_teleport_moves_just_the_cameras_that_follow_it_now() {
     sim.teleport(ship, Pose::at(5.0 * Vec3::X)).unwrap();
     assert_eq!([loyal, fickle, late].map(|camera| position(&sim, camera).x), [5.0, 1.0, 5.0]);
 }
+
+#[test]
+fn a_chain_built_tail_first_is_in_place_at_once_and_refuses_a_cycle() {
+    let mut sim = Sim::new();
+    let links: Vec<_> = (0..20_000).map(|_| body(&mut sim, Vec3::ZERO, Vec3::ZERO)).collect();
+    links.iter().for_each(|&link| _ = sim.add_emitter(link, inert(0.0)).unwrap());
+    let (tip, root) = (links[0], body(&mut sim, Vec3::ZERO, [4.0, 0.0, 0.0]));
+    let jet = sim.add_emitter(tip, inert(4.0)).unwrap();
+    let camera = sim.add_camera(Camera::chase(tip)).unwrap();
+    for (&child, &parent) in links.iter().zip(links[1..].iter().chain([&root])) {
+        sim.attach(child, parent, Pose::at(Vec3::Y)).unwrap();
+    }
+    assert_eq!(position(&sim, jet), vec3(0.0, 20_000.0, 0.0));
+    assert_eq!(sim.velocity(tip), Some(vec3(4.0, 0.0, 0.0)));
+    assert_eq!(sim.attach(root, jet, Pose::default()), Err(Error::Cycle));
+    sim.step(0.25).unwrap();
+    assert_eq!(youngest_first(&sim)[0].position, vec3(1.0, 20_000.0, 0.0));
+    assert_close(position(&sim, camera).y, 20_002.0, 0.01);
+
+    links.iter().rev().for_each(|&link| sim.detach(link).unwrap());
+    sim.step(0.25).unwrap();
+    assert_eq!(
+        (position(&sim, tip), sim.velocity(tip)),
+        (vec3(1.0, 20_000.0, 0.0), Some(Vec3::ZERO))
+    );
+}
+
+#[test]
+fn thousands_with_components_of_the_users_keep_their_poses_and_their_results() {
+    struct Squadron;
+    let [tidy, mixed] = [false, true].map(|is_mixed| {
+        let mut sim = Sim::new();
+        for frame in 0..40_u16 {
+            for index in 0..150_u16 {
+                let start = Pose::at([index.into(), frame.into(), 0.0]);
+                let lifetime = 0.1 + f32::from(index * 7 % 50) / 100.0;
+                let torpedo =
+                    sim.launch(Torpedo::new(start).lifetime(lifetime).trail(None)).unwrap();
+                let camera =
+                    (index % 9 == 0).then(|| sim.add_camera(Camera::chase(torpedo)).unwrap());
+                for entity in camera.into_iter().chain([torpedo]).filter(|_| is_mixed) {
+                    match (index + frame) % 5 {
+                        0 | 1 => sim.world_mut().insert_one(entity, Squadron).unwrap(),
+                        2 => sim.world_mut().insert_one(entity, index).unwrap(),
+                        _ => {}
+                    }
+                }
+            }
+            sim.step(FRAME).unwrap();
+            assert!(sim.torpedoes().all(|state| sim.pose(state.entity) == Some(state.pose)));
+            assert!(
+                sim.cameras().all(|at| sim.pose(at) == Some(sim.viewpoint(at, 1.0).unwrap().pose))
+            );
+        }
+        let marked = sim.world().query::<&Squadron>().with::<&wakeline::IsTorpedo>().iter().count();
+        assert_eq!(marked > 500, is_mixed);
+        (sim.checksums(), sim.events().to_vec())
+    });
+    assert_eq!(tidy, mixed);
+}
+
+#[test]
+fn what_rode_on_an_entity_that_the_user_despawned_goes_though_its_id_is_used_again() {
+    for steps_first in [0.0, 1.0] {
+        let mut sim = Sim::new();
+        let (own, torpedo) =
+            (sim.world_mut().spawn((Pose::default(),)), sim.launch(Torpedo::default()));
+        sim.add_emitter(own, Emitter::new(1.0)).unwrap();
+        run(&mut sim, steps_first, 1.0);
+        for (gone, emitters_left) in [(torpedo.unwrap(), 1), (own, 0)] {
+            sim.world_mut().despawn(gone).unwrap();
+            assert_eq!(sim.launch(Torpedo::default().trail(None)).unwrap().id(), gone.id());
+            sim.step(0.0).unwrap();
+            assert_eq!(sim.stats().emitters, emitters_left);
+        }
+    }
+}

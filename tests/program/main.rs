@@ -21,6 +21,7 @@ mod pictures;
 mod pixels;
 mod profile;
 mod run;
+mod saved;
 mod stored;
 mod support;
 #[cfg(target_os = "linux")]
