@@ -1,31 +1,15 @@
-//! What a game's loop adds to a step, as ratios: the entrants of a contest take short turns, so that a
-//! machine whose speed drifts treats all alike. An argument picks the contests that have it in their name.
+//! What a game's loop, homing and directing add to a step. An argument picks contests by name.
 
+mod hunters;
 mod steady;
+mod turns;
 
-use std::time::{Duration, Instant};
-
+use hunters::{LOCKED, hunters};
 use steady::{FRAME, steady, stepper};
+use turns::{Contest, Frame as Work, entrant};
 use wakeline::glam::Vec3;
 use wakeline::hecs::Entity;
-use wakeline::{Camera, EventKind, Load, Pose, Sim, StageSnapshot};
-
-const ROUNDS: usize = 15;
-const TURN: Duration = Duration::from_millis(60);
-
-type Work = Box<dyn FnMut()>;
-
-struct Entrant {
-    name: &'static str,
-    prepare: fn() -> Work,
-}
-
-struct Contest {
-    name: &'static str,
-    threads: usize,
-    /// The first is the yardstick.
-    entrants: Vec<Entrant>,
-}
+use wakeline::{Camera, EventKind, Load, Pose, Sim, Stage, StageSnapshot};
 
 /// A component of the user's.
 struct Squadron(#[expect(dead_code)] u32);
@@ -85,7 +69,7 @@ const FLEET: &str = "
     submarine = [{ count = 1000, pilot = 'auto', scatter = [400, 40, 400], radius = 1.5 }]
     torpedo = [{ count = 10_000, replace = true, position = [0, 200, 0], scatter = [400, 40, 400] }]";
 
-fn fleet(bubbles: usize) -> wakeline::Stage {
+fn fleet(bubbles: usize) -> Stage {
     steady(FLEET, Load::default().torpedoes(10_000).bubbles(bubbles))
 }
 
@@ -110,86 +94,89 @@ fn restores(bubbles: usize) -> Work {
     })
 }
 
-fn steps(mut stage: wakeline::Stage) -> Work {
-    Box::new(move || stage.step(FRAME).unwrap())
-}
+const LINE: &str = "guidance = 'line'";
+/// Every target is of their own team.
+const AMONG_FRIENDS: &str = "guidance = 'homing', team = 1";
+/// There are targets in range on all sides, and seldom one in so narrow a cone.
+const PEERING: &str = "guidance = 'homing', seeker_degrees = 0.1";
+/// Few come this near to a target.
+const SHORT_SIGHTED: &str = "guidance = 'homing', seeker_range = 5";
 
-fn contests() -> Vec<Contest> {
-    let entrant = |name, prepare| Entrant { name, prepare };
-    let contest = |name, threads, entrants| Contest { name, threads, entrants };
-    vec![
-        contest(
-            "100k torpedoes",
-            2,
-            vec![
-                entrant("salvo", || Box::new(stepper("salvo", salvo()))),
-                entrant("in a game", torpedoes_of_a_game),
-            ],
-        ),
-        contest(
-            "10k cameras",
-            1,
-            vec![
-                entrant("escort", || Box::new(stepper("escort", Load::default().cameras(10_000)))),
-                entrant("in a game", cameras_of_a_game),
-            ],
-        ),
-        contest(
-            "rollback, no effects",
-            2,
-            vec![
-                entrant("step", || steps(fleet(0))),
-                entrant("snapshot", || snapshots(0)),
-                entrant("restore", || restores(0)),
-            ],
-        ),
-        contest(
-            "rollback, trails and wakes",
-            2,
-            vec![
-                entrant("step, 100k bubbles", || steps(fleet(100_000))),
-                entrant("snapshot", || snapshots(100_000)),
-                entrant("restore", || restores(100_000)),
-            ],
-        ),
-    ]
-}
-
-fn sorted(mut values: Vec<f64>) -> Vec<f64> {
-    values.sort_by(f64::total_cmp);
-    values
-}
-
-/// The median milliseconds in a turn, but for its first third, which refills the caches.
-fn take_turn(work: &mut Work) -> f64 {
-    let (turn, mut times) = (Instant::now(), Vec::new());
-    while turn.elapsed() < TURN || times.len() < 6 {
-        let start = Instant::now();
-        work();
-        times.push(start.elapsed().as_secs_f64() * 1e3);
+/// `tenths` of 10k cameras among 1,000 solids, at one density, with a jolt in each tenth every 2 s.
+fn directors(tenths: usize, keys: &str) -> impl FnMut() + Send + use<> {
+    let half = 200.0 * (tenths as f32 / 10.0).sqrt();
+    // The ships turn back before they leave the solids behind.
+    let scene = format!(
+        "body = [{{ name = 'ship', count = 'cameras', velocity = [0, 0, -8], heading_spread = 3.14, scatter = [{half}, 40, {half}] }},
+                 {{ count = {0}, solid = {{ sphere = 2 }}, scatter = [{half}, 40, {half}] }},
+                 {{ count = {0}, solid = {{ box = [1, 2, 1] }}, scatter = [{half}, 40, {half}] }}]
+         camera = [{{ target = 'ship', count = {1}, {keys} }}]",
+        50 * tenths,
+        1000 * tenths
+    );
+    let (mut stage, mut frame, mut jolts) = (steady(&scene, Load::default()), 0, 0_u32);
+    move || {
+        frame += 1;
+        if frame % 240 == 0 {
+            let velocities = stage.sim_mut().world_mut().query_mut::<&mut wakeline::Velocity>();
+            velocities.into_iter().for_each(|velocity| velocity.linear *= -1.0);
+        }
+        while (jolts as usize) < frame * tenths / 120 {
+            jolts += 1;
+            let [x, z] = [0.618, 0.414].map(|turn: f64| (f64::from(jolts) * turn).fract() as f32);
+            stage.sim_mut().jolt((Vec3::new(x, 0.5, z) * 2.0 - 1.0) * half, 1.0).unwrap();
+        }
+        stage.step(FRAME).unwrap();
     }
-    let times = sorted(times.split_off(times.len() / 3));
-    times[times.len() / 2]
+}
+
+const PLAIN: &str = "view = 'chase'";
+const DIRECTED: &str = "avoid = 0.4, look_ahead = 0.3, shake = 1";
+
+fn steps(mut stage: Stage) -> impl FnMut() + Send {
+    move || stage.step(FRAME).unwrap()
 }
 
 fn main() {
-    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    for contest in contests().into_iter().filter(|contest| contest.name.contains(&wanted)) {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(contest.threads).build().unwrap();
-        let rounds: Vec<Vec<f64>> = pool.install(|| {
-            let mut all: Vec<Work> = contest.entrants.iter().map(|one| (one.prepare)()).collect();
-            (0..ROUNDS).map(|_| all.iter_mut().map(take_turn).collect()).collect()
-        });
-        println!("\n{:<32} {:>9} {:>8}  range", contest.name, "p50 ms", "ratio");
-        for (index, Entrant { name, .. }) in contest.entrants.iter().enumerate() {
-            let times = sorted(rounds.iter().map(|round| round[index]).collect());
-            let ratios = sorted(rounds.iter().map(|round| round[index] / round[0]).collect());
-            let (time, ratio) = (times[ROUNDS / 2], ratios[ROUNDS / 2]);
-            println!(
-                "{name:<32} {time:>9.3} {ratio:>7.2}x  {:.2}-{:.2}",
-                ratios[0],
-                ratios[ROUNDS - 1]
-            );
-        }
-    }
+    let contest = |name: &str, threads, entrants| Contest { name: name.into(), threads, entrants };
+    let rollback = |bubbles: usize| {
+        vec![
+            entrant("step", move || steps(fleet(bubbles))),
+            entrant("snapshot", move || snapshots(bubbles)),
+            entrant("restore", move || restores(bubbles)),
+        ]
+    };
+    let torpedoes = vec![
+        entrant("salvo", || stepper("salvo", salvo())),
+        entrant("in a game", torpedoes_of_a_game),
+    ];
+    let cameras = vec![
+        entrant("escort", || stepper("escort", Load::default().cameras(10_000))),
+        entrant("in a game", cameras_of_a_game),
+    ];
+    let homing = vec![
+        entrant("line guidance", || hunters(10, LINE)),
+        entrant("locked", || hunters(10, LOCKED)),
+        entrant("searching among friends", || hunters(10, AMONG_FRIENDS)),
+        entrant("searching, short range", || hunters(10, SHORT_SIGHTED)),
+        entrant("searching, narrow cone", || hunters(10, PEERING)),
+    ];
+    let directing = vec![
+        entrant("plain", || directors(10, PLAIN)),
+        entrant("avoid, look ahead, shake", || directors(10, DIRECTED)),
+        entrant("ten times that", || directors(100, DIRECTED)),
+    ];
+    let tenfold = |keys: &'static str| {
+        vec![entrant("100k", move || hunters(10, keys)), entrant("1M", move || hunters(100, keys))]
+    };
+    turns::run(vec![
+        contest("game: 100k torpedoes", 2, torpedoes),
+        contest("game: 10k cameras", 1, cameras),
+        contest("rollback: no effects", 2, rollback(0)),
+        contest("rollback: trails and wakes", 2, rollback(100_000)),
+        contest("homing: 100k among 10,000", 2, homing),
+        contest("directing: 10k among 1,000", 1, directing),
+        contest("tenfold: locked", 2, tenfold(LOCKED)),
+        contest("tenfold: searching", 2, tenfold(SHORT_SIGHTED)),
+    ]);
 }

@@ -75,6 +75,22 @@ impl Attachments {
         block.local.get(lane)
     }
 
+    /// The top of an entity's chain: itself, if it is not attached.
+    pub fn root(&self, entity: Entity) -> Entity {
+        self.store.slot(entity).map_or(entity, |slot| self.store.hot[slot].root)
+    }
+
+    /// Whether `rider` is attached to `carrier`, directly or through others.
+    pub fn rides_on(&self, rider: Entity, carrier: Entity) -> bool {
+        let parent =
+            |entity: &Entity| self.store.slot(*entity).map(|slot| self.store.hot[slot].parent);
+        let mut above = std::iter::successors(parent(&rider), parent);
+        let root = self.root(rider);
+        root == self.root(carrier)
+            && rider != carrier
+            && (root == carrier || above.any(|at| at == carrier))
+    }
+
     pub fn has_root_among(&self, is_wanted: impl Fn(Entity) -> bool) -> bool {
         self.store.hot.iter().any(|joint| is_wanted(joint.root))
     }

@@ -34,18 +34,26 @@ impl Velocity {
     }
 }
 
-/// Makes an entity with a [`Pose`] a sphere that torpedoes hit.
+/// Makes an entity with a [`Pose`] a sphere that torpedoes hunt and hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Target {
     /// In metres. Torpedoes pass through a target of radius 0.
     pub radius: f32,
+    /// Seekers and fuses pass over their own team. 0 is no team.
+    pub team: u16,
 }
 
 impl Target {
     /// A sphere with this radius in metres.
     pub fn new(radius: f32) -> Self {
-        Self { radius }
+        Self { radius, team: 0 }
+    }
+
+    /// Puts it on a team.
+    #[must_use]
+    pub fn team(self, team: u16) -> Self {
+        Self { team, ..self }
     }
 }
 
@@ -74,7 +82,7 @@ pub struct Hydroplane {
 }
 
 state!(Velocity { linear, residual });
-state!(Target { radius });
+state!(Target { radius, team });
 state!(Hardpoint { is_loaded });
 state!(Hydroplane { span, chord });
 

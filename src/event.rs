@@ -27,7 +27,7 @@ pub enum EventKind {
         /// What fired it.
         launcher: Option<Entity>,
     },
-    /// A torpedo ended on a [`Target`](crate::Target).
+    /// A torpedo ended on a [`Target`](crate::Target) or a [`Solid`](crate::Solid).
     #[non_exhaustive]
     Hit {
         /// The torpedo.
@@ -53,6 +53,22 @@ pub enum EventKind {
         /// Where it was.
         position: Vec3,
     },
+    /// A homing torpedo locked on a target, which it was given or found.
+    #[non_exhaustive]
+    Lock {
+        /// The torpedo.
+        torpedo: Entity,
+        /// What it now hunts.
+        target: Entity,
+    },
+    /// A homing torpedo's target is gone, or has been taken from it.
+    #[non_exhaustive]
+    LockLost {
+        /// The torpedo.
+        torpedo: Entity,
+        /// What it hunted.
+        target: Entity,
+    },
     /// A camera's target is gone. The camera holds its last goal.
     #[non_exhaustive]
     TargetLost {
@@ -67,19 +83,22 @@ pub enum EventKind {
     BadComponent {
         /// The entity.
         entity: Entity,
-        /// `Pose`, `Velocity` or `Target`.
+        /// Such as `Pose`, `Velocity`, `Target` or `Solid`.
         component: &'static str,
     },
 }
 
 impl EventKind {
-    /// The name in reports: `launch`, `hit`, `grounded`, `expired`, `target_lost`, `bad_component`.
+    /// The name in reports: `launch`, `hit`, `grounded`, `expired`, `lock`, `lock_lost`,
+    /// `target_lost` or `bad_component`.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Launch { .. } => "launch",
             Self::Hit { .. } => "hit",
             Self::Grounded { .. } => "grounded",
             Self::Expired { .. } => "expired",
+            Self::Lock { .. } => "lock",
+            Self::LockLost { .. } => "lock_lost",
             Self::TargetLost { .. } => "target_lost",
             Self::BadComponent { .. } => "bad_component",
         }
@@ -94,10 +113,12 @@ state_enum!(EventKind {
     Expired { torpedo, position } = 3,
     TargetLost { camera, target } = 4,
     BadComponent { entity, component } = 5,
+    Lock { torpedo, target } = 6,
+    LockLost { torpedo, target } = 7,
 });
 
 /// What `BadComponent` can name. Saved files hold a place in this list, so add only to its end.
-const COMPONENT_NAMES: &[&str] = &["Pose", "Velocity", "Target"];
+const COMPONENT_NAMES: &[&str] = &["Pose", "Velocity", "Target", "Solid"];
 
 /// The name of a component.
 impl State for &'static str {

@@ -35,9 +35,9 @@
 //!
 //! # Features
 //!
-//! With `default-features = false` you get this core alone. `scene` adds scene files, `render`
-//! the module of that name, `program` (the default) the `wakeline` program, and `gamepad` a gamepad
-//! for its demo.
+//! With `default-features = false` you get this core alone. `scene` adds scene files, `save` saved
+//! runs, `mint` conversions for other maths crates, `render` the module of that name, `program`
+//! (the default) the `wakeline` program, and `gamepad` a gamepad for its demo.
 //!
 //! `profiling` sends each step, its phases and tasks, and each packing to the crate of that name.
 //! Turn on one of that crate's back ends, and they show in your own Tracy or puffin.
@@ -57,6 +57,8 @@ mod error;
 mod event;
 mod lanes;
 pub mod limits;
+mod nearby;
+mod obstacles;
 mod pose;
 mod random;
 #[cfg(feature = "render")]
@@ -65,6 +67,7 @@ pub mod render;
 mod scene;
 mod scopes;
 mod sim;
+mod solid;
 mod state;
 mod store;
 mod submarine;
@@ -82,8 +85,8 @@ pub use component::{
     Velocity,
 };
 pub use definition::{
-    Body, Camera, Controls, Emitter, Follow, Integrator, OffsetSpace, Submarine, Torpedo, View,
-    Water, WhenFull,
+    Body, Camera, Controls, Emitter, Follow, Guidance, Integrator, OffsetSpace, Submarine, Torpedo,
+    View, Water, WhenFull,
 };
 pub use error::{Error, Result};
 pub use event::{Event, EventKind};
@@ -94,6 +97,7 @@ pub use scene::{Estimate, Load, Scene, SceneError, Stage, StageSnapshot};
 pub use sim::{
     EmitterState, Registration, Sim, SimBuilder, Snapshot, Stats, SubmarineState, TorpedoState,
 };
+pub use solid::Solid;
 #[cfg(feature = "save")]
 pub use state::file::check_saved_header;
 pub use state::{Checksums, Difference, Part};
@@ -104,3 +108,7 @@ pub use {glam, hecs};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/games.md")]
+struct InAGame;

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
+use super::direction::Direction;
 use crate::definition::{Camera, Follow, Integrator, OffsetSpace, View};
 use crate::lanes::{Column, Column3};
 use crate::state::columns;
@@ -28,6 +29,8 @@ pub(super) mod mode {
     pub const DAMPED: u32 = 1 << 10;
     pub const EULER: u32 = 1 << 11;
     pub const BOUNDED: u32 = 1 << 12;
+    /// It uses [`Direction`](super::Direction).
+    pub const DIRECTED: u32 = 1 << 13;
     /// Keeps the column's values normal floats.
     pub const NORMAL: u32 = 1 << 30;
 }
@@ -77,17 +80,26 @@ pub(crate) struct CameraBlock {
     pub damping: Column,
     pub orbit: Orbit,
     pub bounds: [Column3; 2],
+    pub direction: Direction,
 }
 
 columns!(Orbit { angle, rate, range, rise });
 columns!(CameraBlock {
-    pose, velocity, goal, offset, look_at, mode, rolling, stiffness, damping, orbit, bounds
+    pose, velocity, goal, offset, look_at, mode, rolling, stiffness, damping, orbit, bounds, direction
 } unhashed { last_pose } cached { gains });
 
 impl CameraBlock {
     /// Writes a camera's settings, and leaves its motion. `anchor` is where the fixed view stays.
-    pub(super) fn configure(&mut self, lane: usize, camera: &Camera, anchor: Vec3) {
+    pub(super) fn configure(
+        &mut self,
+        lane: usize,
+        camera: &Camera,
+        anchor: Vec3,
+        is_blending: bool,
+    ) {
         use mode::*;
+        let is_directed = is_blending || camera.is_directed();
+        self.direct(lane, is_directed.then_some(camera));
         let (view, offset) = match camera.view {
             View::Chase => (0, camera.offset.unwrap_or(Vec3::new(0.0, 2.0, 8.0))),
             View::Fixed => (ANCHORED | LEVEL, anchor),
@@ -106,12 +118,14 @@ impl CameraBlock {
             (WORLD_OFFSET | WORLD_LOOK_AT, camera.offset_space == OffsetSpace::World),
             (EULER, camera.integrator == Integrator::Euler && law != RIGID),
             (WITH_HEADING, camera.with_heading),
+            (DIRECTED, is_directed),
             (BOUNDED, camera.bounds.is_some()),
         ];
         let options: u32 = options.iter().filter(|option| option.1).map(|option| option.0).sum();
         self.mode.0[lane] = f32::from_bits(NORMAL | view | law | options);
         self.offset.set(lane, offset);
-        self.look_at.set(lane, camera.look_at);
+        self.look_at
+            .set(lane, camera.look_at.filter(|_| camera.target.is_some()).unwrap_or_default());
         (self.stiffness.0[lane], self.damping.0[lane]) = (stiffness, damping);
         self.orbit.rate.0[lane] = camera.orbit_rate;
         self.orbit.range.0[lane] = camera.range;

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use glam::Vec3;
-
 use crate::pose::{Pose, Stride};
 use crate::state::state;
 
@@ -61,7 +59,7 @@ impl History {
         Stride { from: from.pose, to: to.pose }.at(share)
     }
 
-    pub fn translate(&mut self, by: Vec3) {
-        self.samples.iter_mut().for_each(|sample| sample.pose.position += by);
+    pub fn poses_mut(&mut self) -> impl Iterator<Item = &mut Pose> {
+        self.samples.iter_mut().map(|sample| &mut sample.pose)
     }
 }

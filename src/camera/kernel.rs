@@ -1,16 +1,22 @@
-//! A camera's step: find the goal, follow it, stay inside, and face the subject.
+//! A camera's law: find the goal, follow it, stay inside, and face the subject.
 
 use glam::Vec3;
 
 use super::block::{CameraBlock, mode};
-use super::law::{Motion, follow};
-use super::view::{Subject, goal, orient};
+use super::direction::{drag, end_law, look_ahead, own_pose, resume_law, show, soften};
+use super::law::{Goals, Motion, follow};
+use super::rotation::turn_between;
+use super::view::{Roll, Subject, focus, goal, orient};
+use crate::definition::Water;
 use crate::lanes::{Float, Group, Lanes, Mask, MaskOf, V3, sin_cos};
-use crate::pose::LOST_BEYOND_SQUARED;
+use crate::pose::{LOST_BEYOND_SQUARED, Pose};
+use crate::state::state_enum;
 use crate::store::PoseRows;
 
 /// The fastest that a camera rolls to right itself, in rad/s.
 const ROLL_RATE: f32 = 4.0;
+/// Below every cosine, so that every roll arrives.
+const ANY_ROLL: Roll = Roll { sin: 0.0, cos: -2.0 };
 
 /// What a group follows, and where it has something to follow. The other cameras hold their goal
 /// and their orientation.
@@ -20,68 +26,83 @@ fn subject<L: Lanes>(at: Group<L>, subjects: &PoseRows) -> (Subject<L::Float>, M
     (Subject { position, frame }, is_seen)
 }
 
+/// How long a step is, and how far cameras can go in it.
 #[derive(Clone, Copy)]
 pub(crate) struct StepLimits {
-    duration: f32,
-    roll_limit: (f32, f32),
+    pub duration: f32,
+    roll: Roll,
     floor: f32,
     ceiling: f32,
 }
 
 impl StepLimits {
-    pub fn new(duration: f32, floor: f32, ceiling: f32) -> Self {
-        let roll = ROLL_RATE * duration;
-        let roll_limit = if roll < 3.0 { sin_cos(roll) } else { ANY_ROLL };
-        Self { duration, roll_limit, floor, ceiling }
-    }
-
-    pub fn duration(&self) -> f32 {
-        self.duration
+    pub fn new(duration: f32, water: &Water) -> Self {
+        let (sin, cos) = sin_cos(ROLL_RATE * duration);
+        let roll = if ROLL_RATE * duration < 3.0 { Roll { sin, cos } } else { ANY_ROLL };
+        Self { duration, roll, floor: water.floor(), ceiling: water.ceiling() }
     }
 }
 
-/// Below every cosine, so that every turn arrives.
-const ANY_ROLL: (f32, f32) = (0.0, -2.0);
-
-/// Returns a bitmask of the lanes that had nothing to follow.
+/// Returns a bitmask of the lanes that had nothing to follow. `DIRECTS` if any in the block is
+/// directed, and the output stage must then follow.
 #[inline(always)]
-pub(super) fn step<L: Lanes>(
+pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     at: Group<L>,
     block: &mut CameraBlock,
     subjects: &PoseRows,
     limits: StepLimits,
 ) -> u32 {
-    let ((subject, is_seen), old_goal) = (subject(at, subjects), at.load3(&block.goal));
-    let new_goal = goal(at, block, subject, limits.duration).when(is_seen, old_goal);
-    let was =
-        Motion { position: at.load3(&block.pose.position), velocity: at.load3(&block.velocity) };
-    let mut motion = follow(at, block, (old_goal, new_goal), limits.duration);
-    if limits.duration == 0.0 {
-        motion = motion.when((new_goal - old_goal).length_squared().above(0.0), was);
+    let ((mut subject, is_seen), h) = (subject(at, subjects), limits.duration);
+    let directed = at.load(&block.mode).has_flag(mode::DIRECTED);
+    if h > 0.0 {
+        at.store3(&mut block.last_pose.position, at.load3(&block.pose.position));
+        block.last_pose.store_frame(at, block.pose.load_frame(at));
+    }
+    if DIRECTS {
+        resume_law(at, block, directed);
+        subject = look_ahead(at, &mut block.direction, subject, directed & is_seen, h);
+    }
+
+    let old = at.load3(&block.goal);
+    let mut goals = Goals { old, new: goal(at, block, subject, h).when(is_seen, old) };
+    if DIRECTS {
+        goals.new = drag(old, goals.new, at.load(&block.direction.dead_zone));
+    }
+    at.store3(&mut block.goal, goals.new);
+    if DIRECTS {
+        goals = Goals { old: soften(at, block, old), new: soften(at, block, goals.new) };
+    }
+    let mut motion = follow(at, block, goals, h);
+    if h == 0.0 {
+        let was = Motion {
+            position: at.load3(&block.pose.position),
+            velocity: at.load3(&block.velocity),
+        };
+        motion = motion.when((goals.new - goals.old).length_squared().above(0.0), was);
     }
     let size = motion.position.length_squared() + motion.velocity.length_squared();
-    let at_rest = Motion { position: new_goal, velocity: V3::splat(at.lanes, Vec3::ZERO) };
+    let at_rest = Motion { position: goals.new, velocity: V3::splat(at.lanes, Vec3::ZERO) };
     let motion = confine(at, block, motion.when(size.below(LOST_BEYOND_SQUARED), at_rest), limits);
 
-    let before = block.pose.load_frame(at);
-    let rolling = at.load(&block.rolling);
-    let mut frame = orient(at, block, subject, (motion.position, before), limits.roll_limit);
-    if limits.duration == 0.0 {
+    let (before, was_rolling) = (block.pose.load_frame(at), at.load(&block.rolling));
+    let frame = orient(at, block, subject, motion.position, before, limits.roll);
+    let mut turns = is_seen;
+    if h == 0.0 {
         // With no time passing, a camera turns only if its subject has been moved.
         let turn = (frame.forward - before.forward).length_squared();
-        let has_turned = (turn + (frame.up - before.up).length_squared()).above(1e-11);
-        frame = frame.when(has_turned, before);
-        at.store(&mut block.rolling, rolling);
-    } else {
-        at.store3(&mut block.last_pose.position, was.position);
-        block.last_pose.store_frame(at, before);
+        turns = turns & (turn + (frame.up - before.up).length_squared()).above(1e-11);
     }
-    let rolling = at.load(&block.rolling).when(is_seen, rolling);
+    let rolling = at.load(&block.rolling).when(turns, was_rolling);
     at.store(&mut block.rolling, rolling);
-    at.store3(&mut block.goal, new_goal);
     at.store3(&mut block.pose.position, motion.position.flushed());
     at.store3(&mut block.velocity, motion.velocity.flushed());
-    block.pose.store_frame(at, frame.when(is_seen, before));
+    block.pose.store_frame(at, frame.when(turns, before));
+    if DIRECTS {
+        let focus =
+            focus(at, block, subject).when(directed & is_seen, at.load3(&block.direction.focus));
+        at.store3(&mut block.direction.focus, focus);
+        end_law(at, block, before, directed, h);
+    }
     (!is_seen).to_bitmask() << at.first()
 }
 
@@ -104,28 +125,69 @@ fn confine<L: Lanes>(
     Motion { position, velocity }
 }
 
+/// How a camera starts afresh.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Start {
+    OnItsGoal,
+    /// It is new, and has been told where to be.
+    Placed,
+    /// It has a new goal, and moves on from where it is.
+    Redirected,
+    /// It has been moved with its goal.
+    Carried,
+}
+
+state_enum!(Start { OnItsGoal = 0, Placed = 1, Redirected = 2, Carried = 3 });
+
+/// The goal that a camera's settings give for a subject.
+pub(super) fn goal_for(lane: usize, block: &mut CameraBlock, subject: &Pose) -> Vec3 {
+    let position =
+        subject.position + block.direction.pace.get(lane) * block.direction.look_ahead.0[lane];
+    goal(
+        Group::single(lane),
+        block,
+        Subject { position: position.into(), frame: subject.frame() },
+        0.0,
+    )
+    .into()
+}
+
 /// Starts a camera's goal afresh, with no motion, and faces the camera with no limit on roll.
-/// With `onto_goal` the camera is put on that goal.
-#[inline(always)]
-pub(super) fn settle<L: Lanes>(
-    at: Group<L>,
+pub(super) fn settle(
+    lane: usize,
     block: &mut CameraBlock,
     subjects: &PoseRows,
     limits: StepLimits,
-    onto_goal: bool,
+    start: Start,
 ) {
-    let (subject, is_seen) = subject(at, subjects);
-    let goal = goal(at, block, subject, 0.0).when(is_seen, at.load3(&block.goal));
-    let position = if onto_goal { goal } else { at.load3(&block.pose.position) };
+    let (at, is_directed) = (Group::single(lane), block.is_directed(lane));
+    let ((subject, is_seen), faced) = (subject(at, subjects), own_pose(at, &block.direction).frame);
+    resume_law(at, block, is_directed);
+    let subject = look_ahead(at, &mut block.direction, subject, is_directed, 0.0);
+    if is_seen && start != Start::Carried {
+        let goal = goal(at, block, subject, 0.0);
+        at.store3(&mut block.goal, goal);
+    }
+    let on_goal = soften(at, block, at.load3(&block.goal));
+    let position = on_goal.when(start == Start::OnItsGoal, at.load3(&block.pose.position));
     let motion =
         confine(at, block, Motion { position, velocity: at.load3(&block.velocity) }, limits);
-    let frame = orient(at, block, subject, (motion.position, subject.frame), ANY_ROLL);
-    at.store(&mut block.rolling, at.splat(0.0));
-    at.store3(&mut block.goal, goal);
+    let frame = orient(at, block, subject, motion.position, subject.frame, ANY_ROLL);
+    let frame = frame.when(is_seen, block.pose.load_frame(at));
+    at.store(&mut block.rolling, 0.0);
     at.store3(&mut block.pose.position, motion.position);
     at.store3(&mut block.velocity, motion.velocity);
-    let before = block.pose.load_frame(at);
-    block.pose.store_frame(at, frame.when(is_seen, before));
-    at.store3(&mut block.last_pose.position, motion.position);
-    block.last_pose.store_frame(at, frame.when(is_seen, before));
+    block.pose.store_frame(at, frame);
+    if is_directed {
+        let (focus, direction) = (focus(at, block, subject), &mut block.direction);
+        let is_running = matches!(start, Start::Redirected | Start::Carried);
+        let lags = is_running && direction.turn_rate.0[lane] >= 0.0;
+        direction.lag.set(lane, if lags { turn_between(frame, faced).into() } else { Vec3::ZERO });
+        direction.pull.0[lane] *= f32::from(is_running);
+        direction.has_subject.0[lane] = 0.0;
+        direction.focus.set(lane, focus.when(is_seen, motion.position).into());
+        direction.law_pose.set(lane, &block.pose.get(lane));
+        show(at, block);
+    }
+    block.last_pose.set(lane, &block.pose.get(lane));
 }

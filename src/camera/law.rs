@@ -2,6 +2,7 @@
 
 use super::block::{CameraBlock, mode};
 use crate::lanes::{Float, Group, Lanes, Mask, Relaxation, V3, flush, round};
+use crate::state::state;
 
 /// A law too stiff for this many Euler steps is solved exactly, which is what they tend to.
 const MOST_SLICES: f32 = 4096.0;
@@ -22,9 +23,55 @@ impl<F: Float> Motion<F> {
     }
 }
 
-/// Works out the gains for steps of length `h`.
+/// The shortest and the longest of some steps.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct StepRange {
+    shortest: f32,
+    longest: f32,
+}
+
+state!(StepRange { shortest, longest });
+
+impl StepRange {
+    fn with(self, other: Self) -> Self {
+        Self {
+            shortest: self.shortest.min(other.shortest),
+            longest: self.longest.max(other.longest),
+        }
+    }
+}
+
+/// The lengths of the steps of the last one to two spells.
+#[derive(Default)]
+pub(super) struct RecentSteps {
+    this_spell: Option<StepRange>,
+    last_spell: Option<StepRange>,
+    /// The seconds of this spell so far.
+    elapsed: f32,
+}
+
+state!(RecentSteps { this_spell, last_spell, elapsed });
+
+impl RecentSteps {
+    /// In seconds.
+    const SPELL: f32 = 2.0;
+
+    pub fn add(&mut self, h: f32) -> StepRange {
+        let step = StepRange { shortest: h, longest: h };
+        if h > 0.0 {
+            if self.elapsed >= Self::SPELL {
+                (self.last_spell, self.elapsed) = (self.this_spell.take(), 0.0);
+            }
+            self.this_spell = Some(self.this_spell.map_or(step, |range| range.with(step)));
+            self.elapsed += h;
+        }
+        self.this_spell.into_iter().chain(self.last_spell).fold(step, StepRange::with)
+    }
+}
+
+/// Works out the gains for a step of length `h`.
 #[inline(always)]
-pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32) {
+pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, recent: StepRange) {
     let (zero, one) = (at.splat(0.0), at.splat(1.0));
     let (stiffness, damping, flags) =
         (at.load(&block.stiffness), at.load(&block.damping), at.load(&block.mode));
@@ -48,8 +95,17 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32) {
     let excess = (c * 0.5).when(is_lerp, (c + (c * c + k * 4.0).sqrt()) * 0.25);
     let diverges = !c.when(is_lerp, k * 0.5 + c).below(2.0);
     let slices = round((excess * 2.0).at_most(2.0 * MOST_SLICES) + 0.5).when(diverges, one);
-    let is_euler =
-        flags.has_flag(mode::EULER) & slices.below(MOST_SLICES) & at.splat(h).above(1e-9);
+    // Euler steps that are each stable can still pump up a lightly damped spring, as one pumps a swing,
+    // when their lengths vary by more than the damping makes up for. It is then solved exactly. To
+    // switch to and fro at each change of length would pump it as well.
+    let (frequency, StepRange { shortest, longest }) = (stiffness.sqrt(), recent);
+    let can_be_pumped = (damping * damping).lt(stiffness * 2.0) & (frequency * longest).above(0.5);
+    let is_pumped = can_be_pumped
+        & (damping * ((longest + shortest) / 4.0)).lt(frequency * (longest - shortest));
+    let is_euler = flags.has_flag(mode::EULER)
+        & !is_pumped
+        & slices.below(MOST_SLICES)
+        & at.splat(h).above(1e-9);
     at.store(&mut gains.slices, slices.when(is_euler, zero));
 }
 
@@ -97,19 +153,26 @@ fn spring_integrals<F: Float>(k: F, c: F) -> (F, F, F) {
     }
 }
 
-/// One step toward a goal that moves in a straight line from `goals.0` to `goals.1`.
+/// A goal that moves in a straight line through a step.
+#[derive(Clone, Copy)]
+pub(super) struct Goals<F> {
+    pub old: V3<F>,
+    pub new: V3<F>,
+}
+
+/// One step toward a goal.
 #[inline(always)]
 pub(super) fn follow<L: Lanes>(
     at: Group<L>,
     block: &CameraBlock,
-    goals: (V3<L::Float>, V3<L::Float>),
+    goals: Goals<L::Float>,
     h: f32,
 ) -> Motion<L::Float> {
     let (x, v) = (at.load3(&block.pose.position), at.load3(&block.velocity));
-    let (d, m, gains) = (goals.0 - x, goals.1 - goals.0, &block.gains);
+    let (d, m, gains) = (goals.old - x, goals.new - goals.old, &block.gains);
     let position = x + (d * at.load(&gains.q) + v * at.load(&gains.s) + m * at.load(&gains.r));
     let velocity = d * at.load(&gains.vd) + v * at.load(&gains.vv) + m * at.load(&gains.vm);
-    let position = goals.1.when(at.load(&block.mode).has_flag(mode::RIGID), position);
+    let position = goals.new.when(at.load(&block.mode).has_flag(mode::RIGID), position);
     let mut motion = Motion { position, velocity };
 
     let is_euler = at.load(&gains.slices).above(0.0);
@@ -126,7 +189,7 @@ fn euler<L: Lanes>(
     at: Group<L>,
     block: &CameraBlock,
     mut motion: Motion<L::Float>,
-    goals: (V3<L::Float>, V3<L::Float>),
+    goals: Goals<L::Float>,
     duration: f32,
 ) -> Motion<L::Float> {
     let (stiffness, damping, flags) =
@@ -141,7 +204,7 @@ fn euler<L: Lanes>(
             return motion;
         }
         left = (left - 1.0).at_least(0.0);
-        let goal = goals.1.lerp(goals.0, left * share);
+        let goal = goals.new.lerp(goals.old, left * share);
         let Motion { position: x, velocity: v } = motion;
         let d = goal - x;
 

@@ -1,9 +1,19 @@
-//! Follow cameras: a view gives a goal, and a law moves the camera toward it.
+//! Follow cameras.
+//!
+//! A `view` gives a goal and a facing, and a `law` moves the camera toward that goal; `kernel` runs both,
+//! with the extras of `direction`. The output stage then makes what is shown from that pose, and never
+//! feeds back into it: `avoid`, then `blend`, then `shake`.
 
+mod avoid;
+mod blend;
 mod block;
+mod direction;
 mod history;
 mod kernel;
 mod law;
+mod rotation;
+mod settings;
+mod shake;
 mod view;
 
 use std::collections::BTreeSet;
@@ -11,14 +21,21 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 use hecs::Entity;
 
-use block::CameraBlock;
+pub(crate) use avoid::Scenery;
+use avoid::{Crew, avoid};
+use blend::Blend;
+pub(crate) use blend::Lens;
+use block::{CameraBlock, mode};
 use history::History;
 #[cfg(feature = "scene")]
 pub(crate) use history::history_capacity;
-pub(crate) use kernel::StepLimits;
+pub(crate) use kernel::{Start, StepLimits};
+use law::{RecentSteps, StepRange};
+use shake::Jolts;
 
-use crate::definition::{Camera, View};
-use crate::lanes::{BLOCK, Group, dispatch, set_lanes};
+use crate::definition::Camera;
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, set_lanes};
+use crate::nearby::Stack;
 use crate::pose::{Pose, Stride};
 use crate::state::state;
 use crate::store::{PoseRows, Store};
@@ -30,21 +47,24 @@ const BLOCKS_PER_TASK: usize = 64;
 pub(crate) struct Link {
     /// `None` if it never had a target, or has lost it.
     pub target: Option<Entity>,
-    trails: bool,
+    /// Whether its subject is something other than its target as that is now.
+    has_own_subject: bool,
+    is_blending: bool,
 }
 
-state!(Link { target, trails });
+state!(Link { target, has_own_subject, is_blending });
 
 pub(crate) struct Rig {
     /// Counts up as cameras are added.
     pub serial: u64,
     pub camera: Camera,
-    /// Whether its last restart was to put it on its goal.
-    pub starts_on_goal: bool,
+    /// How it was last restarted.
+    pub start: Start,
     history: History,
+    blend: Option<Box<Blend>>,
 }
 
-state!(Rig { camera, history } unhashed { serial, starts_on_goal });
+state!(Rig { camera, history, blend } unhashed { serial, start });
 
 #[derive(Default)]
 pub(crate) struct Cameras {
@@ -54,105 +74,40 @@ pub(crate) struct Cameras {
     pub added: u64,
     /// Those whose goals start afresh as the next step begins.
     pub fresh: Vec<Entity>,
-    /// The step length that every camera's gains are for.
-    prepared_for: Option<f32>,
+    pub jolts: Jolts,
+    /// Until some camera has had these settings, hits need not be remembered, nor solids gathered.
+    pub has_had_shake: bool,
+    pub has_had_avoid: bool,
+    /// The length of the last step that had any.
+    last_step: f32,
+    recent_steps: RecentSteps,
+    /// The step, and the recent steps, that every camera's gains are for.
+    prepared_for: Option<(f32, StepRange)>,
     /// Pairs of target and camera, some of them out of date. It is made when something first jumps.
     followers: Option<BTreeSet<(Entity, Entity)>>,
+    blending: Vec<usize>,
 }
 
-state!(Cameras { added, store } unhashed { fresh } cached { prepared_for, followers } scratch { unseen });
+state!(Cameras { added, last_step, recent_steps, jolts, has_had_shake, store }
+    unhashed { fresh, has_had_avoid }
+    cached { prepared_for, followers }
+    scratch { unseen, blending });
 
 impl Cameras {
-    /// Adds a camera, which must then be settled.
-    pub fn add(&mut self, entity: Entity, camera: Camera) -> usize {
-        let position = camera.position.unwrap_or_default();
-        let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
-        self.added += 1;
-        let rig = Rig {
-            serial: self.added,
-            camera: camera.clone(),
-            starts_on_goal: false,
-            history: History::default(),
-        };
-        let slot = self.store.push(entity, Link { target: None, trails: false }, rig);
-        let (block, lane) = self.store.lane_mut(slot);
-        block.pose.set(lane, &pose);
-        block.goal.set(lane, position);
-        block.velocity.set(lane, velocity);
-        self.configure(slot, camera);
-        slot
-    }
-
-    /// Changes a camera's settings where it is. A fixed view with no position stays there.
-    pub fn configure(&mut self, slot: usize, camera: Camera) {
-        let link = Link { target: camera.target, trails: camera.view == View::Trail };
-        let old = std::mem::replace(&mut self.store.hot[slot], link);
-        if old.target != camera.target || !old.trails {
-            self.store.cold[slot].history.clear();
-        }
-        let (block, lane) = self.store.lane_mut(slot);
-        let anchor = camera.position.unwrap_or(block.pose.position.get(lane));
-        block.configure(lane, &camera, anchor);
-        if camera.view == View::Fixed {
-            block.goal.set(lane, anchor);
-        }
-        self.followers.take_if(|pairs| pairs.len() > 2 * self.store.len());
-        if let Some((pairs, target)) = self.followers.as_mut().zip(camera.target) {
-            pairs.insert((target, self.store.owners()[slot]));
-        }
-        self.store.cold[slot].camera = camera;
-        self.prepared_for = None;
-    }
-
     /// The cameras that follow `target`.
     pub fn followers(&mut self, target: Entity) -> Vec<Entity> {
         let store = &self.store;
         let pairs = self.followers.get_or_insert_with(|| {
-            store
-                .hot
-                .iter()
-                .zip(store.owners())
-                .filter_map(|(link, &camera)| Some((link.target?, camera)))
-                .collect()
+            let links = store.hot.iter().zip(store.owners());
+            links.filter_map(|(link, &camera)| Some((link.target?, camera))).collect()
         });
-        let (before, after) =
-            (pairs.range(..(target, target)).rev(), pairs.range((target, target)..));
         let is_of_target = |pair: &&(Entity, Entity)| pair.0 == target;
-        let cameras = before
-            .take_while(is_of_target)
-            .chain(after.take_while(is_of_target))
-            .map(|pair| pair.1);
-        cameras
-            .filter(|&camera| {
-                store.slot(camera).is_some_and(|slot| store.hot[slot].target == Some(target))
-            })
-            .collect()
-    }
-
-    /// Starts a camera's goal at a subject, with no motion.
-    pub fn settle(
-        &mut self,
-        slot: usize,
-        subject: Option<Pose>,
-        time: f64,
-        limits: StepLimits,
-        onto_goal: bool,
-    ) {
-        let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
-        let mut subjects = PoseRows::new();
-        rig.observe(link, subject.as_ref(), time, (&mut subjects, slot % BLOCK));
-        let (block, lane) = self.store.lane_mut(slot);
-        kernel::settle(Group::single(lane), block, &subjects, limits, onto_goal);
-    }
-
-    pub fn pose(&self, slot: usize) -> Pose {
-        let (block, lane) = self.store.lane(slot);
-        block.pose.get(lane)
-    }
-
-    pub fn stride(&self, slot: usize) -> Stride {
-        let (block, lane) = self.store.lane(slot);
-        Stride { from: block.last_pose.get(lane), to: block.pose.get(lane) }
+        let before = pairs.range(..(target, target)).rev().take_while(is_of_target);
+        let after = pairs.range((target, target)..).take_while(is_of_target);
+        let still_follows = |&camera: &Entity| {
+            store.slot(camera).is_some_and(|slot| store.hot[slot].target == Some(target))
+        };
+        before.chain(after).map(|&(_, camera)| camera).filter(still_follows).collect()
     }
 
     /// Has the cameras follow again the targets that they have lost and that now exist.
@@ -164,69 +119,68 @@ impl Cameras {
         }
     }
 
-    pub fn velocity(&self, slot: usize) -> Vec3 {
+    /// What it shows.
+    pub fn pose(&self, slot: usize) -> Pose {
         let (block, lane) = self.store.lane(slot);
-        block.velocity.get(lane)
+        block.pose.get(lane)
     }
 
-    pub fn stop(&mut self, slot: usize) {
-        let (block, lane) = self.store.lane_mut(slot);
-        block.velocity.set(lane, Vec3::ZERO);
+    pub fn stride(&self, slot: usize) -> Stride {
+        let (block, lane) = self.store.lane(slot);
+        Stride { from: block.last_pose.get(lane), to: block.pose.get(lane) }
     }
 
-    /// Moves a camera with its goal and history, keeping its velocity.
-    pub fn jump(&mut self, slot: usize, by: Vec3) {
-        self.store.cold[slot].history.translate(by);
-        let is_fixed = self.store.cold[slot].camera.view == View::Fixed;
-        let (block, lane) = self.store.lane_mut(slot);
-        block.pose.position.translate(lane, by);
-        block.last_pose.position.translate(lane, by);
-        block.goal.translate(lane, by);
-        if is_fixed {
-            block.offset.translate(lane, by);
+    /// Its law's, or while it shows another camera, that of what it shows.
+    pub fn velocity(&self, slot: usize) -> Vec3 {
+        let ((block, lane), Stride { from, to }) = (self.store.lane(slot), self.stride(slot));
+        match self.store.hot[slot].is_blending {
+            true => (to.position - from.position) / self.last_step.max(1e-9),
+            false => block.velocity.get(lane),
         }
     }
 
-    pub fn translate(&mut self, by: Vec3) {
-        for slot in 0..self.store.len() {
-            self.jump(slot, by);
-            let camera = &mut self.store.cold[slot].camera;
-            camera.position = camera.position.map(|position| position + by);
-            camera.bounds = camera.bounds.map(|(min, max)| (min + by, max + by));
-            let (block, lane) = self.store.lane_mut(slot);
-            block.bounds.iter_mut().for_each(|corner| corner.translate(lane, by));
-        }
+    /// About how far from its middle a camera's line of sight can touch a solid.
+    pub fn usual_reach(&self, slot: usize) -> f32 {
+        let (CameraBlock { direction, .. }, lane) = self.store.lane(slot);
+        let line = V3::from(direction.law_pose.position.get(lane) - direction.focus.get(lane));
+        0.55 * line.length_squared().sqrt() + direction.avoid.0[lane].max(0.0)
     }
 
-    /// Steps every camera to `time`, behind the poses that the targets hold then.
+    /// Steps every camera to `time`, behind the poses that the targets hold then, and keeps it clear of
+    /// the scenery. [`blend_and_shake`](Self::blend_and_shake) must follow.
     pub fn follow<'a>(
         &mut self,
         tasks: &Tasks,
         time: f64,
         limits: StepLimits,
+        scenery: &Scenery<'_>,
         pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
     ) {
-        let is_prepared = self.prepared_for.replace(limits.duration()) == Some(limits.duration());
-        let Store { blocks, hot, cold, .. } = &mut self.store;
-        let (items, unseen) = ((&mut blocks[..], Chunked::<_, BLOCK>(cold)), &self.unseen);
+        let (h, recent) = (limits.duration, self.recent_steps.add(limits.duration));
+        let is_prepared = self.prepared_for.replace((h, recent)) == Some((h, recent));
+        self.last_step = if h > 0.0 { h } else { self.last_step };
+        let (mut blocks, mut rigs) =
+            (std::mem::take(&mut self.store.blocks), std::mem::take(&mut self.store.cold));
+        let (store, unseen) = (&self.store, &self.unseen);
+        let items = (&mut blocks[..], Chunked::<_, BLOCK>(&mut rigs));
         tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
-            let links = hot[first * BLOCK..].chunks(BLOCK);
+            let links = store.hot[first * BLOCK..].chunks(BLOCK);
             let items = (first..).zip(blocks).zip(links.zip(rigs.chunks_mut(BLOCK)));
-            let mut subjects = PoseRows::new();
+            let (mut subjects, mut stack) = (PoseRows::new(), Stack::default());
             dispatch!(tasks.backend, lanes => for ((index, block), (links, rigs)) in items {
                 if links.len() < BLOCK {
                     subjects = PoseRows::new();
                 }
                 for (lane, (link, rig)) in (0..BLOCK).zip(links.iter().zip(rigs)) {
-                    rig.observe(link, link.target.and_then(&pose_of), time, (&mut subjects, lane));
+                    rig.observe(link, link.target.and_then(&pose_of), time, &mut subjects, lane);
                 }
-                let mut alone = 0;
-                for at in Group::all(lanes) {
-                    if !is_prepared {
-                        law::prepare(at, block, limits.duration());
+                if !is_prepared {
+                    for at in Group::all(lanes) {
+                        law::prepare(at, block, h, recent);
                     }
-                    alone |= kernel::step(at, block, &subjects, limits);
                 }
+                let crew = Crew { cameras: &store.owners()[index * BLOCK..], links };
+                let alone = step_block(lanes, block, &subjects, limits, &crew, scenery, &mut stack);
                 for lane in set_lanes(alone) {
                     if links.get(lane).is_some_and(|link| link.target.is_some()) {
                         unseen.push(index * BLOCK + lane);
@@ -234,24 +188,78 @@ impl Cameras {
                 }
             });
         });
+        (self.store.blocks, self.store.cold) = (blocks, rigs);
+    }
+
+    /// The rest of the output stage, for a step of `seconds` that ends at `time`.
+    pub fn blend_and_shake(&mut self, tasks: &Tasks, time: f64, seconds: f64) {
+        self.advance_blends(seconds);
+        self.jolts.shake(tasks, &mut self.store.blocks, time);
     }
 }
 
+/// Returns a bitmask of the lanes that had nothing to follow.
+#[inline(always)]
+fn step_block<L: Lanes>(
+    lanes: L,
+    block: &mut CameraBlock,
+    subjects: &PoseRows,
+    limits: StepLimits,
+    crew: &Crew<'_>,
+    scenery: &Scenery<'_>,
+    stack: &mut Stack,
+) -> u32 {
+    let (mut alone, mut directs) = (0, false);
+    for at in Group::all(lanes) {
+        directs |= at.load(&block.mode).has_flag(mode::DIRECTED).any();
+    }
+    if !directs {
+        for at in Group::all(lanes) {
+            alone |= kernel::step::<L, false>(at, block, subjects, limits);
+        }
+        return alone;
+    }
+    for at in Group::all(lanes) {
+        alone |= kernel::step::<L, true>(at, block, subjects, limits);
+    }
+    avoid(lanes, block, crew, scenery, limits.duration, stack);
+    for at in Group::all(lanes) {
+        direction::show(at, block);
+    }
+    alone
+}
+
 impl Rig {
-    /// Puts the pose that the camera is to follow in its lane: its target's, now or a while ago.
+    fn lens(&self) -> Lens {
+        let Camera { fov_degrees, near, far, .. } = self.camera;
+        Lens { fov_degrees, near, far }
+    }
+
+    /// Puts the pose that the camera is to follow in its lane: its target's, now or a while ago, or that
+    /// of the point that it watches.
     #[inline(always)]
     fn observe(
         &mut self,
         link: &Link,
         pose: Option<&Pose>,
         time: f64,
-        (subjects, lane): (&mut PoseRows, usize),
+        subjects: &mut PoseRows,
+        lane: usize,
     ) {
-        match pose {
-            Some(pose) if link.trails && pose.is_usable() => {
-                subjects.set(lane, Some(&self.history.delay(time, *pose, self.camera.delay)));
-            }
-            _ => subjects.set(lane, pose),
+        match link.has_own_subject {
+            true => subjects.set(lane, self.own_subject(pose, time).as_ref()),
+            false => subjects.set(lane, pose),
         }
+    }
+
+    fn own_subject(&mut self, target: Option<&Pose>, time: f64) -> Option<Pose> {
+        let delayed = || {
+            Some(self.history.delay(
+                time,
+                *target.filter(|pose| pose.is_usable())?,
+                self.camera.delay,
+            ))
+        };
+        self.camera.watched_point().map(Pose::at).or_else(delayed)
     }
 }

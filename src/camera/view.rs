@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::block::{CameraBlock, mode};
-use crate::lanes::{Float, Frame, Group, Lanes, Mask, V3, round, sin_cos, turn_toward};
+use crate::lanes::{Float, Frame, Group, Lanes, Mask, V3, round, sin_cos};
 
 /// A camera within about 18° of looking along its up has no firm idea of its roll.
 const OVERHEAD: f32 = 0.1;
@@ -49,21 +49,39 @@ pub(super) fn goal<L: Lanes>(
     goal
 }
 
+/// The point that a camera looks at.
+#[inline(always)]
+pub(super) fn focus<L: Lanes>(
+    at: Group<L>,
+    block: &CameraBlock,
+    subject: Subject<L::Float>,
+) -> V3<L::Float> {
+    subject.point(at.load3(&block.look_at), at.load(&block.mode).has_flag(mode::WORLD_LOOK_AT))
+}
+
+/// An angle of roll.
+#[derive(Clone, Copy)]
+pub(super) struct Roll {
+    pub sin: f32,
+    pub cos: f32,
+}
+
 /// The frame of a camera at `position` that faced `before`.
 ///
 /// Where the up that it wants swings round at once, as when the target passes under it, it rolls
-/// there by at most `roll_limit` (a sine and cosine) instead of flipping.
+/// there by at most `roll_limit` instead of flipping.
 #[inline(always)]
 pub(super) fn orient<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
     subject: Subject<L::Float>,
-    (position, before): (V3<L::Float>, Frame<L::Float>),
-    roll_limit: (f32, f32),
+    position: V3<L::Float>,
+    before: Frame<L::Float>,
+    roll_limit: Roll,
 ) -> Frame<L::Float> {
     let flags = at.load(&block.mode);
     let (rides, is_level) = (flags.has_flag(mode::RIDES), flags.has_flag(mode::LEVEL));
-    let look_at = subject.point(at.load3(&block.look_at), flags.has_flag(mode::WORLD_LOOK_AT));
+    let look_at = focus(at, block, subject);
     let mut forward = (look_at - position).flushed().normalize_or(1e-8, before.forward);
     let mut wanted_up = subject.frame.up;
     if is_level.any() {
@@ -82,8 +100,13 @@ pub(super) fn orient<L: Lanes>(
     if is_limited.any() {
         let carried = before.facing(forward);
         let aim = up.when(upright.length_squared().above(1e-6), carried.up);
-        let limit = (at.splat(roll_limit.0), at.splat(roll_limit.1));
-        let (rolled, arrives) = turn_toward(carried.up, aim, carried.right(), limit);
+        // In the plane of the picture, so that no rounding can tip the up out of it.
+        let (sin, cos) = (aim.dot(carried.right()), aim.dot(carried.up));
+        let is_slight = cos.above(0.0) & sin.abs().le(at.splat(roll_limit.sin));
+        let arrives = is_slight | (cos.above(roll_limit.cos) & at.splat(roll_limit.cos).below(0.5));
+        let side = at.splat(-roll_limit.sin).when(sin.below(0.0), at.splat(roll_limit.sin));
+        let rolled =
+            aim.when(arrives, carried.up * at.splat(roll_limit.cos) + carried.right() * side);
         let is_short = is_limited & !arrives;
         at.store(&mut block.rolling, at.splat(1.0).when(is_short, at.splat(0.0)));
         up = Frame { forward, up: rolled }.repaired().up.flushed().when(is_limited, up);

@@ -111,7 +111,7 @@ pub struct Camera {
     pub(crate) integrator: Integrator,
     pub(crate) offset_space: OffsetSpace,
     pub(crate) offset: Option<Vec3>,
-    pub(crate) look_at: Vec3,
+    pub(crate) look_at: Option<Vec3>,
     pub(crate) position: Option<Vec3>,
     pub(crate) orientation: Pose,
     pub(crate) velocity: Vec3,
@@ -129,6 +129,12 @@ pub struct Camera {
     pub(crate) fov_degrees: f32,
     pub(crate) near: f32,
     pub(crate) far: f32,
+    pub(crate) look_ahead: f32,
+    pub(crate) turn_rate: Option<f32>,
+    pub(crate) dead_zone: f32,
+    pub(crate) soft_bounds: f32,
+    pub(crate) avoid: Option<f32>,
+    pub(crate) shake: f32,
 }
 
 impl Camera {
@@ -140,7 +146,7 @@ impl Camera {
             integrator: Integrator::default(),
             offset_space: OffsetSpace::default(),
             offset: None,
-            look_at: Vec3::ZERO,
+            look_at: None,
             position: None,
             orientation: Pose::default(),
             velocity: Vec3::ZERO,
@@ -158,6 +164,12 @@ impl Camera {
             fov_degrees: 45.0,
             near: 0.1,
             far: 1000.0,
+            look_ahead: 0.0,
+            turn_rate: None,
+            dead_zone: 0.0,
+            soft_bounds: 0.0,
+            avoid: None,
+            shake: 0.0,
         }
     }
 
@@ -182,8 +194,6 @@ impl Camera {
         integrator: Integrator,
         /// The axes of `offset` and `look_at`. Default: the target's.
         offset_space: OffsetSpace,
-        /// The offset from the target to the point that the chase, fixed and orbit views look at.
-        look_at: impl Into<Vec3>,
         /// The velocity it starts with, in m/s. Default 0.
         velocity: impl Into<Vec3>,
         /// Of the spring, in N/m. Default 1800.
@@ -212,6 +222,40 @@ impl Camera {
         near: f32,
         /// The far plane, in metres. Default 1000.
         far: f32,
+        /// The seconds of its target's velocity that it adds to its goal and to the point that it
+        /// looks at. Default 0.
+        look_ahead: f32,
+        /// How fast its facing catches up, in 1/s, or `None` for no lag, which is the default.
+        turn_rate: impl Into<Option<f32>>,
+        /// How far the point that its goal would take can stray before the goal moves, in metres.
+        /// Default 0.
+        dead_zone: f32,
+        /// The metres inside its bounds over which it eases to a stop. Default 0.
+        soft_bounds: f32,
+        /// The metres by which it keeps its line of sight clear of [`Solid`](crate::Solid)s, or `None`
+        /// to pass through them, which is the default.
+        avoid: impl Into<Option<f32>>,
+        /// The gain of its shaking at hits and [jolts](crate::Sim::jolt). Default 0.
+        shake: f32,
+    }
+
+    /// The offset from the target to the point that the chase, fixed and orbit views look at. For a
+    /// fixed camera with no target, that point in the world.
+    #[must_use]
+    pub fn look_at(mut self, look_at: impl Into<Vec3>) -> Self {
+        self.look_at = Some(look_at.into());
+        self
+    }
+
+    /// Whether it has any of the settings that most cameras do without.
+    pub(crate) fn is_directed(&self) -> bool {
+        let amounts = [self.look_ahead, self.dead_zone, self.soft_bounds, self.shake];
+        amounts.iter().any(|&amount| amount > 0.0) || self.turn_rate.or(self.avoid).is_some()
+    }
+
+    /// The point in the world that it looks at in place of a target.
+    pub(crate) fn watched_point(&self) -> Option<Vec3> {
+        self.look_at.filter(|_| self.target.is_none())
     }
 
     /// The offset from the target in the chase and trail views.
@@ -256,7 +300,7 @@ impl Camera {
         get_offset_space: offset_space -> OffsetSpace,
         get_offset: offset -> Option<Vec3>,
         get_position: position -> Option<Vec3>,
-        get_look_at: look_at -> Vec3,
+        get_look_at: look_at -> Option<Vec3>,
         get_velocity: velocity -> Vec3,
         get_bounds: bounds -> Option<(Vec3, Vec3)>,
         get_stiffness: stiffness -> f32,
@@ -272,11 +316,17 @@ impl Camera {
         get_fov_degrees: fov_degrees -> f32,
         get_near: near -> f32,
         get_far: far -> f32,
+        get_look_ahead: look_ahead -> f32,
+        get_turn_rate: turn_rate -> Option<f32>,
+        get_dead_zone: dead_zone -> f32,
+        get_soft_bounds: soft_bounds -> f32,
+        get_avoid: avoid -> Option<f32>,
+        get_shake: shake -> f32,
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         check_vector("offset", self.offset.unwrap_or_default(), MAX_DISTANCE)?;
-        check_vector("look_at", self.look_at, MAX_DISTANCE)?;
+        check_vector("look_at", self.look_at.unwrap_or_default(), MAX_DISTANCE)?;
         check_vector("position", self.position.unwrap_or_default(), MAX_DISTANCE)?;
         self.orientation.validate("position")?;
         check_vector("velocity", self.velocity, MAX_SPEED)?;
@@ -294,6 +344,12 @@ impl Camera {
         check_range("range", self.range, 0.0, MAX_DISTANCE)?;
         check_range("rise", self.rise, -MAX_DISTANCE, MAX_DISTANCE)?;
         check_range("orbit_rate", self.orbit_rate, -MAX_TURN_RATE, MAX_TURN_RATE)?;
+        check_range("look_ahead", self.look_ahead, 0.0, 3600.0)?;
+        check_range("turn_rate", self.turn_rate.unwrap_or(0.0), 0.0, 1e6)?;
+        check_range("dead_zone", self.dead_zone, 0.0, MAX_DISTANCE)?;
+        check_range("soft_bounds", self.soft_bounds, 0.0, MAX_DISTANCE)?;
+        check_range("avoid", self.avoid.unwrap_or(0.0), 0.0, MAX_DISTANCE)?;
+        check_range("shake", self.shake, 0.0, 1000.0)?;
         Self::validate_lens(self.fov_degrees, self.near, self.far)
     }
 
@@ -312,5 +368,5 @@ state_enum!(OffsetSpace { Target = 0, World = 1 });
 state!(Camera {
     target, view, follow, integrator, offset_space, offset, look_at, position, orientation, velocity,
     bounds, stiffness, damping, mass, rate, delay, height, with_heading, range, rise, orbit_rate,
-    fov_degrees, near, far
+    fov_degrees, near, far, look_ahead, turn_rate, dead_zone, soft_bounds, avoid, shake
 } blank(Camera::untargeted()));

@@ -34,5 +34,5 @@ pub use body::Body;
 pub use camera::{Camera, Follow, Integrator, OffsetSpace, View};
 pub use emitter::Emitter;
 pub use submarine::{Controls, Submarine};
-pub use torpedo::Torpedo;
+pub use torpedo::{Guidance, Torpedo};
 pub use water::{Water, WhenFull};

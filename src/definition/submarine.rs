@@ -6,6 +6,7 @@ use super::{Emitter, Torpedo};
 use crate::error::{Result, check_positive, check_range, check_vector};
 use crate::limits::{MAX_DISTANCE, MAX_DURATION, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
+use crate::solid::Solid;
 
 /// Stick and throttle, each from −1 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,6 +36,8 @@ impl Controls {
 pub struct Submarine {
     pub(crate) pose: Pose,
     pub(crate) radius: f32,
+    pub(crate) team: u16,
+    pub(crate) solid: Option<Solid>,
     pub(crate) speed: f32,
     pub(crate) min_speed: f32,
     pub(crate) max_speed: f32,
@@ -66,6 +69,8 @@ impl Submarine {
         Self {
             pose,
             radius: 0.0,
+            team: 0,
+            solid: None,
             speed: 5.0,
             min_speed: -2.0,
             max_speed: 20.0,
@@ -98,8 +103,13 @@ impl Submarine {
     setters! {
         /// Where it starts.
         pose: Pose,
-        /// The radius of the sphere that torpedoes hit, and that stays in the water. Default 0.
+        /// The radius of the sphere that torpedoes hit, and that stays in the water and out of solids.
+        /// Default 0.
         radius: f32,
+        /// The team of its [`Target`](crate::Target), and of its torpedoes. Default 0, which is no team.
+        team: u16,
+        /// Its shape as an obstacle. Default: none.
+        solid: impl Into<Option<Solid>>,
         /// The speed it starts with, in m/s. Default 5.
         speed: f32,
         /// In m/s; negative is astern. Default −2.
@@ -141,6 +151,8 @@ impl Submarine {
     getters! {
         get_pose: pose -> Pose,
         get_radius: radius -> f32,
+        get_team: team -> u16,
+        get_solid: solid -> Option<Solid>,
         get_speed: speed -> f32,
         get_min_speed: min_speed -> f32,
         get_max_speed: max_speed -> f32,
@@ -176,6 +188,15 @@ impl Submarine {
         self.wake.as_ref()
     }
 
+    /// What it fires, on its own team unless that has another.
+    pub(crate) fn weapon(&self) -> Torpedo {
+        self.torpedo.clone().team(if self.torpedo.team == 0 {
+            self.team
+        } else {
+            self.torpedo.team
+        })
+    }
+
     /// The entities that it takes: its hull, four fins, its hardpoints and its nozzles.
     pub(crate) fn entities(&self) -> usize {
         5 + self.hardpoints.len() + self.nozzles.len()
@@ -183,6 +204,7 @@ impl Submarine {
 
     pub(crate) fn validate(&self) -> Result<()> {
         self.pose.validate("position")?;
+        self.solid.as_ref().map_or(Ok(()), Solid::validate)?;
         check_range("radius", self.radius, 0.0, MAX_DISTANCE)?;
         check_range("min_speed", self.min_speed, -MAX_SPEED, MAX_SPEED)?;
         check_range("max_speed", self.max_speed, self.min_speed, MAX_SPEED)?;

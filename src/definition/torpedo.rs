@@ -4,12 +4,26 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::Emitter;
-use crate::error::{Result, check_positive, check_range, check_vector};
+use crate::error::{Result, check_positive, check_range, check_vector, require};
 use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
-use crate::state::state;
+use crate::state::{state, state_enum};
 
-/// A torpedo that steers onto a sighting line. Start one with [`Sim::launch`](crate::Sim::launch),
+/// What a torpedo steers by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Guidance {
+    /// Its sighting line.
+    #[default]
+    Line,
+    /// A target that it is given, or that its seeker finds. Until it has one, its sighting line.
+    Homing,
+}
+
+state_enum!(Guidance { Line = 0, Homing = 1 });
+
+/// A torpedo that steers onto a sighting line, or homes.
+/// Start one with [`Sim::launch`](crate::Sim::launch),
 /// or arm a [`Submarine`](crate::Submarine) with it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Torpedo {
@@ -28,6 +42,14 @@ pub struct Torpedo {
     pub(crate) lifetime: f32,
     pub(crate) trail: Option<Emitter>,
     pub(crate) burst: usize,
+    pub(crate) explosion: Option<Emitter>,
+    pub(crate) guidance: Guidance,
+    pub(crate) target: Option<Entity>,
+    pub(crate) seeker_range: f32,
+    pub(crate) seeker_degrees: f32,
+    pub(crate) team: u16,
+    pub(crate) fuse: f32,
+    pub(crate) arm_after: f32,
 }
 
 impl Default for Torpedo {
@@ -55,6 +77,14 @@ impl Torpedo {
             lifetime: 30.0,
             trail: Some(Self::default_trail()),
             burst: 300,
+            explosion: None,
+            guidance: Guidance::Line,
+            target: None,
+            seeker_range: 300.0,
+            seeker_degrees: 60.0,
+            team: 0,
+            fuse: 0.0,
+            arm_after: 0.0,
         }
     }
 
@@ -69,6 +99,12 @@ impl Torpedo {
             .radius_spread(0.5)
     }
 
+    /// The bubbles of a hit unless it is given others: a start for an explosion of your own.
+    pub fn default_explosion() -> Emitter {
+        let bubbles = Emitter::new(0.0).spread(12.0).damping(3.0).acceleration([0.0, 3.0, 0.0]);
+        bubbles.lifetime(2.5).lifetime_spread(1.0).radius(0.08).end_radius(0.12).radius_spread(0.6)
+    }
+
     setters! {
         /// Where it starts.
         pose: Pose,
@@ -76,7 +112,7 @@ impl Torpedo {
         velocity: impl Into<Vec3>,
         /// The line to steer onto: through this pose's position, along its forward.
         sight: Pose,
-        /// An entity that it never hits.
+        /// An entity that it never hits or locks, nor what rides on that.
         launcher: Entity,
         /// The seconds of its life that have already passed. Default 0.
         age: f32,
@@ -100,6 +136,28 @@ impl Torpedo {
         trail: impl Into<Option<Emitter>>,
         /// The bubbles that a hit releases. Default 300.
         burst: usize,
+        /// What those bubbles are like; its rate is not used. With `None`, which is the default, they are
+        /// those of [`default_explosion`](Self::default_explosion).
+        explosion: impl Into<Option<Emitter>>,
+        /// Default: line.
+        guidance: Guidance,
+        /// How far its seeker sees, in metres. Default 300.
+        seeker_range: f32,
+        /// How far off its forward its seeker sees, up to 180. Default 60.
+        seeker_degrees: f32,
+        /// Its seeker passes over [`Target`](crate::Target)s of this team, and so does its fuse.
+        /// Default 0, which is no team, or the team of the submarine that fires it.
+        team: u16,
+        /// How near it must come to a target to hit it, in metres. Default 0.
+        fuse: f32,
+        /// The age before which it hits nothing, in seconds. Default 0.
+        arm_after: f32,
+    }
+
+    /// Has it home, locked from its launch on this entity, which may be any with a [`Pose`].
+    #[must_use]
+    pub fn target(self, target: Entity) -> Self {
+        Self { guidance: Guidance::Homing, target: Some(target), ..self }
     }
 
     getters! {
@@ -117,11 +175,23 @@ impl Torpedo {
         get_steer_after: steer_after -> f32,
         get_lifetime: lifetime -> f32,
         get_burst: burst -> usize,
+        get_guidance: guidance -> Guidance,
+        get_target: target -> Option<Entity>,
+        get_seeker_range: seeker_range -> f32,
+        get_seeker_degrees: seeker_degrees -> f32,
+        get_team: team -> u16,
+        get_fuse: fuse -> f32,
+        get_arm_after: arm_after -> f32,
     }
 
     /// Its [`trail`](Self::trail).
     pub fn get_trail(&self) -> Option<&Emitter> {
         self.trail.as_ref()
+    }
+
+    /// Its [`explosion`](Self::explosion).
+    pub fn get_explosion(&self) -> Option<&Emitter> {
+        self.explosion.as_ref()
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -137,12 +207,18 @@ impl Torpedo {
         check_range("steer_after", self.steer_after, 0.0, f32::MAX)?;
         check_positive("lifetime", self.lifetime, MAX_DURATION)?;
         check_range("age", self.age, 0.0, self.lifetime)?;
+        check_range("seeker_range", self.seeker_range, 0.0, MAX_DISTANCE)?;
+        check_range("seeker_degrees", self.seeker_degrees, 0.0, 180.0)?;
+        check_range("fuse", self.fuse, 0.0, MAX_DISTANCE)?;
+        check_range("arm_after", self.arm_after, 0.0, MAX_DURATION)?;
+        let problem = "must be homing for a torpedo with a `target`";
+        require(self.target.is_none() || self.guidance == Guidance::Homing, "guidance", problem)?;
         check_range("burst", self.burst, 0, MAX_BUBBLES)?;
-        self.trail.as_ref().map_or(Ok(()), Emitter::validate)
+        self.trail.iter().chain(&self.explosion).try_for_each(Emitter::validate)
     }
 }
 
 state!(Torpedo {
     pose, velocity, sight, launcher, age, thrust, max_speed, aim_ahead, turn_rate, separation, spin,
-    steer_after, lifetime
-} bubbles { trail, burst } blank(Torpedo::default()) after_load(Torpedo::validate));
+    steer_after, lifetime, guidance, target, seeker_range, seeker_degrees, team, fuse, arm_after
+} bubbles { trail, burst, explosion } blank(Torpedo::default()) after_load(Torpedo::validate));

@@ -9,9 +9,9 @@ use super::error::Reading;
 use super::group::{EntityGroup, Members, Template};
 use super::table::Table;
 use super::value::{Value, one_of};
-use crate::definition::{Controls, Follow, View};
+use crate::definition::{Camera, Controls, Follow, View};
 use crate::error::{Result, check_range, check_vector};
-use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_RATE};
+use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_RATE};
 use crate::pose::Pose;
 use crate::sim::Sim;
 
@@ -19,6 +19,8 @@ use crate::sim::Sim;
 pub(super) struct Action {
     pub at: f64,
     pub on: Option<Members>,
+    /// What its [`other_key`](Operation::other_key) names.
+    pub other: Option<Members>,
     pub operation: Operation,
 }
 
@@ -35,7 +37,15 @@ pub(super) enum Operation {
     SetRate(f32),
     Burst(usize),
     Reset,
-    SetCamera(Option<View>, Option<Follow>),
+    SetCamera {
+        view: Option<View>,
+        follow: Option<Follow>,
+        fov_degrees: Option<f32>,
+    },
+    Blend {
+        over: f32,
+    },
+    Retarget,
     ShiftOrigin(Vec3),
 }
 
@@ -53,10 +63,9 @@ impl Value for Verb {
             ("set_rate", Self(set_rate)),
             ("burst", Self(burst)),
             ("reset", Self(|_| Ok(Operation::Reset))),
-            (
-                "set_camera",
-                Self(|table| Ok(Operation::SetCamera(table.get("view")?, table.get("follow")?))),
-            ),
+            ("set_camera", Self(set_camera)),
+            ("blend", Self(blend)),
+            ("retarget", Self(|_| Ok(Operation::Retarget))),
             ("shift_origin", Self(shift_origin)),
         ];
         one_of(value, &verbs)
@@ -100,14 +109,41 @@ fn burst(table: &mut Table<'_>) -> Reading<Operation> {
     table.check(check_range("count", count, 0, MAX_BUBBLES)).map(|()| Operation::Burst(count))
 }
 
+fn set_camera(table: &mut Table<'_>) -> Reading<Operation> {
+    let (view, follow, fov_degrees) =
+        (table.get("view")?, table.get("follow")?, table.get("fov_degrees")?);
+    table.check(
+        fov_degrees.map_or(Ok(()), |fov| Camera::untargeted().fov_degrees(fov).validate()),
+    )?;
+    Ok(Operation::SetCamera { view, follow, fov_degrees })
+}
+
+fn blend(table: &mut Table<'_>) -> Reading<Operation> {
+    let over = table.get("over")?.unwrap_or(2.0);
+    table.check(check_range("over", over, 0.0, MAX_DURATION)).map(|()| Operation::Blend { over })
+}
+
 fn shift_origin(table: &mut Table<'_>) -> Reading<Operation> {
     let by = argument(table, "by")?;
     table.check(check_vector("by", by, MAX_DISTANCE)).map(|()| Operation::ShiftOrigin(by))
 }
 
 impl Operation {
-    /// What `on` must be, if `group` is not that.
-    pub fn needs_other_than(&self, group: &EntityGroup) -> Option<&'static str> {
+    /// The key that can name a second thing.
+    pub fn other_key(&self) -> Option<&'static str> {
+        match self {
+            Self::Fire | Self::SetCamera { .. } | Self::Retarget => Some("target"),
+            Self::Blend { .. } => Some("to"),
+            _ => None,
+        }
+    }
+
+    /// What `on` must be, if `group` is not that. `is_given_target` if some action gives it one.
+    pub fn needs_other_than(
+        &self,
+        group: &EntityGroup,
+        is_given_target: bool,
+    ) -> Option<&'static str> {
         let is_free = group.link.is_none();
         match (self, &group.kind) {
             (Self::Fire, Template::Submarine(submarine, _)) if !submarine.hardpoints.is_empty() => {
@@ -120,31 +156,52 @@ impl Operation {
             (Self::Teleport { .. }, _) => Some("a submarine, or a body that rides on nothing"),
             (Self::SetRate(_) | Self::Burst(_), Template::Emitter(_)) => None,
             (Self::SetRate(_) | Self::Burst(_), _) => Some("an emitter"),
-            (Self::SetCamera(Some(view), _), Template::Camera(_))
-                if is_free && *view != View::Fixed =>
+            (Self::SetCamera { view: Some(view), .. }, Template::Camera(_))
+                if is_free && !is_given_target && *view != View::Fixed =>
             {
                 Some("a camera with a target")
             }
-            (Self::Reset | Self::SetCamera(..), Template::Camera(_)) => None,
-            (Self::Reset | Self::SetCamera(..), _) => Some("a camera"),
+            (Self::Reset | Self::SetCamera { .. } | Self::Blend { .. }, Template::Camera(_)) => {
+                None
+            }
+            (Self::Reset | Self::SetCamera { .. } | Self::Blend { .. }, _) => Some("a camera"),
+            (Self::Retarget, Template::Torpedo(_)) => None,
+            (Self::Retarget, _) => Some("a torpedo"),
             (Self::Despawn | Self::ShiftOrigin(_), _) => None,
         }
     }
 
     /// Whether it changes only bubbles or cameras.
     pub fn is_for_effects(&self) -> bool {
-        matches!(self, Self::SetRate(_) | Self::Burst(_) | Self::Reset | Self::SetCamera(..))
+        matches!(
+            self,
+            Self::SetRate(_)
+                | Self::Burst(_)
+                | Self::Reset
+                | Self::SetCamera { .. }
+                | Self::Blend { .. }
+        )
     }
 
-    /// Does it to each of `entities` that still exists.
-    pub fn carry_out(self, sim: &mut Sim, entities: &[Entity]) -> Result<()> {
+    /// Does it to each of `entities` that still exists. They take `others` in turn.
+    pub fn carry_out(self, sim: &mut Sim, entities: &[Entity], others: &[Entity]) -> Result<()> {
         if let Self::ShiftOrigin(by) = self {
             return sim.shift_origin(by);
         }
-        for &entity in entities {
+        for (index, &entity) in entities.iter().enumerate() {
+            let named = others.get(index % others.len().max(1)).copied();
+            let other = named.filter(|&other| sim.pose(other).is_some_and(|pose| pose.is_usable()));
+            let target = other.filter(|&other| other != entity);
             let Some(pose) = sim.pose(entity) else { continue };
             match self {
-                Self::Fire => drop(sim.fire(entity)?),
+                Self::Fire => match target {
+                    Some(target) => drop(sim.fire_at(entity, target)?),
+                    None => drop(sim.fire(entity)?),
+                },
+                Self::Retarget if target == named => sim.retarget(entity, target)?,
+                Self::Blend { over } => {
+                    other.map_or(Ok(()), |to| sim.blend_camera(entity, to, over))?
+                }
                 Self::Steer(axes) => {
                     let manned = sim.submarine(entity).filter(|state| !state.autopilot);
                     let held = manned.map(|state| state.controls).unwrap_or_default();
@@ -158,13 +215,20 @@ impl Operation {
                 Self::SetRate(rate) => sim.set_rate(entity, rate)?,
                 Self::Burst(count) => sim.burst(entity, count)?,
                 Self::Reset => sim.reset_camera(entity)?,
-                Self::SetCamera(view, follow) => {
+                Self::SetCamera { view, follow, fov_degrees } => {
                     let Some(old) = sim.camera(entity).cloned() else { continue };
-                    let view = view.filter(|_| old.target.is_some()).unwrap_or(old.view);
-                    let follow = follow.unwrap_or(old.follow);
-                    sim.set_camera(entity, old.view(view).follow(follow))?;
+                    // A point in the world is no offset from a target.
+                    let look_at = old.look_at.filter(|_| old.target.is_some() || target.is_none());
+                    let target = target.or(old.target);
+                    let view = view.filter(|_| target.is_some()).unwrap_or(old.view);
+                    let (follow, fov_degrees) =
+                        (follow.unwrap_or(old.follow), fov_degrees.unwrap_or(old.fov_degrees));
+                    sim.set_camera(
+                        entity,
+                        Camera { target, look_at, view, follow, fov_degrees, ..old },
+                    )?;
                 }
-                Self::ShiftOrigin(_) => {}
+                Self::Retarget | Self::ShiftOrigin(_) => {}
             }
         }
         Ok(())

@@ -9,14 +9,21 @@ use super::error::Reading;
 use super::group::{Count, Pilot, Placement, Salvo, Template};
 use super::table::{Table, read_fields};
 use super::value::{Value, one_of};
-use crate::definition::{Body, Camera, Emitter, Submarine, Torpedo, Water};
+use crate::definition::{Body, Camera, Emitter, Guidance, Submarine, Torpedo, Water};
 use crate::error::{check_range, check_vector};
 use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
+use crate::solid::Solid;
 
 impl Value for Pilot {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
         one_of(value, &[("none", Self::None), ("auto", Self::Auto), ("player", Self::Player)])
+    }
+}
+
+impl Value for Guidance {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        one_of(value, &[("line", Self::Line), ("homing", Self::Homing)])
     }
 }
 
@@ -50,9 +57,29 @@ pub(super) fn pose(table: &mut Table<'_>, position_key: &'static str) -> Reading
     table.check(pose.validate(position_key)).map(|()| pose)
 }
 
+fn solid(owner: &mut Table<'_>) -> Reading<Option<Solid>> {
+    let Some(mut table) = owner.table("solid")? else { return Ok(None) };
+    let sphere = table.get("sphere")?.map(|radius| Solid::Sphere { radius });
+    let capsule = match table.get::<Vec<f32>>("capsule")?.as_deref() {
+        None => None,
+        Some(&[radius, length]) => Some(Solid::Capsule { radius, length }),
+        Some(_) => {
+            return Err(table.fault("capsule", "must be a radius and a length, such as [1, 4]"));
+        }
+    };
+    let cuboid = table.get("box")?.map(|half_extents| Solid::Box { half_extents });
+    table.finish()?;
+    let mut shapes = [sphere, capsule, cuboid].into_iter().flatten();
+    match (shapes.next(), shapes.next()) {
+        (Some(solid), None) => Ok(Some(solid)),
+        _ => Err(owner.fault("solid", "must have just one of `sphere`, `capsule` and `box`")),
+    }
+}
+
 pub(super) fn body(table: &mut Table<'_>) -> Reading<Template> {
     let mut body = Body::new(pose(table, "position")?);
-    read_fields!(table => body: velocity, radius);
+    read_fields!(table => body: velocity, radius, team);
+    body.solid = solid(table)?;
     table.finish()?;
     if table.has("on") && body.velocity != Vec3::ZERO {
         return Err(table.fault("velocity", "cannot be given to a body that is `on` another"));
@@ -64,7 +91,8 @@ pub(super) fn submarine(table: &mut Table<'_>) -> Reading<Template> {
     let mut submarine = Submarine::new(pose(table, "position")?);
     read_fields!(table => submarine:
         radius, speed, min_speed, max_speed, acceleration, cruise_speed, min_flow, pitch_authority,
-        roll_authority, yaw_authority, roam, fire_interval, reload, nozzles);
+        roll_authority, yaw_authority, roam, fire_interval, reload, nozzles, team);
+    submarine.solid = solid(table)?;
     if !table.has("speed") {
         submarine.speed = submarine.speed.min(submarine.max_speed).max(submarine.min_speed);
     }
@@ -91,18 +119,25 @@ pub(super) fn salvo(table: &mut Table<'_>) -> Reading<Template> {
     let mut start = Torpedo::new(pose(table, "position")?);
     read_fields!(table => start: velocity, age);
     let sight_offset = table.get("sight_offset")?.unwrap_or_default();
+    if table.has("target") {
+        start.guidance = Guidance::Homing;
+    }
     let replace = table.get("replace")?.unwrap_or(false);
     table.check(check_vector("sight_offset", sight_offset, 1e6))?;
-    Ok(Template::Torpedo(Box::new(Salvo {
-        torpedo: torpedo(table, start)?,
-        sight_offset,
-        replace,
-    })))
+    let torpedo = torpedo(table, start)?;
+    if table.has("target") && torpedo.guidance != Guidance::Homing {
+        return Err(table.fault("guidance", "must be \"homing\" for a torpedo with a `target`"));
+    }
+    Ok(Template::Torpedo(Box::new(Salvo { torpedo, sight_offset, replace })))
 }
 
 fn torpedo(table: &mut Table<'_>, mut torpedo: Torpedo) -> Reading<Torpedo> {
     read_fields!(table => torpedo:
-        thrust, max_speed, aim_ahead, turn_rate, separation, spin, steer_after, lifetime, burst);
+        thrust, max_speed, aim_ahead, turn_rate, separation, spin, steer_after, lifetime, burst,
+        guidance, seeker_range, seeker_degrees, team, fuse, arm_after);
+    if let Some(mut explosion) = table.table("explosion")? {
+        torpedo.explosion = Some(emitter(&mut explosion, Torpedo::default_explosion())?);
+    }
     if let Some(mut trail) = table.table("trail")? {
         torpedo.trail = Some(emitter(&mut trail, Torpedo::default_trail())?);
     }
@@ -127,7 +162,8 @@ pub(super) fn camera(table: &mut Table<'_>) -> Reading<Template> {
     camera.position = table.has("position").then_some(camera.orientation.position);
     read_fields!(table => camera:
         view, follow, integrator, stiffness, damping, mass, rate, offset, look_at, offset_space,
-        velocity, bounds, delay, height, with_heading, range, rise, orbit_rate, fov_degrees, near, far);
+        velocity, bounds, delay, height, with_heading, range, rise, orbit_rate, fov_degrees, near, far,
+        look_ahead, turn_rate, dead_zone, soft_bounds, avoid, shake);
     table.finish()?;
     table.check(camera.validate()).map(|()| Template::Camera(Box::new(camera)))
 }

@@ -1,6 +1,6 @@
 //! Reading a whole scene file: its tables, the names that join them, and their order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::action::{Action, Operation, Verb};
 use super::census::Census;
@@ -44,6 +44,13 @@ struct Draft {
     rate_offset: usize,
 }
 
+/// An action, before its names are known to name anything.
+struct ActionDraft {
+    action: Action,
+    on: Option<Mention>,
+    other: Option<Mention>,
+}
+
 pub(super) fn read(source: &str) -> Reading<Scene> {
     let entries = text::parse(source)?;
     let mut file = Table::new(&entries, "scene", 0);
@@ -64,7 +71,9 @@ pub(super) fn read(source: &str) -> Reading<Scene> {
         file.each("body", |table| draft(table, Some("on"), true, definitions::body))?;
     drafts
         .extend(file.each("submarine", |table| draft(table, None, true, definitions::submarine))?);
-    drafts.extend(file.each("torpedo", |table| draft(table, None, true, definitions::salvo))?);
+    drafts.extend(
+        file.each("torpedo", |table| draft(table, Some("target"), true, definitions::salvo))?,
+    );
     drafts.extend(file.each("emitter", |table| draft(table, Some("on"), false, emitter))?);
     drafts.extend(file.each("camera", |table| draft(table, Some("target"), false, camera))?);
     let script = file.each("action", action)?;
@@ -76,7 +85,12 @@ pub(super) fn read(source: &str) -> Reading<Scene> {
     let links = links.collect::<Reading<Vec<_>>>()?;
     let mut groups: Vec<EntityGroup> = drafts.iter().map(|draft| draft.group.clone()).collect();
     groups.iter_mut().zip(links).for_each(|(group, link)| group.link = link);
-    let actions = script.into_iter().map(|(action, on)| aim(action, on, &names, &groups));
+    let gives_target = script.iter().filter(|draft| {
+        matches!(draft.action.operation, Operation::SetCamera { .. }) && draft.other.is_some()
+    });
+    let targeted: HashSet<usize> =
+        gives_target.filter_map(|draft| Some(names.find(draft.on.as_ref()?).ok()?.group)).collect();
+    let actions = script.into_iter().map(|draft| aim(draft, &names, &groups, &targeted));
     let mut actions = actions.collect::<Reading<Vec<_>>>()?;
     actions.sort_by(|a, b| a.at.total_cmp(&b.at));
 
@@ -147,11 +161,15 @@ fn camera(table: &mut Table<'_>) -> Reading<Template> {
     table.required("target", (is_fixed || table.has("target")).then_some(kind))
 }
 
-fn action(mut table: Table<'_>) -> Reading<(Action, Option<Mention>)> {
+fn action(mut table: Table<'_>) -> Reading<ActionDraft> {
     let (at, verb) = (table.get::<f64>("at")?, table.get::<Verb>("do")?);
     let on = Mention::read(&mut table, "on")?;
     let operation = table.required("do", verb)?.0(&mut table)?;
+    let other = operation.other_key().map_or(Ok(None), |key| Mention::read(&mut table, key))?;
     table.finish()?;
+    if matches!(operation, Operation::Blend { .. }) {
+        table.required("to", other.as_ref())?;
+    }
     let at = table.required("at", at)?;
     table.check(check_range("at", at, 0.0, 1e12))?;
     let on = match (operation, on) {
@@ -161,23 +179,32 @@ fn action(mut table: Table<'_>) -> Reading<(Action, Option<Mention>)> {
         }
         (_, on) => Some(table.required("on", on)?),
     };
-    Ok((Action { at, on: None, operation }, on))
+    Ok(ActionDraft { action: Action { at, on: None, other: None, operation }, on, other })
 }
 
 fn aim(
-    action: Action,
-    on: Option<Mention>,
+    ActionDraft { action, on, other }: ActionDraft,
     names: &Names<'_>,
     groups: &[EntityGroup],
+    targeted: &HashSet<usize>,
 ) -> Reading<Action> {
     let Some(on) = on else { return Ok(action) };
     let members = names.find(&on)?;
     let group = &groups[members.group];
-    match action.operation.needs_other_than(group) {
+    let others = other.as_ref().map(|other| names.find(other)).transpose()?;
+    if let Some((mention, others)) = other.zip(others) {
+        let kind = &groups[others.group].kind;
+        if mention.key == "to" && !matches!(kind, Template::Camera(_)) {
+            return Err(mention.fault(&format!("a {}; this action needs a camera", kind.name())));
+        } else if mention.key == "target" && mention.name == on.name {
+            return Err(mention.fault("which is what the action is `on`"));
+        }
+    }
+    match action.operation.needs_other_than(group, targeted.contains(&members.group)) {
         Some(needed) => {
             Err(on.fault(&format!("a {}; this action needs {needed}", group.kind.name())))
         }
-        None => Ok(Action { on: Some(members), ..action }),
+        None => Ok(Action { on: Some(members), other: others, ..action }),
     }
 }
 

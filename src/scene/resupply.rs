@@ -30,6 +30,7 @@ pub(super) struct SalvoCopy<'a> {
     pub salvo: &'a Salvo,
     pub index: usize,
     pub copy: usize,
+    pub target: Option<Entity>,
 }
 
 /// The copy in a group that a torpedo is.
@@ -61,9 +62,10 @@ impl Resupply {
     pub fn launch(
         &mut self,
         sim: &mut Sim,
-        SalvoCopy { group, salvo, index, copy }: SalvoCopy<'_>,
+        SalvoCopy { group, salvo, index, copy, target }: SalvoCopy<'_>,
         is_under_way: bool,
     ) -> Result<Entity> {
+        let target = target.filter(|&target| sim.pose(target).is_some_and(|pose| pose.is_usable()));
         let Salvo { torpedo, sight_offset, .. } = salvo;
         let outset = Outset { pose: torpedo.pose, velocity: torpedo.velocity };
         let Outset { pose, velocity } =
@@ -71,8 +73,14 @@ impl Resupply {
         let sight = Pose { position: within_range(pose.transform_point(*sight_offset)), ..pose };
         let age =
             if is_under_way { torpedo.lifetime * restagger(self.launched) } else { torpedo.age };
-        let torpedo =
-            self.start(sim, torpedo.clone().pose(pose).velocity(velocity).sight(sight).age(age))?;
+        let torpedo = self.start(
+            sim,
+            Torpedo { target, ..torpedo.clone() }
+                .pose(pose)
+                .velocity(velocity)
+                .sight(sight)
+                .age(age),
+        )?;
         let id = torpedo.id() as usize;
         if self.origins.len() <= id {
             self.origins.resize(id + 1, None);
@@ -118,11 +126,15 @@ impl Resupply {
         }));
         for Provenance { group: index, copy, .. } in ended.drain(..) {
             let (index, copy) = (index as usize, copy as usize);
+            let link = groups.get(index).and_then(|group| group.link);
+            let linked = link.map_or(&[][..], |link| link.among(&members[link.group]));
+            let target = linked.get(copy % linked.len().max(1)).copied();
             if let Some(member) = members.get_mut(index).and_then(|members| members.get_mut(copy))
                 && let group @ EntityGroup { kind: Template::Torpedo(salvo), .. } = &groups[index]
                 && (salvo.replace || is_held)
             {
-                *member = self.launch(sim, SalvoCopy { group, salvo, index, copy }, false)?;
+                *member =
+                    self.launch(sim, SalvoCopy { group, salvo, index, copy, target }, false)?;
             }
         }
         self.ended = ended;

@@ -181,7 +181,7 @@ impl Stage {
                 let is_under_way = salvo.replace || self.progress.load.torpedoes.is_some();
                 self.progress.resupply.launch(
                     sim,
-                    SalvoCopy { group, salvo, index, copy },
+                    SalvoCopy { group, salvo, index, copy, target },
                     is_under_way,
                 )
             }
@@ -192,7 +192,13 @@ impl Stage {
                 let position = camera.position.or(is_moved.then_some(Vec3::ZERO));
                 let position = position.map(|position| shifted(position, sim));
                 let bounds = camera.bounds.map(|(min, max)| (shifted(min, sim), shifted(max, sim)));
-                let camera = Camera { target, view, position, bounds, ..camera.as_ref().clone() };
+                // With no target it is a point in the world; with one that is gone, it is nothing.
+                let look_at = match group.link {
+                    None => camera.look_at.map(|point| shifted(point, sim)),
+                    Some(_) => camera.look_at.filter(|_| target.is_some()),
+                };
+                let camera =
+                    Camera { target, view, position, bounds, look_at, ..camera.as_ref().clone() };
                 let is_extra = matches!(group.count, Count::Exactly(written) if copy >= written.max(linked.len()));
                 sim.add_camera(if is_extra { stand_apart(camera, key) } else { camera })
             }
@@ -209,12 +215,13 @@ impl Stage {
             self.scene.actions.get(self.progress.next_action).filter(|action| action.at <= now)
         {
             self.progress.next_action += 1;
-            let entities =
-                action.on.map_or(&[][..], |on| on.among(&self.progress.members[on.group]));
+            let [entities, others] = [action.on, action.other].map(|named| {
+                named.map_or(&[][..], |named| named.among(&self.progress.members[named.group]))
+            });
             let is_held_back = held.is_some() && matches!(action.operation, Operation::Fire);
             let is_repeat = self.sim.is_replaying() && action.operation.is_for_effects();
             if !is_held_back && !is_repeat {
-                action.operation.carry_out(&mut self.sim, entities)?;
+                action.operation.carry_out(&mut self.sim, entities, others)?;
             }
         }
         let stepped = self.sim.step(seconds);

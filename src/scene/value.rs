@@ -66,6 +66,13 @@ impl Value for usize {
     }
 }
 
+impl Value for u16 {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        let small = u64::read(value).ok().and_then(|number| number.try_into().ok());
+        small.ok_or_else(|| must_be("a whole number from 0 to 65535", value))
+    }
+}
+
 impl Value for bool {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
         value.as_bool().ok_or_else(|| must_be("true or false", value))

@@ -1,24 +1,35 @@
 //! Adding bodies, and moving whatever has a [`Velocity`].
 
 use glam::{Vec3, Vec3A};
-use hecs::{Archetype, Entity};
+use hecs::{Archetype, Entity, EntityBuilder};
 
 use super::Sim;
 use super::bridge::archetypes_with;
 use super::registry::Kind;
-use crate::component::{Target, Trace, Velocity};
+use crate::component::{Target, Velocity};
 use crate::definition::Body;
 use crate::error::Result;
 use crate::limits::MAX_SPEED;
 use crate::pose::Pose;
+use crate::solid::Solid;
 
 pub(super) const POSES_PER_TASK: usize = 8192;
 /// In metres: more than rounding takes from any move within range.
 const LARGEST_RESIDUAL: f32 = 100.0;
 
-/// Whether a step can move the entities of an archetype that have a [`Trace`].
+/// Whether a step can move the entities of an archetype that have a trace.
 pub(super) fn is_moved_by_steps(archetype: &Archetype) -> bool {
     archetype.has::<Velocity>() || Kind::of(archetype) == Kind::Submarine
+}
+
+/// Gives a body or a submarine what torpedoes can hit of it.
+pub(super) fn add_shapes(parts: &mut EntityBuilder, target: Target, solid: Option<Solid>) {
+    if target.radius > 0.0 {
+        parts.add(target);
+    }
+    if let Some(solid) = solid {
+        parts.add(solid);
+    }
 }
 
 impl Sim {
@@ -26,14 +37,13 @@ impl Sim {
     pub fn add_body(&mut self, body: Body) -> Result<Entity> {
         body.validate()?;
         self.check_room(1)?;
-        let (pose, trace): (Pose, Trace) = (body.pose, self.new_trace(body.pose));
-        let (velocity, target) = (Velocity::new(body.velocity), Target::new(body.radius));
-        Ok(match (body.velocity != Vec3::ZERO, body.radius > 0.0) {
-            (false, false) => self.spawn((pose, trace)),
-            (true, false) => self.spawn((pose, trace, velocity)),
-            (false, true) => self.spawn((pose, trace, target)),
-            (true, true) => self.spawn((pose, trace, velocity, target)),
-        })
+        let mut parts = EntityBuilder::new();
+        parts.add(body.pose).add(self.new_trace(body.pose));
+        if body.velocity != Vec3::ZERO {
+            parts.add(Velocity::new(body.velocity));
+        }
+        add_shapes(&mut parts, Target::new(body.radius).team(body.team), body.solid);
+        Ok(self.spawn(parts.build()))
     }
 
     /// Moves every free entity that has a [`Velocity`], and notes those whose velocity is broken.

@@ -78,7 +78,10 @@ impl SimBuilder {
             tasks: Tasks::new(backend),
             phases: Vec::with_capacity(ROOM),
             task_spans: Vec::with_capacity(ROOM),
-            spheres: Vec::new(),
+            targets: Default::default(),
+            obstacles: Default::default(),
+            obstacles_of_hulls: Default::default(),
+            obstacles_of_cameras: Default::default(),
             entities: Vec::with_capacity(ROOM),
         }
     }

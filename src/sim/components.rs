@@ -10,6 +10,7 @@ use crate::component::{
     Target, Trace, Velocity,
 };
 use crate::pose::Pose;
+use crate::solid::Solid;
 use crate::state::{Loaded, Reader, State, Visitor};
 
 pub(super) struct ComponentTypes {
@@ -28,6 +29,7 @@ impl Default for ComponentTypes {
             own::<Pose>("Pose"),
             own::<Velocity>("Velocity"),
             own::<Target>("Target"),
+            own::<Solid>("Solid"),
             own::<Trace>("Trace"),
             own::<Hardpoint>("Hardpoint"),
             own::<Hydroplane>("Hydroplane"),

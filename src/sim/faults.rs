@@ -9,9 +9,9 @@ use crate::state::state;
 use crate::tasks::Inbox;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fault {
-    entity: Entity,
-    component: &'static str,
+pub(super) struct Fault {
+    pub entity: Entity,
+    pub component: &'static str,
 }
 
 state!(Fault { entity, component });
@@ -19,7 +19,7 @@ state!(Fault { entity, component });
 /// Broken components. Each is reported in the first step that it is seen.
 #[derive(Default)]
 pub(super) struct Faults {
-    now: Vec<Fault>,
+    pub now: Vec<Fault>,
     /// Those of the last step, in order.
     before: Vec<Fault>,
     /// The ids of entities whose velocity is broken.

@@ -12,6 +12,7 @@ mod components;
 mod emitters;
 mod faults;
 mod hierarchy;
+mod homing;
 mod motion;
 mod output;
 mod packing;
@@ -54,9 +55,10 @@ use crate::definition::{Emitter, Water};
 use crate::error::{Error, Result};
 use crate::event::{Event, EventKind};
 use crate::lanes::{Backend, Simd};
+use crate::nearby::Nearby;
+use crate::obstacles::Obstacles;
 use crate::state::Interner;
 use crate::tasks::{Span, Tasks};
-use crate::torpedo::Sphere;
 
 /// A simulation. Add things to it, call [`step`](Self::step), and read what is there.
 ///
@@ -78,7 +80,12 @@ pub struct Sim {
     tasks: Tasks,
     phases: Vec<Span>,
     task_spans: Vec<Span>,
-    spheres: Vec<Sphere>,
+    /// Of the slice in progress.
+    targets: Nearby,
+    obstacles: Obstacles,
+    /// The solids once more, with grids of their own: for hulls, and standing still for cameras.
+    obstacles_of_hulls: Obstacles,
+    obstacles_of_cameras: Obstacles,
     /// A list for any one function's use.
     entities: Vec<Entity>,
 }

@@ -218,7 +218,7 @@ impl Sim {
             return false;
         };
         match kind {
-            Kind::Torpedo => drop(self.game.torpedoes.store.remove(slot)),
+            Kind::Torpedo => self.game.torpedoes.remove(slot),
             Kind::Submarine => drop(self.game.submarines.store.remove(slot)),
             Kind::Camera => drop(self.cameras.store.remove(slot)),
             Kind::Emitter => self.bubbles.remove_emitter(slot),

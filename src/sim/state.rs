@@ -122,7 +122,9 @@ impl WholeState<'_> {
             } else if table.has::<IsAttached>() {
                 for entity in entities {
                     let joint = attachments.slot(entity).map(|slot| &attachments.hot[slot]);
-                    let is_on_camera = joint.is_some_and(|joint| is_gameplay.get(joint.root.id() as usize) != Some(&true));
+                    let is_on_camera = joint.is_some_and(|joint| {
+                        is_gameplay.get(joint.root.id() as usize) != Some(&true)
+                    });
                     let part = if is_on_camera { Part::Cameras } else { Part::Gameplay };
                     ranked.push(Ranked {
                         part,

@@ -8,6 +8,7 @@ use crate::error::{Result, check_range};
 use crate::limits::MAX_STEP;
 use crate::scopes::scoped;
 use crate::tasks::Span;
+use crate::torpedo::Leg;
 
 /// Submarines and torpedoes take longer steps in slices.
 const LONGEST_SLICE: f64 = 0.05;
@@ -77,18 +78,23 @@ impl Sim {
     fn run_slice(&mut self, slice: Slice, effects: Option<f64>) {
         let duration = slice.duration as f32;
         let start = self.game.time + (slice.number - 1) as f64 * slice.duration;
+        let (leg, mut has_targets) = (Leg::new(start, duration, &self.game.water), false);
         // Even with no time to move in, the kernels would mend rounding, and so change the state.
         if slice.duration > 0.0 {
             self.phase("bodies", |sim| sim.coast(duration));
-            self.phase("submarines", |sim| sim.sail(duration));
-            self.phase("torpedoes", |sim| sim.fly_torpedoes(start, duration));
+            self.phase("submarines", |sim| sim.sail(slice));
+            if self.game.torpedoes.has_homing() {
+                has_targets = self.phase("seekers", |sim| sim.guide_torpedoes(slice, leg));
+            }
+            self.phase("torpedoes", |sim| sim.fly_torpedoes(leg));
         }
         self.phase("attachments", Self::place_attachments);
-        self.phase("hits", |sim| sim.find_endings(slice));
+        self.phase("hits", |sim| sim.find_endings(slice, leg, has_targets));
         if let Some(seconds) = effects {
+            self.jolt_for_hits(slice, seconds);
             if slice.is_last() {
                 let end = start + slice.duration;
-                self.phase("cameras", |sim| sim.follow_targets(end, seconds));
+                self.phase("cameras", |sim| sim.follow_targets(slice, end, seconds));
             }
             let slice = Slice { duration: seconds / slice.count as f64, ..slice };
             self.phase("emitters", |sim| sim.release_bubbles(slice));

@@ -3,17 +3,22 @@
 use std::ops::Deref;
 
 use glam::Vec3;
-use hecs::{Entity, World};
+use hecs::{Archetype, Entity, World};
 
 use super::Sim;
-use super::bridge::write_poses;
+use super::bodies::add_shapes;
+use super::bridge::{archetypes_with, write_poses};
 use super::registry::Kind;
 use crate::attachment::Joint;
+use crate::bubble::Slice;
 use crate::component::{Hardpoint, Hydroplane, IsAttached, IsSubmarine, Target};
 use crate::definition::{Controls, Submarine, Torpedo};
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result, check_count, require};
 use crate::limits::{MAX_RATE, MAX_TORPEDOES};
+use crate::nearby::Cells;
+use crate::obstacles::Obstacles;
 use crate::pose::Pose;
+use crate::solid::Solid;
 use crate::submarine::{Depths, DueShot, Rack};
 
 struct Fin {
@@ -58,11 +63,10 @@ impl Sim {
         submarine.validate()?;
         self.check_room(submarine.entities())?;
         let pose = submarine.pose;
-        let trace = self.new_trace(pose);
-        let entity = match submarine.radius > 0.0 {
-            true => self.spawn((pose, IsSubmarine, trace, Target::new(submarine.radius))),
-            false => self.spawn((pose, IsSubmarine, trace)),
-        };
+        let mut parts = hecs::EntityBuilder::new();
+        parts.add(pose).add(IsSubmarine).add(self.new_trace(pose));
+        add_shapes(&mut parts, Target::new(submarine.radius).team(submarine.team), submarine.solid);
+        let entity = self.spawn(parts.build());
         let home = -self.game.origin.as_vec3();
         let slot =
             self.game.submarines.add(entity, &submarine, self.game.seed, self.game.time, home);
@@ -152,11 +156,20 @@ impl Sim {
     pub fn fire(&mut self, submarine: Entity) -> Result<Option<Entity>> {
         let slot = self.submarine_slot(submarine)?;
         check_count("torpedoes", self.game.torpedoes.store.len() + 1, MAX_TORPEDOES)?;
-        Ok(self.fire_slot(slot, self.game.time))
+        Ok(self.fire_slot(slot, self.game.time, None))
+    }
+
+    /// Like [`fire`](Self::fire), with the torpedo homing and locked on `target`.
+    pub fn fire_at(&mut self, submarine: Entity, target: Entity) -> Result<Option<Entity>> {
+        let slot = self.submarine_slot(submarine)?;
+        self.usable_pose(target, "target")?;
+        require(target != submarine, "target", "must not be the submarine itself")?;
+        check_count("torpedoes", self.game.torpedoes.store.len() + 1, MAX_TORPEDOES)?;
+        Ok(self.fire_slot(slot, self.game.time, Some(target)))
     }
 
     /// Reloading counts from `due`, which is up to a step ago for an autopilot's shot.
-    fn fire_slot(&mut self, slot: usize, due: f64) -> Option<Entity> {
+    fn fire_slot(&mut self, slot: usize, due: f64, target: Option<Entity>) -> Option<Entity> {
         let submarines = &self.game.submarines.store;
         let (submarine, equipment) = (submarines.owners()[slot], &submarines.cold[slot]);
         let (count, first) = (equipment.racks.len(), equipment.next_rack);
@@ -167,6 +180,7 @@ impl Sim {
         })?;
         let hardpoint = equipment.racks[index].hardpoint;
         let torpedo = self.torpedo_from(slot, &self.local_pose(hardpoint)?);
+        let torpedo = target.into_iter().fold(torpedo, Torpedo::target);
         if self.game.submarines.empty_rack(slot, index, due, self.game.time) {
             set_loaded(&mut self.world, hardpoint, false);
         }
@@ -180,7 +194,11 @@ impl Sim {
             (block.pose.get(lane), self.game.submarines.store.cold[slot].torpedo.deref().clone());
         let velocity = self.game.submarines.velocity(slot) - pose.up * torpedo.separation;
         let torpedo = torpedo.pose(pose.transform_pose(local)).velocity(velocity);
-        torpedo.sight(pose).launcher(self.game.submarines.store.owners()[slot])
+        // One that was built to be fired at something now gone is left to its seeker.
+        let target = torpedo.target.filter(|&target| self.world.contains(target));
+        Torpedo { target, ..torpedo }
+            .sight(pose)
+            .launcher(self.game.submarines.store.owners()[slot])
     }
 
     /// What a submarine would fire from `local`, were there a loaded hardpoint there.
@@ -199,19 +217,47 @@ impl Sim {
         for DueShot { submarine, due, .. } in shots.drain(..) {
             let may_fire = self.game.auto_fire && self.game.torpedoes.store.len() < MAX_TORPEDOES;
             if let Some(slot) = self.game.submarines.store.slot(submarine).filter(|_| may_fire) {
-                self.fire_slot(slot, due);
+                self.fire_slot(slot, due, None);
             }
         }
         self.game.submarines.shots = shots;
     }
 
-    pub(super) fn sail(&mut self, duration: f32) {
-        let (water, submarines) = (&self.game.water, &mut self.game.submarines);
+    pub(super) fn sail(&mut self, slice: Slice) {
+        let (water, duration) = (&self.game.water, slice.duration as f32);
         let depths = Depths { floor: water.floor(), ceiling: water.ceiling() };
-        submarines.sail(&self.tasks, duration, depths);
-        let store = &mut submarines.store;
+        let count = self.game.submarines.store.len();
+        if count == 0 {
+            return;
+        }
+        self.game.submarines.sail(&self.tasks, duration, depths);
+        self.write_submarine_poses();
+        if let Some(mut obstacles) = self.gather_solids_for_hulls(slice) {
+            let submarines = &mut self.game.submarines;
+            obstacles
+                .bounds
+                .prepare(count, Cells::Coarse, |slot| submarines.usual_reach(slot, duration));
+            submarines.slide(&self.tasks, &obstacles, duration, depths);
+            self.obstacles_of_hulls = obstacles;
+            self.write_submarine_poses();
+        }
+        (0..count).for_each(|slot| self.match_wake_to_speed(slot));
+    }
+
+    fn gather_solids_for_hulls(&mut self, slice: Slice) -> Option<Obstacles> {
+        archetypes_with::<Solid>(&self.world).next()?;
+        if archetypes_with::<Solid>(&self.world).any(Archetype::has::<IsAttached>) {
+            self.place_attachments();
+        }
+        let mut obstacles = std::mem::take(&mut self.obstacles_of_hulls);
+        self.gather_solids(slice, &mut obstacles.solids);
+        obstacles.bound();
+        Some(obstacles)
+    }
+
+    fn write_submarine_poses(&mut self) {
+        let store = &mut self.game.submarines.store;
         write_poses::<IsSubmarine, _, _, _>(&self.world, &self.tasks, store, |block| &block.pose);
-        (0..store.len()).for_each(|slot| self.match_wake_to_speed(slot));
     }
 
     fn match_wake_to_speed(&mut self, slot: usize) {

@@ -1,16 +1,38 @@
 //! Gathering what torpedoes can hit, and how each of those moved in a slice.
 
 use glam::Vec3;
-use hecs::Entity;
+use hecs::{Entity, Or, Satisfies};
 
 use super::Sim;
 use super::bridge::archetypes_with;
+use super::faults::Fault;
 use super::registry::{Kind, Location};
 use crate::bubble::Slice;
 use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Target, Trace, Velocity};
 use crate::limits::MAX_DISTANCE;
+use crate::nearby::Sphere;
 use crate::pose::Pose;
-use crate::torpedo::Sphere;
+use crate::solid::{PlacedSolid, Solid};
+
+/// How an entity with a `T` is placed and moved.
+type Row<'a, T> = (Entity, &'a Pose, &'a T, (Option<&'a Trace>, Option<&'a Velocity>, Kinds<'a>));
+type Kinds<'a> = (Satisfies<&'a IsSubmarine>, Satisfies<MovesLate<'a>>);
+type MovesLate<'a> = Or<Or<&'a IsAttached, &'a IsTorpedo>, &'a IsCamera>;
+
+#[derive(Clone, Copy)]
+struct Mover<'a> {
+    trace: Option<&'a Trace>,
+    velocity: Option<&'a Velocity>,
+    is_submarine: bool,
+    is_late: bool,
+}
+
+impl<'a> From<(Option<&'a Trace>, Option<&'a Velocity>, (bool, bool))> for Mover<'a> {
+    fn from(row: (Option<&'a Trace>, Option<&'a Velocity>, (bool, bool))) -> Self {
+        let (trace, velocity, (is_submarine, is_late)) = row;
+        Self { trace, velocity, is_submarine, is_late }
+    }
+}
 
 /// A point's straight path through a slice.
 #[derive(Clone, Copy)]
@@ -63,44 +85,105 @@ impl Sim {
         }
     }
 
-    /// Lists the targets in `self.spheres`.
-    pub(super) fn gather_targets(&mut self, slice: Slice) {
-        let mut spheres = std::mem::take(&mut self.spheres);
-        spheres.clear();
-        if archetypes_with::<Target>(&self.world).next().is_some() {
-            type Moved<'a> = hecs::Or<hecs::Or<&'a IsAttached, &'a IsTorpedo>, &'a IsCamera>;
-            type Row<'a> = (Entity, &'a Pose, &'a Target, Option<&'a Trace>, Option<&'a Velocity>);
-            type Kinds<'a> = (hecs::Satisfies<&'a IsSubmarine>, hecs::Satisfies<Moved<'a>>);
-            let mut targets = self.world.query::<(Row<'_>, Kinds<'_>)>();
-            for ((entity, pose, target, trace, velocity), (is_submarine, is_other)) in &mut targets
-            {
-                if !pose.is_usable() || !(0.0..=MAX_DISTANCE).contains(&target.radius) {
-                    let broken = if pose.is_usable() { "Target" } else { "Pose" };
-                    self.game.faults.note(entity, broken);
-                    continue;
-                }
-                // The two common kinds need no visit to the registry.
-                let (SweptPoint { end, motion }, seniority) = match trace.filter(|_| !is_other) {
-                    Some(trace) if is_submarine => {
-                        let submarines = &self.game.submarines;
-                        let slot = submarines.store.slot(entity);
-                        let velocity = slot.map_or(Vec3::ZERO, |slot| submarines.velocity(slot));
-                        let motion = velocity * slice.duration as f32;
-                        (SweptPoint { end: pose.position, motion }, trace.serial)
-                    }
-                    Some(trace) => {
-                        let velocity = velocity.and_then(Velocity::usable).unwrap_or_default();
-                        let start = trace.stride.to.position;
-                        (SweptPoint::of_free(start, pose.position, velocity, slice), trace.serial)
-                    }
-                    None => (self.sweep(entity, pose, slice), self.seniority(entity)),
-                };
-                if target.radius > 0.0 {
-                    let radius = target.radius;
-                    spheres.push(Sphere { entity, seniority, centre: end, radius, motion });
-                }
-            }
+    /// Lists the targets in `self.targets`, and tells whether any is a torpedo, a camera or attached.
+    ///
+    /// Those move late in a slice, so unless they `have_moved`, they are taken to keep their velocity.
+    pub(super) fn gather_targets(&mut self, slice: Slice, have_moved: bool) -> bool {
+        let mut spheres = std::mem::take(self.targets.refill());
+        let mut faults = std::mem::take(&mut self.game.faults.now);
+        let has_late = self.list_targets(slice, have_moved, &mut spheres, &mut faults);
+        (*self.targets.refill(), self.game.faults.now) = (spheres, faults);
+        has_late
+    }
+
+    pub(super) fn list_targets(
+        &self,
+        slice: Slice,
+        have_moved: bool,
+        spheres: &mut Vec<Sphere>,
+        faults: &mut Vec<Fault>,
+    ) -> bool {
+        let mut has_late = false;
+        if archetypes_with::<Target>(&self.world).next().is_none() {
+            return false;
         }
-        self.spheres = spheres;
+        for (entity, pose, &Target { radius, team }, mover) in
+            &mut self.world.query::<Row<'_, Target>>()
+        {
+            if !pose.is_usable() || !(0.0..=MAX_DISTANCE).contains(&radius) {
+                faults.push(Fault {
+                    entity,
+                    component: if pose.is_usable() { "Target" } else { "Pose" },
+                });
+                continue;
+            }
+            let mover @ Mover { is_late, .. } = mover.into();
+            let (mut swept, seniority) = self.sweep_row(entity, pose, mover, slice);
+            if is_late && !have_moved {
+                let motion = self.velocity(entity).unwrap_or_default() * slice.duration as f32;
+                swept = SweptPoint { end: pose.position + motion, motion };
+            }
+            has_late |= is_late;
+            let SweptPoint { end: centre, motion } = swept;
+            spheres.push(Sphere {
+                entity,
+                seniority,
+                centre,
+                radius,
+                motion,
+                team,
+                is_rider: is_late,
+            });
+        }
+        has_late
+    }
+
+    /// Replaces the contents of `solids` with the solids as they now are.
+    pub(super) fn gather_solids(&mut self, slice: Slice, solids: &mut Vec<PlacedSolid>) {
+        solids.clear();
+        if archetypes_with::<Solid>(&self.world).next().is_none() {
+            return;
+        }
+        for (entity, pose, solid, mover) in &mut self.world.query::<Row<'_, Solid>>() {
+            if !pose.is_usable() || !solid.is_usable() {
+                self.game.faults.note(entity, if pose.is_usable() { "Solid" } else { "Pose" });
+                continue;
+            }
+            let (SweptPoint { end, motion }, seniority) =
+                self.sweep_row(entity, pose, mover.into(), slice);
+            let mut placed =
+                PlacedSolid::new(entity, solid, Pose { position: end, ..*pose }, seniority);
+            (placed.motion, placed.root) = (motion, self.game.attachments.root(entity));
+            solids.push(placed);
+        }
+    }
+
+    /// [`sweep`](Self::sweep) and [`seniority`](Self::seniority), with no visit to the registry for the
+    /// two common kinds.
+    #[inline]
+    fn sweep_row(
+        &self,
+        entity: Entity,
+        pose: &Pose,
+        mover: Mover<'_>,
+        slice: Slice,
+    ) -> (SweptPoint, u64) {
+        let Mover { trace, velocity, is_submarine, is_late } = mover;
+        match trace.filter(|_| !is_late) {
+            Some(trace) if is_submarine => {
+                let submarines = &self.game.submarines;
+                let velocity = submarines.store.slot(entity).map(|slot| submarines.velocity(slot));
+                let motion = velocity.unwrap_or_default() * slice.duration as f32;
+                (SweptPoint { end: pose.position, motion }, trace.serial)
+            }
+            Some(trace) => {
+                let velocity = velocity.and_then(Velocity::usable).unwrap_or_default();
+                (
+                    SweptPoint::of_free(trace.stride.to.position, pose.position, velocity, slice),
+                    trace.serial,
+                )
+            }
+            None => (self.sweep(entity, pose, slice), self.seniority(entity)),
+        }
     }
 }

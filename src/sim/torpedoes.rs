@@ -14,14 +14,11 @@ use crate::definition::{Emitter, Torpedo};
 use crate::error::{Error, Result, check_count};
 use crate::event::EventKind;
 use crate::limits::MAX_TORPEDOES;
+use crate::nearby::Cells;
 use crate::pose::Pose;
-use crate::torpedo::{Ending, Fate, Leg, fly_all};
+use crate::torpedo::{Ending, Fate, Leg, Surroundings};
 
-/// The bubbles of a hit.
-static BURST: LazyLock<Emitter> = LazyLock::new(|| {
-    let bubbles = Emitter::new(0.0).spread(12.0).damping(3.0).acceleration([0.0, 3.0, 0.0]);
-    bubbles.lifetime(2.5).lifetime_spread(1.0).radius(0.08).end_radius(0.12).radius_spread(0.6)
-});
+static EXPLOSION: LazyLock<Emitter> = LazyLock::new(Torpedo::default_explosion);
 
 /// A torpedo in flight.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,12 +34,15 @@ pub struct TorpedoState {
     pub age: f32,
     /// The line that it steers onto: through this pose's position, along its forward.
     pub sight: Pose,
+    /// What it is locked on.
+    pub target: Option<Entity>,
 }
 
 impl Sim {
     /// Starts a torpedo. It is despawned when it hits, grounds or expires.
     pub fn launch(&mut self, torpedo: Torpedo) -> Result<Entity> {
         torpedo.validate()?;
+        torpedo.target.map(|target| self.usable_pose(target, "target")).transpose()?;
         check_count("torpedoes", self.game.torpedoes.store.len() + 1, MAX_TORPEDOES)?;
         Ok(self.launch_valid(torpedo))
     }
@@ -57,7 +57,15 @@ impl Sim {
             self.game.time,
             EventKind::Launch { torpedo: entity, launcher: torpedo.launcher },
         );
+        if let Some(target) = torpedo.target {
+            self.report(self.game.time, EventKind::Lock { torpedo: entity, target });
+        }
         entity
+    }
+
+    pub(super) fn torpedo_slot(&self, torpedo: Entity) -> Result<usize> {
+        let slot = self.slot(Kind::Torpedo, torpedo);
+        slot.ok_or(Error::WrongEntity { field: "torpedo", expected: "in flight" })
     }
 
     /// The torpedoes in flight, in no particular order.
@@ -77,6 +85,7 @@ impl Sim {
             velocity,
             age,
             sight: self.game.torpedoes.sight(slot),
+            target: self.game.torpedoes.target(slot),
         })
     }
 
@@ -84,40 +93,53 @@ impl Sim {
     /// position, along its forward.
     pub fn set_sight(&mut self, torpedo: Entity, sight: Pose) -> Result<()> {
         sight.validate("sight")?;
-        let slot = self.slot(Kind::Torpedo, torpedo);
-        let slot = slot.ok_or(Error::WrongEntity { field: "torpedo", expected: "in flight" })?;
+        let slot = self.torpedo_slot(torpedo)?;
         self.game.torpedoes.set_sight(slot, &sight);
         Ok(())
     }
 
-    pub(super) fn fly_torpedoes(&mut self, start: f64, duration: f32) {
-        let (torpedoes, seabed) = (&mut self.game.torpedoes, self.game.water.floor());
-        let leg = Leg::new(start, duration, seabed);
-        let (store, endings, fastest) =
-            (&mut torpedoes.store, &torpedoes.endings, &mut torpedoes.fastest);
+    pub(super) fn fly_torpedoes(&mut self, leg: Leg) {
+        let (store, flight) = self.game.torpedoes.take_off(leg);
         write_poses_with::<IsTorpedo, _, _, _>(
             &self.world,
             store,
             |block| &block.pose,
             |store, poses| {
-                *fastest = fly_all(&self.tasks, store, poses, leg, endings);
+                flight.fly(&self.tasks, store, poses);
             },
         );
     }
 
     /// Finds the torpedoes that ended in this slice, and moves each back to where it did.
-    pub(super) fn find_endings(&mut self, slice: Slice) {
-        if self.game.torpedoes.store.is_empty() {
+    /// `has_targets` if those that were gathered for the seekers are still right.
+    pub(super) fn find_endings(&mut self, slice: Slice, leg: Leg, has_targets: bool) {
+        let count = self.game.torpedoes.store.len();
+        if count == 0 {
             return;
         }
-        let duration = slice.duration as f32;
-        self.gather_targets(slice);
-        self.game.torpedoes.find_hits(&self.tasks, &mut self.spheres, duration);
-        self.game.torpedoes.settle_endings(duration);
-        for index in 0..self.game.torpedoes.endings.items().len() {
-            let Ending { torpedo, slot, .. } = self.game.torpedoes.endings.items()[index];
+        if !has_targets {
+            self.gather_targets(slice, true);
+        }
+        let mut obstacles = std::mem::take(&mut self.obstacles);
+        self.gather_solids(slice, &mut obstacles.solids);
+        obstacles.bound();
+        let (torpedoes, attachments) = (&mut self.game.torpedoes, &self.game.attachments);
+        if !self.targets.spheres().is_empty() || !obstacles.solids.is_empty() {
+            for nearby in [&mut self.targets, &mut obstacles.bounds] {
+                nearby.prepare(count, Cells::Coarse, |slot| {
+                    torpedoes.usual_reach(slot, leg.duration)
+                });
+            }
+            let surroundings =
+                Surroundings { targets: &self.targets, obstacles: &obstacles, attachments };
+            torpedoes.find_hits(&self.tasks, &surroundings, leg);
+        }
+        self.obstacles = obstacles;
+        torpedoes.settle_endings(leg.duration);
+        for index in 0..torpedoes.endings.items().len() {
+            let slot = self.game.torpedoes.endings.items()[index].slot;
             let (block, lane) = self.game.torpedoes.store.lane(slot);
-            self.set_pose(torpedo, block.pose.get(lane));
+            self.set_pose(self.game.torpedoes.store.owners()[slot], block.pose.get(lane));
         }
     }
 
@@ -125,7 +147,8 @@ impl Sim {
     /// Only the last `effects` seconds of the step are new to the bubbles.
     pub(super) fn retire_torpedoes(&mut self, start: f64, slice: Slice, effects: Option<f64>) {
         let mut endings = std::mem::take(self.game.torpedoes.endings.items());
-        for Ending { torpedo, slot, fate, share } in endings.drain(..) {
+        for Ending { slot, fate, share } in endings.drain(..) {
+            let torpedo = self.game.torpedoes.store.owners()[slot];
             let (block, lane) = self.game.torpedoes.store.lane(slot);
             let (position, elapsed) =
                 (block.pose.position.get(lane), f64::from(share) * slice.duration);
@@ -133,8 +156,9 @@ impl Sim {
                 Fate::Hit { target, .. } => {
                     let age = slice.duration - elapsed + slice.remaining();
                     if effects.is_some_and(|new| age <= new * (1.0 + 1e-9)) {
-                        let count = self.game.torpedoes.store.cold[slot].burst;
-                        self.bubbles.explode(&BURST, count, position, age as f32);
+                        let warhead = &self.game.torpedoes.store.cold[slot];
+                        let bubbles = warhead.explosion.as_deref().unwrap_or(&EXPLOSION);
+                        self.bubbles.explode(bubbles, warhead.burst, position, age as f32);
                     }
                     EventKind::Hit { torpedo, target, position }
                 }

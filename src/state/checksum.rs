@@ -48,7 +48,8 @@ impl Identities {
 
     /// To a part, the entities that are gone are all alike. To gameplay, so are those of other parts.
     pub(super) fn key(&self, entity: Entity, seen_from: Part) -> u64 {
-        let is_told_apart = |it: &Identity| seen_from != Part::Gameplay || it.part == Part::Gameplay;
+        let is_told_apart =
+            |it: &Identity| seen_from != Part::Gameplay || it.part == Part::Gameplay;
         self.get(entity).filter(is_told_apart).map_or(0, |identity| identity.key)
     }
 }

@@ -37,7 +37,11 @@ pub(super) fn steer<L: Lanes>(at: Group<L>, block: &mut SubmarineBlock, h: f32, 
 
     let frame = block.pose.load_frame(at);
     let (to_goal, right) = (goal - at.load3(&block.pose.position), frame.right());
-    let course = V3 { y: zero, ..to_goal }.normalize_or(1e-6, frame.forward);
+    let escape_for = at.load(&block.route.escape_for);
+    at.store(&mut block.route.escape_for, (escape_for - h).at_least(0.0).when(engaged, escape_for));
+    let course =
+        at.load3(&block.route.escape).when(escape_for.above(0.0), V3 { y: zero, ..to_goal });
+    let course = course.normalize_or(1e-6, frame.forward);
     let off_course = -course.dot(right);
     let hard_over = one.when(off_course.above(0.0), -one);
     let yaw = hard_over.when(course.dot(frame.forward).below(0.0), off_course * 1.5);

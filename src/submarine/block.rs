@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::lanes::{Column, Column3};
+use crate::lanes::{Column, Column3, Float};
 use crate::state::columns;
 use crate::store::PoseColumns;
 
@@ -16,6 +16,9 @@ pub(crate) struct Route {
     /// How far round its figure the wandering point is, and that figure's shape, in radians.
     pub angle: Column,
     pub skew: Column,
+    /// The course that takes it clear of a solid, and the seconds for which it still holds that.
+    pub escape: Column3,
+    pub escape_for: Column,
 }
 
 /// One value for each way of turning.
@@ -41,6 +44,10 @@ pub(crate) struct SubmarineBlock {
     pub cruise_speed: Column,
     pub min_flow: Column,
     pub radius: Column,
+    /// The radius of the ball that solids stop.
+    pub girth: Column,
+    /// What solids added to its velocity in the last slice.
+    pub slide: Column3,
     pub route: Route,
 }
 
@@ -51,7 +58,16 @@ pub(crate) struct Depths {
     pub ceiling: f32,
 }
 
-columns!(Route { engaged, home, roam, angle, skew });
+impl Depths {
+    /// The nearest height at which a hull is in the water. One too large for the water sits midway.
+    #[inline(always)]
+    pub(super) fn confine<F: Float>(self, height: F, radius: F) -> F {
+        let radius = radius.at_most(self.ceiling / 2.0 - self.floor / 2.0);
+        height.max(radius + self.floor).min(-radius + self.ceiling)
+    }
+}
+
+columns!(Route { engaged, home, roam, angle, skew, escape, escape_for });
 columns!(Axes { pitch, roll, yaw });
 columns!(SubmarineBlock {
     pose,
@@ -65,5 +81,7 @@ columns!(SubmarineBlock {
     cruise_speed,
     min_flow,
     radius,
+    girth,
+    slide,
     route
 });

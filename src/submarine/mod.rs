@@ -2,6 +2,7 @@
 
 mod autopilot;
 mod block;
+mod collision;
 mod motion;
 
 use std::f32::consts::TAU;
@@ -15,7 +16,9 @@ use motion::sail;
 
 use crate::definition::{Controls, Submarine, Torpedo};
 use crate::error::check_range;
-use crate::lanes::dispatch;
+use crate::lanes::{BLOCK, dispatch};
+use crate::nearby::Stack;
+use crate::obstacles::Obstacles;
 use crate::pose::Pose;
 use crate::random::{combine, unit};
 use crate::state::{Interner, Shared, state};
@@ -117,7 +120,7 @@ impl Submarines {
             next_rack: 0,
             nozzles: Vec::new(),
             wake_rate: submarine.wake.as_ref().map_or(0.0, |wake| wake.rate / nozzles),
-            torpedo: self.weapons.share(&submarine.torpedo),
+            torpedo: self.weapons.share(&submarine.weapon()),
             reload: submarine.reload,
             fire_interval: submarine.fire_interval,
         };
@@ -137,6 +140,10 @@ impl Submarines {
             (&mut block.cruise_speed, submarine.cruise_speed),
             (&mut block.min_flow, submarine.min_flow),
             (&mut block.radius, submarine.radius),
+            (
+                &mut block.girth,
+                submarine.radius.max(submarine.solid.map_or(0.0, |solid| solid.inner_radius())),
+            ),
             (&mut block.route.engaged, f32::from(submarine.autopilot)),
             (&mut block.route.roam, submarine.roam),
             (&mut block.route.angle, unit(key, 1) * TAU),
@@ -154,7 +161,7 @@ impl Submarines {
 
     pub fn velocity(&self, slot: usize) -> Vec3 {
         let (block, lane) = self.store.lane(slot);
-        block.pose.forward.get(lane) * block.speed.0[lane]
+        block.pose.forward.get(lane) * block.speed.0[lane] + block.slide.get(lane)
     }
 
     /// The rate of each nozzle, if the speed has changed since this last gave one.
@@ -255,6 +262,25 @@ impl Submarines {
                 sail(lanes, block, duration, depths);
             });
         });
+    }
+
+    /// About how far from where it ends a slice a hull can have touched something.
+    pub fn usual_reach(&self, slot: usize, duration: f32) -> f32 {
+        let (block, lane) = self.store.lane(slot);
+        1.01 * self.speed(slot).abs() * duration + block.girth.0[lane]
+    }
+
+    /// Slides the hulls that have just sailed along the solids in their way.
+    pub fn slide(&mut self, tasks: &Tasks, obstacles: &Obstacles, duration: f32, depths: Depths) {
+        let mut blocks = std::mem::take(&mut self.store.blocks);
+        let hulls = self.store.owners();
+        tasks.for_each(&mut blocks[..], BLOCKS_PER_TASK, |first, blocks| {
+            let (hulls, mut stack) = (hulls[first * BLOCK..].chunks(BLOCK), Stack::default());
+            dispatch!(tasks.backend, lanes => for (block, hulls) in blocks.iter_mut().zip(hulls) {
+                collision::slide(lanes, block, hulls, obstacles, depths, duration, &mut stack);
+            });
+        });
+        self.store.blocks = blocks;
     }
 
     pub fn translate(&mut self, by: Vec3) {

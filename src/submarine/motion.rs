@@ -25,9 +25,8 @@ pub(super) fn sail<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, depth
         let frame = Frame { forward: forward.flushed(), up: up.flushed() }.repaired();
 
         let mut position = at.load3(&block.pose.position) + frame.forward * (speed * h);
-        // A hull too large for the water sits midway.
-        let radius = at.load(&block.radius).at_most(depths.ceiling / 2.0 - depths.floor / 2.0);
-        position.y = position.y.max(radius + depths.floor).min(-radius + depths.ceiling);
+        position.y = depths.confine(position.y, at.load(&block.radius));
+        at.store3(&mut block.slide, V3::splat(lanes, glam::Vec3::ZERO));
         at.store3(&mut block.pose.position, position);
         block.pose.store_frame(at, frame);
         at.store(&mut block.speed, speed);

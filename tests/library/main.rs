@@ -2,7 +2,10 @@
 
 mod bubbles;
 mod cameras;
+mod directing;
 mod held_counts;
+mod hits;
+mod homing;
 mod motion;
 mod packing;
 mod properties;

@@ -78,8 +78,7 @@ fn every_entity_goes_from_its_last_pose_to_its_present_one() {
             assert_eq!(Some(end), sim.pose(entity));
             assert_near(start.position, before.position, 2e-3);
             assert_near(start.forward(), before.forward(), 1e-3);
-            // A torpedo's earlier roll is worked back from its spin, to second order in its turn.
-            assert_near(start.up(), before.up(), 3e-3);
+            assert_near(start.up(), before.up(), 1e-3);
             assert_near(middle.position, before.position.midpoint(end.position), 0.5 * step as f32);
             assert!(middle.position != end.position && middle.position != start.position);
         }

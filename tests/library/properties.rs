@@ -66,6 +66,15 @@ fn make(
         .integrator([Integrator::Exact, Integrator::Euler][first / 6 % 2])
         .damping(d * 50.0)
         .offset(vector);
+    let directed = camera.clone().look_ahead(b).turn_rate(c).dead_zone(e).avoid(f).shake(g);
+    let directed = directed.bounds(Vec3::splat(-5.0), Vec3::splat(5.0)).soft_bounds(d);
+    let homing = Torpedo::new(pose).guidance(Guidance::Homing).steer_after(0.0).thrust(d).fuse(e);
+    let homing = homing.arm_after(f * 0.1).seeker_degrees(60.0 * g).team(first as u16 % 3);
+    let solids = [
+        Solid::Sphere { radius: e },
+        Solid::Capsule { radius: e, length: f },
+        Solid::Box { half_extents: vector },
+    ];
     match kind {
         0 | 1 => return sim.add_body(Body::new(pose).velocity(vector).radius(d)).map(Some),
         2 | 3 => return sim.add_emitter(one, emitter).map(Some),
@@ -118,6 +127,21 @@ fn make(
             Controls { pitch: a / 3.0, roll: b / 3.0, yaw: c / 3.0, throttle: d / 3.0 },
         )?,
         25 => sim.hold_bubbles((first % 2 == 0).then_some(second % 900))?,
+        26 => return sim.add_camera(directed).map(Some),
+        27 => sim.set_camera(one, directed)?,
+        28 => {
+            let cameras: Vec<Entity> =
+                known.iter().copied().filter(|&at| sim.camera(at).is_some()).collect();
+            let [from, to] =
+                [first, second].map(|at| cameras.get(at % cameras.len().max(1)).copied());
+            sim.blend_camera(from.unwrap_or(one), to.unwrap_or(other), a * 0.1)?
+        }
+        29 => sim.jolt(vector, a)?,
+        30 => return sim.launch(homing).map(Some),
+        31 => return sim.launch(homing.target(other)).map(Some),
+        32 => sim.retarget(one, (first % 2 == 0).then_some(other))?,
+        33 => return sim.fire_at(one, other),
+        34 => drop(sim.world_mut().insert_one(one, solids[first % 3])),
         _ => sim.step(a * 0.1)?,
     }
     Ok(None)
@@ -167,7 +191,7 @@ fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcom
 }
 
 fn calls() -> impl Strategy<Value = Vec<Call>> {
-    let call = (0_u8..34, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
+    let call = (0_u8..46, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
     proptest::collection::vec(call, 1..50)
 }
 
@@ -218,7 +242,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..34, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
+    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..46, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
         let expected = replay(&calls, Simd::Scalar);
         for (threads, simd) in (1..).zip(Simd::available().skip(1)) {
             prop_assert_eq!(on_threads(threads, || replay(&calls, simd)), expected, "{}", simd);

@@ -116,6 +116,7 @@ fn one_checksum_on_1_to_8_threads_and_every_back_end() {
     let many = Load::default().bubbles(150_001);
     for (name, load) in [
         ("aqua", many.torpedoes(300)),
+        ("hunt", many.torpedoes(2500).cameras(2100)),
         ("swirl", many),
         ("salvo", many.torpedoes(5003)),
         ("escort", many.cameras(5003)),

@@ -3,14 +3,6 @@ use wakeline::{Camera, Emitter, Load, Pose, Scene, Sim, Stage, Submarine, Torped
 
 use crate::support::*;
 
-fn start(text: &str) -> Stage {
-    Stage::new(&Scene::parse(text).unwrap(), Load::default()).unwrap()
-}
-
-fn place(stage: &Stage, name: &str) -> Vec3 {
-    position(stage.sim(), stage.entity(name).unwrap())
-}
-
 #[test]
 fn a_file_and_the_same_calls_give_one_checksum() {
     let mut stage = start(

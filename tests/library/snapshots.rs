@@ -75,7 +75,7 @@ fn a_restore_repeats_bits_events_entities_and_the_order_of_queries() {
 fn peers_with_different_cameras_and_effects_agree_on_gameplay() {
     let (mut rich, mut bare) = (battle(true), battle(false));
     let mut hits = 0;
-    for _ in 0..40 {
+    for _ in 0..60 {
         let [ours, theirs] = [&mut rich, &mut bare].map(|sim| run(sim, 0.1, 60.0));
         let summary = |events: &[Event]| -> Vec<_> {
             events.iter().map(|event| (event.time, event.kind.name())).collect()

@@ -78,6 +78,32 @@ pub fn assert_sound(sim: &Sim) {
     }
 }
 
+pub fn start(text: &str) -> Stage {
+    Stage::new(&Scene::parse(text).unwrap(), Load::default()).unwrap()
+}
+
+/// Steps a stage for `seconds`, and returns all the events.
+pub fn run_stage(stage: &mut Stage, seconds: f64, hz: f64) -> Vec<Event> {
+    let steps = 0..(seconds * hz).round() as usize;
+    steps
+        .flat_map(|_| stage.step(1.0 / hz).map(|()| stage.sim().events().to_vec()).unwrap())
+        .collect()
+}
+
+pub fn place(stage: &Stage, name: &str) -> Vec3 {
+    position(stage.sim(), stage.entity(name).unwrap())
+}
+
+/// Values from 0 to 1 that are the same in every run.
+pub fn seeded(seed: u64) -> impl FnMut() -> f32 {
+    let mut state = seed;
+    move || {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 40) as f32 / (1 << 24) as f32
+    }
+}
+
 pub fn built_in(name: &str) -> Scene {
     Scene::parse(Scene::built_in().find(|scene| scene.0 == name).unwrap().1).unwrap()
 }

@@ -69,7 +69,7 @@ fn a_printed_scene_runs_like_the_built_in_one() {
         .lines()
         .map(|line| line.split(' ').next().unwrap().to_owned())
         .collect();
-    assert_eq!(names, ["aqua", "fountain", "swirl", "salvo", "escort"]);
+    assert_eq!(names, ["aqua", "fountain", "swirl", "salvo", "escort", "hunt"]);
     for name in names {
         folder.write("copy.toml", folder.run(&format!("scenes {name}")).ok());
         assert_eq!(
@@ -77,4 +77,20 @@ fn a_printed_scene_runs_like_the_built_in_one() {
             folder.json(&format!("run {name} --time 0.2"))["checksum"]
         );
     }
+}
+
+#[test]
+fn the_report_has_locks_and_the_lens_that_each_camera_shows() {
+    let scene = "body = [{ name = 'prey', position = [0, 0, -99], radius = 1 }]
+        torpedo = [{ guidance = 'homing' }]
+        camera = [{ name = 'a', view = 'fixed' }, { name = 'b', view = 'fixed', fov_degrees = 65 }]
+        action = [{ at = 1, do = 'blend', on = 'a', to = 'b' }, { at = 1.5, do = 'despawn', on = 'prey' }]";
+    let report = Folder::with("duel.toml", scene).json("run duel.toml --time 2 --hz 20");
+    assert_eq!(
+        ["a", "b"].map(|name| number(&report["entities"][name]["fov_degrees"])),
+        [55.0, 65.0]
+    );
+    let locks = [("lock", 1.0), ("lock_lost", 1.5)]
+        .map(|(kind, time)| json!({ "time": time, "kind": kind, "target": "prey" }));
+    assert_eq!(list(&report["events"])[1..], locks);
 }

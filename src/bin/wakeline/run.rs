@@ -33,7 +33,7 @@ struct Report<'a> {
     checksum: String,
     checksums: Checksums,
     bubbles: Bubbles<'a>,
-    entities: BTreeMap<&'a str, Motion>,
+    entities: BTreeMap<&'a str, NamedEntity>,
     torpedoes: Vec<Torpedo>,
     events: Vec<ReportedEvent<'a>>,
 }
@@ -95,6 +95,15 @@ impl Motion {
             [pose.position, pose.forward(), pose.up(), velocity].map(Into::into);
         Self { position, forward, up, velocity }
     }
+}
+
+#[derive(Serialize)]
+struct NamedEntity {
+    #[serde(flatten)]
+    motion: Motion,
+    /// What a camera shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fov_degrees: Option<f32>,
 }
 
 #[derive(Serialize)]
@@ -212,7 +221,9 @@ fn report<'a>(
         .iter()
         .filter(|(entity, _)| !emitters.contains(entity) && sim.torpedo(**entity).is_none());
     let entities = listed.filter_map(|(&entity, name)| {
-        Some((name.as_str(), Motion::new(sim.pose(entity)?, sim.velocity(entity)?)))
+        let motion = Motion::new(sim.pose(entity)?, sim.velocity(entity)?);
+        let fov_degrees = sim.viewpoint(entity, 1.0).ok().map(|eye| eye.fov_degrees);
+        Some((name.as_str(), NamedEntity { motion, fov_degrees }))
     });
     let mut torpedoes: Vec<_> = sim.torpedoes().collect();
     torpedoes.sort_by(|a, b| b.age.total_cmp(&a.age));
@@ -255,6 +266,9 @@ fn describe<'a>(event: &Event, names: &'a HashMap<Entity, String>) -> ReportedEv
         EventKind::Grounded { position, .. } | EventKind::Expired { position, .. } => {
             ReportedEvent { position: Some(position.into()), ..bare }
         }
+        EventKind::Lock { target, .. } | EventKind::LockLost { target, .. } => {
+            ReportedEvent { target: name(target), ..bare }
+        }
         EventKind::TargetLost { camera, target, .. } => {
             ReportedEvent { camera: name(camera), target: name(target), ..bare }
         }
@@ -276,7 +290,7 @@ fn print(report: &Report<'_>, tally: &BTreeMap<&str, u64>) {
     if !report.entities.is_empty() {
         say!("");
         let rows = report.entities.iter().take(MOST_ROWS_PRINTED);
-        let rows = rows.map(|(&name, motion)| {
+        let rows = rows.map(|(&name, NamedEntity { motion, .. })| {
             vec![name.to_owned(), vector(motion.position), vector(motion.velocity)]
         });
         console::table(&["entity", "position", "velocity"], rows);

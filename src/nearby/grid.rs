@@ -1,29 +1,26 @@
-//! The broad phase: a hashed grid that tells a point which targets could be near it.
+//! A hashed grid that tells a point which spheres could be near it.
 //!
-//! Each target is grown by the furthest that any torpedo travels in a leg, and entered in the few
-//! cells that it then overlaps, so a torpedo looks in one cell. There is a level of cells for each
-//! size of target, so one huge target does not coarsen the grid for the rest.
+//! Each sphere is grown by the reach of the probes, and entered in the cells that it then overlaps, so a
+//! probe looks in one cell. There is a level of cells for each size of sphere, so one huge sphere does
+//! not coarsen the grid for the rest.
 
 use glam::Vec3;
-use hecs::Entity;
 
+use super::Sphere;
 use crate::lanes::{Bits, Float, ROUNDER, V3, set_lanes};
 use crate::random::scramble;
 
 /// Cells of level `n` are `4^n` metres wide.
 const LEVELS: u32 = 16;
 
-/// A sphere that torpedoes hit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Sphere {
-    pub entity: Entity,
-    /// Breaks ties between targets.
-    pub seniority: u64,
-    /// At the end of the leg.
-    pub centre: Vec3,
-    pub radius: f32,
-    /// How far it moved in the leg.
-    pub motion: Vec3,
+/// How wide cells are, beside the grown spheres in them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Cells {
+    /// A sphere overlaps at most 8: for many spheres, and short probes.
+    #[default]
+    Coarse,
+    /// A sphere overlaps about 30, and at most 216: for probes that are long beside the gaps.
+    Fine,
 }
 
 /// The filter has `2^FINER` bits for each bucket.
@@ -31,14 +28,16 @@ const FINER: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct Grid {
-    spheres: Vec<Sphere>,
+    /// The greatest reach of a probe that it serves.
+    reach: f32,
+    cells: Cells,
     /// The cube that each sphere was entered as: its centre, and half its side.
     cubes: Vec<(Vec3, f32)>,
-    /// Bit `n` is set if level `n` has a target.
+    /// Bit `n` is set if level `n` has a sphere.
     levels: u32,
     /// Turns a hash into a bit of the filter.
     shift: u32,
-    /// Small enough for the cache, and tells most torpedoes that their cell is empty.
+    /// Small enough for the cache, and tells most probes that their cell is empty.
     filter: Vec<u64>,
     /// Bucket `b` holds `members[starts[b]..starts[b + 1]]`.
     starts: Vec<u32>,
@@ -61,26 +60,26 @@ fn hash<B: Bits>(x: B, y: B, z: B, level: usize) -> B {
 }
 
 impl Grid {
-    /// Takes the spheres out of `spheres`. The cells are kept while every sphere still fits its cube.
-    pub fn update(&mut self, spheres: &mut Vec<Sphere>, travel: f32) {
-        std::mem::swap(&mut self.spheres, spheres);
+    /// The cells are kept while every sphere still fits its cube.
+    pub fn update(&mut self, spheres: &[Sphere], travel: f32, cells: Cells) {
+        (self.reach, self.cells) = (travel, cells);
         let fits = |(sphere, &(centre, half)): (&Sphere, &(Vec3, f32))| {
             let reach = sphere.reach(travel);
             (sphere.centre - centre).abs().max_element() + reach <= half && half <= 4.0 * reach
         };
-        if self.cubes.len() != self.spheres.len() || !self.spheres.iter().zip(&self.cubes).all(fits)
-        {
-            self.rebuild(travel);
+        if self.cubes.len() != spheres.len() || !spheres.iter().zip(&self.cubes).all(fits) {
+            self.rebuild(spheres, travel);
         }
     }
 
-    fn rebuild(&mut self, travel: f32) {
-        let buckets = (8 * self.spheres.len()).next_power_of_two().max(256);
+    fn rebuild(&mut self, spheres: &[Sphere], travel: f32) {
+        let entries = spheres.len() * if self.cells == Cells::Fine { 64 } else { 8 };
+        let buckets = entries.next_power_of_two().max(256);
         (self.shift, self.levels) = (32 - FINER - buckets.ilog2(), 0);
         self.cubes.clear();
         self.entries.clear();
-        self.entries.reserve(8 * self.spheres.len());
-        (0..self.spheres.len()).for_each(|index| self.enter(index, travel));
+        self.entries.reserve(entries);
+        spheres.iter().enumerate().for_each(|(index, sphere)| self.enter(index, sphere, travel));
 
         self.filter.clear();
         self.filter.resize((buckets << FINER) / 64, 0);
@@ -103,14 +102,13 @@ impl Grid {
         }
     }
 
-    fn enter(&mut self, index: usize, travel: f32) {
-        let sphere = self.spheres[index];
-        // Room for torpedoes to speed up, and for the sphere to move on for some steps.
+    fn enter(&mut self, index: usize, sphere: &Sphere, travel: f32) {
+        // Room for probes to grow, and for the sphere to move on for some steps.
         let (centre, reach) = (sphere.centre, sphere.reach(1.25 * travel));
         let reach = reach + (16.0 * sphere.motion.abs().max_element()).min(reach);
         self.cubes.push((centre, reach));
-        // A cell at least as wide as the grown target, which then overlaps at most eight.
-        let width = ((2.5 * reach) as u32).max(1);
+        let least_width = if self.cells == Cells::Fine { 0.45 } else { 2.5 } * reach;
+        let width = (least_width as u32).max(1);
         let level = (width.ilog2() / 2 + 1).min(LEVELS - 1) as usize;
         self.levels |= 1 << level;
         let cells = |axis: usize| {
@@ -124,6 +122,11 @@ impl Grid {
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn reach(&self) -> f32 {
+        self.reach
     }
 
     #[inline(always)]
@@ -143,38 +146,19 @@ impl Grid {
     }
 
     #[inline(always)]
-    pub fn members(&self, key: u32) -> impl Iterator<Item = &Sphere> {
+    pub fn members(&self, key: u32) -> &[u32] {
         let bucket = (key >> FINER) as usize;
-        let (start, end) = (self.starts[bucket], self.starts[bucket + 1]);
-        self.members[start as usize..end as usize]
-            .iter()
-            .map(|&index| &self.spheres[index as usize])
+        if !self.may_hold(key) {
+            return &[];
+        }
+        &self.members[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
     }
 }
 
 impl Sphere {
-    /// How far from its centre, along any axis, a torpedo that touched it can end the leg.
+    /// How far from its centre, along any axis, the anchor of a probe that touched it can be.
     fn reach(&self, travel: f32) -> f32 {
         let rounding = self.centre.abs().max_element() * 1e-6;
         (self.radius + travel + self.motion.abs().max_element()) * 1.001 + rounding
-    }
-
-    /// How far through the leg a point that moved by `motion` to `end` first touched the sphere.
-    #[inline]
-    pub fn first_touch(&self, end: Vec3, motion: Vec3) -> Option<f32> {
-        let path = V3::from(motion - self.motion);
-        let start = V3::from(end - self.centre) - path;
-        let radius_squared = self.radius * self.radius;
-        if start.length_squared() <= radius_squared {
-            return Some(0.0);
-        }
-        // From the closest approach: the textbook discriminant cancels for small, far spheres.
-        let closest = -start.dot(path) / path.length_squared();
-        let depth_squared = radius_squared - (start + path * closest).length_squared();
-        if !(closest > 0.0 && depth_squared >= 0.0) {
-            return None;
-        }
-        let share = closest - (depth_squared / path.length_squared()).sqrt();
-        (share <= 1.0).then_some(share.max(0.0))
     }
 }

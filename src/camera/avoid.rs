@@ -1,0 +1,80 @@
+//! The output stage's first part: keeping the line to a camera's focus clear of solids.
+
+use hecs::Entity;
+
+use super::Link;
+use super::block::{CameraBlock, mode};
+use crate::attachment::Attachments;
+use crate::lanes::{Column, Column3, Float, Group, Lanes, Mask, Relaxation, V3, flush, set_lanes};
+use crate::nearby::{Probe, Stack};
+use crate::obstacles::Obstacles;
+
+/// In 1/s: 5% of a pull is left after half a second.
+const RELEASE_RATE: f32 = 6.0;
+
+/// The solids, standing still where they now are.
+pub(crate) struct Scenery<'a> {
+    pub obstacles: &'a Obstacles,
+    pub attachments: &'a Attachments,
+}
+
+/// The cameras of a block.
+pub(super) struct Crew<'a> {
+    pub cameras: &'a [Entity],
+    pub links: &'a [Link],
+}
+
+/// Sets each camera's pull: at once to what is needed, and back from more than that over `h` seconds.
+#[inline(always)]
+pub(super) fn avoid<L: Lanes>(
+    lanes: L,
+    block: &mut CameraBlock,
+    crew: &Crew<'_>,
+    scenery: &Scenery<'_>,
+    h: f32,
+    stack: &mut Stack,
+) {
+    let (direction, mut needed) = (&mut block.direction, Column::default());
+    if !scenery.obstacles.solids.is_empty() {
+        let (mut middles, mut reaches, mut avoiding) = (Column3::default(), Column::default(), 0);
+        for at in Group::all(lanes) {
+            let (position, focus) =
+                (at.load3(&direction.law_pose.position), at.load3(&direction.focus));
+            let (radius, squared) =
+                (at.load(&direction.avoid), (position - focus).length_squared());
+            let avoids = at.load(&block.mode).has_flag(mode::DIRECTED) & !radius.below(0.0);
+            avoiding |= (avoids & squared.above(0.0)).to_bitmask() << at.first();
+            at.store3(&mut middles, position.lerp(focus, at.splat(0.5)));
+            at.store(&mut reaches, squared.sqrt() * 0.5 + radius);
+        }
+        for lane in set_lanes(avoiding & scenery.obstacles.bounds.screen(lanes, &middles, &reaches))
+        {
+            let (end, focus) = (direction.law_pose.position.get(lane), direction.focus.get(lane));
+            let (width, anchor, reach) =
+                (direction.avoid.0[lane], middles.get(lane), reaches.0[lane]);
+            let probe =
+                Probe { end, motion: end - focus, span: 1.0, width, team: 0, anchor, reach };
+            let found = scenery.obstacles.first_touch(lanes, &probe, stack, |solid| {
+                let target = crew.links[lane].target.map(|target| scenery.attachments.root(target));
+                let is_own = solid.root == crew.cameras[lane] || Some(solid.root) == target;
+                // A focus that is itself within the radius could be seen from nowhere, so it counts
+                // as seen along a line that comes no nearer. From inside a solid, that one is no bar.
+                let room = solid.surface(V3::from(focus)).distance;
+                (!is_own && room > 1e-3).then_some(if room > 1.01 * width {
+                    width
+                } else {
+                    0.9 * room
+                })
+            });
+            if let Some(found) = found {
+                needed.0[lane] = (1.0 - found.at) * V3::from(probe.motion).length_squared().sqrt();
+            }
+        }
+    }
+    let kept = Relaxation::new(RELEASE_RATE * h).decay;
+    for at in Group::all(lanes) {
+        let (needed, pull) = (at.load(&needed), at.load(&direction.pull));
+        let eased = if h > 0.0 { needed + flush(pull - needed) * kept } else { pull };
+        at.store(&mut direction.pull, eased.max(needed));
+    }
+}

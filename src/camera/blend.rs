@@ -1,0 +1,209 @@
+//! The output stage's second part: showing another camera's picture in place of one's own.
+
+use glam::Vec3;
+use hecs::Entity;
+
+use super::Cameras;
+use super::direction::own_pose;
+use super::rotation::{the_other_way, turn_between, turned};
+use crate::lanes::{Group, V3};
+use crate::pose::Pose;
+use crate::state::state;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Lens {
+    pub fov_degrees: f32,
+    pub near: f32,
+    pub far: f32,
+}
+
+state!(Lens { fov_degrees, near, far });
+
+impl Lens {
+    pub fn toward(self, to: Self, share: f32) -> Self {
+        let mix = |from: f32, to: f32| from * (1.0 - share) + to * share;
+        let (near, far) = (mix(self.near, to.near), mix(self.far, to.far));
+        let mixed = Self { fov_degrees: mix(self.fov_degrees, to.fov_degrees), near, far };
+        if self == to { to } else { mixed }
+    }
+}
+
+/// What a camera shows, before any shake.
+#[derive(Clone, Copy)]
+struct Picture {
+    pose: Pose,
+    lens: Lens,
+    /// The gain of the shake that is to come.
+    shake: f32,
+}
+
+state!(Picture { pose, lens, shake });
+
+pub(super) struct Blend {
+    /// The camera itself, for the way back.
+    to: Entity,
+    from: Picture,
+    /// In seconds.
+    over: f32,
+    elapsed: f64,
+    /// From the facing of `from` to that of `to`, as it last was.
+    turn: Vec3,
+    shown: Picture,
+    /// As the last step began.
+    last_lens: Lens,
+    /// Whether the step in progress has yet to come to it.
+    is_due: bool,
+}
+
+state!(Blend { to, from, over, elapsed, turn, shown } unhashed { last_lens } scratch { is_due });
+
+impl Blend {
+    pub fn translate(&mut self, by: Vec3) {
+        self.from.pose.position += by;
+        self.shown.pose.position += by;
+    }
+
+    fn is_over(&self) -> bool {
+        self.elapsed >= f64::from(self.over) * (1.0 - 1e-6)
+    }
+
+    fn restart(&mut self, to: Entity) {
+        (self.to, self.from, self.elapsed, self.turn) = (to, self.shown, 0.0, Vec3::ZERO);
+    }
+
+    fn show(&mut self, other: Picture) {
+        let t = (self.elapsed / f64::from(self.over)) as f32;
+        let (from, share) = (self.from, t * t * (3.0 - 2.0 * t));
+        if self.is_over() {
+            return self.shown = other;
+        }
+        // It keeps to the way round that it has taken, even once the other way is shorter.
+        let (short, last) =
+            (turn_between(from.pose.frame(), other.pose.frame()), V3::from(self.turn));
+        let is_long =
+            (the_other_way(short) - last).length_squared() < (short - last).length_squared();
+        let turn =
+            if is_long && short.length_squared() > 0.01 { the_other_way(short) } else { short };
+        let position = V3::from(from.pose.position).lerp(other.pose.position.into(), share);
+        self.turn = turn.into();
+        self.shown = Picture {
+            pose: Pose::from_frame(position.into(), turned(from.pose.frame(), turn * share)),
+            lens: from.lens.toward(other.lens, share),
+            shake: from.shake + (other.shake - from.shake) * share,
+        };
+    }
+}
+
+impl Cameras {
+    /// The lens as the last step began, and as it is now.
+    pub fn lenses(&self, slot: usize) -> [Lens; 2] {
+        let rig = &self.store.cold[slot];
+        rig.blend.as_ref().map_or([rig.lens(); 2], |blend| [blend.last_lens, blend.shown.lens])
+    }
+
+    /// The camera that one shows or is blending to, if that is another.
+    pub fn blend_target(&self, slot: usize) -> Option<Entity> {
+        let to = self.store.cold[slot].blend.as_ref()?.to;
+        (to != self.store.owners()[slot]).then_some(to)
+    }
+
+    fn own_picture(&self, slot: usize) -> Picture {
+        let (rig, (block, lane)) = (&self.store.cold[slot], self.store.lane(slot));
+        let own = own_pose(Group::single(lane), &block.direction);
+        let directed = Pose::from_frame(own.position.into(), own.frame);
+        let pose = if block.is_directed(lane) { directed } else { block.pose.get(lane) };
+        Picture { pose, lens: rig.lens(), shake: rig.camera.shake }
+    }
+
+    fn picture(&self, slot: usize) -> Picture {
+        let blend = self.store.cold[slot].blend.as_ref().filter(|blend| !blend.is_due);
+        blend.map_or_else(|| self.own_picture(slot), |blend| blend.shown)
+    }
+
+    /// Starts a blend from what a camera shows now. With no time to take, it is a cut.
+    pub fn start_blend(&mut self, slot: usize, to: Entity, over: f32) {
+        if to == self.store.owners()[slot] && self.store.cold[slot].blend.is_none() {
+            return;
+        }
+        let (from, [last_lens, _], turn) = (self.picture(slot), self.lenses(slot), Vec3::ZERO);
+        let blend =
+            Blend { to, from, over, elapsed: 0.0, turn, shown: from, last_lens, is_due: false };
+        match &mut self.store.cold[slot].blend {
+            Some(running) => **running = blend,
+            None => self.set_blend(slot, Some(Box::new(blend))),
+        }
+        if over == 0.0 {
+            self.advance_blend(slot, 0.0);
+            let (block, lane) = self.store.lane_mut(slot);
+            block.last_pose.set(lane, &block.pose.get(lane));
+            self.store.cold[slot]
+                .blend
+                .iter_mut()
+                .for_each(|blend| blend.last_lens = blend.shown.lens);
+        }
+    }
+
+    fn set_blend(&mut self, slot: usize, blend: Option<Box<Blend>>) {
+        self.store.cold[slot].blend = blend;
+        self.configure(slot, self.store.cold[slot].camera.clone());
+    }
+
+    /// Moves every blend on, each after that of the camera that it goes to. In a ring, the camera that
+    /// closes it takes the own picture of the oldest.
+    pub(super) fn advance_blends(&mut self, seconds: f64) {
+        let mut slots = std::mem::take(&mut self.blending);
+        slots.extend((0..self.store.len()).filter(|&slot| self.store.hot[slot].is_blending));
+        slots.sort_unstable_by_key(|&slot| self.store.cold[slot].serial);
+        let count = slots.len();
+        slots.iter().for_each(|&slot| {
+            self.store.cold[slot].blend.iter_mut().for_each(|it| it.is_due = true)
+        });
+        for index in 0..count {
+            // The chain goes on the end of the list. Its links are told by their cleared flags.
+            let mut next = Some(slots[index]);
+            while let Some(slot) = next.filter(|&slot| self.store.hot[slot].is_blending)
+                && let Some(blend) =
+                    self.store.cold[slot].blend.as_ref().filter(|blend| blend.is_due)
+            {
+                next = self.store.slot(blend.to);
+                self.store.hot[slot].is_blending = false;
+                slots.push(slot);
+            }
+            for slot in slots.drain(count..).rev() {
+                self.store.hot[slot].is_blending = true;
+                self.advance_blend(slot, seconds);
+            }
+        }
+        slots.clear();
+        self.blending = slots;
+    }
+
+    fn advance_blend(&mut self, slot: usize, seconds: f64) {
+        let (own, camera) = (self.own_picture(slot), self.store.owners()[slot]);
+        let Some(mut blend) = self.store.cold[slot].blend.take() else { return };
+        let other = self.store.slot(blend.to).unwrap_or_else(|| {
+            blend.restart(camera);
+            slot
+        });
+        let was_over = blend.is_over();
+        if seconds > 0.0 {
+            blend.last_lens = blend.shown.lens;
+        }
+        blend.elapsed = (blend.elapsed + seconds).min(blend.over.into());
+        blend.show(self.picture(other));
+        blend.is_due = false;
+
+        let others_start = self.stride(other).from;
+        let (block, lane) = self.store.lane_mut(slot);
+        block.pose.set(lane, &blend.shown.pose);
+        block.direction.felt_shake.0[lane] = own.shake.max(blend.shown.shake);
+        if was_over && other != slot && own.shake <= blend.shown.shake {
+            // So that it does not smear where the other has been teleported.
+            block.last_pose.set(lane, &others_start);
+        }
+        match blend.is_over() && other == slot {
+            true => self.set_blend(slot, None),
+            false => self.store.cold[slot].blend = Some(blend),
+        }
+    }
+}

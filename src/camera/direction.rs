@@ -1,0 +1,230 @@
+//! What a directed camera adds to its law: look-ahead, a dead zone, soft bounds and a lagging turn.
+//!
+//! Such a camera shows something other than the pose that its law moves, so that pose has columns of
+//! its own. Every function here leaves the lanes of plain cameras exactly as they were.
+
+use std::f32::consts::PI;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+use super::block::{CameraBlock, mode};
+use super::rotation::{the_other_way, turn_between, turned};
+use super::view::Subject;
+use crate::definition::Camera;
+use crate::lanes::{Column, Column3, Float, Frame, Group, Lanes, Mask, MaskOf, Relaxation, V3};
+use crate::state::columns;
+use crate::store::PoseColumns;
+
+/// How fast the velocity that a camera looks ahead by follows its target's, in 1/s.
+const PACE_RATE: f32 = 4.0;
+/// Stands for a setting that is off.
+const OFF: f32 = -1.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Direction {
+    /// Where the law has the camera, and the way that its view would have it face.
+    pub law_pose: PoseColumns,
+    /// The point that it looks at.
+    pub focus: Column3,
+    /// Where its subject was a step ago, if `has_subject` is 1.
+    pub last_subject: Column3,
+    pub has_subject: Column,
+    /// Its subject's velocity, smoothed.
+    pub pace: Column3,
+    /// The turn from the way that it should face to the way that it does.
+    pub lag: Column3,
+    /// How far solids have pulled it toward its focus, in metres.
+    pub pull: Column,
+    /// The gain of shakes on what it shows, which a blend can raise.
+    pub felt_shake: Column,
+    pub look_ahead: Column,
+    pub turn_rate: Column,
+    pub dead_zone: Column,
+    pub soft_bounds: Column,
+    pub avoid: Column,
+    pub shake: Column,
+}
+
+columns!(Direction {
+    law_pose,
+    focus,
+    last_subject,
+    has_subject,
+    pace,
+    lag,
+    pull,
+    felt_shake,
+    look_ahead,
+    turn_rate,
+    dead_zone,
+    soft_bounds,
+    avoid,
+    shake
+});
+
+impl CameraBlock {
+    pub(super) fn is_directed(&self, lane: usize) -> bool {
+        self.mode.0[lane].has_flag(mode::DIRECTED)
+    }
+
+    pub(super) fn law_pose_mut(&mut self, lane: usize) -> &mut PoseColumns {
+        if self.is_directed(lane) { &mut self.direction.law_pose } else { &mut self.pose }
+    }
+
+    /// Gives a lane the settings of a directed camera, or with `None` takes them away. It must be
+    /// called before the lane's mode is changed.
+    pub(super) fn direct(&mut self, lane: usize, camera: Option<&Camera>) {
+        let (was_directed, direction) = (self.is_directed(lane), &mut self.direction);
+        let Some(camera) = camera else {
+            if was_directed {
+                self.pose.set(lane, &direction.law_pose.get(lane));
+                let columns: &mut [Column] =
+                    bytemuck::cast_slice_mut(std::slice::from_mut(direction));
+                columns.iter_mut().for_each(|column| column.0[lane] = 0.0);
+            }
+            return;
+        };
+        if !was_directed {
+            direction.law_pose.set(lane, &self.pose.get(lane));
+            direction.focus.set(lane, self.pose.position.get(lane));
+        }
+        direction.look_ahead.0[lane] = camera.look_ahead;
+        direction.turn_rate.0[lane] = camera.turn_rate.unwrap_or(OFF);
+        direction.dead_zone.0[lane] = camera.dead_zone;
+        direction.soft_bounds.0[lane] = camera.soft_bounds;
+        direction.avoid.0[lane] = camera.avoid.unwrap_or(OFF);
+        direction.shake.0[lane] = camera.shake;
+    }
+}
+
+/// Puts the law's pose in place of the one that was shown, for the law to work on.
+#[inline(always)]
+pub(super) fn resume_law<L: Lanes>(at: Group<L>, block: &mut CameraBlock, directed: MaskOf<L>) {
+    let (law, shown) = (&block.direction.law_pose, &block.pose);
+    let position = at.load3(&law.position).when(directed, at.load3(&shown.position));
+    let frame = law.load_frame(at).when(directed, shown.load_frame(at));
+    at.store3(&mut block.pose.position, position);
+    block.pose.store_frame(at, frame);
+}
+
+/// Takes in the subject's move over `h` seconds, and gives the subject as it is expected to be.
+#[inline(always)]
+pub(super) fn look_ahead<L: Lanes>(
+    at: Group<L>,
+    direction: &mut Direction,
+    subject: Subject<L::Float>,
+    sees: MaskOf<L>,
+    h: f32,
+) -> Subject<L::Float> {
+    let mut pace = at.load3(&direction.pace);
+    if h > 1e-9 {
+        let (last, had_subject) =
+            (at.load3(&direction.last_subject), at.load(&direction.has_subject));
+        let velocity = (subject.position - last) * at.splat(h.recip());
+        let eased = velocity.lerp(pace, at.splat(Relaxation::new(PACE_RATE * h).decay)).flushed();
+        let is_in_range = velocity.length_squared().below(1e13);
+        pace = eased.when(sees & had_subject.above(0.0) & is_in_range, pace);
+        at.store3(&mut direction.pace, pace);
+        at.store3(&mut direction.last_subject, subject.position.when(sees, last));
+        at.store(&mut direction.has_subject, at.splat(1.0).when(sees, at.splat(0.0)));
+    }
+    Subject { position: subject.position + pace * at.load(&direction.look_ahead), ..subject }
+}
+
+/// The goal, dragged by the point that it would take once that leaves the dead zone.
+#[inline(always)]
+pub(super) fn drag<F: Float>(goal: V3<F>, wanted: V3<F>, dead_zone: F) -> V3<F> {
+    let distance = (wanted - goal).length_squared().sqrt();
+    let dragged = wanted + (goal - wanted) * (dead_zone / distance.at_least(1e-20));
+    // The margin keeps rounding from dragging a goal that is already on the edge.
+    let rounding = (wanted.x.abs() + wanted.y.abs() + wanted.z.abs() + dead_zone) * 2e-7;
+    goal.when(distance.le(dead_zone + rounding), dragged).when(dead_zone.above(0.0), wanted)
+}
+
+/// A goal that slows to a stop on the bounds, in place of one that would cross them.
+#[inline(always)]
+pub(super) fn soften<L: Lanes>(
+    at: Group<L>,
+    block: &CameraBlock,
+    goal: V3<L::Float>,
+) -> V3<L::Float> {
+    let margin = at.load(&block.direction.soft_bounds);
+    let is_soft = margin.above(0.0) & at.load(&block.mode).has_flag(mode::BOUNDED);
+    if !is_soft.any() {
+        return goal;
+    }
+    let (low, high) = (at.load3(&block.bounds[0]), at.load3(&block.bounds[1]));
+    let x = soften_axis(goal.x, low.x, high.x, margin);
+    let (y, z) =
+        (soften_axis(goal.y, low.y, high.y, margin), soften_axis(goal.z, low.z, high.z, margin));
+    V3::new(x, y, z).when(is_soft, goal)
+}
+
+/// A goal that is `d` into a margin `m` is taken as `d − d² / 4m` into it, up to `d = 2m`.
+#[inline(always)]
+fn soften_axis<F: Float>(goal: F, low: F, high: F, margin: F) -> F {
+    let margin = margin.min(high * 0.5 - low * 0.5).at_least(1e-10);
+    let inner = goal.max(low + margin).min(high - margin);
+    let beyond = (goal - inner).max(margin * -2.0).min(margin * 2.0);
+    inner + beyond - beyond * beyond.abs() / (margin * 4.0)
+}
+
+/// Notes the pose that the law has come to, from the frame `before`, and lets the lag decay.
+///
+/// This is the lerp law for a turn: it is exact while the way to face turns steadily about one axis.
+#[inline(always)]
+pub(super) fn end_law<L: Lanes>(
+    at: Group<L>,
+    block: &mut CameraBlock,
+    before: Frame<L::Float>,
+    directed: MaskOf<L>,
+    h: f32,
+) {
+    let (direction, zero) = (&mut block.direction, V3::splat(at.lanes, Vec3::ZERO));
+    let (frame, rate) = (block.pose.load_frame(at), at.load(&direction.turn_rate));
+    let (lags, mut lag) = (directed & !rate.below(0.0), zero);
+    if lags.any() {
+        let Relaxation { decay, phi1, .. } = Relaxation::new(rate.at_least(0.0) * h);
+        lag = (at.load3(&direction.lag) * decay + turn_between(frame, before) * phi1).flushed();
+        lag = the_other_way(lag)
+            .when(lag.length_squared().above(1.001 * PI * PI), lag)
+            .when(lags, zero);
+    }
+    at.store3(&mut direction.lag, lag);
+    at.store3(
+        &mut direction.law_pose.position,
+        at.load3(&block.pose.position).when(directed, zero),
+    );
+    direction.law_pose.store_frame(at, frame.when(directed, Frame { forward: zero, up: zero }));
+}
+
+/// The law's pose with its lag, pulled clear of solids: a camera's own picture.
+#[inline(always)]
+pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject<L::Float> {
+    let (mut position, mut frame) =
+        (at.load3(&direction.law_pose.position), direction.law_pose.load_frame(at));
+    let (lag, pull) = (at.load3(&direction.lag), at.load(&direction.pull));
+    if lag.length_squared().above(0.0).any() {
+        frame = turned(frame, lag);
+    }
+    if pull.above(0.0).any() {
+        let focus = at.load3(&direction.focus);
+        let share = pull / (focus - position).length_squared().sqrt().at_least(1e-20);
+        position = position.lerp(focus, share.at_most(1.0)).when(pull.above(0.0), position);
+    }
+    Subject { position, frame }
+}
+
+/// Shows each directed camera's own picture.
+#[inline(always)]
+pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock) {
+    let (directed, own) =
+        (at.load(&block.mode).has_flag(mode::DIRECTED), own_pose(at, &block.direction));
+    let position = own.position.when(directed, at.load3(&block.pose.position));
+    at.store3(&mut block.pose.position, position);
+    block.pose.store_frame(at, own.frame.when(directed, block.pose.load_frame(at)));
+    let shake = at.load(&block.direction.shake);
+    at.store(&mut block.direction.felt_shake, shake);
+}

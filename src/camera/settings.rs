@@ -1,0 +1,172 @@
+//! Changes to one camera between steps: adding it, new settings, restarts and jumps.
+
+use glam::Vec3;
+use hecs::Entity;
+
+use super::kernel::{self, Start, StepLimits};
+use super::{Cameras, Link, Rig};
+use crate::definition::{Camera, OffsetSpace, View};
+use crate::lanes::BLOCK;
+use crate::pose::Pose;
+use crate::store::PoseRows;
+
+impl Cameras {
+    /// Adds a camera, which must then be settled.
+    pub fn add(&mut self, entity: Entity, camera: Camera) {
+        let position = camera.position.unwrap_or_default();
+        let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
+        self.added += 1;
+        let (serial, start, history) = (self.added, Start::Placed, Default::default());
+        let rig = Rig { serial, camera: camera.clone(), start, history, blend: None };
+        let link = Link { target: camera.target, has_own_subject: false, is_blending: false };
+        let slot = self.store.push(entity, link, rig);
+        let (block, lane) = self.store.lane_mut(slot);
+        block.pose.set(lane, &pose);
+        block.goal.set(lane, position);
+        block.offset.set(lane, position);
+        block.velocity.set(lane, velocity);
+        self.configure(slot, camera);
+        self.prepared_for = None;
+    }
+
+    /// Changes a camera's settings where it is. A view that becomes fixed with no position stays there.
+    pub fn configure(&mut self, slot: usize, camera: Camera) {
+        let (rig, link) = (&mut self.store.cold[slot], &mut self.store.hot[slot]);
+        let old = &rig.camera;
+        if old.target != camera.target || old.view != View::Trail {
+            rig.history.clear();
+        }
+        if old.target != camera.target {
+            link.target = camera.target;
+        }
+        link.has_own_subject = camera.view == View::Trail || camera.watched_point().is_some();
+        link.is_blending = rig.blend.is_some();
+        let law =
+            |it: &Camera| (it.follow, it.integrator, [it.stiffness, it.damping, it.mass, it.rate]);
+        self.prepared_for.take_if(|_| law(old) != law(&camera));
+        self.has_had_shake |= camera.shake > 0.0;
+        self.has_had_avoid |= camera.avoid.is_some();
+
+        let (block, lane) = (&mut self.store.blocks[slot / BLOCK], slot % BLOCK);
+        let here = block.law_pose_mut(lane).position.get(lane);
+        let anchor = camera.position.unwrap_or(if old.view == View::Fixed {
+            block.offset.get(lane)
+        } else {
+            here
+        });
+        block.configure(lane, &camera, anchor, link.is_blending);
+        if camera.view == View::Fixed {
+            block.goal.set(lane, anchor);
+        }
+        self.followers.take_if(|pairs| pairs.len() > 2 * self.store.len());
+        if let Some((pairs, target)) = self.followers.as_mut().zip(camera.target) {
+            pairs.insert((target, self.store.owners()[slot]));
+        }
+        self.store.cold[slot].camera = camera;
+    }
+
+    /// Changes settings other than the target and the view. The goal moves by just what they change
+    /// about it, so that the law does not take that for a move of the target's.
+    pub fn adjust(&mut self, slot: usize, camera: Camera, target: Option<Pose>) {
+        let goal_for = |cameras: &mut Self| {
+            let (block, lane) = cameras.store.lane_mut(slot);
+            target.map_or(Vec3::ZERO, |target| kernel::goal_for(lane, block, &target))
+        };
+        let (old_goal, is_fixed) = (goal_for(self), camera.view == View::Fixed);
+        self.configure(slot, camera);
+        let change = goal_for(self) - old_goal;
+        let (block, lane) = self.store.lane_mut(slot);
+        block.goal.translate(lane, if is_fixed { Vec3::ZERO } else { change });
+    }
+
+    /// Starts a camera's goal afresh behind its target. One that is blending goes on showing what it did.
+    pub fn settle(
+        &mut self,
+        slot: usize,
+        target: Option<Pose>,
+        time: f64,
+        limits: StepLimits,
+        start: Start,
+    ) {
+        let (shown, mut subjects) = (self.stride(slot), PoseRows::new());
+        let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
+        rig.observe(link, target.as_ref(), time, &mut subjects, slot % BLOCK);
+        let (is_blending, (block, lane)) = (link.is_blending, self.store.lane_mut(slot));
+        kernel::settle(lane, block, &subjects, limits, start);
+        if is_blending {
+            block.pose.set(lane, &shown.to);
+            block.last_pose.set(lane, &shown.from);
+        }
+    }
+
+    pub fn stop(&mut self, slot: usize) {
+        let (block, lane) = self.store.lane_mut(slot);
+        block.velocity.set(lane, Vec3::ZERO);
+    }
+
+    /// Sets the velocity that a camera looks ahead by.
+    pub fn set_pace(&mut self, slot: usize, velocity: Vec3) {
+        let (block, lane) = self.store.lane_mut(slot);
+        if block.is_directed(lane) {
+            block.direction.pace.set(lane, velocity);
+        }
+    }
+
+    /// Moves a camera, its goal and its history as its target has jumped. It must then be settled.
+    pub fn carry(&mut self, slot: usize, before: &Pose, after: &Pose) {
+        let Rig { camera, history, .. } = &mut self.store.cold[slot];
+        let has_turned = (before.forward, before.up) != (after.forward, after.up);
+        let moved = |pose: Pose, turns: bool| match turns && has_turned {
+            true => after.transform_pose(&before.relative(&pose)),
+            false => Pose { position: pose.position + (after.position - before.position), ..pose },
+        };
+        history.poses_mut().for_each(|pose| *pose = moved(*pose, true));
+        let turns = match camera.view {
+            View::Fixed => return,
+            View::Chase => camera.offset_space == OffsetSpace::Target,
+            View::FirstPerson | View::Trail => true,
+            View::Plan | View::Orbit => false,
+        };
+        let (block, lane) = self.store.lane_mut(slot);
+        let law_pose = block.law_pose_mut(lane);
+        law_pose.set(lane, &moved(law_pose.get(lane), turns));
+        block.goal.set(lane, moved(Pose::at(block.goal.get(lane)), turns).position);
+        let vectors = [&mut block.velocity, &mut block.direction.pace, &mut block.direction.lag];
+        for vector in vectors.into_iter().filter(|_| turns && has_turned) {
+            let local =
+                Pose { position: Vec3::ZERO, ..*before }.relative(&Pose::at(vector.get(lane)));
+            vector.set(lane, after.transform_vector(local.position));
+        }
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        self.jolts.translate(by);
+        for slot in 0..self.store.len() {
+            let Rig { camera, history, blend, .. } = &mut self.store.cold[slot];
+            history.poses_mut().for_each(|pose| pose.position += by);
+            blend.iter_mut().for_each(|blend| blend.translate(by));
+            camera.position = camera.position.map(|position| position + by);
+            camera.bounds = camera.bounds.map(|(min, max)| (min + by, max + by));
+            camera.look_at = camera.watched_point().map(|point| point + by).or(camera.look_at);
+            let (is_fixed, (block, lane)) = (camera.view == View::Fixed, self.store.lane_mut(slot));
+            let (is_directed, [low, high], direction) =
+                (block.is_directed(lane), &mut block.bounds, &mut block.direction);
+            let of_all = [
+                &mut block.pose.position,
+                &mut block.last_pose.position,
+                &mut block.goal,
+                low,
+                high,
+            ];
+            let of_directed = [
+                &mut direction.law_pose.position,
+                &mut direction.focus,
+                &mut direction.last_subject,
+            ];
+            let points = of_all.into_iter().chain(of_directed.into_iter().filter(|_| is_directed));
+            points
+                .chain(is_fixed.then_some(&mut block.offset))
+                .for_each(|point| point.translate(lane, by));
+        }
+    }
+}
