@@ -42,7 +42,21 @@ fn reports_keep_every_field() {
         ),
         ("profile scene.toml --steps 5", include_str!("../fixtures/format-1/profile.json")),
     ];
-    for (line, stored) in reports {
+    let later = [
+        (
+            "bench scene.toml --steps 5 --from 1 --camera post --budget-ms 1e8 --budget-for frame --against-scene scene.toml --time-limit 0",
+            include_str!("../fixtures/format-1/bench-paired.json"),
+        ),
+        (
+            "bench scene.toml --find-max --budget-ms 1e-8 --steps 5 --camera post",
+            include_str!("../fixtures/format-1/find-max-view.json"),
+        ),
+        (
+            "profile scene.toml --steps 5 --camera post",
+            include_str!("../fixtures/format-1/profile-frame.json"),
+        ),
+    ];
+    for (line, stored) in reports.into_iter().chain(later) {
         assert_keeps_fields(
             &serde_json::from_str(stored).unwrap(),
             &Folder::with("scene.toml", SCENE).json(line),
@@ -75,4 +89,27 @@ fn a_stored_bench_report_still_compares() {
         .run("bench scene.toml --bubbles 1k --steps 5 --threads 1 --simd wide --json new.json")
         .ok();
     folder.run("compare old.json new.json --fail-over 1e9").ok();
+}
+
+#[test]
+fn every_stored_report_of_bench_compares_with_itself() {
+    let fixtures = [
+        (include_str!("../fixtures/format-1/bench-paired.json"), "view"),
+        (include_str!("../fixtures/format-1/find-max.json"), "bubbles in a frame"),
+        (include_str!("../fixtures/format-1/find-max-view.json"), "bubbles in a view"),
+    ];
+    for (stored, figure) in fixtures {
+        let shown =
+            Folder::with("old.json", stored).run("compare old.json old.json --fail-over 0").ok();
+        assert!(shown.contains(figure), "{shown}");
+    }
+}
+
+#[test]
+fn bencher_still_finds_its_benchmarks_under_the_stored_names() {
+    let line = "bench scene.toml --steps 5 --from 1 --camera post --against-scene scene.toml --time-limit 0 --bencher -";
+    let metrics = Folder::with("scene.toml", SCENE).run(line).ok();
+    let [stored, new] = [include_str!("../fixtures/format-1/bencher.json"), &metrics]
+        .map(|text| serde_json::from_str::<Value>(text).unwrap());
+    assert_keeps_fields(&stored, &new, "bencher");
 }

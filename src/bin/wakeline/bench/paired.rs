@@ -13,7 +13,7 @@ use crate::setup::NamedScene;
 const DEFAULT_MARGIN_PERCENT: f64 = 5.0;
 /// About how long a turn is timed for. Short turns keep the two of a pair close together.
 const TURN_MS: f64 = 25.0;
-const FEWEST_STEPS: usize = 10;
+const FEWEST_STEPS: usize = 5;
 /// The first release times no more frames than this.
 const MOST_STEPS: usize = 100;
 

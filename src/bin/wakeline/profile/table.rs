@@ -94,10 +94,12 @@ fn print_traffic(traffic: &Traffic) {
         [traffic.bytes_per_frame, traffic.bytes_per_second, traffic.floor_bytes_per_second]
             .map(|bytes| console::bytes(bytes as u64));
     say!("memory moved          about {frame} a frame, {speed} a second");
-    let (share, limit) = (percent(traffic.share_of_floor), traffic.limited_by);
-    say!(
-        "memory floor          {floor} a second; the frame reaches {share} of it, so {limit} is the limit"
-    );
+    let share = percent(traffic.share_of_floor);
+    let verdict = match traffic.limited_by {
+        "both" => "memory and arithmetic both count".to_owned(),
+        limit => format!("{limit} is the limit"),
+    };
+    say!("memory floor          {floor} a second; the frame reaches {share} of it, so {verdict}");
 }
 
 fn slow_step(step: &SlowStep) -> Vec<String> {

@@ -14,8 +14,10 @@ use crate::timing::{Timing, timed};
 const BYTES_PER_BUBBLE: usize = 32;
 /// The position and velocity, which moving a bubble writes back.
 const BYTES_PER_MOTION: usize = 24;
-/// From this share of the floor's speed on, a frame is mostly waiting for memory.
-const MEMORY_BOUND: f64 = 0.6;
+/// Shares of the floor's speed. Past the first a frame is mostly waiting for memory, and under the
+/// second it is mostly doing something else.
+const MEMORY_BOUND: f64 = 2.0 / 3.0;
+const ARITHMETIC_BOUND: f64 = 1.0 / 3.0;
 /// The floor's buffer. Below the least, starting the threads is all that would be timed; the most
 /// is past any cache.
 const LEAST_BYTES: u64 = 1 << 20;
@@ -40,7 +42,11 @@ impl Traffic {
         let bytes_per_second = bytes_per_frame * frame_ms.per_second();
         let floor_bytes_per_second = floor(bytes_per_frame as u64);
         let share_of_floor = bytes_per_second / floor_bytes_per_second;
-        let limited_by = if share_of_floor >= MEMORY_BOUND { "memory" } else { "arithmetic" };
+        let limited_by = match share_of_floor {
+            MEMORY_BOUND.. => "memory",
+            ARITHMETIC_BOUND.. => "both",
+            _ => "arithmetic",
+        };
         Self {
             bytes_per_frame,
             bytes_per_second,
