@@ -5,7 +5,7 @@
 mod turns;
 mod yardsticks;
 
-use wakeline::{BubbleInstance, Load, PackOptions, Scene, Simd, Stage};
+use wakeline::{BubbleInstance, Load, PackOptions, Scene, Simd, Stage, StageSnapshot};
 
 use turns::{Contest, entrant};
 use yardsticks::{fused_ring, memory_floor};
@@ -85,6 +85,46 @@ fn million(scene: String) -> impl FnMut() + Send {
     Run::of(&scene, 1_000_000).frames()
 }
 
+/// A wide bed of bubbles for each million, in a row. Every bubble stays within the range of its bed's
+/// vortex, and the eight solids stand among them.
+fn beds(millions: usize, extras: &str) -> impl FnMut() + Send + use<> {
+    let scene = format!(
+        "[[body]]\nname = 'bed'\ncount = {millions}\nspacing = [100, 0, 0]\n\
+         [[emitter]]\non = 'bed'\nshape = 'disc'\nsize = 8\nspread = 1\nacceleration = [0, 3, 0]\n{extras}"
+    );
+    Run::of(&scene, millions * 1_000_000).frames()
+}
+
+const CURVES: &str = "
+    radius_curve = [[0, 0], [0.1, 1], [0.2, 2], [0.3, 1], [0.5, 3], [0.7, 1], [0.9, 2], [1, 0]]
+    color_curve = [[0, '#fff'], [0.1, '#f00'], [0.2, '#0f0'], [0.3, '#00f8'], [0.5, '#ff0'],
+        [0.7, '#0ff'], [0.9, '#f0f'], [1, '#0000']]";
+const FAR_OFF: &str = "
+    [[body]]\nname = 'far'\ncount = 1000\nposition = [0, -90, 0]\nscatter = [300, 50, 300]
+    solid = { sphere = 2 }\n[[field]]\non = 'far'\nkind = 'vortex'";
+const VORTEX: &str = "\n[[field]]\non = 'bed'\nkind = 'vortex'\nrange = 20";
+const ROCKS: &str = "
+    [[body]]\non = 'bed'\ncount = 8\nposition = [0, 4, 0]\nscatter = [6, 2, 6]\nsolid = { sphere = 1 }";
+
+/// The fountain from an eye that sees all of it.
+fn watched(is_sorted: bool) -> impl FnMut() + Send {
+    let eye = "[[camera]]\nview = 'fixed'\nposition = [0, 3, 60]";
+    let mut run = Run::of(&vents(1, eye).replace("99", "0"), 1_000_000);
+    run.options = run.options.far_to_near(is_sorted);
+    run.frames()
+}
+
+fn whole_snapshots() -> impl FnMut() + Send {
+    let (stage, mut snapshot) = (Run::of("fountain", 1_000_000).stage, StageSnapshot::new());
+    move || stage.snapshot(&mut snapshot).unwrap()
+}
+
+fn plain_copies() -> impl FnMut() + Send {
+    let bytes = Run::of("fountain", 1_000_000).stage.sim().stats().bubble_bytes;
+    let (from, mut to) = (vec![1_u8; bytes], vec![0; bytes]);
+    move || std::hint::black_box(&mut to).copy_from_slice(&from)
+}
+
 fn main() {
     let contest =
         |name: &str, threads, entrants| Contest { name: name.to_owned(), threads, entrants };
@@ -118,7 +158,21 @@ fn main() {
                 entrant(name, move || Run::of(scene, 100_000).on(simd).frames())
             }))
         };
+    let effects = vec![
+        entrant("plain", || beds(1, "")),
+        entrant("eight-key curves", || beds(1, CURVES)),
+        entrant("1,000 far fields and solids", || beds(1, FAR_OFF)),
+        entrant("in a vortex", || beds(1, VORTEX)),
+        entrant("in a vortex, among 8 solids", || beds(1, &[VORTEX, ROCKS].concat())),
+        entrant("ten times that", || beds(10, &[VORTEX, ROCKS].concat())),
+    ];
+    let sorting = vec![entrant("unsorted", || watched(false)), entrant("sorted", || watched(true))];
+    let copying =
+        vec![entrant("copying its bytes", plain_copies), entrant("snapshot", whole_snapshots)];
     turns::run(vec![
+        contest("effects on 1M", THREADS, effects),
+        contest("sorting 1M", THREADS, sorting),
+        contest("a whole snapshot of 1M", THREADS, copying),
         contest("4M from vents, 4% in view", THREADS, in_view),
         contest("1M all packed", THREADS, fountain(1_000_000)),
         contest("10M all packed", THREADS, fountain(10_000_000)),

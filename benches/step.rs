@@ -21,27 +21,6 @@ fn vents(count: usize, emitter: &str) -> String {
     )
 }
 
-fn a_million_bubbles(criterion: &mut Criterion) {
-    let style = |index: usize| {
-        format!(
-            "[[emitter]]\non = 'vent'\nspread = 3\nphase = {}\ndamping = {}\n",
-            index as f32 * 0.618 % 1.0,
-            1.0 + index as f32 * 1e-4
-        )
-    };
-    let scenes = [
-        ("fountain", "fountain".to_owned()),
-        ("swirl", "swirl".to_owned()),
-        ("100k emitters", vents(100_000, "")),
-        ("10k styles", vents(1, "") + &(1..10_000).map(style).collect::<String>()),
-        ("wide lifetime spread", vents(1, "lifetime_spread = 4")),
-    ];
-    let mut group = criterion.benchmark_group("bubbles");
-    for (name, scene) in scenes {
-        time(&mut group, name, THREADS, || stepper(&scene, bubbles(1_000_000)));
-    }
-}
-
 fn torpedoes(criterion: &mut Criterion) {
     let salvo = wakeline::Scene::built_in().find(|(name, _)| *name == "salvo").unwrap().1;
     let minefield = format!(
@@ -95,5 +74,5 @@ fn small_jobs(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(name = benches; config = timing::brisk(); targets = a_million_bubbles, torpedoes, cameras, small_jobs);
+criterion_group!(name = benches; config = timing::brisk(); targets = torpedoes, cameras, small_jobs);
 criterion_main!(benches);

@@ -4,7 +4,7 @@
 use glam::{Vec3, Vec3A};
 use hecs::Entity;
 
-use crate::definition::Emitter;
+use crate::definition::{Emitter, Field};
 use crate::lanes::V3;
 use crate::limits::MAX_SPEED;
 use crate::pose::{Pose, Stride};
@@ -31,6 +31,24 @@ impl Velocity {
     pub(crate) fn usable(&self) -> Option<Vec3> {
         let is_usable = V3::from(self.linear).length_squared() <= 4.0 * MAX_SPEED * MAX_SPEED;
         is_usable.then_some(self.linear)
+    }
+}
+
+/// Turns an entity's [`Pose`] at a constant rate. Like [`Velocity`], it is ignored on what moves by
+/// its own rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Spin {
+    /// In rad/s about world axes, anticlockwise as seen from where each points.
+    pub angular: Vec3,
+}
+
+state!(Spin { angular });
+
+impl Spin {
+    /// A spin in rad/s about world axes.
+    pub fn new(angular: impl Into<Vec3>) -> Self {
+        Self { angular: angular.into() }
     }
 }
 
@@ -120,8 +138,10 @@ markers! {
     IsSubmarine,
     /// On every camera.
     IsCamera,
-    /// On every emitter, wakes and trails included.
+    /// On every emitter, wakes and trails included, and on every field, which is mounted like one.
     IsEmitter,
+    /// On every field.
+    IsField,
     /// On whatever rides on another entity and has a pose of its own.
     IsAttached,
 }
@@ -159,9 +179,11 @@ pub(crate) struct Mounted {
     pub settings: Shared<Emitter>,
     pub rate: f32,
     pub phase: f32,
+    /// If it is a field, and no real emitter.
+    pub field: Option<Box<Field>>,
 }
 
-state!(Mounted { parent, settings, rate, phase });
+state!(Mounted { parent, settings, rate, phase, field });
 
 impl Mounted {
     pub fn emitter(&self) -> Emitter {

@@ -118,7 +118,7 @@ state_enum!(EventKind {
 });
 
 /// What `BadComponent` can name. Saved files hold a place in this list, so add only to its end.
-const COMPONENT_NAMES: &[&str] = &["Pose", "Velocity", "Target", "Solid"];
+const COMPONENT_NAMES: &[&str] = &["Pose", "Velocity", "Target", "Solid", "Spin"];
 
 /// The name of a component.
 impl State for &'static str {

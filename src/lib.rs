@@ -81,12 +81,12 @@ pub use bubble::{
     Bubble, BubbleCounts, BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance,
 };
 pub use component::{
-    Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsSubmarine, IsTorpedo, Target,
-    Velocity,
+    Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo, Spin,
+    Target, Velocity,
 };
 pub use definition::{
-    Body, Camera, Controls, Emitter, Follow, Guidance, Integrator, OffsetSpace, Submarine, Torpedo,
-    View, Water, WhenFull,
+    Body, Camera, Contact, Controls, Emitter, Field, FieldKind, Follow, Guidance, Integrator,
+    OffsetSpace, Rise, Shape, Submarine, Torpedo, View, Water, WhenFull,
 };
 pub use error::{Error, Result};
 pub use event::{Event, EventKind};

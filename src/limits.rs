@@ -6,10 +6,14 @@ pub const MAX_BUBBLES: usize = 200_000_000;
 pub const MAX_TORPEDOES: usize = 5_000_000;
 /// Cameras at once.
 pub const MAX_CAMERAS: usize = 5_000_000;
-/// Other entities: bodies, emitters, submarines and their parts. Torpedo trails are not counted.
+/// Other entities: bodies, emitters, fields, submarines and their parts. Torpedo trails are not counted.
 pub const MAX_OTHER_ENTITIES: usize = 5_000_000;
 /// Jolts that cameras can feel at once; each lasts a second. Further hits shake nothing.
 pub const MAX_JOLTS: usize = 65_536;
+/// The keys of one curve.
+pub const MAX_CURVE_KEYS: usize = 8;
+/// The children of one bubble.
+pub const MAX_CHILDREN: usize = 1000;
 /// The size of a scene file, in bytes.
 pub const MAX_SCENE_BYTES: usize = 16 << 20;
 /// The longest step, in seconds.

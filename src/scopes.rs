@@ -36,7 +36,7 @@ fn enter(name: &'static str, work: &mut dyn FnMut()) {
         };
     }
     scopes!(
-        "step" "pack" "upkeep" "bubbles" "births" "emitters" "fields" "solids" "bodies" "submarines"
+        "step" "pack" "upkeep" "deaths" "bubbles" "births" "emitters" "fields" "solids" "bodies" "submarines"
         "torpedoes" "seekers" "attachments" "hits" "cameras"
     );
 }

@@ -10,7 +10,7 @@ use crate::pose::Pose;
 use crate::state::state_enum;
 
 /// Makes an entity with a [`Pose`] an obstacle, centred on that pose and turned with it. Torpedoes hit
-/// it, hulls slide along it, and cameras can keep clear of it.
+/// it, hulls and bubbles slide along it, and cameras can keep clear of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Solid {
@@ -114,12 +114,12 @@ impl PlacedSolid {
         let any = point.x;
         let (zero, one) = (any.constant(0.0), any.constant(1.0));
         let frame =
-            Frame { forward: lanes_of(any, self.pose.forward), up: lanes_of(any, self.pose.up) };
-        let offset = point - lanes_of(any, self.pose.position);
+            Frame { forward: V3::like(any, self.pose.forward), up: V3::like(any, self.pose.up) };
+        let offset = point - V3::like(any, self.pose.position);
         let local =
             V3::new(offset.dot(frame.right()), offset.dot(frame.up), -offset.dot(frame.forward));
         let beyond =
-            V3::new(local.x.abs(), local.y.abs(), local.z.abs()) - lanes_of(any, self.core);
+            V3::new(local.x.abs(), local.y.abs(), local.z.abs()) - V3::like(any, self.core);
         let outside = beyond.max(V3::new(zero, zero, zero));
         let deepest = beyond.x.max(beyond.y).max(beyond.z);
 
@@ -157,9 +157,4 @@ impl PlacedSolid {
         }
         Some(share.min(1.0))
     }
-}
-
-#[inline(always)]
-fn lanes_of<F: Float>(like: F, vector: Vec3) -> V3<F> {
-    V3::new(like.constant(vector.x), like.constant(vector.y), like.constant(vector.z))
 }

@@ -1,21 +1,33 @@
-//! What a step does to a page that is due: bring its epoch forward, renew its box, and pop what
-//! has reached the surface. In still water most pages are due a few times a second, for the box.
+//! What a step does to a page that is due.
+//!
+//! A page that can reach a field or a solid is moved through the step in short legs. Any other
+//! only has its epoch brought up to the turbulence's last tick. Then its box is renewed, and what
+//! has reached the surface pops. In still water most pages are due a few times a second, for the box.
 
 use std::ops::AddAssign;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
-use super::envelope::Envelope;
-use super::page::{Block, Page, STRIP};
-use super::reader::{Medium, Reader, Stages};
+use super::children::Litters;
+use super::page::Page;
+use super::reader::{Medium, Stages};
 use super::reap::reap;
+use super::release::Release;
 use super::style::row;
+use super::surface::pop;
+use super::surroundings::{Leg, Neighbours};
 use crate::definition::Water;
-use crate::lanes::{Aabb, Extent, Float, Group, Lanes, Mask};
+use crate::lanes::{Aabb, Lanes};
 use crate::state::state;
+use crate::tasks::Inbox;
 
 /// How long a page's box is good for in still water, in seconds. A longer time makes it looser.
 const LEASE: f64 = 0.25;
+/// In seconds: a 60 Hz step that runs a tenth late is still one leg.
+const LONGEST_LEG: f64 = 1.0 / 54.0;
+const SHORTEST_LEG: f64 = 1.0 / 960.0;
+/// In a leg, the fields round a page turn its bubbles by no more than this many radians.
+const LARGEST_TURN: f64 = 0.15;
 
 /// What the bubbles need to know of a step.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +43,13 @@ pub(crate) struct Conditions {
 
 state!(Conditions { start, time } unhashed { water, origin } cached { duration });
 
+impl Conditions {
+    /// How far through the step a time is.
+    pub(super) fn share(&self, time: f64) -> f32 {
+        if time < self.time { ((time - self.start) / (self.time - self.start)) as f32 } else { 1.0 }
+    }
+}
+
 /// What has been done to pages, in bubbles.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
@@ -39,6 +58,10 @@ pub(crate) struct Tally {
     pub popped: usize,
     /// Read and rewritten.
     pub moved: usize,
+    /// Moved through a leg, among fields or solids.
+    pub disturbed: usize,
+    /// Put on the surface of a solid.
+    pub contacts: usize,
 }
 
 impl AddAssign for Tally {
@@ -47,47 +70,137 @@ impl AddAssign for Tally {
         self.aged += other.aged;
         self.popped += other.popped;
         self.moved += other.moved;
+        self.disturbed += other.disturbed;
+        self.contacts += other.contacts;
     }
 }
 
-/// Brings a page to the end of a step.
-#[inline(always)]
-pub(super) fn advance<L: Lanes>(
-    lanes: L,
-    page: &mut Page,
-    medium: Medium<'_>,
-    step: &Conditions,
-    stages: &mut Stages,
-) -> Tally {
-    // Births can be dead by the end of their own step.
-    let mut tally = reap_if_due(lanes, page, step.time);
-    if page.alive == 0 {
-        return tally;
-    }
-    while let Some(epoch) = next_epoch(page, medium, step) {
-        rebase(lanes, page, medium, epoch, stages);
-        tally.moved += page.alive as usize;
-    }
-
-    let tick = medium.flow.tick_at(page.epoch, page.phase);
-    let until = tick.map_or(step.time + LEASE, |tick| tick.end);
-    page.reach = page.reach_over(medium, step.start, until);
-    page.due = until;
-    let surface = step.water.ceiling();
-    if page.reach.max.y >= surface && page.reach_over(medium, step.time, step.time).max.y >= surface
-    {
-        tally.popped = pop(lanes, page, medium, step, stages);
-    }
-    tally
+/// Advances pages, one after another.
+pub(super) struct Mover<'a> {
+    pub medium: Medium<'a>,
+    pub step: &'a Conditions,
+    pub stages: Stages,
+    pub near: Neighbours,
+    pub litters: Litters<'a>,
+    /// For the page in progress.
+    pub tally: Tally,
 }
 
-#[inline(always)]
-pub(super) fn reap_if_due<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> Tally {
-    let aged = if page.next_death <= time { reap(lanes, page, time) } else { 0 };
-    Tally { aged, ..Tally::default() }
+/// The next epoch of a page, and whether fields or solids act on the way.
+#[derive(Clone, Copy)]
+struct Move {
+    epoch: f64,
+    is_disturbed: bool,
 }
 
-/// The epoch that a page must move to next, if it must before it is read at the end of the step.
+impl<'a> Mover<'a> {
+    pub fn new(medium: Medium<'a>, step: &'a Conditions, children: &'a Inbox<Release>) -> Self {
+        let (stages, near, tally) = Default::default();
+        let litters = Litters { inbox: children, batch: Default::default(), page: 0 };
+        Self { medium, step, stages, near, litters, tally }
+    }
+
+    /// Brings the page with this index to the end of the step.
+    #[inline(always)]
+    pub fn advance<L: Lanes>(&mut self, lanes: L, index: usize, page: &mut Page) -> Tally {
+        let Self { medium, step, .. } = *self;
+        let mut was_disturbed = false;
+        self.litters.page = index;
+        loop {
+            let next = self.next_move(lanes, page, was_disturbed);
+            // Births can be dead by the end of their own step. Those that have children must get there.
+            let horizon = next.filter(|_| page.has_children).map_or(step.time, |next| next.epoch);
+            if page.next_death <= horizon {
+                self.litters.add_for_aged(lanes, page, medium, step, horizon, &mut self.stages);
+                self.tally.aged += reap(lanes, page, horizon);
+            }
+            let Some(Move { epoch, is_disturbed }) = next.filter(|_| page.alive > 0) else { break };
+            was_disturbed = is_disturbed;
+            self.tally.disturbed += if was_disturbed { page.alive as usize } else { 0 };
+            self.rebase(lanes, page, epoch);
+        }
+        self.stages.flows.clear();
+        self.stages.obstacles.clear();
+        if page.alive > 0 {
+            self.renew_box(lanes, page);
+        }
+        std::mem::take(&mut self.tally)
+    }
+
+    /// Also leaves the fields and solids that act on the way in the stages.
+    #[inline(always)]
+    fn next_move<L: Lanes>(
+        &mut self,
+        lanes: L,
+        page: &mut Page,
+        was_disturbed: bool,
+    ) -> Option<Move> {
+        let Self { medium, step, .. } = *self;
+        self.stages.flows.clear();
+        self.stages.obstacles.clear();
+        let from = page.epoch.max(step.start);
+        // A step of no length still puts its bursts out of solids.
+        if from >= step.time && (was_disturbed || page.is_settled()) {
+            return None;
+        }
+        let Some(to) = self.end_of_leg(lanes, page, from) else {
+            page.leave_shelter();
+            return next_epoch(page, medium, step).map(|epoch| Move { epoch, is_disturbed: false });
+        };
+        if page.epoch < from {
+            return Some(Move { epoch: from, is_disturbed: false });
+        }
+        let leg = Leg { from: step.share(from), to: step.share(to), duration: (to - from) as f32 };
+        self.stages.flows.extend(medium.surroundings.flows(&self.near, leg));
+        self.stages.obstacles.extend(medium.surroundings.obstacles(&self.near, leg, page.shelter));
+        if !self.stages.obstacles.iter().any(|obstacle| obstacle.is_shelter) {
+            page.leave_shelter();
+        }
+        Some(Move { epoch: to, is_disturbed: true })
+    }
+
+    /// Finds what a page can reach from a time on; `None` if that is nothing, for the rest of the step.
+    #[inline(always)]
+    fn end_of_leg<L: Lanes>(&mut self, lanes: L, page: &Page, from: f64) -> Option<f64> {
+        let Self { medium, step, .. } = *self;
+        let surroundings = medium.surroundings;
+        if surroundings.is_empty() {
+            return None;
+        }
+        let passes = medium.styles.get(page.style).rows[row::CONTACT][2] > 0.0;
+        let heeds_solids = !passes || page.varying_rows & 1 << row::CONTACT != 0;
+        let (mut reach, mut length) = (page.reach_over(medium, from, step.time), LONGEST_LEG);
+        // The fields that it finds can carry it further, to others.
+        for _ in 0..2 {
+            surroundings.find(lanes, &reach, heeds_solids, &mut self.near);
+            let pace = f64::from(surroundings.pace(&self.near));
+            if pace == 0.0 {
+                break;
+            }
+            length = (LARGEST_TURN / pace).clamp(SHORTEST_LEG, LONGEST_LEG);
+            reach = reach.grown(Vec3::splat(surroundings.top_speed(&self.near) * length as f32));
+        }
+        let (rest, has_any) = (step.time - from, !self.near.is_empty());
+        let legs = (rest / length) as u32 + 1;
+        has_any.then_some(if legs == 1 { step.time } else { from + rest / f64::from(legs) })
+    }
+
+    #[inline(always)]
+    fn renew_box<L: Lanes>(&mut self, lanes: L, page: &mut Page) {
+        let Self { medium, step, .. } = *self;
+        let tick = medium.flow.tick_at(page.epoch, page.phase);
+        page.due = tick.map_or(step.time + LEASE, |tick| tick.end);
+        page.reach = page.reach_over(medium, step.start, page.due);
+        let surface = step.water.ceiling();
+        if page.reach.max.y >= surface
+            && page.reach_over(medium, step.time, step.time).max.y >= surface
+        {
+            self.tally.popped += pop(lanes, page, medium, step, &mut self.stages);
+        }
+    }
+}
+
+/// The epoch that an undisturbed page must move to next, if it must before the end of the step.
 #[inline(always)]
 pub(super) fn next_epoch(page: &Page, medium: Medium<'_>, step: &Conditions) -> Option<f64> {
     if let Some(tick) = medium.flow.tick_at(page.epoch, page.phase) {
@@ -101,101 +214,12 @@ pub(super) fn next_epoch(page: &Page, medium: Medium<'_>, step: &Conditions) -> 
 }
 
 impl Page {
-    /// Holds every bubble at all times from `from` to `to`.
+    /// Holds every bubble at all times from `from` to `to`, if no field or solid acts on it.
     #[inline(always)]
     fn reach_over(&self, medium: Medium<'_>, from: f64, to: f64) -> Aabb {
         let slack = 2.0 * f64::from(self.clock.tick);
         let shortest = (from - self.latest_birth).max(0.0).min(from - self.epoch) - slack;
         let longest = to - self.earliest_birth.max(self.epoch) + slack;
         self.envelope.reach(medium.flow, shortest as f32, longest as f32)
-    }
-}
-
-/// Stores every bubble as it is at `epoch`. Those that are born later stay as they are.
-#[inline(always)]
-pub(super) fn rebase<L: Lanes>(
-    lanes: L,
-    page: &mut Page,
-    medium: Medium<'_>,
-    epoch: f64,
-    stages: &mut Stages,
-) {
-    if page.earliest_birth >= epoch {
-        page.epoch = epoch;
-        return;
-    }
-    let mut reader = Reader::new(lanes, page, medium, epoch, stages);
-    let mut boxes = Boxes::new(lanes);
-    for strip in page.strips() {
-        reader.read(lanes, page.columns().strip(strip.clone()), false);
-        let (blocks, coming) = page.columns_mut().blocks[strip.start..].split_at_mut(strip.len());
-        for (index, block) in (0..STRIP).zip(&mut *blocks) {
-            lanes.prefetch(coming.get(index).map(Block::motion));
-            for at in Group::all(lanes) {
-                let state = reader.state(at, block, index);
-                at.store3(&mut block.position, state.position);
-                at.store3(&mut block.velocity, state.velocity);
-            }
-        }
-        boxes.include(lanes, blocks);
-    }
-    boxes.store(&mut page.envelope);
-    page.epoch = epoch;
-}
-
-/// Ends the bubbles that are at the surface, and counts them.
-#[inline(always)]
-fn pop<L: Lanes>(
-    lanes: L,
-    page: &mut Page,
-    medium: Medium<'_>,
-    step: &Conditions,
-    stages: &mut Stages,
-) -> usize {
-    let (mut reader, mut popped) = (Reader::new(lanes, page, medium, step.time, stages), 0);
-    for blocks in page.strips() {
-        let (columns, mut surfaced) = (page.columns(), [0; STRIP]);
-        let strip = columns.strip(blocks.clone());
-        reader.read(lanes, strip, false);
-        for (index, block) in strip.blocks() {
-            lanes.prefetch(columns.blocks.get(blocks.end + index));
-            for at in Group::all(lanes) {
-                let height = reader.state(at, block, index).position.y;
-                surfaced[index] |= (!height.below(step.water.ceiling())).to_bitmask() << at.first();
-            }
-        }
-        for (block, lanes) in blocks.zip(surfaced).filter(|&(_, lanes)| lanes != 0) {
-            popped += page.kill(block, lanes);
-        }
-    }
-    popped
-}
-
-/// The boxes of stored positions and velocities, as they grow.
-pub(super) struct Boxes<F> {
-    positions: Extent<F>,
-    velocities: Extent<F>,
-}
-
-impl<F: Float> Boxes<F> {
-    #[inline(always)]
-    pub fn new<L: Lanes<Float = F>>(lanes: L) -> Self {
-        let empty = Extent::new(lanes, Aabb::EMPTY);
-        Self { positions: empty, velocities: empty }
-    }
-
-    #[inline(always)]
-    pub fn include<L: Lanes<Float = F>>(&mut self, lanes: L, blocks: &[Block]) {
-        for block in blocks {
-            for at in Group::all(lanes) {
-                self.positions.include(at.load3(&block.position));
-                self.velocities.include(at.load3(&block.velocity));
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn store(self, envelope: &mut Envelope) {
-        (envelope.positions, envelope.velocities) = (self.positions.aabb(), self.velocities.aabb());
     }
 }

@@ -1,14 +1,17 @@
 //! The kernel that gives birth. It stores each bubble as it was at its own instant.
 
+use glam::Vec3;
+
 use super::advance::Conditions;
 use super::feed::Delivery;
 use super::look::lifetime_of;
-use super::page::{ColumnsMut, Page};
+use super::page::{ColumnsMut, Page, WHOLE_BLOCK};
 use super::queue::Entry;
 use super::release::{ROWS_PER_RELEASE, Release, row_of};
+use super::shape::{Throw, scatter};
 use super::style::{Clock, Row};
 use super::styles::Styles;
-use crate::lanes::{BLOCK, Bits, Column, Extent, Float, Frame, Group, Lanes, V3, sin_cos};
+use crate::lanes::{BLOCK, Bits, Column, Extent, Float, Frame, Group, Lanes, V3, set_lanes};
 use crate::random::{draw, scramble};
 use crate::tasks::Shares;
 
@@ -42,8 +45,9 @@ pub(super) fn fill<L: Lanes>(lanes: L, share: Shares<'_, &[Delivery], Page>, bir
 fn note_styles(page: &mut Page, delivery: &Delivery, births: &Births<'_>) {
     let own = births.styles.get(page.style);
     if page.alive == 0 {
-        page.envelope.include(own);
-        page.largest_radius = own.largest_radius();
+        let details = births.styles.details(page.style);
+        page.envelope.include(own, details);
+        page.largest_radius = own.largest_radius;
     }
     if !page.size.is_shared {
         return;
@@ -53,8 +57,8 @@ fn note_styles(page: &mut Page, delivery: &Delivery, births: &Births<'_>) {
         if index != page.style {
             let style = births.styles.get(index);
             page.varying_rows |= own.differences(style);
-            page.envelope.include(style);
-            page.largest_radius = page.largest_radius.max(style.largest_radius());
+            page.envelope.include(style, births.styles.details(index));
+            page.largest_radius = page.largest_radius.max(style.largest_radius);
         }
         if entry.end >= delivery.first + delivery.count {
             return;
@@ -73,6 +77,7 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, delivery: &Delivery, births: &Bir
     let (mut youngest, mut eldest) = (lanes.splat(f32::MAX), lanes.splat(0.0));
     let mut page_soonest = Clock::FAR_OFF;
 
+    let is_sheltered = page.shelter.is_some();
     let mut origins = Origins::new(births, delivery);
     let ColumnsMut { rolls, blocks, styles } = page.columns_mut();
     for index in start / BLOCK..end.div_ceil(BLOCK) {
@@ -113,7 +118,9 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, delivery: &Delivery, births: &Bir
         if *alive == 0 || soonest < Clock::ticks_left(*next_death, now) {
             *next_death = Clock::just_before(now, soonest);
         }
-        *alive |= (1 << new_lanes.end) - (1 << new_lanes.start);
+        let born = ((1_u32 << new_lanes.end) - (1 << new_lanes.start)) as u16;
+        *alive |= born;
+        roll.sheltered[index % BLOCK] |= if is_sheltered { born } else { 0 };
         page_soonest = page_soonest.min(soonest);
     }
 
@@ -129,6 +136,7 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, delivery: &Delivery, births: &Bir
 /// Walks the queue beside the lanes of a page, and notes where each lane's bubble comes from.
 struct Origins<'a> {
     rows: &'a [Row],
+    styles: &'a Styles,
     /// From the one that the next birth belongs to.
     entries: &'a [Entry],
     next_birth: u32,
@@ -138,6 +146,8 @@ struct Origins<'a> {
     /// before that release's newest.
     first_rows: Column,
     backs: Column,
+    /// A bitmask of the lanes whose styles have sprays.
+    sprayed: u32,
 }
 
 struct Newborn<F> {
@@ -153,12 +163,14 @@ impl<'a> Origins<'a> {
     #[inline(always)]
     fn new(births: &Births<'a>, delivery: &Delivery) -> Self {
         Self {
+            styles: births.styles,
             rows: bytemuck::cast_slice(births.releases),
             entries: &births.entries[delivery.entry as usize..],
             next_birth: delivery.first,
             only: None,
             first_rows: Column::default(),
             backs: Column::default(),
+            sprayed: 0,
         }
     }
 
@@ -173,19 +185,62 @@ impl<'a> Origins<'a> {
         let entry = self.entries[0];
         self.only =
             (entry.end >= first + count).then_some(entry.release as usize * ROWS_PER_RELEASE);
-        if self.only.is_some() {
+        if let Some(first_row) = self.only {
+            self.sprayed = if self.has_spray(first_row) { WHOLE_BLOCK } else { 0 };
             self.backs.0 =
                 std::array::from_fn(|lane| f32::from_bits(entry.end - 1 - birth_in(lane)));
             return;
         }
         let mut passed = 0;
+        self.sprayed = 0;
         for lane in 0..BLOCK {
             passed += usize::from(self.entries[passed].end <= birth_in(lane));
             let entry = &self.entries[passed];
             self.first_rows.0[lane] = f32::from_bits(entry.release * ROWS_PER_RELEASE as u32);
+            self.sprayed |=
+                u32::from(self.has_spray(entry.release as usize * ROWS_PER_RELEASE)) << lane;
             self.backs.0[lane] = f32::from_bits(entry.end - 1 - birth_in(lane));
         }
         self.entries = &self.entries[passed..];
+    }
+
+    #[inline(always)]
+    fn style(&self, first_row: usize) -> u32 {
+        self.rows[first_row + row_of!(count)][1].to_bits()
+    }
+
+    #[inline(always)]
+    fn has_spray(&self, first_row: usize) -> bool {
+        self.styles.get(self.style(first_row)).has_spray
+    }
+
+    /// What the lanes' sprays add. The lanes of each style are worked out together.
+    #[inline(always)]
+    fn throw<L: Lanes>(&self, at: Group<L>, key: <L::Float as Float>::Bits) -> Throw<L::Float> {
+        let none = V3::splat(at.lanes, Vec3::ZERO);
+        let (mut all, mut left) = (Throw { offset: none, velocity: none }, self.sprayed);
+        let style_in = |lane: usize| {
+            self.style(self.only.unwrap_or(self.first_rows.0[lane].to_bits() as usize))
+        };
+        while at.has_any_of(left) {
+            let style = style_in((left >> at.first()).trailing_zeros() as usize + at.first());
+            let mut alike = left;
+            for lane in
+                set_lanes(left).filter(|&lane| self.only.is_none() && style_in(lane) != style)
+            {
+                alike &= !(1 << lane);
+            }
+            if let Some(spray) = &self.styles.details(style).spray {
+                let (Throw { offset, velocity }, is_alike) =
+                    (spray.throw::<L::Float>(key), at.mask(alike));
+                all = Throw {
+                    offset: offset.when(is_alike, all.offset),
+                    velocity: velocity.when(is_alike, all.velocity),
+                };
+            }
+            left &= !alike;
+        }
+        all
     }
 
     /// A row of each lane's release: a vector, and the word after it.
@@ -217,25 +272,15 @@ impl<'a> Origins<'a> {
         let (offset, spread) = self.row(at, row_of!(offset));
         let (velocity, lifetime) = self.row(at, row_of!(velocity));
         let (inherited, lifetime_spread) = self.row(at, row_of!(inherited));
-        let variant = draw(key, 0);
+        let (variant, throw) = (draw(key, 0), self.throw(at, key));
+        let (offset, velocity) = (offset + throw.offset, velocity + throw.velocity);
         Newborn {
             position: from_position.lerp(to_position, progress) + frame.rotate(offset),
-            velocity: frame.rotate(velocity) + inherited + in_ball::<L::Float>(key) * spread,
+            velocity: frame.rotate(velocity) + inherited + scatter::<L::Float>(key) * spread,
             age: age + back * interval,
             lifetime: lifetime_of(variant, lifetime, lifetime_spread),
             variant,
             style: self.row(at, row_of!(count)).0.y,
         }
     }
-}
-
-/// Uniform in the unit ball.
-#[inline(always)]
-fn in_ball<F: Float>(key: F::Bits) -> V3<F> {
-    let height = draw::<F>(key, 1) * 2.0 - 3.0;
-    let (sin, cos) = sin_cos(draw::<F>(key, 2) * std::f32::consts::TAU);
-    let ring = (height.constant(1.0) - height * height).sqrt();
-    // The greatest of three uniform numbers is distributed like the cube root of one.
-    let radius = draw::<F>(key, 3).max(draw(key, 4)).max(draw(key, 5)) - 1.0;
-    V3::new(ring * cos, height, ring * sin) * radius
 }

@@ -1,5 +1,7 @@
 //! How many births are due from each emitter, and where along its path they fall.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use hecs::Entity;
 use smallvec::SmallVec;
@@ -7,7 +9,7 @@ use smallvec::SmallVec;
 use super::emitters::{Emitters, Mount, Parent, ROUNDING, Rates, Source};
 use super::release::Release;
 use super::styles::Styles;
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, dispatch, set_lanes};
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, set_lanes};
 use crate::limits::MAX_BUBBLES;
 use crate::pose::Pose;
 use crate::tasks::{Chunked, Inbox, Tasks};
@@ -66,6 +68,11 @@ pub(super) struct Emission<'a> {
     /// The factor on every rate, and the meter's reading at the end of the slice.
     pub scale: f64,
     pub meter: f64,
+    pub is_held: bool,
+    /// When the step ends.
+    pub time: f64,
+    /// Gives the solid that bubbles from an entity come out of, if there are any solids.
+    pub shelter_of: Option<&'a (dyn Fn(Entity) -> Option<Entity> + Sync)>,
     pub styles: &'a Styles,
     pub outbox: &'a Outbox,
 }
@@ -150,31 +157,82 @@ impl Part<'_> {
 
     #[inline(always)]
     fn release(&mut self, index: usize, to: Option<&Pose>) {
-        let Emission { slice, scale, meter, styles, outbox } = self.emission;
+        let Emission { slice, scale, meter, styles, outbox, .. } = self.emission;
         let (mount, source) = (&self.mounts[index], &mut self.sources[index]);
-        let (rates, lane) = (&mut self.rates[index / BLOCK], index % BLOCK);
-        let (own_rate, duration) = (rates.rate.0[lane], slice.duration_for(mount));
-        let rate = f64::from(own_rate) * scale;
-        if rate * duration <= 0.0 {
+        let (own_rate, duration) =
+            (self.rates[index / BLOCK].rate.0[index % BLOCK], slice.duration_for(mount));
+        let (rate, is_scheduled) = (f64::from(own_rate) * scale, source.timer.is_some());
+        if duration <= 0.0 || rate <= 0.0 && !is_scheduled {
             return;
         }
         source.count(own_rate, meter);
-        if source.carry < 1.0 - ROUNDING {
+        if source.carry < 1.0 - ROUNDING && !is_scheduled {
             return;
         }
         let Some(to) = to.filter(|pose| pose.is_usable()) else {
             // It stays due, so that its fault is seen at every step until it mends.
-            source.carry = 1.0;
+            source.carry = source.carry.min(1.0);
             return outbox.stranded.push(mount.parent.entity);
         };
-        let from = if mount.last.is_usable() { &mount.last } else { to };
-        let stretch = Stretch { rate, duration, remaining: slice.remaining(), from, to };
+        let from = *if mount.last.is_usable() { &mount.last } else { to };
+        let stretch = Stretch {
+            rate,
+            duration,
+            on: 0.0..duration,
+            remaining: slice.remaining(),
+            from: &from,
+            to,
+        };
+        if is_scheduled {
+            return self.release_on_schedule(index, stretch);
+        }
         let release = stretch.release(source, styles, &mut self.unstored);
-        rates.due.0[lane] = source.next_due(own_rate);
+        self.rates[index / BLOCK].due.0[index % BLOCK] = source.next_due(own_rate);
+        self.queue(index, 0, release);
+    }
+
+    /// One release for each time that the emitter is on within the stretch.
+    fn release_on_schedule(&mut self, index: usize, whole: Stretch<'_>) {
+        let (Emission { scale, is_held, time, styles, .. }, source) =
+            (self.emission, &mut self.sources[index]);
+        let (Some(schedule), Some(timer)) =
+            (styles.details(source.style).schedule, &mut source.timer)
+        else {
+            return;
+        };
+        let path = V3::from(whole.nozzle_path(source.nozzle.offset)).length_squared().sqrt();
+        let speed = f64::from(path) / whole.duration;
+        // A held count has reckoned on the speed of the last step.
+        let speed_before = std::mem::replace(&mut timer.speed, speed.min(1e12) as f32);
+        let speed = if is_held { speed_before.into() } else { speed };
+        let rate = whole.rate + scale * f64::from(schedule.per_metre) * speed;
+        let end = time - whole.remaining - source.mounted_at;
+        let begin = end - whole.duration;
+        for (number, on) in (0..).zip(schedule.windows(begin..end)).filter(|_| rate > 0.0) {
+            let source = &mut self.sources[index];
+            source.carry += rate * (on.end - on.start);
+            if source.carry >= 1.0 - ROUNDING {
+                let stretch = Stretch { rate, on: on.start - begin..on.end - begin, ..whole };
+                let release = stretch.release(source, styles, &mut self.unstored);
+                self.queue(index, number, release);
+            }
+        }
+        if schedule.is_over(end) {
+            let (rates, lane) = (&mut self.rates[index / BLOCK], index % BLOCK);
+            (rates.due.0[lane], rates.pace.0[lane]) = (f32::MAX, 0.0);
+        }
+    }
+
+    /// `window` counts the emitter's releases in this slice.
+    #[inline(always)]
+    fn queue(&mut self, index: usize, window: u64, release: Release) {
+        let Emission { slice, shelter_of, outbox, .. } = self.emission;
         if release.count > 0 {
             // Bursts have the ranks under these.
-            let rank = (slice.number as u64) << 40 | (self.first + index) as u64;
-            self.batch.push(Release { rank, ..release });
+            let rank = (slice.number as u64) << 48 | ((self.first + index) as u64) << 20 | window;
+            let shelter =
+                shelter_of.and_then(|shelter_of| shelter_of(self.mounts[index].parent.entity));
+            self.batch.push(Release { rank, ..release.out_of(shelter) });
         }
         if self.batch.len() == self.batch.inline_size() {
             outbox.releases.lock().extend_from_slice(&self.batch);
@@ -187,6 +245,8 @@ impl Part<'_> {
 struct Stretch<'a> {
     rate: f64,
     duration: f64,
+    /// The part of it in which the emitter is on, in seconds from its start.
+    on: Range<f64>,
     /// From its end to the end of the step.
     remaining: f64,
     from: &'a Pose,
@@ -194,27 +254,34 @@ struct Stretch<'a> {
 }
 
 impl Stretch<'_> {
+    /// How far a nozzle at `offset` moves.
+    #[inline(always)]
+    fn nozzle_path(&self, offset: Vec3) -> Vec3 {
+        let turned = self.to.transform_vector(offset) - self.from.transform_vector(offset);
+        self.to.position - self.from.position + turned
+    }
+
     /// Takes the whole births out of the source's carry.
     #[inline(always)]
     fn release(self, source: &mut Source, styles: &Styles, lost: &mut Unstored) -> Release {
         let (style, due) = (styles.get(source.style), (source.carry + ROUNDING) as i64);
-        source.carry -= due as f64;
+        source.carry = (source.carry - due as f64).min(1.0);
         source.released = source.released.wrapping_add(due as u64);
         let interval = self.rate.recip();
-        let since_newest = (source.carry * interval).clamp(0.0, self.duration);
+        let since_on = (source.carry * interval).min(self.on.end - self.on.start).max(0.0);
+        let since_newest = since_on + (self.duration - self.on.end);
         let age = self.remaining + since_newest;
-        let margin = f64::from(style.longest_life()) - age;
+        let margin = f64::from(style.longest_line) - age;
         let young = if margin > 0.0 { due.min((margin * self.rate + 1.0) as i64) } else { 0 };
         let count = young.min(MAX_BUBBLES as i64);
-        lost.expired += (due - young) as u64;
-        lost.dropped += (young - count) as u64;
+        lost.expired += (due - young).min(1 << 40) as u64 * source.descent as u64;
+        lost.dropped += (young - count).min(1 << 40) as u64;
 
         let (Self { from, to, .. }, nozzle) = (&self, source.nozzle);
         let mut inherited = Vec3::ZERO;
         if nozzle.inherit != 0.0 {
-            let turned = to.transform_vector(nozzle.offset) - from.transform_vector(nozzle.offset);
             let share = nozzle.inherit / (self.duration as f32).max(1e-9);
-            inherited = (to.position - from.position + turned) * share;
+            inherited = self.nozzle_path(nozzle.offset) * share;
         }
         // With one birth the interval is unused, and may be too long for an f32.
         let (interval, per_duration) = (interval.min(self.duration), self.duration.recip());

@@ -3,17 +3,20 @@
 //! In most steps most small emitters have no birth. So none counts its births at every step:
 //! each notes when, on a meter that all share, its next is due, and is left alone until then.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use hecs::Entity;
 
 use super::hold::Demand;
+use super::nozzle::Nozzle;
 use super::release::Release;
 use super::style::{Style, row};
-use crate::definition::Emitter;
-use crate::lanes::{Column, Float, Group, Lanes};
+use super::styles::Styles;
+use crate::lanes::{BLOCK, Column, Float, Group, Lanes};
 use crate::pose::Pose;
-use crate::state::{columns, state};
+use crate::state::{State, columns, state};
 use crate::store::Store;
 
 /// Steps that should add up to a whole birth can fall short of it by rounding.
@@ -26,6 +29,9 @@ pub(crate) struct Rates {
     pub due: Column,
     /// Births a second.
     pub rate: Column,
+    /// For a held count: the births a second that it will ask for in this step, and their lifetime.
+    /// Both count children in.
+    pub pace: Column,
     pub lifetime: Column,
     pub lifetime_spread: Column,
 }
@@ -47,22 +53,6 @@ pub(crate) struct Mount {
     pub is_sliced: bool,
 }
 
-/// How an emitter throws its bubbles, in its parent's frame.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Nozzle {
-    pub offset: Vec3,
-    pub velocity: Vec3,
-    pub spread: f32,
-    pub inherit: f32,
-}
-
-impl Nozzle {
-    pub fn of(emitter: &Emitter) -> Self {
-        let &Emitter { offset, velocity, spread, inherit, .. } = emitter;
-        Self { offset, velocity, spread, inherit }
-    }
-}
-
 /// What is read only when a birth is due.
 pub(crate) struct Source {
     pub(super) nozzle: Nozzle,
@@ -76,15 +66,42 @@ pub(crate) struct Source {
     /// The share of its next birth that was already due when the meter read `counted`.
     pub(super) carry: f64,
     pub(super) counted: f64,
+    /// The bubbles that each of its own comes to, with its children.
+    pub(super) descent: f32,
+    /// Only if it keeps to a schedule. It then counts its births in every step, and not by the meter.
+    pub(super) timer: Option<Timer>,
+    pub(super) mounted_at: f64,
 }
 
-columns!(Rates { due, rate, lifetime, lifetime_spread });
+#[derive(Clone, Copy)]
+pub(super) struct Timer {
+    /// Its nozzle's speed in the last step.
+    pub speed: f32,
+}
+
+columns!(Rates { due, rate, pace, lifetime, lifetime_spread });
 state!(Parent { entity } cached { hint });
 state!(Mount { parent, last } cached { is_sliced });
-state!(Nozzle { offset, velocity, spread, inherit });
-state!(Source { nozzle, style, key, number, released, restyled_at, carry, counted });
+state!(Source {
+    nozzle,
+    style,
+    key,
+    number,
+    released,
+    restyled_at,
+    carry,
+    counted,
+    descent,
+    timer,
+    mounted_at
+});
+state!(Timer { speed });
 
 impl Source {
+    pub(super) fn new(nozzle: Nozzle, style: u32) -> Self {
+        Self { nozzle, style, descent: 1.0, ..State::blank() }
+    }
+
     /// The bubbles that it keeps alive at this rate. One that soon stops, or whose style is changed
     /// again and again, would leave large pages nearly empty, so it must earn them.
     #[inline(always)]
@@ -96,14 +113,18 @@ impl Source {
     /// Adds the births since it last counted to its carry.
     #[inline(always)]
     pub(super) fn count(&mut self, rate: f32, meter: f64) {
-        self.carry += f64::from(rate) * (meter - self.counted);
+        if self.timer.is_none() {
+            self.carry += f64::from(rate) * (meter - self.counted);
+        }
         self.counted = meter;
     }
 
     /// A reading of the meter just before its next birth.
     #[inline(always)]
     pub(super) fn next_due(&self, rate: f32) -> f32 {
-        if rate == 0.0 {
+        if self.timer.is_some() {
+            return f32::MIN;
+        } else if rate == 0.0 {
             return f32::MAX;
         }
         let due = self.counted + (1.0 - ROUNDING - self.carry) / f64::from(rate);
@@ -155,9 +176,9 @@ impl Emitters {
         let (block, lane) = self.lane(slot);
         let (old_rate, source) = (block.rate.0[lane], &mut self.cold[slot]);
         source.count(old_rate, meter);
-        let due = source.next_due(rate);
+        let (due, pace) = (source.next_due(rate), rate * source.descent);
         let (block, lane) = self.lane_mut(slot);
-        (block.rate.0[lane], block.due.0[lane]) = (rate, due);
+        (block.rate.0[lane], block.pace.0[lane], block.due.0[lane]) = (rate, pace, due);
     }
 
     /// Lets the meter start again from 0, before it is too large to be precise.
@@ -171,6 +192,27 @@ impl Emitters {
         }
     }
 
+    /// Sets the pace of each emitter that keeps to a schedule, for a step.
+    pub(super) fn pace_schedules(&mut self, styles: &Styles, step: Range<f64>) {
+        for (block, sources) in self.blocks.iter_mut().zip(self.cold.chunks(BLOCK)) {
+            if !block.due.0.contains(&f32::MIN) {
+                continue;
+            }
+            for (lane, source) in sources.iter().enumerate() {
+                if let Some(timer) = source.timer
+                    && let Some(schedule) = styles.details(source.style).schedule
+                {
+                    let windows = schedule
+                        .windows(step.start - source.mounted_at..step.end - source.mounted_at);
+                    let share_on =
+                        windows.map(|on| on.end - on.start).sum::<f64>() / (step.end - step.start);
+                    let rate = block.rate.0[lane] + schedule.per_metre * timer.speed;
+                    block.pace.0[lane] = rate * source.descent * share_on as f32 + 0.0;
+                }
+            }
+        }
+    }
+
     /// For a step of this length. Each lane of a block has its own sums, so that they are the same
     /// at any width of vector.
     #[inline(always)]
@@ -178,7 +220,7 @@ impl Emitters {
         let [mut rates, mut populations, mut survivors] = [Column::default(); 3];
         for block in &self.blocks {
             for at in Group::all(lanes) {
-                let (rate, lifetime) = (at.load(&block.rate), at.load(&block.lifetime));
+                let (rate, lifetime) = (at.load(&block.pace), at.load(&block.lifetime));
                 // The mean of the least of the step and a lifetime that is uniform over its range.
                 let spread = at.load(&block.lifetime_spread);
                 let seen = (lifetime + spread).at_most(duration);

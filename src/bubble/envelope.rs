@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::flow::Flow;
 use super::motion::Drift;
-use super::style::{Style, row};
+use super::style::{Details, Style, row};
 use crate::lanes::Aabb;
 
 /// More than the rounding of a kernel's sums, as a share of their terms.
@@ -29,9 +29,17 @@ impl Default for Envelope {
 
 impl Envelope {
     #[inline(always)]
-    pub fn include(&mut self, style: &Style) {
+    pub fn include(&mut self, style: &Style, details: &Details) {
         let [x, y, z, damping] = style.rows[row::MOTION];
         self.accelerations = self.accelerations.union(Aabb::point(Vec3::new(x, y, z)));
+        if style.has_own_rise
+            && let Some(sizes) = details.rise
+        {
+            for speed in sizes.extremes() {
+                self.accelerations =
+                    self.accelerations.union(Aabb::point(Vec3::Y * (damping * speed)));
+            }
+        }
         self.least_damping = self.least_damping.min(damping);
         self.most_damping = self.most_damping.max(damping);
     }

@@ -130,7 +130,8 @@ impl Feeds {
     #[inline]
     fn key(&self, release: &Release, site: &Site<'_>) -> u64 {
         let family = u64::from(release.family);
-        if release.population >= BUSY || family >= OWN >> FAMILY_SHIFT {
+        // A page names one solid that its bubbles come out of.
+        if release.population >= BUSY || release.shelter != 0 || family >= OWN >> FAMILY_SHIFT {
             return OWN | release.source;
         }
         if self.level == COARSEST {
@@ -165,7 +166,9 @@ impl Feeds {
             let mut feed = old.get(passed).copied().filter(|feed| feed.key == key);
             passed += usize::from(feed.is_some());
 
-            let mut room = feed.map_or(0, |feed| site.page(feed.page).room(site.step.start));
+            let shelter = releases[run[0].release as usize].shelter();
+            let open = feed.map(|feed| site.page(feed.page)).filter(|page| page.shelter == shelter);
+            let mut room = open.map_or(0, |page| page.room(site.step.start));
             let (mut entry, mut population) = (0, None);
             while first_birth < end {
                 let wanted = (end - first_birth) as usize;
@@ -180,6 +183,7 @@ impl Feeds {
                         feed.is_none_or(|feed| site.page(feed.page).size.lanes < size.lanes);
                     let Some(opened) = self.open(key, size, release.style, site) else { break };
                     let page = &mut site.pages.list[opened.page as usize];
+                    page.shelter = shelter;
                     if has_grown && !release.is_burst() {
                         // Like emitters that start together must not all fill, and then empty,
                         // their pages in the same step. So each leaves part of its first of a size unused.

@@ -12,10 +12,10 @@ use crate::definition::Water;
 
 pub(super) const PHASES: u8 = 16;
 /// In seconds. Powers of two, so that every tick falls on an exact time.
-const LONGEST_TICK: f64 = 1.0 / 16.0;
+const LONGEST_TICK: f64 = 1.0 / 8.0;
 const SHORTEST_TICK: f64 = 1.0 / 64.0;
 /// The tick is shortened until the water crosses no more than this share of an eddy in one.
-const SHARE_OF_AN_EDDY: f64 = 1.0 / 32.0;
+const SHARE_OF_AN_EDDY: f64 = 1.0 / 40.0;
 /// The eddies change so slowly that this many instants a second stand for all.
 const INSTANTS_A_SECOND: f64 = 128.0;
 

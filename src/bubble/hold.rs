@@ -86,12 +86,18 @@ impl Hold {
         self.asked
     }
 
-    /// Takes note of a step in which `popped` ended before their lifetime.
-    pub fn measure(&mut self, alive: usize, popped: usize, duration: f64) {
-        (self.last_popped, self.last_duration) = (popped as f64, duration);
+    /// Takes note of a step in which `popped` ended before their lifetime, and `parents` at it, but
+    /// too late to be known when the rates were set.
+    pub fn measure(&mut self, alive: usize, popped: usize, parents: usize, duration: f64) {
+        (self.last_popped, self.last_duration) = ((popped + parents) as f64, duration);
         let kept = MEMORY / (MEMORY + duration);
         self.popped = kept * self.popped + popped as f64;
         self.exposure = kept * self.exposure + (alive + popped) as f64 * duration;
+    }
+
+    /// How many more bubbles there is room for, once the emitters' own have been born.
+    pub fn room(&self, alive: usize) -> u64 {
+        (self.population as f64 * (1.0 + HEADROOM) - alive as f64) as u64
     }
 
     /// How many more bubbles a burst may add.

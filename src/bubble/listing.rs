@@ -32,23 +32,24 @@ pub(super) fn list(page: &Page, medium: Medium<'_>, time: f64) -> Vec<Bubble> {
     let (mut stages, mut bubbles) = (Stages::default(), Vec::with_capacity(page.alive as usize));
     let (mut reader, columns) =
         (Reader::new(Portable, page, medium, time, &mut stages), page.columns());
-    let common = reader.common_rows();
     for blocks in page.strips() {
         let strip = columns.strip(blocks.clone());
-        reader.read(Portable, strip, true);
+        reader.read_lives(Portable, strip);
+        reader.read(Portable, strip);
         for (index, block) in strip.blocks() {
             bubbles.extend(set_lanes(columns.alive(blocks.start + index)).map(|lane| {
                 let at = Group::single(lane);
                 let (life, state) = (reader.life(at, index), reader.state(at, block, index));
-                let look = reader.look::<true, _>(at, strip.styles.get(index), &common);
-                let Appearance { radius, color, glow } = look.at(life, block.variant.0[lane]);
+                let Appearance { radius, color, glow } =
+                    reader.shader().at::<true, true, _>(at, block, strip.styles.get(index), 1.0);
                 Bubble {
                     position: state.position.into(),
                     velocity: state.velocity.into(),
                     age: life.age,
                     lifetime: life.lifetime,
                     radius,
-                    color: color.into(),
+                    // Rounding can leave a channel just outside its range.
+                    color: Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE),
                     glow,
                 }
             }));

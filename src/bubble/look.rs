@@ -1,60 +1,62 @@
-//! How a bubble looks at an age, and the other things that its variant decides.
+//! How a bubble looks, and the other things that its variant decides.
 //!
 //! A variant is random in `1..2`. Its high bits set the lifetime and its low bits the size.
 
+use super::curve::Stretch;
 use crate::lanes::{Bits, Float};
 use crate::random::one_to_two;
 
-/// How old a bubble is, and will be. In seconds.
-#[derive(Clone, Copy)]
-pub(super) struct Life<F> {
-    pub age: F,
-    pub lifetime: F,
-}
-
-/// The rows of a style that only packing reads, for each lane.
+/// The rows of a style that give its looks, for each lane. A page stores when each bubble dies, so
+/// they run back from death.
 pub(super) struct Look<F> {
-    pub per_fade: F,
-    pub glow: F,
+    pub life: [F; 4],
     pub size: [F; 4],
     pub color: [F; 4],
     pub color_change: [F; 4],
 }
 
+/// The parts of a style's curves that a page's bubbles can be in.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Curves<'a> {
+    pub radius: Option<Stretch<'a, 1>>,
+    pub color: Option<Stretch<'a, 4>>,
+}
+
 pub(super) struct Appearance<F> {
     pub radius: F,
-    /// From 0 to 1, with the fade in the alpha.
+    /// With the fade in the alpha.
     pub color: [F; 4],
     pub glow: F,
 }
 
 impl<F: Float> Look<F> {
-    /// With colours that run up to `white` in place of 1.
+    /// For a bubble with `left` seconds to live, in colours that run up to `white`.
     #[inline(always)]
-    pub fn brightened(mut self, white: f32) -> Self {
-        for channel in 0..4 {
-            self.color[channel] = self.color[channel] * white;
-            self.color_change[channel] = self.color_change[channel] * white;
+    pub fn at(&self, left: F, variant: F, curves: Curves<'_>, white: f32) -> Appearance<F> {
+        let ([lifetime, spread, per_fade, glow], [radius, change, radius_spread, _]) =
+            (self.life, self.size);
+        let share_left = left / lifetime_of(variant, lifetime, spread);
+        let lived = -share_left + 1.0;
+        let mut radius = (share_left * change + radius) * size_factor(variant, radius_spread);
+        if let Some(curve) = curves.radius {
+            radius = radius * curve.at(lived)[0];
         }
-        self
-    }
-
-    #[inline(always)]
-    pub fn at(&self, Life { age, lifetime }: Life<F>, variant: F) -> Appearance<F> {
-        let lived = (age / lifetime.at_least(1e-30)).at_most(1.0);
-        let faded = ((lifetime - age) * self.per_fade).at_most(1.0);
-        let ([radius, growth, spread, _], from, change) =
-            (self.size, self.color, self.color_change);
-        Appearance {
-            radius: (lived * growth + radius) * size_factor(variant, spread),
-            color: [
-                lived * change[0] + from[0],
-                lived * change[1] + from[1],
-                lived * change[2] + from[2],
-                (lived * change[3] + from[3]) * faded,
-            ],
-            glow: self.glow,
+        let mut color = self.color;
+        match curves.color {
+            Some(curve) => {
+                color = curve.at(lived);
+                for channel in &mut color {
+                    *channel = *channel * white;
+                }
+            }
+            None => {
+                for (channel, change) in color.iter_mut().zip(self.color_change) {
+                    *channel = share_left * (change * white) + *channel * white;
+                }
+            }
         }
+        color[3] = color[3] * (left * per_fade).at_most(1.0);
+        Appearance { radius, color, glow }
     }
 }
 
@@ -65,8 +67,8 @@ pub(super) fn lifetime_of<F: Float>(variant: F, lifetime: F, spread: F) -> F {
 }
 
 #[inline(always)]
-fn size_factor<F: Float>(variant: F, spread: F) -> F {
-    (one_to_two::<F>(variant.to_bits().shift_left(18)) - 1.5) * spread + 1.0
+pub(super) fn size_factor<F: Float>(variant: F, spread: F) -> F {
+    one_to_two::<F>(variant.to_bits().shift_left(18)) * spread + (spread * -1.5 + 1.0)
 }
 
 /// Uniform in `0..1`, and the same all through a bubble's life: thinning keeps the low ranks.

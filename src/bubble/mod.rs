@@ -4,24 +4,31 @@
 //!
 //! 1. [`Bubbles::begin_step`] counts the deaths by age (`reap`), and sets the factor on rates (`hold`).
 //! 2. [`Bubbles::release`] turns each emitter's path into releases (`emission`), a slice at a time.
-//! 3. [`Bubbles::end_step`] admits them (`queue`), finds them pages by neighbourhood (`feed`) and
-//!    writes them (`birth`). Then it visits the pages that are due (`advance`).
+//! 3. [`Bubbles::give_birth`] admits them (`queue`), finds them pages by neighbourhood (`feed`) and
+//!    writes them (`birth`).
+//! 4. [`Bubbles::end_step`] visits the pages that are due (`advance`): those whose turbulence ticks,
+//!    and those that can reach a field, a solid or the surface.
 //!
 //! Nothing else moves a bubble. Packing (`pack`) works out those that it needs (`reader`).
 
 mod advance;
 mod birth;
+mod children;
+mod contact;
+mod curve;
 mod emission;
 mod emitters;
 mod envelope;
 mod evict;
 mod feed;
+mod field;
 mod flow;
 mod hold;
 mod ledger;
 mod listing;
 mod look;
 mod motion;
+mod nozzle;
 mod pack;
 mod page;
 mod pages;
@@ -29,11 +36,17 @@ mod pool;
 mod queue;
 mod reader;
 mod reap;
+mod rebase;
 mod release;
+mod rise;
+mod schedule;
+mod shape;
 mod step;
 mod stored;
 mod style;
 mod styles;
+mod surface;
+mod surroundings;
 mod turbulence;
 
 use std::sync::Mutex;
@@ -45,13 +58,14 @@ pub(crate) use advance::Conditions;
 use advance::Tally;
 pub(crate) use emission::Slice;
 pub(crate) use emitters::Parent;
-use emitters::{Emitters, Mount, Nozzle, Source};
+use emitters::{Emitters, Mount, Source, Timer};
 use evict::Evictor;
 use feed::Feeds;
 use flow::Flow;
 use hold::Hold;
 pub use ledger::BubbleCounts;
 pub use listing::Bubble;
+use nozzle::Nozzle;
 pub use pack::{BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance};
 pub(crate) use pack::{Layout, Plan};
 use pages::Pages;
@@ -60,6 +74,7 @@ use queue::Queue;
 use reader::Medium;
 use release::Release;
 use styles::Styles;
+pub(crate) use surroundings::{MovingField, MovingSolid, Surroundings};
 
 use crate::definition::{Emitter, WhenFull};
 use crate::error::{Result, require};
@@ -76,6 +91,8 @@ pub(crate) struct Bubbles {
     pages: Pages,
     feeds: Feeds,
     flow: Flow,
+    /// Of the last step.
+    pub surroundings: Surroundings,
     queue: Queue,
     hold: Option<Hold>,
     /// The step in progress, or the last that had any length.
@@ -87,13 +104,15 @@ pub(crate) struct Bubbles {
     sources_made: u64,
     /// What that step did.
     pub last_work: Tally,
+    /// Whether it has no length and no births.
+    is_idle: bool,
     evictor: Evictor,
     pack_scratch: Mutex<pack::Scratch>,
 }
 
 state!(Bubbles { emitters, counts, styles, pages, feeds, queue, hold, step, meter, seed, sources_made }
-    cached { flow, scale, last_work }
-    scratch { evictor, pack_scratch }
+    cached { flow, surroundings, scale, last_work }
+    scratch { is_idle, evictor, pack_scratch }
     blank(Bubbles::new(0, MAX_BUBBLES, WhenFull::Drop))
     after_load(Bubbles::check_and_link));
 
@@ -106,6 +125,8 @@ impl Bubbles {
             pages: Pages::default(),
             feeds: Feeds::default(),
             flow: Flow::default(),
+            surroundings: Surroundings::default(),
+            is_idle: false,
             queue: Queue::new(capacity, when_full),
             hold: None,
             step: Conditions::default(),
@@ -122,14 +143,12 @@ impl Bubbles {
     fn new_source(&mut self, emitter: &Emitter) -> Source {
         self.sources_made += 1;
         Source {
-            nozzle: Nozzle::of(emitter),
-            style: self.styles.join(emitter),
             key: combine(self.seed, self.sources_made) as u32,
             number: self.sources_made,
-            released: 0,
-            restyled_at: 0,
             carry: emitter.phase.into(),
             counted: self.meter,
+            mounted_at: self.step.time,
+            ..Source::new(Nozzle::of(emitter), self.styles.join(emitter))
         }
     }
 
@@ -143,21 +162,34 @@ impl Bubbles {
         let mount =
             Mount { parent: Parent { entity: parent, hint: 0 }, last: pose, is_sliced: false };
         let slot = self.emitters.push(entity, mount, source);
-        self.note_lifetime(slot, emitter);
+        self.configure(slot, emitter);
+    }
+
+    /// Sets the rate, and what a held count needs to know.
+    fn configure(&mut self, slot: usize, emitter: &Emitter) {
+        // This counts the births so far, in the way that it has been counting them.
+        self.set_rate(slot, 0.0);
+        let (count, child_life) = emitter
+            .get_children()
+            .map_or((0.0, 0.0), |(count, children)| (count as f32, children.lifetime));
+        let source = &mut self.emitters.cold[slot];
+        let timer = source.timer.unwrap_or(Timer { speed: 0.0 });
+        source.timer = self.styles.get(source.style).has_schedule.then_some(timer);
+        source.descent = 1.0 + count;
+        let (block, lane) = self.emitters.lane_mut(slot);
+        block.lifetime.0[lane] = (emitter.lifetime + count * child_life) / (1.0 + count);
+        block.lifetime_spread.0[lane] = emitter.lifetime_spread / (1.0 + count);
         self.set_rate(slot, emitter.rate);
     }
 
-    fn note_lifetime(&mut self, slot: usize, emitter: &Emitter) {
-        let (block, lane) = self.emitters.lane_mut(slot);
-        block.lifetime.0[lane] = emitter.lifetime;
-        block.lifetime_spread.0[lane] = emitter.lifetime_spread;
+    pub fn change_emitter(&mut self, slot: usize, emitter: &Emitter) {
+        self.change_style(slot, emitter);
+        self.emitters.cold[slot].nozzle = Nozzle::of(emitter);
+        self.configure(slot, emitter);
     }
 
-    /// Changes all but the rate.
-    pub fn change_emitter(&mut self, slot: usize, emitter: &Emitter) {
-        self.note_lifetime(slot, emitter);
+    fn change_style(&mut self, slot: usize, emitter: &Emitter) {
         let (style, source) = (self.styles.join(emitter), &mut self.emitters.cold[slot]);
-        source.nozzle = Nozzle::of(emitter);
         if style == source.style {
             return self.styles.leave(style);
         }
@@ -182,12 +214,20 @@ impl Bubbles {
     }
 
     /// Queues births for the start of the next step, from a parent with this pose and velocity.
-    pub fn burst(&mut self, slot: usize, count: usize, pose: Pose, velocity: Vec3) {
+    /// `shelter` is the solid that they come out of.
+    pub fn burst(
+        &mut self,
+        slot: usize,
+        count: usize,
+        pose: Pose,
+        velocity: Vec3,
+        shelter: Option<Entity>,
+    ) {
         if self.allows_burst(count) {
             let source = &mut self.emitters.cold[slot];
             let release =
                 source.burst(count as u32, self.styles.get(source.style), &pose, velocity);
-            self.queue.push_for_next_step(release);
+            self.queue.push_for_next_step(release.out_of(shelter));
         }
     }
 
@@ -229,8 +269,14 @@ impl Bubbles {
         self.pages.translate(by, self.counts.alive);
         self.emitters.hot.iter_mut().for_each(|mount| mount.last.position += by);
         self.queue.translate(by);
+        self.surroundings.translate(by);
         self.step.origin -= by.as_dvec3();
         self.refresh_flow();
+    }
+
+    /// Whether there can be any by the end of the step in progress, explosions aside.
+    pub fn may_have_bubbles(&mut self) -> bool {
+        self.counts.alive > 0 || !self.emitters.is_empty() || self.queue.len() > 0
     }
 
     pub fn is_worth_threads(&self) -> bool {
@@ -238,15 +284,21 @@ impl Bubbles {
     }
 
     fn medium(&self) -> Medium<'_> {
-        Medium { styles: &self.styles, flow: &self.flow }
+        Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings }
     }
 
     /// Works out which bubbles a packing takes. The options must be valid.
     pub fn plan(&self, backend: Backend, options: &PackOptions) -> Plan<'_> {
         let Conditions { start, time: now, .. } = self.step;
         let time = now - (now - start) * (1.0 - f64::from(options.between));
-        let source =
-            pack::Source { pages: &self.pages.list, medium: self.medium(), backend, now, time };
+        let source = pack::Source {
+            pages: &self.pages.list,
+            medium: self.medium(),
+            backend,
+            now,
+            time,
+            share: options.between,
+        };
         Plan::new(source, options, &self.pack_scratch)
     }
 

@@ -8,6 +8,7 @@ use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use hecs::Entity;
 
 use super::envelope::Envelope;
 use super::style::Clock;
@@ -61,8 +62,10 @@ impl Block {
 pub(super) struct Roll {
     /// For each block, in ticks: no bubble of it reaches its lifetime before this.
     pub next_deaths: Column,
-    /// For each block, a bitmask of its lanes.
-    pub alive: [u32; BLOCK],
+    /// For each block, bitmasks of its lanes.
+    pub alive: [u16; BLOCK],
+    /// Not yet clear of the solids that they come out of.
+    pub sheltered: [u16; BLOCK],
 }
 
 /// The parts of a page's memory that are in use.
@@ -169,6 +172,7 @@ pub(super) struct Header {
     pub varying_rows: u8,
     /// Of the turbulence's tick.
     pub phase: u8,
+    pub has_children: bool,
 
     pub size: Size,
     pub clock: Clock,
@@ -180,6 +184,11 @@ pub(super) struct Header {
     pub closes: f64,
     /// It is not compacted before this time.
     pub next_tidying: f64,
+    /// The end of the last step in which a bubble touched a solid.
+    pub last_contact: f64,
+    /// The solid that its bubbles come out of, which they ignore, with those that carry it, until they
+    /// are clear.
+    pub shelter: Option<Entity>,
     pub envelope: Envelope,
 }
 
@@ -191,7 +200,9 @@ impl Page {
         clock: Clock,
         epoch: f64,
     ) -> Self {
-        memory[..size.first_block()].fill(Column::default());
+        let next_deaths = Column([Clock::just_before(clock.ticks(epoch), Clock::FAR_OFF); BLOCK]);
+        bytemuck::cast_slice_mut(&mut memory[..size.first_block()])
+            .fill(Roll { next_deaths, ..Roll::zeroed() });
         let header = Header {
             next_death: f64::MAX,
             due: f64::MAX,
@@ -203,6 +214,9 @@ impl Page {
             style,
             varying_rows: 0,
             phase: 0,
+            has_children: false,
+            last_contact: f64::MIN,
+            shelter: None,
             size,
             clock,
             epoch,
@@ -316,10 +330,18 @@ impl Page {
     #[inline(always)]
     pub fn kill(&mut self, block: usize, lanes: u32) -> usize {
         let alive = &mut self.columns_mut().rolls[block / BLOCK].alive[block % BLOCK];
-        let killed = (*alive & lanes).count_ones();
-        *alive &= !lanes;
+        let killed = (*alive & lanes as u16).count_ones();
+        *alive &= !lanes as u16;
         self.alive -= killed;
         killed as usize
+    }
+
+    /// Notes that all its bubbles are clear of the solids that they came out of.
+    #[inline(always)]
+    pub fn leave_shelter(&mut self) {
+        if self.shelter.is_some() {
+            self.columns_mut().rolls.iter_mut().for_each(|roll| roll.sheltered = [0; BLOCK]);
+        }
     }
 
     /// Closes the holes, keeping the order. The page takes no more births.
@@ -327,17 +349,22 @@ impl Page {
         let (live_blocks, now) = (self.live_blocks(), f32::from_bits(self.clock.ticks(time)));
         let (mut columns, mut kept) = (self.columns_mut(), 0_usize);
         for block in live_blocks {
-            for lane in
-                set_lanes(std::mem::take(&mut columns.rolls[block / BLOCK].alive[block % BLOCK]))
-            {
+            let (roll, place) = (&mut columns.rolls[block / BLOCK], block % BLOCK);
+            let [alive, sheltered] =
+                [&mut roll.alive[place], &mut roll.sheltered[place]].map(std::mem::take);
+            for lane in set_lanes(alive.into()) {
                 columns.copy_lane(block * BLOCK + lane, kept);
+                if sheltered >> lane & 1 == 1 {
+                    columns.rolls[kept / BLOCK / BLOCK].sheltered[kept / BLOCK % BLOCK] |=
+                        1 << (kept % BLOCK);
+                }
                 kept += 1;
             }
         }
         (kept..kept.next_multiple_of(BLOCK)).for_each(|ghost| columns.copy_lane(kept - 1, ghost));
         for block in 0..kept.div_ceil(BLOCK) {
             let roll = &mut columns.rolls[block / BLOCK];
-            roll.alive[block % BLOCK] = (1 << (kept - block * BLOCK).min(BLOCK)) - 1;
+            roll.alive[block % BLOCK] = u16::MAX >> ((block + 1) * BLOCK).saturating_sub(kept);
             roll.next_deaths.0[block % BLOCK] = now;
         }
         (self.len, self.first_block, self.closes) = (kept as u32, 0, f64::MIN);
@@ -382,7 +409,7 @@ impl<'a> Columns<'a> {
     /// A bitmask of the live lanes of a block.
     #[inline(always)]
     pub fn alive(self, block: usize) -> u32 {
-        self.rolls[block / BLOCK].alive[block % BLOCK]
+        self.rolls[block / BLOCK].alive[block % BLOCK].into()
     }
 
     #[inline(always)]

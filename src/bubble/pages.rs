@@ -4,10 +4,12 @@ use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 
-use super::advance::{Conditions, Tally, advance, next_epoch, reap_if_due, rebase};
+use super::advance::{Conditions, Mover, Tally, next_epoch};
 use super::page::{Page, Size};
 use super::pool::{Pool, Usage};
-use super::reader::{Medium, Stages};
+use super::reader::Medium;
+use super::reap::reap;
+use super::release::Release;
 use super::styles::Styles;
 use crate::lanes::{Lanes, dispatch};
 use crate::tasks::{Inbox, Tasks, fork, make_room};
@@ -29,6 +31,8 @@ pub(super) struct Pages {
     pub vacant: usize,
     /// The pages that have emptied in this step.
     emptied: Inbox<u32>,
+    /// The releases of the children of the bubbles that have ended in it.
+    pub children: Inbox<Release>,
     /// For each index from before the last sweep, the index after it.
     new_indices: Vec<u32>,
 }
@@ -39,6 +43,8 @@ pub(super) enum Pass {
     All,
     /// Leaves out those that are about to take births and would then be past them.
     BeforeBirths,
+    /// Those whose bubbles have children, which can then be born before the rest move on.
+    Parents,
 }
 
 impl Pages {
@@ -47,7 +53,9 @@ impl Pages {
         self.list.try_reserve(1).ok()?;
         let memory = self.pool.take(size)?;
         styles.share(style);
-        self.list.push(Page::new(memory, size, style, styles.get(style).clock, epoch));
+        let mut page = Page::new(memory, size, style, styles.get(style).clock, epoch);
+        page.has_children = styles.get(style).has_children;
+        self.list.push(page);
         Some(self.list.len() as u32 - 1)
     }
 
@@ -56,7 +64,8 @@ impl Pages {
         BUBBLES_PER_TASK * self.list.len() / (bubbles + 4 * self.list.len()).max(1)
     }
 
-    /// Counts the bubbles that reach their lifetime by `time`.
+    /// Counts the bubbles that reach their lifetime by `time`, but for those with children, which
+    /// must first be moved to where they end.
     pub fn reap(&mut self, tasks: &Tasks, time: f64, alive: usize) -> usize {
         let grain = self.grain(alive / SELDOM);
         let graveyard = Graveyard::new(&self.pool, &self.emptied, time);
@@ -64,7 +73,7 @@ impl Pages {
             let mut total = Tally::default();
             dispatch!(tasks.backend, lanes => for (first, pages) in batches(first, pages) {
                 // Each page is a chain of cache misses, so a batch takes each link together.
-                let due = which(pages, #[inline(always)] |page| page.next_death <= time);
+                let due = which(pages, #[inline(always)] |page| page.next_death <= time && !page.has_children);
                 for index in each(due) {
                     lanes.prefetch(Some(&pages[index]));
                 }
@@ -75,7 +84,7 @@ impl Pages {
                     pages[index].prefetch_deaths(lanes, time);
                 }
                 for index in each(due) {
-                    let died = reap_if_due(lanes, &mut pages[index], time);
+                    let died = Tally { aged: reap(lanes, &mut pages[index], time), ..Tally::default() };
                     graveyard.count(first + index, &mut pages[index], died, &mut total);
                 }
             });
@@ -93,18 +102,30 @@ impl Pages {
         pass: Pass,
         alive: usize,
     ) -> Tally {
-        let is_busy = medium.flow.is_turbulent() || step.water.surface.is_some();
+        let (surroundings, surface) = (medium.surroundings, step.water.ceiling());
+        let is_busy =
+            medium.flow.is_turbulent() || step.water.surface.is_some() || !surroundings.is_empty();
         let grain = self.grain(if is_busy { alive / 2 } else { alive / SELDOM });
         let graveyard = Graveyard::new(&self.pool, &self.emptied, step.time);
-        let surface = step.water.ceiling();
-        let waits =
-            |page: &Page| page.room(step.start) > 0 && next_epoch(page, medium, step).is_some();
+        let is_taken = |page: &Page| match pass {
+            Pass::All => true,
+            Pass::Parents => page.has_children,
+            Pass::BeforeBirths => {
+                page.room(step.start) == 0
+                    || next_epoch(page, medium, step).is_none()
+                        && !surroundings.may_reach(&page.reach)
+            }
+        };
         tasks.for_each(&mut self.list[..], grain, |first, pages| {
-            let (mut total, mut stages) = (Tally::default(), Stages::default());
+            let (mut total, mut mover) =
+                (Tally::default(), Mover::new(medium, step, &self.children));
             dispatch!(tasks.backend, lanes => for (first, pages) in batches(first, pages) {
                 let due = which(pages, #[inline(always)] |page| {
-                    let is_due = page.due <= step.time || page.reach.max.y >= surface;
-                    is_due && (pass == Pass::All || !waits(page))
+                    let is_due = page.due <= step.time
+                        || page.reach.max.y >= surface
+                        || page.has_children && page.next_death <= step.time
+                        || page.alive > 0 && surroundings.may_reach(&page.reach);
+                    is_due && is_taken(page)
                 });
                 for index in each(due) {
                     lanes.prefetch(Some(&pages[index]));
@@ -114,7 +135,7 @@ impl Pages {
                     if let Some(next) = later.next() {
                         prefetch_if_read(lanes, &pages[next], medium, step);
                     }
-                    let died = advance(lanes, &mut pages[index], medium, step, &mut stages);
+                    let died = mover.advance(lanes, first + index, &mut pages[index]);
                     graveyard.count(first + index, &mut pages[index], died, &mut total);
                 }
             });
@@ -123,13 +144,13 @@ impl Pages {
         graveyard.total()
     }
 
-    /// Stores every bubble as it is at `time`, so that the water can change there.
-    pub fn rebase(&mut self, tasks: &Tasks, medium: Medium<'_>, time: f64, alive: usize) {
+    /// Stores every bubble as it is at the start of a step, so that the water can change there.
+    pub fn rebase(&mut self, tasks: &Tasks, medium: Medium<'_>, step: &Conditions, alive: usize) {
         let grain = self.grain(alive);
         tasks.for_each(&mut self.list[..], grain, |_, pages| {
-            let mut stages = Stages::default();
+            let mut mover = Mover::new(medium, step, &self.children);
             dispatch!(tasks.backend, lanes => for page in pages.iter_mut().filter(|page| page.alive > 0) {
-                rebase(lanes, page, medium, time, &mut stages);
+                mover.rebase(lanes, page, step.start);
                 page.due = f64::MIN;
             });
         });
@@ -204,7 +225,11 @@ fn each(mut bitmask: u64) -> impl Iterator<Item = usize> {
 
 #[inline(always)]
 fn prefetch_if_read<L: Lanes>(lanes: L, page: &Page, medium: Medium<'_>, step: &Conditions) {
-    if next_epoch(page, medium, step).is_some() || page.reach.max.y >= step.water.ceiling() {
+    let was_moved = page.epoch == step.start;
+    if was_moved
+        || next_epoch(page, medium, step).is_some()
+        || page.reach.max.y >= step.water.ceiling()
+    {
         page.prefetch_start(lanes);
     }
 }

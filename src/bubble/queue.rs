@@ -111,6 +111,14 @@ impl Queue {
         wanted
     }
 
+    /// Cuts the `wanted` births that [`list`](Self::list) found to at most `room`, and returns that.
+    pub fn cut(&mut self, wanted: u64, room: u64) -> u64 {
+        if wanted > room {
+            share_out(&mut self.entries, room, wanted, |_| ());
+        }
+        wanted.min(room)
+    }
+
     /// Whether `wanted` births would be refused for want of room.
     pub fn would_drop(&self, wanted: u64, alive: usize) -> bool {
         self.when_full == WhenFull::Drop && wanted > (self.capacity - alive) as u64

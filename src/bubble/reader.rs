@@ -6,26 +6,36 @@
 //! in the L1 cache between stages. A stage that all of a page's lanes share runs once.
 
 use glam::Vec3;
+use smallvec::SmallVec;
 
+use super::contact::{Bodies, Obstacle, collide};
+use super::curve::Stretch;
+use super::field::LocalFlow;
 use super::flow::Flow;
-use super::look::{Life, Look, lifetime_of};
+use super::look::{Appearance, Curves, Look, lifetime_of, size_factor};
 use super::motion::{Drift, State};
-use super::page::{Block, Page, STRIP, Strip};
-use super::style::{Clock, Row, Style, row};
+use super::page::{Block, Page, STRIP, Strip, WHOLE_BLOCK};
+use super::rise::Sizes;
+use super::style::{Clock, Details, Row, Style, row};
 use super::styles::Styles;
+use super::surroundings::Surroundings;
 use super::turbulence::Eddies;
-use crate::lanes::{Bits, Column, Column3, Float, Group, Lanes, V3};
+use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3};
 
 /// What reading any page takes.
 #[derive(Clone, Copy)]
 pub(super) struct Medium<'a> {
     pub styles: &'a Styles,
     pub flow: &'a Flow,
+    pub surroundings: &'a Surroundings,
 }
 
-/// What the stages leave for each block of a strip.
+/// What the stages work with, and leave for each block of a strip.
 #[derive(Default)]
 pub(super) struct Stages {
+    /// What acts on the page between its epoch and the instant. Whoever reads it fills these.
+    pub flows: SmallVec<[LocalFlow; 64]>,
+    pub obstacles: SmallVec<[Obstacle; 64]>,
     ages: [Column; STRIP],
     lifetimes: [Column; STRIP],
     /// The fields of a [`Drift`].
@@ -34,6 +44,13 @@ pub(super) struct Stages {
     samples: [Column3; STRIP],
     /// First the water's velocity, and then the push.
     pushes: [Column3; STRIP],
+}
+
+/// How old a bubble is, and will be. In seconds.
+#[derive(Clone, Copy)]
+pub(super) struct Life<F> {
+    pub age: F,
+    pub lifetime: F,
 }
 
 /// Reads a page at one instant.
@@ -50,6 +67,12 @@ pub(super) struct Reader<'a> {
     eddies: Option<&'a Eddies>,
     /// The seconds to the end of the turbulence's tick.
     rest_of_tick: f32,
+    /// Whether the water's velocity differs from lane to lane.
+    is_stirred: bool,
+    /// The sizes and their speeds, where each bubble rises at its own.
+    rise: Option<(Sizes, Stretch<'static, 1>)>,
+    curves: Curves<'a>,
+    stops_at_death: bool,
     /// Masks for a block's index in a strip: 0 where the first block's value serves for all.
     own_drift: usize,
     own_push: usize,
@@ -62,7 +85,7 @@ impl<'a> Reader<'a> {
     pub fn new<L: Lanes>(
         lanes: L,
         page: &Page,
-        Medium { styles, flow }: Medium<'a>,
+        Medium { styles, flow, .. }: Medium<'a>,
         time: f64,
         stages: &'a mut Stages,
     ) -> Self {
@@ -77,7 +100,12 @@ impl<'a> Reader<'a> {
             (has_one_motion && page.is_settled()).then(|| Drift::new(damping, since_epoch))
         };
         let push = Vec3::new(x, y, z) + flow.current() * damping;
-        let has_one_push = since_epoch <= 0.0 || has_one_motion && tick.is_none();
+        let is_stirred = since_epoch > 0.0 && (tick.is_some() || !stages.flows.is_empty());
+        let has_one_push =
+            since_epoch <= 0.0 || has_one_motion && !is_stirred && !style.has_own_rise;
+        // Among fields or solids, a page holds its push for a leg that ends at the instant.
+        let is_leg = !stages.flows.is_empty() || !stages.obstacles.is_empty();
+        let details = styles.details(page.style);
         for at in Group::all(lanes) {
             if let Some(Drift { decay, first, second }) = drift {
                 let [decay, first, second, _] = at.splat_row([decay, first, second, 0.0]);
@@ -94,11 +122,41 @@ impl<'a> Reader<'a> {
             since_epoch,
             current: flow.current(),
             eddies: tick.map(|tick| tick.eddies),
-            rest_of_tick: tick.map_or(0.0, |tick| clock.between(time, tick.end)),
+            rest_of_tick: tick
+                .filter(|_| !is_leg)
+                .map_or(0.0, |tick| clock.between(time, tick.end)),
+            is_stirred,
+            rise: style
+                .has_own_rise
+                .then(|| details.rise.map(|sizes| (sizes, sizes.speeds())))
+                .flatten(),
+            curves: if style.has_curves {
+                curves_for(page, style, details, time)
+            } else {
+                Curves::default()
+            },
+            stops_at_death: false,
             own_drift: if drift.is_some() { 0 } else { STRIP - 1 },
             own_push: if has_one_push { 0 } else { STRIP - 1 },
             stages,
         }
+    }
+
+    /// Reads each bubble that has reached its lifetime as it was then.
+    #[inline(always)]
+    pub fn stopping_at_death(self) -> Self {
+        let own_drift = if self.since_epoch > 0.0 { STRIP - 1 } else { 0 };
+        Self { stops_at_death: true, own_drift, ..self }
+    }
+
+    #[inline(always)]
+    pub fn obstacles(&self) -> &[Obstacle] {
+        &self.stages.obstacles
+    }
+
+    #[inline(always)]
+    pub fn contact_row<L: Lanes>(&self, at: Group<L>, styles: Option<&Column>) -> [L::Float; 4] {
+        self.row::<true, L>(at, styles, row::CONTACT, self.style.rows[row::CONTACT])
     }
 
     /// Whether any of these rows differ among the page's bubbles.
@@ -157,17 +215,51 @@ impl<'a> Reader<'a> {
         Life { age: at.load(&ages[index % STRIP]), lifetime: at.load(&lifetimes[index % STRIP]) }
     }
 
-    /// Makes [`state`](Self::state) hold for a strip, and with `lives`, [`life`](Self::life) too.
+    /// Makes [`state`](Self::state) hold for a strip.
     #[inline(always)]
-    pub fn read<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>, lives: bool) {
-        if lives || self.own_drift != 0 {
+    pub fn read<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        if self.own_drift != 0 {
             self.read_lives(lanes, strip);
         }
-        if let Some(eddies) = self.eddies {
-            self.sample_water(lanes, strip, eddies);
+        if self.is_stirred {
+            self.sample_water(lanes, strip);
         }
         if self.own_drift | self.own_push != 0 {
             self.drifts_and_pushes(lanes, strip);
+        }
+    }
+
+    /// [`read`](Self::read), for an instant that may be before the epoch. Going back along its
+    /// velocity can take a bubble that has bounced into a solid, so it is put on the surface again.
+    #[inline(always)]
+    pub fn read_to_draw<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        if self.stages.obstacles.is_empty() {
+            return self.read(lanes, strip);
+        }
+        // Backward the push plays no part, so with a coefficient of 1 it can carry the correction.
+        (self.own_push, self.stages.drifts[0][2]) = (STRIP - 1, Column([1.0; BLOCK]));
+        for (index, block) in strip.blocks() {
+            let (mut free, mut velocities) = (block.position, block.velocity);
+            for at in Group::all(lanes) {
+                at.store3(
+                    &mut free,
+                    at.load3(&block.position) + at.load3(&velocities) * at.splat(self.since_epoch),
+                );
+            }
+            let (mut clear, styles) = (free, strip.styles.get(index));
+            let (present, sheltered) = (WHOLE_BLOCK, WHOLE_BLOCK);
+            let bodies =
+                Bodies { positions: &mut clear, velocities: &mut velocities, present, sheltered };
+            collide(
+                lanes,
+                &self.stages.obstacles,
+                bodies,
+                #[inline(always)]
+                |at| self.contact_row(at, styles),
+            );
+            for at in Group::all(lanes) {
+                at.store3(&mut self.stages.pushes[index], at.load3(&clear) - at.load3(&free));
+            }
         }
     }
 
@@ -181,7 +273,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn sample_water<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>, eddies: &Eddies) {
+    fn sample_water<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         for (index, block) in strip.blocks() {
             for at in Group::all(lanes) {
                 // Sampling midway through the tick makes the path good to second order.
@@ -191,20 +283,31 @@ impl<'a> Reader<'a> {
                 at.store3(&mut self.stages.pushes[index], V3::splat(lanes, self.current));
             }
         }
-        eddies.add_to(lanes, &self.stages.samples[..strip.blocks.len()], &mut self.stages.pushes);
+        let Stages { flows, samples, pushes, .. } = self.stages;
+        if let Some(eddies) = self.eddies {
+            eddies.add_to(lanes, &samples[..strip.blocks.len()], pushes);
+        }
+        for flow in flows {
+            flow.add_to(lanes, &samples[..strip.blocks.len()], pushes);
+        }
     }
 
     #[inline(always)]
     fn drifts_and_pushes<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         let common = self.style.rows[row::MOTION];
-        for (index, _) in strip.blocks() {
+        for (index, block) in strip.blocks() {
             for at in Group::all(lanes) {
-                let [x, y, z, damping] =
+                let [x, mut y, z, damping] =
                     self.row::<true, L>(at, strip.styles.get(index), row::MOTION, common);
                 if self.own_push != 0 {
-                    let water = match self.eddies {
-                        Some(_) => at.load3(&self.stages.pushes[index]),
-                        None => V3::splat(lanes, self.current),
+                    if let Some((Sizes { radius, spread }, speeds)) = self.rise {
+                        let radius =
+                            size_factor(at.load(&block.variant), at.splat(spread)) * radius;
+                        y = damping * speeds.at(radius)[0];
+                    }
+                    let water = match self.is_stirred {
+                        true => at.load3(&self.stages.pushes[index]),
+                        false => V3::splat(lanes, self.current),
                     };
                     at.store3(&mut self.stages.pushes[index], V3::new(x, y, z) + water * damping);
                 }
@@ -216,7 +319,11 @@ impl<'a> Reader<'a> {
         }
         for (index, _) in strip.blocks().filter(|_| self.own_drift != 0) {
             for at in Group::all(lanes) {
-                let elapsed = at.load(&self.stages.ages[index]).within(0.0, self.since_epoch);
+                let Life { age, lifetime } = self.life(at, index);
+                let mut elapsed = age.within(0.0, self.since_epoch);
+                if self.stops_at_death {
+                    elapsed = (elapsed - (age - lifetime).at_least(0.0)).at_least(0.0);
+                }
                 let drift = Drift::new(at.load(&self.stages.drifts[index][0]), elapsed);
                 store_drift(at, &mut self.stages.drifts[index], drift);
             }
@@ -233,28 +340,76 @@ impl<'a> Reader<'a> {
         drift.apply(stored, at.load3(&self.stages.pushes[(index & self.own_push) % STRIP]))
     }
 
-    /// The rows of the page's first style, to hand to [`look`](Self::look).
+    /// What [`Shader::at`] needs, copied out so that a loop can keep it in registers.
     #[inline(always)]
-    pub fn common_rows(&self) -> [Row; row::COUNT] {
-        self.style.rows
+    pub fn shader(&self) -> Shader<'_> {
+        Shader {
+            reader: self,
+            common: self.style.rows,
+            curves: self.curves,
+            tick: self.clock.tick,
+            now: self.now,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Shader<'a> {
+    reader: &'a Reader<'a>,
+    common: [Row; row::COUNT],
+    curves: Curves<'a>,
+    tick: f32,
+    now: u32,
+}
+
+impl Shader<'_> {
+    /// Whether the page's bubbles differ in their looks, and whether they have curves. They never do both.
+    #[inline(always)]
+    pub fn is_mixed(&self) -> bool {
+        self.reader.varies(row::OF_LOOKS)
     }
 
     #[inline(always)]
-    pub fn look<const MAY_VARY: bool, L: Lanes>(
+    pub fn has_curves(&self) -> bool {
+        self.curves.radius.is_some() || self.curves.color.is_some()
+    }
+
+    /// How some lanes look, in colours that run up to `white`. Each constant may be true for any page,
+    /// and must be where the page is so.
+    #[inline(always)]
+    pub fn at<const MIXED: bool, const CURVED: bool, L: Lanes>(
         &self,
         at: Group<L>,
+        block: &Block,
         styles: Option<&Column>,
-        common: &[Row; row::COUNT],
-    ) -> Look<L::Float> {
+        white: f32,
+    ) -> Appearance<L::Float> {
         use row::{COLOR, COLOR_CHANGE, LIFE, SIZE};
-        let [_, _, per_fade, glow] = self.row::<MAY_VARY, L>(at, styles, LIFE, common[LIFE]);
-        Look {
-            per_fade,
-            glow,
-            size: self.row::<MAY_VARY, L>(at, styles, SIZE, common[SIZE]),
-            color: self.row::<MAY_VARY, L>(at, styles, COLOR, common[COLOR]),
-            color_change: self.row::<MAY_VARY, L>(at, styles, COLOR_CHANGE, common[COLOR_CHANGE]),
-        }
+        let Self { reader, common, curves, tick, now } = self;
+        let look = Look {
+            life: reader.row::<MIXED, L>(at, styles, LIFE, common[LIFE]),
+            size: reader.row::<MIXED, L>(at, styles, SIZE, common[SIZE]),
+            color: reader.row::<MIXED, L>(at, styles, COLOR, common[COLOR]),
+            color_change: reader.row::<MIXED, L>(at, styles, COLOR_CHANGE, common[COLOR_CHANGE]),
+        };
+        let left = Clock::ticks_left(at.load(&block.death), *now) * *tick;
+        look.at(
+            left,
+            at.load(&block.variant),
+            if CURVED { *curves } else { Curves::default() },
+            white,
+        )
+    }
+}
+
+/// The parts of a style's curves that the bubbles of a page can have reached at a time.
+fn curves_for<'a>(page: &Page, style: &Style, details: &'a Details, time: f64) -> Curves<'a> {
+    let (longest, shortest) = (style.longest_life(), 2.0 * style.lifetime() - style.longest_life());
+    let least = (time - page.latest_birth) as f32 / longest - 1e-5;
+    let most = (time - page.earliest_birth) as f32 / shortest.max(1e-30) + 1e-5;
+    Curves {
+        radius: details.radius_curve.as_ref().map(|curve| curve.stretch().within(least, most)),
+        color: details.color_curve.as_ref().map(|curve| curve.stretch().within(least, most)),
     }
 }
 

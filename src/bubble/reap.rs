@@ -11,47 +11,45 @@ const BUBBLES_PER_HOLE: u32 = 8;
 /// themselves.
 const PATIENCE: f64 = 0.45;
 
-/// A bitmask of the blocks of a roll in which a bubble may have reached its lifetime.
+/// A bitmask of the first `blocks` of a roll in which a bubble may have reached its lifetime.
 #[inline(always)]
-fn due_blocks<L: Lanes>(lanes: L, roll: &Roll, now: u32) -> u32 {
-    let mut due = 0;
+fn due_blocks<L: Lanes>(lanes: L, roll: &Roll, blocks: usize, now: u32) -> u32 {
+    let mut later = 0;
     for at in Group::all(lanes) {
-        let is_due = !Clock::ticks_left(at.load(&roll.next_deaths), now).above(0.0);
-        due |= (is_due & has_bubbles(at, roll)).to_bitmask() << at.first();
+        later |= Clock::ticks_left(at.load(&roll.next_deaths), now).above(0.0).to_bitmask()
+            << at.first();
     }
-    due
-}
-
-#[inline(always)]
-fn has_bubbles<L: Lanes>(at: Group<L>, roll: &Roll) -> crate::lanes::MaskOf<L> {
-    let alive = at.lanes.load(&bytemuck::cast_slice(&roll.alive)[at.first()..][..L::WIDTH]);
-    L::Float::from_int(alive.to_bits()).above(0.0)
+    !later & ((1 << blocks) - 1)
 }
 
 /// Ends the bubbles that have reached their lifetime by `time`, and counts them.
 #[inline(always)]
 pub(super) fn reap<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
-    let (now, never) = (page.clock.ticks(time), lanes.splat(Clock::FAR_OFF));
-    let (mut died, mut soonest) = (0, never);
+    let (now, never, mut died) = (page.clock.ticks(time), lanes.splat(Clock::FAR_OFF), 0);
     let ColumnsMut { rolls, blocks, .. } = page.columns_mut();
     for (roll, blocks) in rolls.iter_mut().zip(blocks.chunks(BLOCK)) {
-        for index in set_lanes(due_blocks(lanes, roll, now)) {
+        for index in set_lanes(due_blocks(lanes, roll, blocks.len(), now)) {
             let (mut young, mut next) = (0, never);
             for at in Group::all(lanes) {
                 let left = Clock::ticks_left(at.load(&blocks[index].death), now);
                 young |= left.above(0.0).to_bitmask() << at.first();
                 next = next.min(left.when(left.above(0.0), never));
             }
-            died += (roll.alive[index] & !young).count_ones();
-            roll.alive[index] &= young;
+            died += (roll.alive[index] & !young as u16).count_ones();
+            roll.alive[index] &= young as u16;
             roll.next_deaths.0[index] = Clock::just_before(now, next.least_lane());
         }
+    }
+    // A page that has had deaths will most likely have more in the next step.
+    let mut soonest = never;
+    for roll in rolls.iter().filter(|_| died == 0) {
         for at in Group::all(lanes) {
-            let left = Clock::ticks_left(at.load(&roll.next_deaths), now);
-            soonest = soonest.min(left.when(has_bubbles(at, roll), never));
+            soonest = soonest.min(Clock::ticks_left(at.load(&roll.next_deaths), now));
         }
     }
-    page.next_death = page.clock.no_later_than(time, soonest.least_lane());
+    let next_death =
+        if died > 0 { time } else { page.clock.no_later_than(time, soonest.least_lane()) };
+    page.next_death = next_death.max(time.next_up());
     page.alive -= died;
     died as usize
 }
@@ -62,7 +60,7 @@ impl Page {
     pub fn prefetch_deaths<L: Lanes>(&self, lanes: L, time: f64) {
         let (columns, now) = (self.columns(), self.clock.ticks(time));
         for (roll, blocks) in columns.rolls.iter().zip(columns.blocks.chunks(BLOCK)) {
-            for index in set_lanes(due_blocks(lanes, roll, now)) {
+            for index in set_lanes(due_blocks(lanes, roll, blocks.len(), now)) {
                 lanes.prefetch(blocks.get(index).map(|block| &block.death));
             }
         }

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use hecs::Entity;
 
 use super::style::Row;
 use crate::pose::Pose;
@@ -62,6 +63,10 @@ pub(super) struct Release {
     pub inherited: [f32; 3],
     /// The whole width of the range.
     pub lifetime_spread: f32,
+
+    /// The bits of the solid that its bubbles come out of, or 0.
+    pub shelter: u64,
+    pub padding: u64,
 }
 
 state!(Release {
@@ -89,7 +94,7 @@ state!(Release {
     lifetime,
     inherited,
     lifetime_spread
-});
+} unhashed { shelter } cached { padding });
 
 pub(super) const ROWS_PER_RELEASE: usize = size_of::<Release>() / size_of::<Row>();
 
@@ -114,6 +119,14 @@ impl Release {
             to_up: to.up.into(),
             ..self
         }
+    }
+
+    pub fn out_of(self, shelter: Option<Entity>) -> Self {
+        Self { shelter: shelter.map_or(0, |solid| solid.to_bits().get()), ..self }
+    }
+
+    pub fn shelter(&self) -> Option<Entity> {
+        Entity::from_bits(self.shelter)
     }
 
     pub fn is_burst(&self) -> bool {

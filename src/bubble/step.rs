@@ -7,6 +7,7 @@ use super::emission::{Emission, Slice};
 use super::emitters::Parent;
 use super::feed::Site;
 use super::flow::Currents;
+use super::hold::Hold;
 use super::pages::Pass;
 use super::reader::Medium;
 use super::{Bubbles, Conditions};
@@ -30,8 +31,9 @@ impl Bubbles {
         let currents = Currents::of(&step.water, self.seed, step.origin);
         let has_changed = currents != self.flow.currents();
         if has_changed {
-            let medium = Medium { styles: &self.styles, flow: &self.flow };
-            self.pages.rebase(tasks, medium, step.start, self.counts.alive);
+            let medium =
+                Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings };
+            self.pages.rebase(tasks, medium, &step, self.counts.alive);
             self.last_work.moved = self.counts.alive;
             self.flow.set(currents);
         }
@@ -49,6 +51,7 @@ impl Bubbles {
             self.emitters.reset_meter(std::mem::take(&mut self.meter));
         }
         self.scale = self.hold.as_mut().map_or(1.0, |hold| {
+            self.emitters.pace_schedules(&self.styles, step.start..step.time);
             let demand =
                 dispatch!(tasks.backend, lanes => self.emitters.demand(lanes, step.duration as f32));
             hold.scale(self.counts.alive, aged, demand, step.duration)
@@ -67,6 +70,7 @@ impl Bubbles {
         tasks: &Tasks,
         slice: Slice,
         pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
+        shelter_of: Option<&(dyn Fn(Entity) -> Option<Entity> + Sync)>,
     ) {
         if slice.number > 1 && self.queue.len() > LONGEST_QUEUE {
             let wanted = self.queue.list();
@@ -78,11 +82,9 @@ impl Bubbles {
         }
         self.meter += self.scale * slice.duration;
         let Self { scale, meter, ref styles, ref queue, .. } = *self;
-        Emission { slice, scale, meter, styles, outbox: &queue.outbox }.run(
-            &mut self.emitters,
-            tasks,
-            pose_of,
-        );
+        let (is_held, time) = (self.hold.is_some(), self.step.time);
+        Emission { slice, scale, meter, is_held, time, shelter_of, styles, outbox: &queue.outbox }
+            .run(&mut self.emitters, tasks, pose_of);
     }
 
     /// Takes the parents that had no usable pose when their emitters were due.
@@ -90,21 +92,32 @@ impl Bubbles {
         self.queue.outbox.stranded.items().drain(..)
     }
 
-    /// Gives birth to all that the step has queued, and brings the pages that are due up to date.
-    pub fn end_step(&mut self, tasks: &Tasks) -> Result<()> {
+    /// Gives birth to all that the step has queued. The surroundings must be those of the step.
+    pub fn give_birth(&mut self, tasks: &Tasks) {
         let wanted = self.queue.list();
-        if self.step.duration == 0.0 && wanted == 0 {
+        self.is_idle = self.step.duration == 0.0 && wanted == 0;
+        if self.queue.would_drop(wanted, self.counts.alive) {
+            // Those that pop in this step make room too.
+            self.advance(tasks, Pass::BeforeBirths);
+        }
+        self.deliver(tasks, wanted);
+    }
+
+    /// Brings the pages that are due up to date.
+    pub fn end_step(&mut self, tasks: &Tasks) -> Result<()> {
+        if self.is_idle {
             return Ok(());
         }
-        let mut popped = 0;
-        if self.queue.would_drop(wanted, self.counts.alive) {
-            // Those that reach the surface in this step make room too.
-            popped += self.advance(tasks, Pass::BeforeBirths);
+        let parents = self.advance_parents(tasks);
+        self.advance(tasks, Pass::All);
+        if let Some(hold) = self.hold.filter(|_| self.step.duration > 0.0) {
+            // Children fill the water a life late, so a shortfall is then no sign of anything.
+            if !self.styles.have_children() {
+                self.make_up_for_pops(tasks, hold);
+            }
+            let hold = self.hold.insert(hold);
+            hold.measure(self.counts.alive, self.last_work.popped, parents, self.step.duration);
         }
-        let before = self.counts.alive;
-        self.deliver(tasks, wanted);
-        popped += self.advance(tasks, Pass::All);
-        self.make_up_for_pops(tasks, before, popped);
         self.evict_surplus(tasks);
 
         self.queue.clear();
@@ -116,48 +129,66 @@ impl Bubbles {
         if self.queue.ran_out_of_memory { Err(Error::OutOfMemory) } else { Ok(()) }
     }
 
-    fn deliver(&mut self, tasks: &Tasks, wanted: u64) {
-        // A step of no length starts where it ends.
+    /// The step in progress. One of no length starts where it ends.
+    fn present_step(&self) -> Conditions {
         let start = if self.step.duration == 0.0 { self.step.time } else { self.step.start };
-        let (pages, styles, step) =
-            (&mut self.pages, &mut self.styles, &Conditions { start, ..self.step });
-        let mut site = Site { pages, styles, step, population: 0 };
+        Conditions { start, ..self.step }
+    }
+
+    fn deliver(&mut self, tasks: &Tasks, wanted: u64) {
+        let step = &self.present_step();
+        let mut site =
+            Site { pages: &mut self.pages, styles: &mut self.styles, step, population: 0 };
         self.queue.deliver(tasks, wanted, &mut self.feeds, &mut site, &mut self.counts);
     }
 
-    /// Returns how many bubbles ended before their lifetime.
-    fn advance(&mut self, tasks: &Tasks, pass: Pass) -> usize {
-        let medium = Medium { styles: &self.styles, flow: &self.flow };
-        let tally = self.pages.advance(tasks, medium, &self.step, pass, self.counts.alive);
+    fn advance(&mut self, tasks: &Tasks, pass: Pass) -> Tally {
+        let (step, alive) = (self.present_step(), self.counts.alive);
+        let medium =
+            Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings };
+        let tally = self.pages.advance(tasks, medium, &step, pass, alive);
         self.counts.bury(tally.aged + tally.popped);
         self.last_work += tally;
-        tally.popped
+        tally
+    }
+
+    /// Moves the bubbles that have children, gives birth to those, and returns how many of the
+    /// parents reached their lifetime.
+    fn advance_parents(&mut self, tasks: &Tasks) -> usize {
+        if !self.styles.have_children() {
+            return 0;
+        }
+        let aged = self.advance(tasks, Pass::Parents).aged;
+        self.queue.clear();
+        self.queue.outbox.releases.items().append(self.pages.children.items());
+        let asked = self.queue.list();
+        let wanted =
+            self.queue.cut(asked, self.hold.map_or(asked, |hold| hold.room(self.counts.alive)));
+        self.counts.dropped += asked - wanted;
+        self.deliver(tasks, wanted);
+        aged
     }
 
     /// Repeats the births of a held step for as long as it ends short.
-    fn make_up_for_pops(&mut self, tasks: &Tasks, before_births: usize, mut popped: usize) {
-        let Some(hold) = self.hold.filter(|_| self.step.duration > 0.0) else { return };
-        // Some of the pops were of older bubbles, so the first guess takes none as newborn.
-        let gained = (self.counts.alive + popped).saturating_sub(before_births);
-        let mut survivors = hold.asked().min(gained as f64);
+    fn make_up_for_pops(&mut self, tasks: &Tasks, hold: Hold) {
+        // The first guess is that all of them survived, which cannot lead to too many.
+        let mut survivors = hold.asked();
         for _ in 0..MOST_REPEATS {
-            let Some(factor) = hold.repeat(self.counts.alive, survivors) else { break };
+            let Some(factor) = hold.repeat(self.counts.alive, survivors) else { return };
             let (before, wanted) = (self.counts.alive, self.queue.repeat(factor));
             if wanted == 0 {
-                break;
+                return;
             }
             self.deliver(tasks, wanted);
-            popped += self.advance(tasks, Pass::All);
+            self.advance(tasks, Pass::All);
             survivors = self.counts.alive.saturating_sub(before) as f64;
-        }
-        if let Some(hold) = &mut self.hold {
-            hold.measure(self.counts.alive, popped, self.step.duration);
         }
     }
 
     fn evict_surplus(&mut self, tasks: &Tasks) {
         if let Some(surplus @ 1..) = self.counts.alive.checked_sub(self.queue.capacity) {
-            let medium = Medium { styles: &self.styles, flow: &self.flow };
+            let medium =
+                Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings };
             self.evictor.evict(tasks.backend, &mut self.pages, medium, surplus, self.step.time);
             self.counts.bury(surplus);
         }

@@ -17,8 +17,8 @@ state!(Size { lanes, is_shared });
 state!(Clock { tick });
 state!(Header {
     due, reach, largest_radius, alive, len, first_block, style, varying_rows, phase, size, clock,
-    epoch, earliest_birth, latest_birth, closes, next_tidying, envelope
-} cached { next_death });
+    epoch, earliest_birth, latest_birth, closes, next_tidying, has_children, shelter, envelope
+} cached { next_death, last_contact });
 
 /// The names of a [`Block`]'s columns. The last holds integers.
 const FIELDS: [&str; size_of::<Block>() / size_of::<Column>()] =
@@ -93,6 +93,11 @@ fn walk_bubbles(page: &Page, visitor: &mut dyn Visitor) {
     visitor.enter("is_alive");
     live_blocks.clone().for_each(|block| columns.alive(block).walk(visitor));
     visitor.leave();
+    visitor.enter("is_sheltered");
+    for block in live_blocks.clone().filter(|_| page.shelter.is_some()) {
+        columns.rolls[block / BLOCK].sheltered[block % BLOCK].walk(visitor);
+    }
+    visitor.leave();
     let blocks: &[[Column; FIELDS.len()]] =
         bytemuck::cast_slice(&columns.blocks[live_blocks.clone()]);
     for (field, name) in FIELDS.into_iter().enumerate() {
@@ -114,15 +119,22 @@ fn load_bubbles(page: &mut Page, reader: &mut Reader<'_>) -> Loaded {
     let (live_blocks, len, mut alive) = (page.live_blocks(), page.len as usize, 0);
     // The next step finds the real next deaths.
     let overdue = f32::from_bits(page.clock.ticks(page.epoch));
-    let columns = page.columns_mut();
+    let (has_shelter, columns) = (page.shelter.is_some(), page.columns_mut());
     reader.within("is_alive", |reader| {
         for block in live_blocks.clone() {
             let lanes = reader.word()? & WHOLE_BLOCK >> ((block + 1) * BLOCK).saturating_sub(len);
             let roll = &mut columns.rolls[block / BLOCK];
-            (roll.alive[block % BLOCK], roll.next_deaths.0[block % BLOCK]) = (lanes, overdue);
+            (roll.alive[block % BLOCK], roll.next_deaths.0[block % BLOCK]) =
+                (lanes as u16, overdue);
             alive += lanes.count_ones();
         }
         Ok(())
+    })?;
+    reader.within("is_sheltered", |reader| {
+        let mut sheltered = live_blocks.clone().filter(|_| has_shelter);
+        sheltered.try_for_each(|block| {
+            columns.rolls[block / BLOCK].sheltered[block % BLOCK].load(reader)
+        })
     })?;
     let blocks: &mut [[Column; FIELDS.len()]] =
         bytemuck::cast_slice_mut(&mut columns.blocks[live_blocks.clone()]);

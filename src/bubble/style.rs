@@ -1,7 +1,15 @@
 //! What the bubbles of an emitter have in common, as rows of four numbers that a kernel can splat
 //! for a whole page or gather for each lane.
 
-use crate::definition::Emitter;
+use glam::{Vec3, Vec4};
+
+use super::contact;
+use super::curve::Curve;
+use super::nozzle::{Brood, Nozzle};
+use super::rise::{Sizes, TERMINAL_SPEED};
+use super::schedule::Schedule;
+use super::shape::Spray;
+use crate::definition::{Emitter, Rise};
 use crate::lanes::{Bits, Float};
 use crate::limits::MAX_STEP;
 
@@ -12,12 +20,16 @@ pub(super) mod row {
     pub const MOTION: usize = 0;
     /// The lifetime, twice its spread, one over the fade, and the glow.
     pub const LIFE: usize = 1;
-    /// The radius at birth, its change over life, and twice its spread.
+    /// The radius at death, how much more it is at birth, and twice its spread.
     pub const SIZE: usize = 2;
+    /// At death, and how much more it is at birth.
     pub const COLOR: usize = 3;
-    /// From birth to death.
     pub const COLOR_CHANGE: usize = 4;
-    pub const COUNT: usize = 5;
+    /// See [`row_of`](crate::bubble::contact::row_of).
+    pub const CONTACT: usize = 5;
+    pub const COUNT: usize = 6;
+    /// A bitmask of those that a bubble's looks come from.
+    pub const OF_LOOKS: u8 = 1 << LIFE | 1 << SIZE | 1 << COLOR | 1 << COLOR_CHANGE;
 }
 
 pub(super) type Row = [f32; 4];
@@ -27,26 +39,95 @@ pub(super) type Row = [f32; 4];
 pub(super) struct Style {
     pub rows: [Row; row::COUNT],
     pub clock: Clock,
+    pub largest_radius: f32,
+    /// The most seconds from a birth until that bubble and its children are gone.
+    pub longest_line: f32,
+    /// Which parts of its [`Details`] there are, so that plain styles never read those.
+    pub has_spray: bool,
+    pub has_schedule: bool,
+    pub has_curves: bool,
+    pub has_own_rise: bool,
+    pub has_children: bool,
+}
+
+/// What few styles have.
+#[derive(Clone, Copy)]
+pub(super) struct Details {
+    pub spray: Option<Spray>,
+    pub schedule: Option<Schedule>,
+    pub radius_curve: Option<Curve<1>>,
+    pub color_curve: Option<Curve<4>>,
+    /// Where each bubble rises at the speed of its own size.
+    pub rise: Option<Sizes>,
+    pub brood: Option<Brood>,
+}
+
+impl Details {
+    /// `child_style` is that of its children, if it has any.
+    pub fn of(emitter: &Emitter, child_style: Option<u32>) -> Self {
+        let children = emitter.get_children().zip(child_style);
+        Self {
+            spray: Spray::of(emitter),
+            schedule: Schedule::of(emitter),
+            radius_curve: emitter
+                .radius_curve
+                .as_ref()
+                .map(|keys| Curve::through(keys, |factor| [factor])),
+            color_curve: emitter.color_curve.as_ref().map(|keys| Curve::through(keys, Vec4::into)),
+            rise: sizes_at_birth(emitter).filter(|sizes| sizes.spread > 0.0),
+            brood: children.map(|((count, children), style)| Brood {
+                count: count as u32,
+                style,
+                nozzle: Nozzle::of(children),
+            }),
+        }
+    }
+}
+
+/// `None` unless they set how fast its bubbles rise.
+fn sizes_at_birth(emitter: &Emitter) -> Option<Sizes> {
+    let radius =
+        emitter.radius * emitter.get_radius_curve().first().map_or(1.0, |(_, factor)| *factor);
+    (emitter.rise == Rise::Physical)
+        .then_some(Sizes { radius, spread: 2.0 * emitter.radius_spread })
 }
 
 impl Style {
-    pub fn of(emitter: &Emitter) -> Self {
+    pub fn of(emitter: &Emitter, details: &Details) -> Self {
         let end_radius = emitter.end_radius.unwrap_or(emitter.radius);
         let end_color = emitter.end_color.unwrap_or(emitter.color);
+        let lift = |sizes: Sizes| Vec3::Y * (emitter.damping * TERMINAL_SPEED.at(sizes.radius)[0]);
+        let acceleration = sizes_at_birth(emitter).map_or(emitter.acceleration, lift);
+        let per_fade = emitter.fade.max(1e-20).recip();
         let mut rows = [[0.0; 4]; row::COUNT];
-        rows[row::MOTION] = emitter.acceleration.extend(emitter.damping).into();
-        rows[row::LIFE] =
-            [emitter.lifetime, 2.0 * emitter.lifetime_spread, emitter.fade.max(1e-20).recip(), 0.0];
+        rows[row::MOTION] = acceleration.extend(emitter.damping).into();
+        rows[row::LIFE] = [emitter.lifetime, 2.0 * emitter.lifetime_spread, per_fade, emitter.glow];
         rows[row::SIZE] =
-            [emitter.radius, end_radius - emitter.radius, 2.0 * emitter.radius_spread, 0.0];
-        rows[row::COLOR] = emitter.color.into();
-        rows[row::COLOR_CHANGE] = (end_color - emitter.color).into();
-        Self { rows, clock: Clock::for_lives_up_to(emitter.lifetime + emitter.lifetime_spread) }
+            [end_radius, emitter.radius - end_radius, 2.0 * emitter.radius_spread, 0.0];
+        rows[row::COLOR] = end_color.into();
+        rows[row::COLOR_CHANGE] = (emitter.color - end_color).into();
+        rows[row::CONTACT] = contact::row_of(emitter);
+        let swelling =
+            details.radius_curve.map_or(1.0, |curve| curve.stretch().extremes(0.0, 1.0)[1]);
+        Self {
+            rows,
+            clock: Clock::for_lives_up_to(emitter.lifetime + emitter.lifetime_spread),
+            largest_radius: emitter.radius.max(end_radius)
+                * (1.0 + emitter.radius_spread)
+                * swelling,
+            longest_line: emitter.longest_line(),
+            has_spray: details.spray.is_some(),
+            has_schedule: details.schedule.is_some(),
+            has_curves: details.radius_curve.is_some() || details.color_curve.is_some(),
+            has_own_rise: details.rise.is_some(),
+            has_children: details.brood.is_some(),
+        }
     }
 
-    /// Whether its bubbles can lie in one page with those of other styles.
+    /// Whether its bubbles can lie in one page with those of other styles, which takes that all
+    /// that is read of it after their births be in its rows.
     pub fn can_mix(&self) -> bool {
-        self.clock == Clock::FINEST
+        self.clock == Clock::FINEST && !(self.has_curves || self.has_own_rise || self.has_children)
     }
 
     pub fn lifetime(&self) -> f32 {
@@ -55,11 +136,6 @@ impl Style {
 
     pub fn longest_life(&self) -> f32 {
         self.lifetime() + self.rows[row::LIFE][1] / 2.0
-    }
-
-    pub fn largest_radius(&self) -> f32 {
-        let [radius, change, spread, _] = self.rows[row::SIZE];
-        (radius + change.max(0.0)) * (1.0 + spread / 2.0)
     }
 
     /// A bitmask of the rows in which two styles differ.

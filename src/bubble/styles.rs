@@ -3,21 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use super::style::{Row, Style, row};
+use super::style::{Details, Row, Style, row};
 use crate::definition::Emitter;
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::state::{Hasher, Identities, State, state};
 
 /// What an entry is made from.
 struct Record {
     /// With its nozzle and rate left out.
     emitter: Emitter,
-    /// When the last bubble of an emitter that has left will have died.
+    /// When the last bubble of an emitter that has left will have died, and its children too.
     needed_until: f64,
     is_vacant: bool,
+    /// The style of its children, of which it is a user.
+    child: Option<u32>,
 }
 
-state!(Record { emitter, needed_until, is_vacant });
+state!(Record { emitter, needed_until, is_vacant, child });
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -31,15 +33,18 @@ struct Entry {
 pub(super) struct Styles {
     records: Vec<Record>,
     entries: Vec<Entry>,
+    details: Vec<Details>,
     /// Entries that have been left without a user.
     orphans: Vec<u32>,
     vacant: BinaryHeap<Reverse<u32>>,
     /// Each row of every entry, side by side, so that gathering one leaves the rest out of the cache.
     tables: [Vec<Row>; row::COUNT],
     by_hash: HashMap<u64, u32>,
+    /// The entries in use that have children.
+    parents: usize,
 }
 
-state!(Styles { records } cached { entries, orphans, vacant, tables, by_hash }
+state!(Styles { records } cached { entries, details, orphans, vacant, tables, by_hash, parents }
     after_load(Styles::rebuild));
 
 fn hash(emitter: &Emitter) -> u64 {
@@ -54,6 +59,10 @@ impl Styles {
         self.entries.len() - self.vacant.len()
     }
 
+    pub fn have_children(&self) -> bool {
+        self.parents > 0
+    }
+
     pub fn contains(&self, index: u32) -> bool {
         self.records.get(index as usize).is_some_and(|record| !record.is_vacant)
     }
@@ -61,6 +70,11 @@ impl Styles {
     #[inline(always)]
     pub fn get(&self, index: u32) -> &Style {
         &self.entries[index as usize].style
+    }
+
+    #[inline(always)]
+    pub fn details(&self, index: u32) -> &Details {
+        &self.details[index as usize]
     }
 
     #[inline(always)]
@@ -74,8 +88,13 @@ impl Styles {
         let known = self.by_hash.get(&hash(&emitter)).copied();
         let known = known.filter(|&index| self.records[index as usize].emitter == emitter);
         let index = known.unwrap_or_else(|| {
+            let child = emitter.get_children().map(|(_, children)| self.join(children));
             let index = self.vacant.pop().map_or(self.records.len() as u32, |Reverse(index)| index);
-            put(&mut self.records, index, Record { emitter, needed_until: 0.0, is_vacant: false });
+            put(
+                &mut self.records,
+                index,
+                Record { emitter, needed_until: 0.0, is_vacant: false, child },
+            );
             self.enter(index);
             index
         });
@@ -85,8 +104,10 @@ impl Styles {
 
     /// Works out an entry from its record.
     fn enter(&mut self, index: u32) {
-        let Record { emitter, is_vacant, .. } = &self.records[index as usize];
-        let style = Style::of(emitter);
+        let Record { emitter, is_vacant, child, .. } = &self.records[index as usize];
+        let details = Details::of(emitter, *child);
+        let style = Style::of(emitter, &details);
+        put(&mut self.details, index, details);
         for (table, row) in self.tables.iter_mut().zip(style.rows) {
             put(table, index, row);
         }
@@ -95,6 +116,7 @@ impl Styles {
             self.vacant.push(Reverse(index));
         } else {
             self.by_hash.insert(hash(emitter), index);
+            self.parents += usize::from(child.is_some());
         }
     }
 
@@ -108,6 +130,13 @@ impl Styles {
                 self.leave(index);
             }
         }
+        for index in 0..self.records.len() {
+            if let Record { child: Some(child), is_vacant: false, .. } = self.records[index] {
+                let is_childless = self.contains(child) && !self.get(child).has_children;
+                require(is_childless, "children", "have no style of their own")?;
+                self.share(child);
+            }
+        }
         Ok(())
     }
 
@@ -119,7 +148,7 @@ impl Styles {
     /// For an emitter whose last birth is no later than `time`. Counting the bubbles of each style
     /// in a mixed page would cost more than waiting out their lives.
     pub fn leave_at(&mut self, index: u32, time: f64) {
-        let last_death = time + f64::from(self.get(index).longest_life());
+        let last_death = time + f64::from(self.get(index).longest_line);
         let record = &mut self.records[index as usize];
         record.needed_until = record.needed_until.max(last_death);
         self.leave(index);
@@ -135,18 +164,27 @@ impl Styles {
 
     /// Frees the entries that have neither users nor bubbles. No release may be waiting.
     pub fn retire_unused(&mut self, time: f64) {
-        self.orphans.retain(|&index| {
+        let mut next = 0;
+        while let Some(&index) = self.orphans.get(next) {
             let (record, entry) =
                 (&mut self.records[index as usize], &mut self.entries[index as usize]);
-            let has_bubbles = time < record.needed_until;
-            if entry.users == 0 && !has_bubbles {
+            if entry.users == 0 && time < record.needed_until {
+                next += 1;
+                continue;
+            }
+            entry.is_orphan = false;
+            self.orphans.swap_remove(next);
+            if entry.users == 0 {
                 record.is_vacant = true;
                 self.by_hash.remove(&hash(&record.emitter));
                 self.vacant.push(Reverse(index));
+                if let Some(child) = record.child {
+                    self.parents -= 1;
+                    // It goes to the end of the list, and so is looked at before this loop ends.
+                    self.leave(child);
+                }
             }
-            entry.is_orphan = entry.users == 0 && has_bubbles;
-            entry.is_orphan
-        });
+        }
     }
 }
 

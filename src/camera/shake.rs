@@ -126,8 +126,9 @@ impl Jolts {
             if block.direction.felt_shake.0[lane] > 0.0 {
                 let near = RefCell::new(SmallVec::<[usize; 64]>::new());
                 let position = block.pose.position.get(lane);
-                self.ranges
-                    .each_around(lanes, position, stack, |index| near.borrow_mut().push(index));
+                self.ranges.each_within(lanes, position, 0.0, stack, |index| {
+                    near.borrow_mut().push(index)
+                });
                 // The others would each add exactly nothing, so the sum is that of trying them all.
                 let mut near = near.into_inner();
                 near.sort_unstable();

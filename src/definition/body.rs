@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::error::{Result, check_range, check_vector};
-use crate::limits::{MAX_DISTANCE, MAX_SPEED};
+use crate::limits::{MAX_DISTANCE, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
 use crate::solid::Solid;
 
@@ -15,6 +15,7 @@ use crate::solid::Solid;
 pub struct Body {
     pub(crate) pose: Pose,
     pub(crate) velocity: Vec3,
+    pub(crate) spin: Vec3,
     pub(crate) radius: f32,
     pub(crate) team: u16,
     pub(crate) solid: Option<Solid>,
@@ -31,6 +32,8 @@ impl Body {
         pose: Pose,
         /// In m/s, in world axes.
         velocity: impl Into<Vec3>,
+        /// In rad/s about world axes. It gives the entity a [`Spin`](crate::Spin).
+        spin: impl Into<Vec3>,
         /// The radius of the sphere that torpedoes hit, in metres.
         radius: f32,
         /// The team of its [`Target`](crate::Target). Default 0, which is no team.
@@ -42,6 +45,7 @@ impl Body {
     getters! {
         get_pose: pose -> Pose,
         get_velocity: velocity -> Vec3,
+        get_spin: spin -> Vec3,
         get_radius: radius -> f32,
         get_team: team -> u16,
         get_solid: solid -> Option<Solid>,
@@ -51,6 +55,7 @@ impl Body {
         self.pose.validate("position")?;
         self.solid.as_ref().map_or(Ok(()), Solid::validate)?;
         check_vector("velocity", self.velocity, MAX_SPEED)?;
+        check_vector("spin", self.spin, MAX_TURN_RATE)?;
         check_range("radius", self.radius, 0.0, MAX_DISTANCE)
     }
 }

@@ -25,14 +25,18 @@ macro_rules! getters {
 
 mod body;
 mod camera;
+mod effect;
 mod emitter;
+mod field;
 mod submarine;
 mod torpedo;
 mod water;
 
 pub use body::Body;
 pub use camera::{Camera, Follow, Integrator, OffsetSpace, View};
+pub use effect::{Contact, Rise, Shape};
 pub use emitter::Emitter;
+pub use field::{Field, FieldKind};
 pub use submarine::{Controls, Submarine};
 pub use torpedo::{Guidance, Torpedo};
 pub use water::{Water, WhenFull};

@@ -13,11 +13,19 @@ pub struct Water {
     pub(crate) eddy_size: f32,
     pub(crate) surface: Option<f32>,
     pub(crate) seabed: Option<f32>,
+    pub(crate) solid_seabed: bool,
 }
 
 impl Default for Water {
     fn default() -> Self {
-        Self { current: Vec3::ZERO, turbulence: 0.0, eddy_size: 6.0, surface: None, seabed: None }
+        Self {
+            current: Vec3::ZERO,
+            turbulence: 0.0,
+            eddy_size: 6.0,
+            surface: None,
+            seabed: None,
+            solid_seabed: false,
+        }
     }
 }
 
@@ -27,18 +35,21 @@ impl Water {
         current: impl Into<Vec3>,
         /// The root-mean-square speed of the swirling on top of the current, in m/s.
         turbulence: f32,
-        /// The wavelength of the turbulence in metres. Default 6.
+        /// About how far across its eddies are, in metres. Default 6.
         eddy_size: f32,
         /// The height at which bubbles pop, and submarines and cameras stop.
         surface: f32,
         /// The height at which torpedoes end, and submarines and cameras stop.
         seabed: f32,
+        /// Whether bubbles meet the seabed as they would a [`Solid`](crate::Solid). Default false.
+        solid_seabed: bool,
     }
 
     getters! {
         get_current: current -> Vec3,
         get_turbulence: turbulence -> f32,
         get_eddy_size: eddy_size -> f32,
+        get_solid_seabed: solid_seabed -> bool,
     }
 
     /// The height of the surface, if there is one.
@@ -80,5 +91,5 @@ pub enum WhenFull {
     ReplaceOldest,
 }
 
-crate::state::state!(Water { surface, seabed } bubbles { current, turbulence, eddy_size }
+crate::state::state!(Water { surface, seabed } bubbles { current, turbulence, eddy_size, solid_seabed }
     blank(Water::default()) after_load(Water::validate));

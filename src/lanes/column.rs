@@ -128,6 +128,12 @@ impl<L: Lanes> Group<L> {
         self.lanes.gather(table, &indices.0[self.first()..][..L::WIDTH])
     }
 
+    /// Whether any of this group's lanes is set in a bitmask of the block's.
+    #[inline(always)]
+    pub fn has_any_of(self, bitmask: u32) -> bool {
+        bitmask >> self.first() & ((1 << L::WIDTH) - 1) != 0
+    }
+
     /// This group's part of a bitmask of the block's lanes.
     #[inline(always)]
     pub fn mask(self, bitmask: u32) -> MaskOf<L> {

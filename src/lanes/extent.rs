@@ -36,6 +36,16 @@ impl Aabb {
     }
 
     #[inline]
+    pub fn intersection(&self, other: &Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    #[inline]
     pub fn translated(self, by: Vec3) -> Self {
         Self { min: self.min + by, max: self.max + by }
     }

@@ -27,6 +27,12 @@ impl<F: Float> V3<F> {
         Self::new(lanes.splat(v.x), lanes.splat(v.y), lanes.splat(v.z))
     }
 
+    /// `v` in every lane of vectors like `any`.
+    #[inline(always)]
+    pub fn like(any: F, v: Vec3) -> Self {
+        Self::new(any.constant(v.x), any.constant(v.y), any.constant(v.z))
+    }
+
     #[inline(always)]
     pub fn dot(self, other: Self) -> F {
         self.x * other.x + self.y * other.y + self.z * other.z

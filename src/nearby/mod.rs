@@ -42,6 +42,14 @@ pub(crate) struct Sphere {
     pub is_rider: bool,
 }
 
+impl Sphere {
+    /// One that stands for no entity, and is known by its index.
+    pub fn still(centre: Vec3, radius: f32) -> Self {
+        let (entity, motion) = (Entity::DANGLING, Vec3::ZERO);
+        Self { entity, seniority: 0, centre, radius, motion, team: 0, is_rider: false }
+    }
+}
+
 /// A ball that moves in a straight line while the spheres do.
 #[derive(Clone, Copy)]
 pub(crate) struct Probe {
@@ -196,16 +204,18 @@ impl Nearby {
         self.tree().search(lanes, &Seeing { cone, spheres: &self.spheres, wanted }, stack).if_any()
     }
 
-    /// Calls `visit` for every sphere that holds a point, in no fixed order. It needs no grid.
+    /// Calls `visit` for every sphere that comes within `width` of a point, in no fixed order. It
+    /// needs no grid.
     #[inline(always)]
-    pub fn each_around<L: Lanes>(
+    pub fn each_within<L: Lanes>(
         &self,
         lanes: L,
         point: Vec3,
+        width: f32,
         stack: &mut Stack,
         visit: impl Fn(usize),
     ) {
-        let (motion, span, width, team) = (Vec3::ZERO, 1.0, 0.0, 0);
+        let (motion, span, team) = (Vec3::ZERO, 1.0, 0);
         let probe = &Probe { end: point, motion, span, width, team, anchor: point, reach: 0.0 };
         let confirm = |index, _| {
             visit(index);

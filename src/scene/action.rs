@@ -9,7 +9,7 @@ use super::error::Reading;
 use super::group::{EntityGroup, Members, Template};
 use super::table::Table;
 use super::value::{Value, one_of};
-use crate::definition::{Camera, Controls, Follow, View};
+use crate::definition::{Camera, Controls, Field, FieldKind, Follow, View};
 use crate::error::{Result, check_range, check_vector};
 use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_RATE};
 use crate::pose::Pose;
@@ -36,6 +36,8 @@ pub(super) enum Operation {
     Despawn,
     SetRate(f32),
     Burst(usize),
+    /// To this strength.
+    SetField(f32),
     Reset,
     SetCamera {
         view: Option<View>,
@@ -62,6 +64,7 @@ impl Value for Verb {
             ("despawn", Self(|_| Ok(Operation::Despawn))),
             ("set_rate", Self(set_rate)),
             ("burst", Self(burst)),
+            ("set_field", Self(set_field)),
             ("reset", Self(|_| Ok(Operation::Reset))),
             ("set_camera", Self(set_camera)),
             ("blend", Self(blend)),
@@ -107,6 +110,13 @@ fn set_rate(table: &mut Table<'_>) -> Reading<Operation> {
 fn burst(table: &mut Table<'_>) -> Reading<Operation> {
     let count = argument(table, "count")?;
     table.check(check_range("count", count, 0, MAX_BUBBLES)).map(|()| Operation::Burst(count))
+}
+
+fn set_field(table: &mut Table<'_>) -> Reading<Operation> {
+    let strength = argument(table, "strength")?;
+    table
+        .check(Field::new(FieldKind::Jet).strength(strength).validate())
+        .map(|()| Operation::SetField(strength))
 }
 
 fn set_camera(table: &mut Table<'_>) -> Reading<Operation> {
@@ -156,6 +166,8 @@ impl Operation {
             (Self::Teleport { .. }, _) => Some("a submarine, or a body that rides on nothing"),
             (Self::SetRate(_) | Self::Burst(_), Template::Emitter(_)) => None,
             (Self::SetRate(_) | Self::Burst(_), _) => Some("an emitter"),
+            (Self::SetField(_), Template::Field(_)) => None,
+            (Self::SetField(_), _) => Some("a field"),
             (Self::SetCamera { view: Some(view), .. }, Template::Camera(_))
                 if is_free && !is_given_target && *view != View::Fixed =>
             {
@@ -177,6 +189,7 @@ impl Operation {
             self,
             Self::SetRate(_)
                 | Self::Burst(_)
+                | Self::SetField(_)
                 | Self::Reset
                 | Self::SetCamera { .. }
                 | Self::Blend { .. }
@@ -214,6 +227,10 @@ impl Operation {
                 Self::Despawn => sim.despawn(entity)?,
                 Self::SetRate(rate) => sim.set_rate(entity, rate)?,
                 Self::Burst(count) => sim.burst(entity, count)?,
+                Self::SetField(strength) => {
+                    let Some(old) = sim.field(entity) else { continue };
+                    sim.set_field(entity, old.strength(strength))?;
+                }
                 Self::Reset => sim.reset_camera(entity)?,
                 Self::SetCamera { view, follow, fov_degrees } => {
                     let Some(old) = sim.camera(entity).cloned() else { continue };

@@ -10,12 +10,15 @@ use crate::error::{Error, Result, require};
 use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES};
 
 /// Measured, and rounded up.
-const BYTES_PER_BUBBLE: f64 = 34.0;
+const BYTES_PER_BUBBLE: f64 = 42.0;
 const BYTES_PER_TORPEDO: f64 = 360.0;
 const BYTES_PER_CAMERA: f64 = 600.0;
 const BYTES_PER_RELEASE: f64 = 400.0;
 const BYTES_PER_POSE: f64 = 48.0;
 const BYTES_PER_OTHER: f64 = 320.0;
+
+/// In m/s: what is assumed of a nozzle that gives births by the metre.
+const LIKELY_SPEED: f64 = 10.0;
 
 #[derive(Default)]
 pub(super) struct Census {
@@ -69,7 +72,7 @@ impl Census {
 
     fn add(&mut self, group: &EntityGroup, copies: f64, load: Load) {
         match &group.kind {
-            Template::Body(_) => self.others += copies,
+            Template::Body(_) | Template::Field(_) => self.others += copies,
             Template::Submarine(submarine, _) => {
                 self.others += copies * submarine.entities() as f64;
                 self.bubbles += copies * population(submarine.wake.as_ref());
@@ -106,9 +109,12 @@ impl Census {
             let on = action.on?;
             let copies = on.copy.map_or(self.copies[on.group], |_| 1) as f64;
             match (action.operation, &scene.groups[on.group].kind) {
-                (Operation::Burst(count), _) => Some(copies * count as f64),
+                (Operation::Burst(count), Template::Emitter(emitter)) => {
+                    let children = emitter.get_children().map_or(0, |(count, _)| count);
+                    Some(copies * count as f64 * (1 + children) as f64)
+                }
                 (Operation::SetRate(rate), Template::Emitter(emitter)) => {
-                    Some(copies * f64::from(rate * emitter.lifetime))
+                    Some(copies * population(Some(&emitter.as_ref().clone().rate(rate))))
                 }
                 _ => None,
             }
@@ -173,8 +179,18 @@ pub(super) fn armed(group: &EntityGroup) -> Option<&Submarine> {
     (!submarine.hardpoints.is_empty() && group.count != Count::Exactly(0)).then_some(submarine)
 }
 
+/// The most bubbles that it keeps alive, children included.
 fn population(emitter: Option<&Emitter>) -> f64 {
-    emitter.map_or(0.0, |emitter| f64::from(emitter.rate) * f64::from(emitter.lifetime))
+    let Some(emitter) = emitter else { return 0.0 };
+    let rate = f64::from(emitter.rate) + f64::from(emitter.per_metre) * LIKELY_SPEED;
+    let time_on = |within: f32| {
+        let (within, duration) = (f64::from(within), emitter.duration.unwrap_or(f64::MAX));
+        let windows = emitter.period.map_or(1.0, |period| (within / period).ceil());
+        within.min(windows * duration)
+    };
+    let children =
+        emitter.get_children().map(|(count, young)| count as f64 * time_on(young.lifetime));
+    rate * (time_on(emitter.lifetime) + children.unwrap_or(0.0))
 }
 
 fn copies(scene: &Scene, load: Load) -> Vec<usize> {
@@ -191,7 +207,9 @@ fn copies(scene: &Scene, load: Load) -> Vec<usize> {
         if group.count == Count::Cameras {
             copies[index] = cameras;
         }
-        if let (Some(link), Template::Body(_) | Template::Emitter(_)) = (group.link, &group.kind) {
+        if let (Some(link), Template::Body(_) | Template::Emitter(_) | Template::Field(_)) =
+            (group.link, &group.kind)
+        {
             let parents =
                 link.copy.map_or(copies[link.group], |copy| usize::from(copy < copies[link.group]));
             copies[index] = copies[index].saturating_mul(parents);

@@ -1,15 +1,16 @@
-//! Reading bodies, submarines, torpedoes, emitters and cameras. Each key is a setter's name.
+//! Reading bodies, submarines, torpedoes and cameras. Each key is a setter's name.
 
 use std::f32::consts::TAU;
 
 use glam::Vec3;
 use toml::de::DeValue;
 
+use super::effects::emitter;
 use super::error::Reading;
 use super::group::{Count, Pilot, Placement, Salvo, Template};
 use super::table::{Table, read_fields};
 use super::value::{Value, one_of};
-use crate::definition::{Body, Camera, Emitter, Guidance, Submarine, Torpedo, Water};
+use crate::definition::{Body, Camera, Guidance, Submarine, Torpedo, Water};
 use crate::error::{check_range, check_vector};
 use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
@@ -36,8 +37,11 @@ impl Value for Count {
 
 pub(super) fn water(mut table: Table<'_>) -> Reading<Water> {
     let mut water = Water::default();
-    read_fields!(table => water: current, turbulence, eddy_size, surface, seabed);
+    read_fields!(table => water: current, turbulence, eddy_size, surface, seabed, solid_seabed);
     table.finish()?;
+    if water.solid_seabed && water.seabed.is_none() {
+        return Err(table.fault("solid_seabed", "needs a `seabed`, which gives its height"));
+    }
     table.check(water.validate()).map(|()| water)
 }
 
@@ -78,11 +82,12 @@ fn solid(owner: &mut Table<'_>) -> Reading<Option<Solid>> {
 
 pub(super) fn body(table: &mut Table<'_>) -> Reading<Template> {
     let mut body = Body::new(pose(table, "position")?);
-    read_fields!(table => body: velocity, radius, team);
+    read_fields!(table => body: velocity, spin, radius, team);
     body.solid = solid(table)?;
     table.finish()?;
-    if table.has("on") && body.velocity != Vec3::ZERO {
-        return Err(table.fault("velocity", "cannot be given to a body that is `on` another"));
+    let mut motions = [("velocity", body.velocity), ("spin", body.spin)].into_iter();
+    if let Some((key, _)) = motions.find(|&(_, rate)| table.has("on") && rate != Vec3::ZERO) {
+        return Err(table.fault(key, "cannot be given to a body that is `on` another"));
     }
     table.check(body.validate()).map(|()| Template::Body(body))
 }
@@ -143,17 +148,6 @@ fn torpedo(table: &mut Table<'_>, mut torpedo: Torpedo) -> Reading<Torpedo> {
     }
     table.finish()?;
     table.check(torpedo.validate()).map(|()| torpedo)
-}
-
-pub(super) fn emitter(table: &mut Table<'_>, mut emitter: Emitter) -> Reading<Emitter> {
-    read_fields!(table => emitter:
-        rate, phase, offset, velocity, spread, inherit, lifetime, lifetime_spread, fade, acceleration,
-        damping, radius, end_radius, radius_spread, color, end_color);
-    if !table.has("lifetime_spread") {
-        emitter.lifetime_spread = emitter.lifetime_spread.min(emitter.lifetime / 4.0);
-    }
-    table.finish()?;
-    table.check(emitter.validate()).map(|()| emitter)
 }
 
 pub(super) fn camera(table: &mut Table<'_>) -> Reading<Template> {

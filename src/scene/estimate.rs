@@ -13,7 +13,7 @@ impl Scene {
     pub fn estimate(&self, load: Load) -> Result<Estimate> {
         let census = self.census(load)?;
         let has_bubbles = census.bubbles > 0.0;
-        let lives = self.emitters().map(|emitter| emitter.lifetime + emitter.lifetime_spread);
+        let lives = self.emitters().map(Emitter::longest_line);
         let longest = if has_bubbles { f64::from(lives.fold(0.0, f32::max)) } else { 0.0 };
         Ok(Estimate {
             bubbles: census.bubbles as usize,
@@ -44,7 +44,7 @@ impl Scene {
                 [submarine.wake.as_ref(), submarine.torpedo.trail.as_ref()]
             }
             Template::Torpedo(salvo) => [salvo.torpedo.trail.as_ref(), None],
-            Template::Body(_) | Template::Camera(_) => [None, None],
+            Template::Body(_) | Template::Field(_) | Template::Camera(_) => [None, None],
         });
         pairs.flatten().flatten()
     }

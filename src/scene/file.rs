@@ -9,7 +9,7 @@ use super::group::{Count, EntityGroup, Members, Placement, Template, split_copy}
 use super::load::Load;
 use super::plan::Scene;
 use super::table::{Table, read_fields};
-use super::{definitions, text};
+use super::{definitions, effects, text};
 use crate::definition::{Emitter, View};
 use crate::error::check_range;
 use crate::limits::MAX_BUBBLES;
@@ -76,6 +76,7 @@ pub(super) fn read(source: &str) -> Reading<Scene> {
     );
     drafts.extend(file.each("emitter", |table| draft(table, Some("on"), false, emitter))?);
     drafts.extend(file.each("camera", |table| draft(table, Some("target"), false, camera))?);
+    drafts.extend(file.each("field", |table| draft(table, Some("on"), false, field))?);
     let script = file.each("action", action)?;
     file.finish()?;
 
@@ -137,7 +138,7 @@ fn draft(
     if count == Count::Cameras && !matches!(kind, Template::Body(_) | Template::Submarine(..)) {
         return Err(table.fault("count", "can be \"cameras\" only for a body or a submarine"));
     }
-    let rate_key = ["rate", "wake", "trail"].into_iter().find(|key| table.has(key));
+    let rate_key = ["rate", "per_metre", "wake", "trail"].into_iter().find(|key| table.has(key));
     let group = EntityGroup {
         name: name.as_ref().map(|name| name.name.clone()),
         count,
@@ -151,8 +152,13 @@ fn draft(
 }
 
 fn emitter(table: &mut Table<'_>) -> Reading<Template> {
-    let emitter = definitions::emitter(table, Emitter::default())?;
+    let emitter = effects::emitter(table, Emitter::default())?;
     table.required("on", table.has("on").then(|| Template::Emitter(Box::new(emitter))))
+}
+
+fn field(table: &mut Table<'_>) -> Reading<Template> {
+    let field = effects::field(table)?;
+    table.required("on", table.has("on").then_some(Template::Field(field)))
 }
 
 fn camera(table: &mut Table<'_>) -> Reading<Template> {

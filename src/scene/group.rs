@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::definition::{Body, Camera, Emitter, Submarine, Torpedo};
+use crate::definition::{Body, Camera, Emitter, Field, Submarine, Torpedo};
 use crate::lanes::sin_cos;
 use crate::limits::{MAX_DISTANCE, MAX_SPEED};
 use crate::pose::Pose;
@@ -46,6 +46,7 @@ pub(super) enum Template {
     Submarine(Box<Submarine>, Pilot),
     Torpedo(Box<Salvo>),
     Emitter(Box<Emitter>),
+    Field(Field),
     Camera(Box<Camera>),
 }
 
@@ -56,6 +57,7 @@ impl Template {
             Self::Submarine(..) => "submarine",
             Self::Torpedo(_) => "torpedo",
             Self::Emitter(_) => "emitter",
+            Self::Field(_) => "field",
             Self::Camera(_) => "camera",
         }
     }

@@ -3,6 +3,7 @@
 mod action;
 mod census;
 mod definitions;
+mod effects;
 mod error;
 mod estimate;
 mod file;

@@ -5,12 +5,13 @@ use super::plan::Scene;
 use super::{file, text};
 use crate::limits::MAX_SCENE_BYTES;
 
-const BUILT_IN: [(&str, &str); 6] = [
+const BUILT_IN: [(&str, &str); 7] = [
     ("aqua", include_str!("../../assets/aqua.toml")),
     ("fountain", include_str!("../../assets/fountain.toml")),
     ("swirl", include_str!("../../assets/swirl.toml")),
     ("salvo", include_str!("../../assets/salvo.toml")),
     ("escort", include_str!("../../assets/escort.toml")),
+    ("maelstrom", include_str!("../../assets/maelstrom.toml")),
     ("hunt", include_str!("../../assets/hunt.toml")),
 ];
 

@@ -154,7 +154,10 @@ impl Stage {
                     group.placement.place(outset, copy, key).in_coordinates_of(sim);
                 sim.add_body(body.clone().pose(pose).velocity(velocity))
             }
-            (Template::Body(_) | Template::Emitter(_), None) => Ok(Entity::DANGLING),
+            (Template::Body(_) | Template::Emitter(_) | Template::Field(_), None) => {
+                Ok(Entity::DANGLING)
+            }
+            (Template::Field(field), Some(parent)) => sim.add_field(parent, field.clone()),
             (Template::Body(body), Some(parent)) => {
                 let local =
                     group.placement.place(Outset::at_rest(body.pose), copy % each, key).pose;

@@ -6,10 +6,11 @@ use hecs::{Archetype, Entity, EntityBuilder};
 use super::Sim;
 use super::bridge::archetypes_with;
 use super::registry::Kind;
-use crate::component::{Target, Velocity};
+use crate::component::{Spin, Target, Velocity};
 use crate::definition::Body;
 use crate::error::Result;
-use crate::limits::MAX_SPEED;
+use crate::lanes::{Frame, V3, sin_cos};
+use crate::limits::{MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
 use crate::solid::Solid;
 
@@ -19,7 +20,7 @@ const LARGEST_RESIDUAL: f32 = 100.0;
 
 /// Whether a step can move the entities of an archetype that have a trace.
 pub(super) fn is_moved_by_steps(archetype: &Archetype) -> bool {
-    archetype.has::<Velocity>() || Kind::of(archetype) == Kind::Submarine
+    archetype.has::<Velocity>() || archetype.has::<Spin>() || Kind::of(archetype) == Kind::Submarine
 }
 
 /// Gives a body or a submarine what torpedoes can hit of it.
@@ -42,8 +43,37 @@ impl Sim {
         if body.velocity != Vec3::ZERO {
             parts.add(Velocity::new(body.velocity));
         }
+        if body.spin != Vec3::ZERO {
+            parts.add(Spin::new(body.spin));
+        }
         add_shapes(&mut parts, Target::new(body.radius).team(body.team), body.solid);
         Ok(self.spawn(parts.build()))
+    }
+
+    pub(super) fn has_spinners(&self) -> bool {
+        archetypes_with::<Spin>(&self.world).any(|archetype| Kind::of(archetype) == Kind::Free)
+    }
+
+    /// Turns every free entity that has a [`Spin`], and notes those whose spin is broken.
+    pub(super) fn spin(&mut self, duration: f32) {
+        if !self.has_spinners() {
+            return;
+        }
+        for (entity, pose, &Spin { angular }) in
+            &mut self.world.query::<(Entity, &mut Pose, &Spin)>()
+        {
+            let rate = V3::from(angular).length_squared().sqrt();
+            if rate.is_nan() || rate > 2.0 * MAX_TURN_RATE {
+                self.game.faults.note(entity, "Spin");
+            } else if rate > 1e-15 && self.kind(entity) == Some(Kind::Free) {
+                let (axis, (sin, cos)) = (V3::from(angular / rate), sin_cos(rate * duration));
+                let turn =
+                    |v: V3<f32>| v * cos + axis.cross(v) * sin + axis * (axis.dot(v) * (1.0 - cos));
+                let Frame { forward, up } = pose.frame();
+                let frame = Frame { forward: turn(forward).flushed(), up: turn(up).flushed() };
+                *pose = Pose::from_frame(pose.position, frame.repaired());
+            }
+        }
     }
 
     /// Moves every free entity that has a [`Velocity`], and notes those whose velocity is broken.

@@ -6,8 +6,8 @@ use hecs::{Archetype, Component, Entity, EntityBuilder, World};
 
 use super::known_to_exist;
 use crate::component::{
-    Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsSubmarine, IsTorpedo, Mounted,
-    Target, Trace, Velocity,
+    Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo,
+    Mounted, Spin, Target, Trace, Velocity,
 };
 use crate::pose::Pose;
 use crate::solid::Solid;
@@ -39,6 +39,8 @@ impl Default for ComponentTypes {
             own::<IsCamera>("IsCamera"),
             own::<IsEmitter>("IsEmitter"),
             own::<IsAttached>("IsAttached"),
+            own::<IsField>("IsField"),
+            own::<Spin>("Spin"),
         ];
         Self { own: known.len(), known, left_out: Vec::new() }
     }

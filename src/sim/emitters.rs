@@ -4,9 +4,10 @@ use hecs::{Entity, Ref};
 
 use super::bridge::with_poses;
 use super::registry::Kind;
+use super::surroundings::nearest_solid;
 use super::{Sim, known_to_exist};
 use crate::bubble::Slice;
-use crate::component::{IsEmitter, Mounted};
+use crate::component::{IsEmitter, IsField, Mounted, Spin};
 use crate::definition::Emitter;
 use crate::error::{Error, Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_RATE};
@@ -50,7 +51,7 @@ impl Sim {
     /// Rate and phase are what most often differ among emitters that are otherwise alike.
     fn share_settings(&mut self, parent: Entity, emitter: &Emitter) -> Mounted {
         let settings = self.emitter_settings.share(&emitter.clone().rate(0.0).phase(0.0));
-        Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase }
+        Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase, field: None }
     }
 
     /// Starts an emitter again whose entity a restore of gameplay has brought back.
@@ -73,7 +74,9 @@ impl Sim {
     }
 
     pub(super) fn emitter_slot(&self, emitter: Entity) -> Result<usize> {
-        let slot = self.slot(Kind::Emitter, emitter);
+        let slot = self
+            .slot(Kind::Emitter, emitter)
+            .filter(|_| !self.world.satisfies::<&IsField>(emitter));
         slot.ok_or(Error::WrongEntity { field: "emitter", expected: "an emitter" })
     }
 
@@ -81,7 +84,7 @@ impl Sim {
         self.world.get::<&Mounted>(emitter).ok()
     }
 
-    /// Sets an emitter's births a second; 0 switches it off.
+    /// Sets an emitter's births a second. 0 switches it off, but for any births `per_metre`.
     pub fn set_rate(&mut self, emitter: Entity, rate: f32) -> Result<()> {
         check_range("rate", rate, 0.0, MAX_RATE)?;
         let slot = self.emitter_slot(emitter)?;
@@ -109,14 +112,18 @@ impl Sim {
         emitter.validate()?;
         self.set_rate(entity, emitter.rate)?;
         let slot = self.emitter_slot(entity)?;
-        self.bubbles.change_emitter(slot, &emitter);
-        let mounted = self.share_settings(self.bubbles.emitters.hot[slot].parent.entity, &emitter);
+        self.change_mounted(entity, slot, &emitter);
+        Ok(())
+    }
+
+    pub(super) fn change_mounted(&mut self, entity: Entity, slot: usize, emitter: &Emitter) {
+        self.bubbles.change_emitter(slot, emitter);
+        let mounted = self.share_settings(self.bubbles.emitters.hot[slot].parent.entity, emitter);
         known_to_exist(self.world.insert_one(entity, mounted));
         if let Some(slot) = self.slot(Kind::Attached, entity) {
             let (block, lane) = self.game.attachments.store.lane_mut(slot);
             block.local.position.set(lane, emitter.offset);
         }
-        Ok(())
     }
 
     /// Releases `count` bubbles as `emitter` would if it were mounted on something at rest at
@@ -139,7 +146,14 @@ impl Sim {
         let parent = self.bubbles.emitters.hot[slot].parent.entity;
         let pose = self.usable_pose(parent, "parent")?;
         if !self.is_replaying() {
-            self.bubbles.burst(slot, count, pose, self.velocity(emitter).unwrap_or_default());
+            let shelter = nearest_solid(&self.world, &self.game.attachments, parent);
+            self.bubbles.burst(
+                slot,
+                count,
+                pose,
+                self.velocity(emitter).unwrap_or_default(),
+                shelter,
+            );
         }
         Ok(())
     }
@@ -179,13 +193,14 @@ impl Sim {
         });
     }
 
-    /// Only submarines and torpedoes can curve within a step. Whatever else an emitter rides on
+    /// Only submarines, torpedoes and what spins can curve within a step. Whatever else an emitter rides on
     /// goes straight from its old pose to its new one.
     pub(super) fn mark_sliced_emitters(&mut self) {
         for slot in 0..self.bubbles.emitters.len() {
             let root = self.root(self.bubbles.emitters.hot[slot].parent.entity);
             let is_vehicle = matches!(self.kind(root), Some(Kind::Torpedo | Kind::Submarine));
-            self.bubbles.emitters.hot[slot].is_sliced = is_vehicle;
+            self.bubbles.emitters.hot[slot].is_sliced =
+                is_vehicle || self.world.satisfies::<&Spin>(root);
         }
     }
 
@@ -193,11 +208,17 @@ impl Sim {
         if self.bubbles.emitters.is_empty() {
             return;
         }
+        let shelter_of = |parent| nearest_solid(&self.world, &self.game.attachments, parent);
+        let shelter_of =
+            (self.solid_count() > 0).then_some(&shelter_of as &(dyn Fn(_) -> _ + Sync));
         let (bubbles, torpedoes) = (&mut self.bubbles, &self.game.torpedoes.store);
         with_poses(&self.world, |poses| {
-            bubbles.release(&self.tasks, slice, |parent| {
-                poses.of_parent(parent, |entity| torpedoes.slot(entity))
-            });
+            bubbles.release(
+                &self.tasks,
+                slice,
+                |parent| poses.of_parent(parent, |entity| torpedoes.slot(entity)),
+                shelter_of,
+            );
         });
         bubbles.take_stranded().for_each(|parent| self.game.faults.note(parent, "Pose"));
     }

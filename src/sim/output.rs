@@ -18,6 +18,10 @@ pub struct Stats {
     pub cameras: usize,
     /// Wakes and trails included.
     pub emitters: usize,
+    /// Fields.
+    pub fields: usize,
+    /// The entities that have a [`Solid`](crate::Solid).
+    pub solids: usize,
     /// The distinct kinds of bubble in use.
     pub bubble_styles: usize,
     /// The blocks of memory that hold bubbles.
@@ -28,6 +32,10 @@ pub struct Stats {
     pub bubble_bytes: usize,
     /// The bubbles that the last step read and rewrote. The rest were left as they lay.
     pub bubbles_moved: usize,
+    /// Those of them that were near a field or a solid. A long step counts each once for every 1/54 s.
+    pub bubbles_disturbed: usize,
+    /// The times that the last step put a bubble on the surface of a solid.
+    pub bubble_contacts: usize,
     /// The pairs of torpedo and target that the last step tested.
     pub hit_candidates: usize,
     /// About how many bytes a step reads and writes for everything but bubbles. It is an estimate
@@ -44,7 +52,11 @@ impl Sim {
             torpedoes: self.game.torpedoes.store.len(),
             submarines: self.game.submarines.store.len(),
             cameras: self.cameras.store.len(),
-            emitters: self.bubbles.emitters.len(),
+            emitters: self.bubbles.emitters.len().saturating_sub(self.field_count()),
+            fields: self.field_count(),
+            solids: self.solid_count(),
+            bubbles_disturbed: self.bubbles.last_work.disturbed,
+            bubble_contacts: self.bubbles.last_work.contacts,
             bubble_styles: self.bubbles.styles(),
             bubble_pages: usage.pages,
             bubble_capacity: usage.lanes,

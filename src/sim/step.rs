@@ -10,7 +10,7 @@ use crate::scopes::scoped;
 use crate::tasks::Span;
 use crate::torpedo::Leg;
 
-/// Submarines and torpedoes take longer steps in slices.
+/// Submarines, torpedoes and spinning bodies take longer steps in slices.
 const LONGEST_SLICE: f64 = 0.05;
 
 impl Sim {
@@ -41,14 +41,16 @@ impl Sim {
         self.phase("upkeep", |sim| sim.begin_step(duration, effects.is_some()));
         let conditions = effects.map(|duration| self.conditions(duration));
         if let Some(conditions) = conditions {
-            self.phase("bubbles", |sim| sim.bubbles.begin_step(&sim.tasks, conditions));
+            self.phase("deaths", |sim| sim.bubbles.begin_step(&sim.tasks, conditions));
         }
         let count = self.plan_slices(duration);
         for number in 1..=count {
             self.run_slice(Slice { number, count, duration: duration / count as f64 }, effects);
         }
-        let births = conditions
-            .map_or(Ok(()), |_| self.phase("births", |sim| sim.bubbles.end_step(&sim.tasks)));
+        let births = conditions.map_or(Ok(()), |_| {
+            self.phase("births", |sim| sim.bubbles.give_birth(&sim.tasks));
+            self.phase("bubbles", |sim| sim.bubbles.end_step(&sim.tasks))
+        });
         self.game.time += duration;
         self.effects.time += effects.unwrap_or(0.0);
         self.phase("upkeep", |sim| sim.end_step(duration));
@@ -81,7 +83,10 @@ impl Sim {
         let (leg, mut has_targets) = (Leg::new(start, duration, &self.game.water), false);
         // Even with no time to move in, the kernels would mend rounding, and so change the state.
         if slice.duration > 0.0 {
-            self.phase("bodies", |sim| sim.coast(duration));
+            self.phase("bodies", |sim| {
+                sim.coast(duration);
+                sim.spin(duration);
+            });
             self.phase("submarines", |sim| sim.sail(slice));
             if self.game.torpedoes.has_homing() {
                 has_targets = self.phase("seekers", |sim| sim.guide_torpedoes(slice, leg));
@@ -95,6 +100,8 @@ impl Sim {
             if slice.is_last() {
                 let end = start + slice.duration;
                 self.phase("cameras", |sim| sim.follow_targets(slice, end, seconds));
+                self.phase("fields", |sim| sim.gather_fields(slice));
+                self.phase("solids", |sim| sim.gather_surroundings(slice));
             }
             let slice = Slice { duration: seconds / slice.count as f64, ..slice };
             self.phase("emitters", |sim| sim.release_bubbles(slice));
@@ -114,11 +121,12 @@ impl Sim {
     }
 
     fn plan_slices(&mut self, duration: f64) -> usize {
-        let has_vehicles =
-            !self.game.submarines.store.is_empty() || !self.game.torpedoes.store.is_empty();
+        let can_curve = !self.game.submarines.store.is_empty()
+            || !self.game.torpedoes.store.is_empty()
+            || self.has_spinners();
         // An `f32` 0.05 is a little over, and is still one slice.
         let count = (duration / LONGEST_SLICE * (1.0 - 1e-6)).ceil() as usize;
-        let count = if has_vehicles { count.max(1) } else { 1 };
+        let count = if can_curve { count.max(1) } else { 1 };
         if duration > 0.0 {
             self.game.torpedoes.begin_step(count);
         }

@@ -12,7 +12,7 @@ use super::registry::Kind;
 use crate::attachment::Joint;
 use crate::bubble::Slice;
 use crate::component::{Hardpoint, Hydroplane, IsAttached, IsSubmarine, Target};
-use crate::definition::{Controls, Submarine, Torpedo};
+use crate::definition::{Controls, Emitter, Submarine, Torpedo};
 use crate::error::{Error, Result, check_count, require};
 use crate::limits::{MAX_RATE, MAX_TORPEDOES};
 use crate::nearby::Cells;
@@ -78,9 +78,12 @@ impl Sim {
             hardpoints.map(|&at| self.add_part(entity, at, None, Hardpoint { is_loaded: true }));
         let racks = hardpoints.map(Rack::new).collect();
         let mut nozzles = Vec::new();
-        if let Some(wake) = submarine.wake.filter(|wake| wake.rate > 0.0) {
+        if let Some(wake) = submarine.wake.filter(Emitter::runs) {
             for &nozzle in &submarine.nozzles {
-                let wake = wake.clone().offset(nozzle + wake.offset);
+                let wake = wake
+                    .clone()
+                    .offset(nozzle + wake.offset)
+                    .per_metre(wake.per_metre / submarine.nozzles.len() as f32);
                 nozzles.push(self.mount_staggered(entity, pose, wake));
             }
         }

@@ -50,7 +50,7 @@ impl Sim {
     pub(super) fn launch_valid(&mut self, torpedo: Torpedo) -> Entity {
         let entity = self.spawn((torpedo.pose, IsTorpedo));
         self.game.torpedoes.add(entity, &torpedo, self.game.time);
-        if let Some(trail) = torpedo.trail.filter(|trail| trail.rate > 0.0) {
+        if let Some(trail) = torpedo.trail.filter(Emitter::runs) {
             self.mount_staggered(entity, torpedo.pose, trail);
         }
         self.report(

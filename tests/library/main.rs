@@ -2,7 +2,10 @@
 
 mod bubbles;
 mod cameras;
+mod contacts;
 mod directing;
+mod emitters;
+mod fields;
 mod held_counts;
 mod hits;
 mod homing;

@@ -275,3 +275,27 @@ fn between_steps_bubbles_are_where_a_shorter_step_would_leave_them() {
         }
     }
 }
+
+#[test]
+fn sorted_packing_gives_the_same_bubbles_from_far_to_near_in_an_order_that_holds() {
+    let (mut sim, view) = (cloud(4.0), eye([5.0, 0.0, 40.0]));
+    let (options, mut plain) = (PackOptions::view(view), Vec::<BubbleInstance>::new());
+    let sorted = options.clone().far_to_near(true);
+    let (mut before, mut after) = (Vec::<BubbleInstance>::new(), Vec::new());
+    sim.pack(&options, &mut plain).and(sim.pack(&sorted, &mut before)).unwrap();
+    let set = |packed: &[BubbleInstance]| packed.iter().map(identity).collect::<HashSet<_>>();
+    assert!(plain.len() > 20_000 && plain.len() == before.len() && set(&plain) == set(&before));
+    let distance =
+        |at: &BubbleInstance| Vec3::from(at.position).distance(Vec3::new(5.0, 0.0, 40.0));
+    assert!(before.windows(2).all(|pair| distance(&pair[0]) > distance(&pair[1]) * 0.9999));
+    for threads in 1..4 {
+        run(&mut sim, 0.5, 20.0);
+        on_threads(threads, || sim.pack(&sorted, &mut after)).unwrap();
+        let survivors = set(&after);
+        assert!(survivors.len() < before.len());
+        let kept = before.iter().map(identity).filter(|id| survivors.contains(id));
+        assert!(kept.eq(after.iter().map(identity)));
+    }
+    let refusal = sim.pack(&PackOptions::all().far_to_near(true), &mut after).unwrap_err();
+    assert!(refusal.to_string().contains("`far_to_near`"), "{refusal}");
+}

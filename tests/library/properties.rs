@@ -75,6 +75,14 @@ fn make(
         Solid::Capsule { radius: e, length: f },
         Solid::Box { half_extents: vector },
     ];
+    let shapes = [Shape::Line, Shape::Box, Shape::Ring, Shape::Disc, Shape::Sphere, Shape::Ball];
+    let contacts = [Contact::Slide, Contact::Bounce, Contact::Pop, Contact::Pass];
+    let effect = Emitter::new(300.0).shape(shapes[first % 6]).size(vector).speed(a).outward(b);
+    let effect = effect.cone_degrees(60.0 * c).on_contact(contacts[second % 4]).lifetime(0.3);
+    let effect =
+        effect.rise([Rise::Given, Rise::Physical][second / 4 % 2]).radius_curve([(0.5, d)]);
+    let field = Field::new([FieldKind::Jet, FieldKind::Vortex, FieldKind::Sink][first % 3]);
+    let field = field.strength(a).range(b * 5.0).offset(vector);
     match kind {
         0 | 1 => return sim.add_body(Body::new(pose).velocity(vector).radius(d)).map(Some),
         2 | 3 => return sim.add_emitter(one, emitter).map(Some),
@@ -142,6 +150,16 @@ fn make(
         32 => sim.retarget(one, (first % 2 == 0).then_some(other))?,
         33 => return sim.fire_at(one, other),
         34 => drop(sim.world_mut().insert_one(one, solids[first % 3])),
+        35 => return sim.add_emitter(one, effect.per_metre(a)).map(Some),
+        36 => return sim.add_emitter(one, effect.children(first % 3, emitter)).map(Some),
+        37 => {
+            let window = emitter.start(a.into()).duration(f64::from(b) / 9.0).period(f64::from(c));
+            return sim.add_emitter(one, window).map(Some);
+        }
+        38 => return sim.add_field(one, field).map(Some),
+        39 => sim.set_field(one, field)?,
+        40 => drop(sim.world_mut().insert_one(one, Spin::new(vector))),
+        41 => sim.set_water(Water::default().seabed(a - 1.0).solid_seabed(true))?,
         _ => sim.step(a * 0.1)?,
     }
     Ok(None)
@@ -191,7 +209,7 @@ fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcom
 }
 
 fn calls() -> impl Strategy<Value = Vec<Call>> {
-    let call = (0_u8..46, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
+    let call = (0_u8..55, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
     proptest::collection::vec(call, 1..50)
 }
 
@@ -278,7 +296,8 @@ proptest! {
         }
         perform(&mut sim, &mut known, &after);
         sim.step(FRAME).unwrap();
-        let emitters = sim.world().query::<&IsEmitter>().iter().count();
+        let emitters = sim.world().query::<&IsEmitter>().without::<&IsField>().iter().count();
+        prop_assert_eq!(sim.stats().fields, sim.world().query::<&IsField>().iter().count());
         prop_assert_eq!((sim.stats().emitters, sim.emitters().count()), (emitters, emitters));
         prop_assert!(sim.emitters().all(|emitter| sim.world().contains(emitter.parent)));
     }

@@ -32,6 +32,33 @@ fn a_bad_file_gets_its_line_its_key_and_the_cause() {
             "`on` is \"prob\", which is the name of nothing in this scene; did you mean `probe`?",
         ),
         ("[[emitter]]", "`on` is missing"),
+        (
+            "[[emitter]]\non = 'probe'\nradius_curve = [[0.5, 1], [0.2, 1]]",
+            "`radius_curve` must have its keys in order",
+        ),
+        (
+            "[[emitter]]\non = 'probe'\nradius_curve = [[0, 1], [0, 1], [0, 1], [0, 1], [0, 1], [0, 1], [0, 1], [0, 1], [0, 1]]",
+            "from 1 to 8 keys, not 9",
+        ),
+        (
+            "[[emitter]]\non = 'probe'\ncolor_curve = [0, '#ffffff']",
+            "`color_curve` must be a list of keys",
+        ),
+        ("[[emitter]]\non = 'probe'\nsize = [1, -1, 1]", "`size` must be from 0.0"),
+        ("[[emitter]]\non = 'probe'\nshape = 'torus'", "`shape` must be one of point, line"),
+        (
+            "[[emitter]]\non = 'probe'\ndirection = [0, 0, 0]",
+            "`direction` must be finite and not zero",
+        ),
+        ("[[emitter]]\non = 'probe'\nduration = 2\nperiod = 1", "`period` must"),
+        (
+            "[[emitter]]\non = 'probe'\nchildren = { children = {} }",
+            "`children` cannot have children",
+        ),
+        ("[[emitter]]\non = 'probe'\n[emitter.children]\ncount = 1001", "1000"),
+        ("[[field]]", "is missing"),
+        ("[[field]]\non = 'probe'\nkind = 'fan'", "`kind` must be one of jet, vortex, sink"),
+        ("[[field]]\non = 'probe'\nkind = 'jet'\nrange = 0", "`range` must be from 0.001"),
         ("[[emitter]]\nonn = 'probe'", "did you mean `on`?"),
         ("[[camera]]", "`target` is missing"),
         ("[[camera]]\ntarget = 'probe'\nmass = 0", "`mass` must be above 0"),

@@ -281,3 +281,30 @@ fn the_greatest_velocity_is_accepted_however_it_is_turned() {
     stage.step(0.5).unwrap();
     assert_eq!(place(&stage, "b").x, 5e5);
 }
+
+#[test]
+fn the_recipes_in_the_manual_make_what_they_say() {
+    let manual = include_str!("../../docs/scenes.md");
+    let blocks = manual.split_once("## Recipes").unwrap().1.split("```toml").skip(1);
+    let [ring, whirlpool, charge] = blocks
+        .map(|block| {
+            let mut stage = start(block.split_once("```").unwrap().0);
+            run_stage(&mut stage, 1.5, 60.0);
+            youngest_first(stage.sim())
+        })
+        .collect::<Vec<_>>()
+        .try_into()
+        .unwrap();
+    assert_eq!([ring.len(), whirlpool.len(), charge.len()], [1000, 3000, 9000]);
+    // A speed v under a damping k carries a bubble v (1 − exp(−k t)) / k.
+    let carried = |speed: f32, damping: f32, age: f32| speed * -(-damping * age).exp_m1() / damping;
+    for bubble in ring {
+        let radius = 1.0 + carried(1.0, 1.5, bubble.age);
+        assert_close(bubble.position.with_y(0.0).length(), radius.into(), 1e-3);
+    }
+    assert!(whirlpool[1000..].iter().all(|at| at.position.cross(at.velocity).y > 0.0));
+    for bubble in charge {
+        let [least, most] = [10.5, 15.5].map(|speed| carried(speed, 4.0, bubble.age));
+        assert!((least - 0.1..most + 0.1).contains(&bubble.position.length()));
+    }
+}

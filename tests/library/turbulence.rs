@@ -95,6 +95,6 @@ fn each_step_moves_an_equal_share_of_many_bubbles() {
     run(&mut sim, 3.0, 64.0);
     for _ in 0..32 {
         sim.step(1.0 / 64.0).unwrap();
-        assert_close(sim.stats().bubbles_moved as f64, 200_000.0 / 4.0, 8000.0);
+        assert_close(sim.stats().bubbles_moved as f64, 200_000.0 / 8.0, 4000.0);
     }
 }

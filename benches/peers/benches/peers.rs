@@ -5,6 +5,9 @@ mod contests;
 mod steady;
 #[path = "../../timing.rs"]
 mod timing;
+#[path = "../../turns.rs"]
+#[expect(dead_code, reason = "criterion does the timing here")]
+mod turns;
 
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 

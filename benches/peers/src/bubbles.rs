@@ -1,4 +1,4 @@
-//! The fountain: 1/240 of the bubbles die and are born in each step.
+//! A frame of the fountain: 1/240 of the bubbles die and are born, and all are moved and packed.
 
 use std::sync::Mutex;
 
@@ -20,6 +20,15 @@ struct Velocity(Vec3);
 /// The steps that it has left.
 #[derive(Component)]
 struct Life(u32);
+/// Its column is the vertex buffer, so packing needs no pass of its own.
+#[derive(Component, Default)]
+struct Instance {
+    position: Vec3,
+    radius: f32,
+    color: [u8; 4],
+}
+
+type Parts<'a> = (&'a mut Position, &'a mut Velocity, &'a mut Life, &'a mut Instance);
 
 /// The same exact solution that Wakeline uses, with its coefficients worked out once.
 #[derive(Clone, Copy)]
@@ -42,17 +51,25 @@ impl Drift {
 
     /// Returns whether the bubble has died.
     #[inline]
-    fn apply(self, position: &mut Position, velocity: &mut Velocity, life: &mut Life) -> bool {
+    fn apply(self, (position, velocity, life, instance): Parts<'_>) -> bool {
         position.0 += velocity.0 * self.first + Vec3::Y * self.second;
         velocity.0 = velocity.0 * self.decay + Vec3::Y * self.first;
         life.0 -= 1;
+        let alpha = (life.0.min(60) * 17 / 4) as u8;
+        (instance.position, instance.radius) = (position.0, 0.03);
+        instance.color = [207, 234, 255, alpha];
         life.0 == 0
     }
 }
 
-fn newborn(rng: &mut Rng, life: usize) -> (Position, Velocity, Life) {
+fn newborn(rng: &mut Rng, life: usize) -> (Position, Velocity, Life, Instance) {
     let spread = Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 14.0 - 7.0;
-    (Position(Vec3::ZERO), Velocity(Vec3::Y * 14.0 + spread), Life(life as u32))
+    (
+        Position(Vec3::ZERO),
+        Velocity(Vec3::Y * 14.0 + spread),
+        Life(life as u32),
+        Instance::default(),
+    )
 }
 
 /// One hecs entity a bubble, in parallel batches on the current rayon pool.
@@ -61,11 +78,11 @@ pub fn with_hecs(count: usize) -> impl FnMut() + Send {
     world.spawn_batch((0..count).map(|index| newborn(&mut rng, 1 + index * LIFE_IN_STEPS / count)));
     let mut dead = Mutex::new(Vec::new());
     move || {
-        let mut query = world.query::<(hecs::Entity, &mut Position, &mut Velocity, &mut Life)>();
+        let mut query = world.query::<(hecs::Entity, Parts<'_>)>();
         query.iter_batched(BATCH as u32).collect::<Vec<_>>().into_par_iter().for_each(|batch| {
             let mut died = Vec::new();
-            for (entity, position, velocity, life) in batch {
-                if drift.apply(position, velocity, life) {
+            for (entity, parts) in batch {
+                if drift.apply(parts) {
                     died.push(entity);
                 }
             }
@@ -85,8 +102,7 @@ pub fn with_bevy(count: usize, threads: usize) -> impl FnMut() + Send {
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
     let (mut world, mut rng, drift) = (World::new(), Rng::with_seed(1), Drift::new());
     world.spawn_batch((0..count).map(|index| newborn(&mut rng, 1 + index * LIFE_IN_STEPS / count)));
-    let mut query =
-        world.query::<(bevy_ecs::entity::Entity, &mut Position, &mut Velocity, &mut Life)>();
+    let mut query = world.query::<(bevy_ecs::entity::Entity, Parts<'_>)>();
     let mut dead = Mutex::new(Vec::new());
     move || {
         /// Hands a task's deaths over when the task ends.
@@ -98,12 +114,13 @@ pub fn with_bevy(count: usize, threads: usize) -> impl FnMut() + Send {
         }
         query.par_iter_mut(&mut world).for_each_init(
             || Died(Vec::new(), &dead),
-            |died, (entity, mut position, mut velocity, mut life)| {
-                if drift.apply(
+            |died, (entity, (mut position, mut velocity, mut life, mut instance))| {
+                if drift.apply((
                     position.bypass_change_detection(),
                     velocity.bypass_change_detection(),
                     life.bypass_change_detection(),
-                ) {
+                    instance.bypass_change_detection(),
+                )) {
                     died.0.push(entity);
                 }
             },
@@ -113,16 +130,5 @@ pub fn with_bevy(count: usize, threads: usize) -> impl FnMut() + Send {
         dead.drain(..).for_each(|entity| assert!(world.despawn(entity)));
         world.spawn_batch((0..births).map(|_| newborn(&mut rng, LIFE_IN_STEPS)));
         world.clear_trackers();
-    }
-}
-
-/// The least that any update could do: read and rewrite 24 bytes a bubble, in parallel.
-pub fn memory_floor(count: usize) -> impl FnMut() + Send {
-    let mut words = vec![1_u32; 6 * count];
-    move || {
-        words
-            .par_chunks_mut(6 * BATCH)
-            .for_each(|chunk| chunk.iter_mut().for_each(|word| *word = word.wrapping_add(1)));
-        std::hint::black_box(&mut words);
     }
 }

@@ -217,9 +217,11 @@ fn report<'a>(
 ) -> Report<'a> {
     let (sim, counts) = (stage.sim(), stage.sim().stats().bubbles);
     let emitters: HashSet<Entity> = sim.emitters().map(|emitter| emitter.entity).collect();
-    let listed = names
-        .iter()
-        .filter(|(entity, _)| !emitters.contains(entity) && sim.torpedo(**entity).is_none());
+    let listed = names.iter().filter(|(entity, _)| {
+        !emitters.contains(entity)
+            && sim.field(**entity).is_none()
+            && sim.torpedo(**entity).is_none()
+    });
     let entities = listed.filter_map(|(&entity, name)| {
         let motion = Motion::new(sim.pose(entity)?, sim.velocity(entity)?);
         let fov_degrees = sim.viewpoint(entity, 1.0).ok().map(|eye| eye.fov_degrees);

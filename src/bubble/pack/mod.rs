@@ -7,23 +7,29 @@
 mod instance;
 mod options;
 mod select;
+mod sort;
 mod write;
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use glam::Vec3;
+
 pub(crate) use instance::Layout;
 pub use instance::{BubbleInstance, Instance, RichBubbleInstance};
 pub use options::{PackOptions, PackStats};
 use select::{Chosen, Cuts, Frustum, OUTSIDE, Test, select, thin};
+use sort::{Keys, Sorter};
 use write::{Thinning, Writer};
 
 use super::page::Page;
 use super::pages::{BUBBLES_PER_TASK, COST_OF_A_PAGE};
 use super::reader::{Medium, Reader, Stages};
-use crate::error::Result;
-use crate::lanes::{Backend, Lanes, dispatch};
+use super::surroundings::{Leg, Neighbours};
+use crate::error::{Error, Result};
+use crate::lanes::{Aabb, Backend, Lanes, Portable, V3, dispatch};
 use crate::tasks::{Shares, Split, Stretches, fork};
+use crate::viewpoint::Viewpoint;
 
 const PAGES_CULLED_PER_TASK: usize = 2048;
 
@@ -46,6 +52,7 @@ pub(super) struct Scratch {
     cuts: Vec<Cuts>,
     jobs: Vec<Job>,
     marks: Vec<Chosen>,
+    sorter: Sorter,
 }
 
 /// What a packing reads.
@@ -57,12 +64,38 @@ pub(super) struct Source<'a> {
     /// The end of the last step, and the instant to pack.
     pub now: f64,
     pub time: f64,
+    /// How far through the step that instant is.
+    pub share: f32,
+}
+
+impl<'a> Source<'a> {
+    #[inline(always)]
+    fn reader<'s, L: Lanes>(&self, lanes: L, page: &Page, stages: &'s mut Stages) -> Reader<'s>
+    where
+        'a: 's,
+    {
+        stages.obstacles.clear();
+        if self.time < page.epoch && page.last_contact == self.now {
+            self.find_obstacles(page, stages);
+        }
+        Reader::new(lanes, page, self.medium, self.time, stages)
+    }
+
+    #[cold]
+    fn find_obstacles(&self, page: &Page, stages: &mut Stages) {
+        let (surroundings, mut near) = (self.medium.surroundings, Neighbours::default());
+        surroundings.find(Portable, &page.reach, true, &mut near);
+        let instant = Leg { from: self.share, to: self.share, duration: 0.0 };
+        stages.obstacles.extend(surroundings.obstacles(&near, instant, page.shelter));
+    }
 }
 
 /// A packing whose size is known.
 pub(crate) struct Plan<'a> {
     source: Source<'a>,
     thinning: Thinning,
+    /// For sorting, if that is wanted.
+    keys: Option<Keys>,
     pub stats: PackStats,
     scratch: Scratch,
     /// Where the scratch goes back. It is taken out, so packings on several threads do not wait.
@@ -79,8 +112,14 @@ impl Drop for Plan<'_> {
 impl<'a> Plan<'a> {
     pub(super) fn new(source: Source<'a>, options: &PackOptions, home: &'a Mutex<Scratch>) -> Self {
         let scratch = std::mem::take(&mut *home.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut plan =
-            Self { source, thinning: Thinning::NONE, stats: PackStats::default(), scratch, home };
+        let mut plan = Self {
+            source,
+            thinning: Thinning::NONE,
+            keys: None,
+            stats: PackStats::default(),
+            scratch,
+            home,
+        };
         let frustum = options.view.as_ref().map(Frustum::of);
         plan.list_jobs(frustum.as_ref());
         if plan.scratch.jobs.iter().any(|job| job.is_marked) {
@@ -94,12 +133,23 @@ impl<'a> Plan<'a> {
             plan.stats.written = plan.place_instances();
         }
         plan.stats.kept_share = plan.thinning.kept_share();
+        plan.keys = options.view.filter(|_| options.far_to_near).map(|view| plan.keys_for(&view));
         plan
+    }
+
+    /// Spreads the keys over the distances that the pages in view can have.
+    fn keys_for(&self, view: &Viewpoint) -> Keys {
+        let reaches =
+            self.scratch.jobs.iter().map(|job| self.source.pages[job.page as usize].reach);
+        let (eye, all) = (view.pose.position, reaches.fold(Aabb::EMPTY, Aabb::union));
+        let distance = |offset: Vec3| V3::from(offset).length_squared().sqrt();
+        let nearest = distance(eye.max(all.min).min(all.max) - eye).max(view.near / 2.0);
+        Keys::new(eye, nearest.min(1e18), distance(all.translated(-eye).magnitude()).min(1e18))
     }
 
     fn list_jobs(&mut self, frustum: Option<&Frustum>) {
         let (Source { pages, time, .. }, stats) = (self.source, &mut self.stats);
-        let Scratch { cuts, jobs, marks } = &mut self.scratch;
+        let Scratch { cuts, jobs, marks, .. } = &mut self.scratch;
         cuts.clear();
         cuts.resize(pages.len(), 0);
         if let Some(frustum) = frustum {
@@ -145,7 +195,7 @@ impl<'a> Plan<'a> {
     }
 
     fn mark(&mut self, frustum: Option<&Frustum>) {
-        let Source { pages, medium, backend, now, time } = self.source;
+        let source @ Source { pages, backend, now, time, .. } = self.source;
         self.share_marks(self.stats.bubbles_tested, &|Shares { jobs: ByMark(jobs), items, first }| {
             let mut stages = Stages::default();
             dispatch!(backend, lanes => for index in 0..jobs.len() {
@@ -157,7 +207,7 @@ impl<'a> Plan<'a> {
                 if job.is_marked {
                     let may_be_unborn = time < now && page.latest_birth > time;
                     let test = Test { may_be_unborn, frustum, cuts: job.cuts };
-                    let reader = &mut Reader::new(lanes, page, medium, time, &mut stages);
+                    let reader = &mut source.reader(lanes, page, &mut stages);
                     job.count = select(lanes, page, reader, test, &mut items[job.marks(page, first)]);
                 }
             });
@@ -189,11 +239,30 @@ impl<'a> Plan<'a> {
     }
 
     /// `out` has the words of exactly `stats.written` instances.
-    pub fn write(&self, layout: Layout, out: &mut [f32]) -> Result<()> {
+    pub fn write(&mut self, layout: Layout, out: &mut [f32]) -> Result<()> {
         match layout {
-            Layout::Plain => self.write_rows::<{ Layout::Plain.words() }>(out.as_chunks_mut().0),
-            Layout::Rich => self.write_rows::<{ Layout::Rich.words() }>(out.as_chunks_mut().0),
+            Layout::Plain => self.write_in_order::<{ Layout::Plain.words() }>(out),
+            Layout::Rich => self.write_in_order::<{ Layout::Rich.words() }>(out),
         }
+    }
+
+    fn write_in_order<const WORDS: usize>(&mut self, out: &mut [f32]) -> Result<()> {
+        let Some(keys) = self.keys else {
+            self.write_rows::<WORDS>(out.as_chunks_mut().0);
+            return Ok(());
+        };
+        let mut sorter = std::mem::take(&mut self.scratch.sorter);
+        for words in [&mut sorter.packed, &mut sorter.chunked]
+            .into_iter()
+            .filter(|words| words.len() < out.len())
+        {
+            let len = out.len() + out.len() / 8;
+            words.try_reserve_exact(len - words.len()).map_err(|_| Error::OutOfMemory)?;
+            words.resize(len, 0.0);
+        }
+        self.write_rows::<WORDS>(sorter.packed[..out.len()].as_chunks_mut().0);
+        sorter.sort::<WORDS>(keys, out.as_chunks_mut().0);
+        self.scratch.sorter = sorter;
         Ok(())
     }
 
@@ -211,7 +280,7 @@ impl<'a> Plan<'a> {
         lanes: L,
         Shares { jobs, items, first }: Shares<'_, &[Job], [f32; WORDS]>,
     ) {
-        let Source { pages, medium, time, .. } = self.source;
+        let pages = self.source.pages;
         let (mut stages, mut writer) = (Stages::default(), Writer::new(self.thinning));
         for (index, job) in jobs.iter().enumerate().filter(|(_, job)| job.count > 0) {
             lanes.prefetch(jobs.get(index + 2).map(|later| &pages[later.page as usize]));
@@ -224,7 +293,7 @@ impl<'a> Plan<'a> {
             writer.write(
                 lanes,
                 page,
-                &mut Reader::new(lanes, page, medium, time, &mut stages),
+                &mut self.source.reader(lanes, page, &mut stages),
                 marks,
                 out,
             );

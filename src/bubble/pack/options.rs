@@ -1,7 +1,7 @@
 //! What a packing is asked for, and what it tells.
 
 use crate::definition::setters;
-use crate::error::{Result, check_range};
+use crate::error::{Result, check_range, require};
 use crate::viewpoint::Viewpoint;
 
 /// Which bubbles to pack, and when. For [`Sim::pack`](crate::Sim::pack).
@@ -10,12 +10,13 @@ pub struct PackOptions {
     pub(crate) view: Option<Viewpoint>,
     pub(crate) budget: usize,
     pub(crate) between: f32,
+    pub(crate) far_to_near: bool,
 }
 
 impl PackOptions {
     /// Every live bubble.
     pub fn all() -> Self {
-        Self { view: None, budget: usize::MAX, between: 1.0 }
+        Self { view: None, budget: usize::MAX, between: 1.0, far_to_near: false }
     }
 
     /// The bubbles that `view` can see.
@@ -31,9 +32,15 @@ impl PackOptions {
         /// 1. Those that were not born yet are left out, as are those that have died by the end of
         /// the step. Default 1.
         between: f32,
+        /// Sorts the bubbles by their distance from the eye, for renderers that blend in order. It
+        /// needs a view. Bubbles whose distances are within about 1 in 30,000 keep the order that they
+        /// have unsorted, so nothing flickers. The simulation then keeps room for two more copies of
+        /// the instances. Default false.
+        far_to_near: bool,
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
+        require(self.view.is_some() || !self.far_to_near, "far_to_near", "needs a view")?;
         check_range("between", self.between, 0.0, 1.0)
     }
 }

@@ -13,7 +13,7 @@ pub(super) type Chosen = u16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Frustum {
-    eye: Vec3,
+    pub eye: Vec3,
     sides: [HalfSpace; 6],
 }
 
@@ -69,9 +69,8 @@ pub(super) fn select<L: Lanes>(
             *mark = columns.alive(block) as Chosen;
         }
         let frustum = test.frustum.filter(|_| test.cuts != 0);
-        match frustum {
-            Some(_) => reader.read(lanes, strip, test.may_be_unborn),
-            None => reader.read_lives(lanes, strip),
+        if test.may_be_unborn {
+            reader.read_lives(lanes, strip);
         }
         for (index, mark) in marks.iter_mut().enumerate().filter(|_| test.may_be_unborn) {
             for at in Group::all(lanes) {
@@ -80,6 +79,7 @@ pub(super) fn select<L: Lanes>(
             }
         }
         if let Some(Frustum { eye, sides }) = frustum {
+            reader.read_to_draw(lanes, strip);
             for (index, block) in strip.blocks() {
                 lanes.prefetch(columns.blocks.get(blocks.end + index));
                 for at in Group::all(lanes) {

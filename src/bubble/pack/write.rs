@@ -5,8 +5,7 @@ use bytemuck::Zeroable;
 use super::select::Chosen;
 use crate::bubble::look::{Appearance, thinning_rank};
 use crate::bubble::page::{Block, Columns, Page, STRIP, Strip, WHOLE_BLOCK};
-use crate::bubble::reader::Reader;
-use crate::bubble::style::row;
+use crate::bubble::reader::{Reader, Shader};
 use crate::lanes::{
     BLOCK, Bits, Column, Float, Group, Lanes, V3, nine_to_rows, set_lanes, to_rows,
 };
@@ -92,12 +91,14 @@ impl Writer {
             if chosen == [0; STRIP] {
                 continue;
             }
-            reader.read(lanes, strip, true);
+            reader.read_to_draw(lanes, strip);
             let coming = if is_sparse { &[] } else { &columns.blocks[next..] };
-            let shading = Shading { reader, strip, coming, thinning: self.thinning };
-            match reader.varies(!(1 << row::MOTION)) {
-                true => shading.run::<true, WORDS, L>(lanes, &mut self.shades),
-                false => shading.run::<false, WORDS, L>(lanes, &mut self.shades),
+            let shading =
+                Shading { shader: reader.shader(), strip, coming, thinning: self.thinning };
+            match (shading.shader.is_mixed(), shading.shader.has_curves()) {
+                (true, _) => shading.run::<true, false, WORDS, L>(lanes, &mut self.shades),
+                (_, true) => shading.run::<false, true, WORDS, L>(lanes, &mut self.shades),
+                _ => shading.run::<false, false, WORDS, L>(lanes, &mut self.shades),
             }
             out = weave(lanes, reader, strip, &self.shades, &chosen, out);
         }
@@ -133,7 +134,7 @@ impl Writer {
 
 #[derive(Clone, Copy)]
 struct Shading<'a> {
-    reader: &'a Reader<'a>,
+    shader: Shader<'a>,
     strip: Strip<'a>,
     /// The blocks after the strip. Asking for them here, where nothing waits on memory, is free.
     coming: &'a [Block],
@@ -142,21 +143,19 @@ struct Shading<'a> {
 
 impl Shading<'_> {
     #[inline(always)]
-    fn run<const MAY_VARY: bool, const WORDS: usize, L: Lanes>(
+    fn run<const MIXED: bool, const CURVED: bool, const WORDS: usize, L: Lanes>(
         &self,
         lanes: L,
         shades: &mut Shades,
     ) {
-        let (Self { reader, strip, coming, thinning }, common) = (*self, self.reader.common_rows());
+        let Self { shader, strip, coming, thinning } = *self;
         for (index, block) in strip.blocks() {
             lanes.prefetch(coming.get(index));
             for at in Group::all(lanes) {
-                let look = reader.look::<MAY_VARY, L>(at, strip.styles.get(index), &common);
-                let variant = at.load(&block.variant);
                 let Appearance { radius, color: [red, green, blue, mut alpha], glow } =
-                    look.brightened(255.0).at(reader.life(at, index), variant);
+                    shader.at::<MIXED, CURVED, L>(at, block, strip.styles.get(index), 255.0);
                 if thinning.keep < 1.0 {
-                    let under_the_cut = -thinning_rank(variant) + thinning.keep;
+                    let under_the_cut = -thinning_rank(at.load(&block.variant)) + thinning.keep;
                     let per_edge = thinning.edge().max(1e-9).recip();
                     alpha = alpha * (under_the_cut * per_edge).within(0.0, 1.0);
                 }

@@ -1,0 +1,112 @@
+//! Reading emitters and fields. Each key is a setter's name.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use toml::de::DeValue;
+
+use super::error::Reading;
+use super::table::{Table, read_fields};
+use super::value::{Value, must_be, one_of};
+use crate::definition::{Contact, Emitter, Field, FieldKind, Rise, Shape};
+
+impl Value for Shape {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        let shapes = [
+            ("point", Self::Point),
+            ("line", Self::Line),
+            ("box", Self::Box),
+            ("ring", Self::Ring),
+            ("disc", Self::Disc),
+            ("sphere", Self::Sphere),
+            ("ball", Self::Ball),
+        ];
+        one_of(value, &shapes)
+    }
+}
+
+impl Value for FieldKind {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        one_of(value, &[("jet", Self::Jet), ("vortex", Self::Vortex), ("sink", Self::Sink)])
+    }
+}
+
+impl Value for Rise {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        one_of(value, &[("given", Self::Given), ("physical", Self::Physical)])
+    }
+}
+
+impl Value for Contact {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        let contacts = [
+            ("slide", Self::Slide),
+            ("bounce", Self::Bounce),
+            ("pop", Self::Pop),
+            ("pass", Self::Pass),
+        ];
+        one_of(value, &contacts)
+    }
+}
+
+/// Half extents: one for each axis, or one for all.
+struct Size(Vec3);
+
+impl Value for Size {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        if value.is_array() { Vec3::read(value) } else { f32::read(value).map(Vec3::splat) }
+            .map(Self)
+    }
+}
+
+/// The keys of a curve.
+impl<T: Value> Value for Arc<Vec<(f32, T)>> {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        const KEYS: &str =
+            "a list of keys, each a share of life and a value, such as [[0, …], [1, …]]";
+        let key = |key: &toml::Spanned<DeValue<'_>>| match key
+            .get_ref()
+            .as_array()
+            .map(|pair| &pair[..])
+        {
+            Some([share, value]) => Ok((f32::read(share.get_ref())?, T::read(value.get_ref())?)),
+            _ => Err(must_be(KEYS, key.get_ref()).replace(", not ", ", but one key is ")),
+        };
+        let keys = value.as_array().ok_or_else(|| must_be(KEYS, value))?;
+        keys.iter().map(key).collect::<Result<_, String>>().map(Self::new)
+    }
+}
+
+pub(super) fn emitter(table: &mut Table<'_>, mut emitter: Emitter) -> Reading<Emitter> {
+    read_fields!(table => emitter:
+        rate, phase, offset, velocity, spread, inherit, lifetime, lifetime_spread, fade, acceleration,
+        damping, radius, end_radius, radius_spread, color, end_color, shape, speed, speed_spread,
+        direction, cone_degrees, outward, per_metre, start, duration, period, radius_curve,
+        color_curve, glow, rise, on_contact, bounce);
+    if let Some(Size(size)) = table.get("size")? {
+        emitter.size = size;
+    }
+    if !table.has("lifetime_spread") {
+        emitter.lifetime_spread = emitter.lifetime_spread.min(emitter.lifetime / 4.0);
+    }
+    if let Some(mut young) = table.table("children")? {
+        if young.has("children") {
+            return Err(young.fault("children", "cannot have children of their own"));
+        }
+        let count = young.get("count")?.unwrap_or(1);
+        let children = self::emitter(&mut young, Emitter::default())?;
+        young.check(Emitter::default().children(count, children.clone()).validate())?;
+        emitter = emitter.children(count, children);
+    }
+    table.finish()?;
+    table.check(emitter.validate()).map(|()| emitter)
+}
+
+pub(super) fn field(table: &mut Table<'_>) -> Reading<Field> {
+    let kind = table.get("kind")?;
+    let mut field = Field::new(kind.unwrap_or(FieldKind::Jet));
+    read_fields!(table => field: strength, range, offset);
+    table.finish()?;
+    table.required("kind", kind)?;
+    table.check(field.validate()).map(|()| field)
+}
