@@ -100,3 +100,20 @@ fn the_bytes_of_a_frame_are_those_of_its_bubbles_and_stand_beside_the_floor() {
     assert!((memory("share_of_floor") * seconds / at_the_floor - 1.0).abs() < 1e-9);
     assert!(report["packing"]["camera"].is_null());
 }
+
+#[test]
+fn fields_and_solids_show_with_the_bubbles_that_they_reach() {
+    // The far vent's 1,000 bubbles are out of reach, and the near one's 100 rise into a lid.
+    let scene = "
+        body = [{ name = 'near' }, { name = 'far', position = [900, 0, 0] },
+                { position = [0, 1.5, 0], solid = { box = [5, 1, 5] } }]
+        emitter = [{ on = 'near', rate = 50, lifetime = 2 }, { on = 'far', rate = 500, lifetime = 2 }]
+        field = [{ on = 'near', kind = 'vortex' }]";
+    let report = Folder::with("s.toml", scene).json("profile s.toml --steps 60");
+    assert_eq!([&report["fields"], &report["solids"]], [1, 1]);
+    assert!((50.0..=101.0).contains(&number(&report["bubbles_disturbed_per_step"])), "{report}");
+    assert!((1.0..=101.0).contains(&number(&report["bubble_contacts_per_step"])), "{report}");
+    for name in ["fields", "solids"] {
+        assert!(list(&report["phases"]).iter().any(|phase| phase["name"] == name), "{report}");
+    }
+}

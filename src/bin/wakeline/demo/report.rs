@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::flight::Flight;
 use super::frames::{self, Frames, Second};
-use crate::console::{self, grouped, harmless, ms, say};
+use crate::console::{self, counted, grouped, harmless, ms, say};
 use crate::machine::{Build, Machine};
 use crate::output::{self, REPORT_FORMAT};
 use crate::screen::{PARTS, Screen};
@@ -107,17 +107,18 @@ impl Report {
             self.fps,
             self.lost_seconds
         );
-        let [alive, in_view, drawn] = [self.alive, self.in_view, self.drawn].map(grouped);
+        let [in_view, drawn] = [self.in_view, self.drawn].map(grouped);
         say!(
-            "{alive} bubbles alive, {in_view} in view, {drawn} drawn; {} torpedoes, {} cameras",
-            grouped(self.torpedoes),
-            grouped(self.cameras)
+            "{} alive, {in_view} in view, {drawn} drawn; {}, {}",
+            counted(self.alive, "bubble"),
+            counted(self.torpedoes, "torpedo"),
+            counted(self.cameras, "camera")
         );
         say!(
-            "view {}, follow {}; {} torpedoes launched; checksum {}\n",
+            "view {}, follow {}; {} launched; checksum {}\n",
             self.view,
             self.follow,
-            self.launches,
+            counted(self.launches, "torpedo"),
             self.checksum
         );
         let parts = PARTS

@@ -25,6 +25,8 @@ pub struct Report {
     pub alive: usize,
     pub torpedoes: usize,
     pub cameras: usize,
+    pub fields: usize,
+    pub solids: usize,
     pub checksum: String,
     pub step_ms: Timing,
     /// Packing every bubble, whatever the camera.
@@ -39,6 +41,9 @@ pub struct Report {
     pub hit_candidates_per_step: f64,
     /// Read and rewritten, for turbulence, a field or a solid.
     pub bubbles_moved_per_step: f64,
+    /// Those of them that were near a field or a solid.
+    pub bubbles_disturbed_per_step: f64,
+    pub bubble_contacts_per_step: f64,
     pub pages: Pages,
     pub slowest_steps: Vec<SlowStep>,
     pub heaviest_emitters: Vec<Emitter>,
@@ -127,6 +132,8 @@ impl Report {
             alive: stats.bubbles.alive,
             torpedoes: stats.torpedoes,
             cameras: stats.cameras,
+            fields: stats.fields,
+            solids: stats.solids,
             checksum: output::checksum(sim),
             step_ms: recording.timing(|frame| frame.step.total_ms),
             pack_ms: packing_of_all(stage)?,
@@ -138,6 +145,8 @@ impl Report {
             allocations_per_step: recording.mean(|frame| frame.step.allocations),
             hit_candidates_per_step: recording.mean(|frame| frame.step.stats.hit_candidates),
             bubbles_moved_per_step: recording.mean(|frame| frame.step.stats.bubbles_moved),
+            bubbles_disturbed_per_step: recording.mean(|frame| frame.step.stats.bubbles_disturbed),
+            bubble_contacts_per_step: recording.mean(|frame| frame.step.stats.bubble_contacts),
             pages: Pages {
                 count: stats.bubble_pages,
                 styles: stats.bubble_styles,

@@ -82,6 +82,15 @@ fn print_counts(report: &Report) {
     say!("allocations           {in_step} a step, {in_packing} a packing");
     say!("packing every bubble  {} ms", ms(report.pack_ms.p50));
     say!("bubbles moved         {} a step", mean(report.bubbles_moved_per_step));
+    if report.fields + report.solids > 0 {
+        say!(
+            "fields and solids     {} and {}: {} bubbles near them a step, and {} in contact",
+            counted(report.fields, "field"),
+            counted(report.solids, "solid"),
+            mean(report.bubbles_disturbed_per_step),
+            mean(report.bubble_contacts_per_step)
+        );
+    }
     say!("collision candidates  {} a step", mean(report.hit_candidates_per_step));
     let Pages { count, styles, fill, bytes } = report.pages;
     let (count, styles, bytes) =
