@@ -26,8 +26,8 @@ impl<const N: usize> Segment<N> {
     fn at<F: Float>(&self, place: F) -> [F; N] {
         let share = ((place - self.start) * self.per_width).within(0.0, 1.0);
         let mut value = [share; N];
-        for channel in 0..N {
-            value[channel] = share * self.change[channel] + self.from[channel];
+        for (channel, level) in value.iter_mut().enumerate() {
+            *level = share * self.change[channel] + self.from[channel];
         }
         value
     }

@@ -11,8 +11,8 @@ const BUILT_IN: [(&str, &str); 7] = [
     ("swirl", include_str!("../../assets/swirl.toml")),
     ("salvo", include_str!("../../assets/salvo.toml")),
     ("escort", include_str!("../../assets/escort.toml")),
-    ("maelstrom", include_str!("../../assets/maelstrom.toml")),
     ("hunt", include_str!("../../assets/hunt.toml")),
+    ("maelstrom", include_str!("../../assets/maelstrom.toml")),
 ];
 
 impl Scene {

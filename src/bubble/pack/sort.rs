@@ -148,12 +148,10 @@ fn sort_bucket<'a, const WORDS: usize>(
     }
     // Most buckets are small enough to remember their keys. The rest work theirs out twice.
     let (mut next, mut known) = ([0_u32; 1 << LOW_BITS], [0_u16; 2 * CHUNK]);
-    let mut index = 0;
-    for instance in runs.clone().flatten() {
+    for (index, instance) in runs.clone().flatten().enumerate() {
         let key = low_key(instance);
         next[key] += 1;
         known[index % known.len()] = key as u16;
-        index += 1;
     }
     let (are_known, mut first) = (out.len() <= known.len(), 0);
     for count in &mut next {
