@@ -17,7 +17,7 @@ use super::style::row;
 use super::surface::pop;
 use super::surroundings::{Leg, Neighbours};
 use crate::definition::Water;
-use crate::lanes::{Aabb, Lanes};
+use crate::lanes::{Aabb, Lanes, apart};
 use crate::state::state;
 use crate::tasks::Inbox;
 
@@ -111,13 +111,14 @@ impl<'a> Mover<'a> {
             // Births can be dead by the end of their own step. Those that have children must get there.
             let horizon = next.filter(|_| page.has_children).map_or(step.time, |next| next.epoch);
             if page.next_death <= horizon {
-                self.litters.add_for_aged(lanes, page, medium, step, horizon, &mut self.stages);
+                let Self { litters, stages, .. } = self;
+                apart!(lanes, litters.add_for_aged(lanes, page, medium, step, horizon, stages));
                 self.tally.aged += reap(lanes, page, horizon);
             }
             let Some(Move { epoch, is_disturbed }) = next.filter(|_| page.alive > 0) else { break };
             was_disturbed = is_disturbed;
             self.tally.disturbed += if was_disturbed { page.alive as usize } else { 0 };
-            self.rebase(lanes, page, epoch);
+            apart!(lanes, self.rebase(lanes, page, epoch));
         }
         self.stages.flows.clear();
         self.stages.obstacles.clear();
@@ -195,7 +196,7 @@ impl<'a> Mover<'a> {
         if page.reach.max.y >= surface
             && page.reach_over(medium, step.time, step.time).max.y >= surface
         {
-            self.tally.popped += pop(lanes, page, medium, step, &mut self.stages);
+            self.tally.popped += apart!(lanes, pop(lanes, page, medium, step, &mut self.stages));
         }
     }
 }

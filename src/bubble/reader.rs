@@ -20,7 +20,7 @@ use super::style::{Clock, Details, Row, Style, row};
 use super::styles::Styles;
 use super::surroundings::Surroundings;
 use super::turbulence::Eddies;
-use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3};
+use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3, apart};
 
 /// What reading any page takes.
 #[derive(Clone, Copy)]
@@ -187,8 +187,8 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn read_lives<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         match self.varies(1 << row::LIFE) {
-            true => self.lives::<true, L>(lanes, strip),
-            false => self.lives::<false, L>(lanes, strip),
+            true => apart!(lanes, self.lives::<true, L>(lanes, strip)),
+            false => apart!(lanes, self.lives::<false, L>(lanes, strip)),
         }
     }
 
@@ -222,10 +222,10 @@ impl<'a> Reader<'a> {
             self.read_lives(lanes, strip);
         }
         if self.is_stirred {
-            self.sample_water(lanes, strip);
+            apart!(lanes, self.sample_water(lanes, strip));
         }
         if self.own_drift | self.own_push != 0 {
-            self.drifts_and_pushes(lanes, strip);
+            apart!(lanes, self.drifts_and_pushes(lanes, strip));
         }
     }
 
@@ -234,8 +234,14 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn read_to_draw<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         if self.stages.obstacles.is_empty() {
-            return self.read(lanes, strip);
+            self.read(lanes, strip);
+        } else {
+            apart!(lanes, self.read_among_solids(lanes, strip));
         }
+    }
+
+    #[inline(always)]
+    fn read_among_solids<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         // Backward the push plays no part, so with a coefficient of 1 it can carry the correction.
         (self.own_push, self.stages.drifts[0][2]) = (STRIP - 1, Column([1.0; BLOCK]));
         for (index, block) in strip.blocks() {

@@ -34,7 +34,7 @@ use law::{RecentSteps, StepRange};
 use shake::Jolts;
 
 use crate::definition::Camera;
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, set_lanes};
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, apart, dispatch, set_lanes};
 use crate::nearby::Stack;
 use crate::pose::{Pose, Stride};
 use crate::state::state;
@@ -175,9 +175,9 @@ impl Cameras {
                     rig.observe(link, link.target.and_then(&pose_of), time, &mut subjects, lane);
                 }
                 if !is_prepared {
-                    for at in Group::all(lanes) {
+                    apart!(lanes, for at in Group::all(lanes) {
                         law::prepare(at, block, h, recent);
-                    }
+                    });
                 }
                 let crew = Crew { cameras: &store.owners()[index * BLOCK..], links };
                 let alone = step_block(lanes, block, &subjects, limits, &crew, scenery, &mut stack);
@@ -214,15 +214,21 @@ fn step_block<L: Lanes>(
         directs |= at.load(&block.mode).has_flag(mode::DIRECTED).any();
     }
     if !directs {
-        for at in Group::all(lanes) {
-            alone |= kernel::step::<L, false>(at, block, subjects, limits);
-        }
+        apart!(
+            lanes,
+            for at in Group::all(lanes) {
+                alone |= kernel::step::<L, false>(at, block, subjects, limits);
+            }
+        );
         return alone;
     }
-    for at in Group::all(lanes) {
-        alone |= kernel::step::<L, true>(at, block, subjects, limits);
-    }
-    avoid(lanes, block, crew, scenery, limits.duration, stack);
+    apart!(
+        lanes,
+        for at in Group::all(lanes) {
+            alone |= kernel::step::<L, true>(at, block, subjects, limits);
+        }
+    );
+    apart!(lanes, avoid(lanes, block, crew, scenery, limits.duration, stack));
     for at in Group::all(lanes) {
         direction::show(at, block);
     }

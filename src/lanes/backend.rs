@@ -91,25 +91,31 @@ macro_rules! dispatch {
         match $backend {
             $crate::lanes::Backend::Scalar => {
                 let $lanes = $crate::lanes::Scalar;
-                $kernel
+                $crate::lanes::apart!($lanes, $kernel)
             }
             $crate::lanes::Backend::Wide => {
                 let $lanes = $crate::lanes::Portable;
-                $kernel
+                $crate::lanes::apart!($lanes, $kernel)
             }
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            $crate::lanes::Backend::Avx2($lanes) => fearless_simd::Simd::vectorize(
-                $lanes,
-                #[inline(always)]
-                || $kernel,
-            ),
+            $crate::lanes::Backend::Avx2($lanes) => $crate::lanes::apart!($lanes, $kernel),
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            $crate::lanes::Backend::Avx512($lanes) => fearless_simd::Simd::vectorize(
-                $lanes,
-                #[inline(always)]
-                || $kernel,
-            ),
+            $crate::lanes::Backend::Avx512($lanes) => $crate::lanes::apart!($lanes, $kernel),
         }
     };
 }
-pub(crate) use dispatch;
+
+/// Runs a large stage of a kernel as a function of its own, with the same instruction set.
+///
+/// An unoptimised build gives every temporary of inlined code its own place on the stack. One whole
+/// kernel would fill a thread's 2 MiB in a user's debug build. A stage is also compiled only once.
+macro_rules! apart {
+    ($lanes:ident, $stage:expr) => {
+        $crate::lanes::Lanes::apart(
+            $lanes,
+            #[inline(always)]
+            || $stage,
+        )
+    };
+}
+pub(crate) use {apart, dispatch};

@@ -20,7 +20,7 @@ mod x86;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 pub use backend::Simd;
-pub(crate) use backend::{Backend, dispatch};
+pub(crate) use backend::{Backend, apart, dispatch};
 pub(crate) use column::{BLOCK, Column, Column3, Group, set_lanes};
 pub(crate) use extent::{Aabb, Extent};
 pub(crate) use math::{
@@ -44,6 +44,12 @@ pub(crate) trait Lanes: Copy {
     /// For each of a row's four fields, a vector of that field from the row that each lane names.
     /// `indices` has exactly `WIDTH` integers, kept as their bits.
     fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [Self::Float; 4];
+
+    /// Runs a stage of a kernel in a stack frame of its own. Call it through [`apart!`].
+    #[inline]
+    fn apart<R>(self, stage: impl FnOnce() -> R) -> R {
+        stage()
+    }
 
     /// Asks for memory that will be needed soon, where the instruction set has a way to.
     #[inline(always)]

@@ -80,6 +80,10 @@ macro_rules! back_end {
             type Float = $float<$token>;
 
             #[inline(always)]
+            fn apart<R>(self, stage: impl FnOnce() -> R) -> R {
+                fearless_simd::Simd::vectorize(self, stage)
+            }
+            #[inline(always)]
             fn splat(self, value: f32) -> Self::Float {
                 $float::splat(self, value)
             }

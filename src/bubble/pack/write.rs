@@ -7,7 +7,7 @@ use crate::bubble::look::{Appearance, thinning_rank};
 use crate::bubble::page::{Block, Columns, Page, STRIP, Strip, WHOLE_BLOCK};
 use crate::bubble::reader::{Reader, Shader};
 use crate::lanes::{
-    BLOCK, Bits, Column, Float, Group, Lanes, V3, nine_to_rows, set_lanes, to_rows,
+    BLOCK, Bits, Column, Float, Group, Lanes, V3, apart, nine_to_rows, set_lanes, to_rows,
 };
 
 /// The part of the kept bubbles that fades toward the thinning cut, so that none blinks.
@@ -96,9 +96,13 @@ impl Writer {
             let shading =
                 Shading { shader: reader.shader(), strip, coming, thinning: self.thinning };
             match (shading.shader.is_mixed(), shading.shader.has_curves()) {
-                (true, _) => shading.run::<true, false, WORDS, L>(lanes, &mut self.shades),
-                (_, true) => shading.run::<false, true, WORDS, L>(lanes, &mut self.shades),
-                _ => shading.run::<false, false, WORDS, L>(lanes, &mut self.shades),
+                (true, _) => {
+                    apart!(lanes, shading.run::<true, false, WORDS, L>(lanes, &mut self.shades))
+                }
+                (_, true) => {
+                    apart!(lanes, shading.run::<false, true, WORDS, L>(lanes, &mut self.shades))
+                }
+                _ => apart!(lanes, shading.run::<false, false, WORDS, L>(lanes, &mut self.shades)),
             }
             out = weave(lanes, reader, strip, &self.shades, &chosen, out);
         }
