@@ -11,7 +11,9 @@ use macroquad::prelude as mq;
 use wakeline::glam::{Quat, Vec3};
 use wakeline::hecs::Entity;
 use wakeline::render::BubbleRenderer;
-use wakeline::{Camera, Emitter, EventKind, PackOptions, Pose, Sim, Target, Torpedo, Viewpoint};
+use wakeline::{
+    Camera, Emitter, EventKind, Guidance, PackOptions, Pose, Sim, Target, Torpedo, Viewpoint,
+};
 
 const TICK: f32 = 1.0 / 30.0;
 
@@ -42,7 +44,7 @@ impl Game {
             let place = [10.0 * index as f32 - 32.0, (index % 3) as f32 * 3.0, -45.0];
             let prey = Swimmer { speed: 3.0, turn: 0.4, color: mq::RED };
             let prey = sim.world_mut().spawn((Pose::at(place), Target::new(1.5), prey));
-            sim.add_emitter(prey, Emitter::new(600.0).radius(0.05))?;
+            sim.add_emitter(prey, Emitter::new(600.0).spread(0.8).radius(0.05))?;
         }
         Ok(Self { sim, player, camera, score: 0 })
     }
@@ -57,7 +59,8 @@ impl Game {
         }
         if let Some(bow) = sim.pose(*player).filter(|_| fires) {
             // With no target given, its seeker finds the nearest ahead.
-            sim.launch(Torpedo::new(bow).launcher(*player))?;
+            let torpedo = Torpedo::new(bow).velocity(8.0 * bow.forward()).launcher(*player);
+            sim.launch(torpedo.guidance(Guidance::Homing))?;
         }
         sim.step(TICK)?;
 
@@ -124,7 +127,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
         let (fraction, (width, height)) = (owed / TICK, macroquad::miniquad::window::screen_size());
         let view = game.sim.viewpoint_between(game.camera, width / height, fraction)?;
         game.draw_solids(&view, fraction);
-        let options = PackOptions::view(view).between(fraction).budget(100_000);
+        let options = PackOptions::view(view).between(fraction).far_to_near(true).budget(100_000);
         let packed = game.sim.pack(&options, &mut bubbles)?;
         context().begin_default_pass(macroquad::miniquad::PassAction::Nothing);
         renderer.draw(context(), &view, (width as u32, height as u32), &bubbles, packed.kept_share);

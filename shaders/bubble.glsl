@@ -77,10 +77,13 @@ vec2 cloud_at(vec2 place, float depth) {
     return mix(pair.xy, pair.zw, cell.z - slice);
 }
 
-// Daylight, dimming through the blue that water lets deep into a cloud.
-vec3 light_in(float shade) {
-    vec3 deep = mix(vec3(0.4, 0.7, 0.76), vec3(0.03, 0.22, 0.33), smoothstep(0.25, 0.95, shade));
-    return mix(vec3(1.0), deep, min(2.2 * shade, 1.0));
+// A colour in daylight that dims through the blue which water lets deep into a cloud. A strong colour
+// is only darkened a little, as that blue would turn a red to black.
+vec3 shaded(vec3 own, float shade) {
+    vec3 deep = mix(vec3(0.4, 0.7, 0.76), vec3(0.09, 0.33, 0.44), smoothstep(0.25, 0.95, shade));
+    float chroma = max(own.r, max(own.g, own.b)) - min(own.r, min(own.g, own.b));
+    deep = mix(deep, vec3(1.0 - 0.35 * shade), smoothstep(0.2, 0.9, chroma));
+    return own * mix(vec3(1.0), deep, min(2.2 * shade, 1.0));
 }
 
 void main() {
@@ -99,7 +102,7 @@ void main() {
     float alpha = color.a / 255.0 * mix(clear, min(4.0 * clear, 1.0), crowding);
     // A crowd is drawn clearer than it is, so that the eye sees into it and its edge stays soft.
     alpha *= 1.0 - 0.5 * crowding;
-    vec3 light = color.rgb / 255.0 * mix(light_in(among.x), vec3(1.0), glow);
+    vec3 light = mix(shaded(color.rgb / 255.0, among.x), color.rgb / 255.0, glow);
     light = mix(water(ray / range) * (1.0 - glow), light, vec3(veil * (0.5 + 0.5 * veil), veil, veil));
     // Light that only added would pile up to white, so a crowd of glowing bubbles covers a little.
     tint = vec4(light, 1.0 - glow * (1.0 - 0.75 * crowding));
@@ -114,11 +117,11 @@ void main() {
 
     // Where bubbles crowd, a narrower mist hides as much, and costs far less to draw.
     float spread = MIST_SPREAD * sqrt((cloud.z - 1.0) * mix(1.0, 0.03, crowding * (2.0 - crowding)));
-    float mist = max(min(spread * true_radius, 0.04 * screen.y), 2.5 * LEAST_RADIUS);
-    // A smooth edge adds a twelfth to a squared radius, and the mist's profile averages a third.
+    float mist = max(min(spread * true_radius, 0.033 * screen.y), 2.2 * LEAST_RADIUS);
+    // A smooth edge adds a twelfth to a squared radius, and the mist's profile averages 1 / 2.4.
     float opacity = mix(DOT_OPACITY, OPACITY, resolution(core)) * (1.0 + 1.0 / (12.0 * core * core));
-    float mist_depth = MIST_GAIN * 3.0 * opacity * (cloud.z - 1.0) * area / (mist * mist);
-    sizes = vec4(core, area / (core * core * streak), 1.0 / (mist * mist), mist_depth / sqrt(1.0 + 0.6 * mist_depth * mist_depth));
+    float mist_depth = MIST_GAIN * 2.4 * opacity * (cloud.z - 1.0) * area / (mist * mist);
+    sizes = vec4(core, area / (core * core * streak), 1.0 / (mist * mist), mist_depth / sqrt(1.0 + 0.9 * mist_depth * mist_depth));
 
     // Bubbles catch the light unequally, and each differently as it moves and grows.
     float sparkle = sin(40.0 * log(radius + 1e-6) + dot(position, vec3(7.1, 4.3, 5.9)));
@@ -186,7 +189,7 @@ void main() {
     vec2 chance = fract(cell.yx * cell * 0.618 + (cell * cell + cell.yx) * vec2(0.377, 0.269) + 0.4);
     vec2 in_speck = lattice - cell - 0.28 - 0.44 * chance;
     float speck = clamp(0.7 + 1.5 * fract(7.0 * chance.x) - 25.0 * dot(in_speck, in_speck), 0.0, 1.0);
-    float mist = min(sizes.w * falloff * falloff * (0.75 + 2.1 * speck), 1.0) * (1.0 - bubble);
+    float mist = min(sizes.w * falloff * (0.5 + 0.5 * falloff) * (0.75 + 2.1 * speck), 1.0) * (1.0 - bubble);
     vec4 color = tint * vec4(vec3(bubble * brightness + mist * (1.0 + grain.z * (0.35 * speck - 0.18))), bubble + mist);
 
 #ifdef FADES_BY_FRAGMENT

@@ -30,7 +30,7 @@ const LARGEST_POINT: f32 = 64.0;
 /// A fast bubble is drawn up to this many times as long as it is wide.
 const LONGEST_STREAK: f32 = 3.0;
 /// The radius of the mist for n bubbles is at most this times √n times the radius of one.
-const MIST_SPREAD: f32 = 2.1;
+const MIST_SPREAD: f32 = 1.85;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Primitive {
@@ -76,7 +76,7 @@ struct BubbleUniforms {
 /// let (mut renderer, mut bubbles) = (BubbleRenderer::new(context)?, Vec::new());
 ///
 /// // In each frame, with your pass open and your solid things drawn:
-/// let packed = sim.pack(&PackOptions::view(view), &mut bubbles)?;
+/// let packed = sim.pack(&PackOptions::view(view).far_to_near(true), &mut bubbles)?;
 /// renderer.draw(context, &view, (1280, 720), &bubbles, packed.kept_share);
 /// # Ok(()) }
 /// ```

@@ -94,17 +94,31 @@ impl CloudLight {
         self.slicing = frustum.slicing;
     }
 
-    /// Shares a bubble's cover among the eight cells round it.
+    /// A bubble that is larger than a cell goes in as several pieces, on a spiral over its disc.
     fn deposit(&mut self, frustum: &Frustum, bubble: &RichBubbleInstance, weight: f32) {
+        const MOST_PIECES: f32 = 12.0;
+        const GOLDEN_TURN: Vec2 = vec2(-0.737_369, 0.675_490);
         let seen = frustum.seen(bubble);
         let across = frustum.per_slope * (bubble.radius / seen.z);
-        // One that is larger than a cell can do no more than fill it.
-        let area = (std::f32::consts::PI * across.x * across.y).min(1.0);
+        let area = (std::f32::consts::PI * across.x * across.y).min(MOST_PIECES);
         let cover = weight * area * f32::from(bubble.color[3]) * (OPACITY / 255.0);
-        let place = frustum.place(seen);
-        if !(cover > 0.0 && place.is_finite()) {
+        let middle = frustum.place(seen);
+        if !(cover > 0.0 && middle.is_finite() && across.is_finite()) {
             return;
         }
+        if area < 2.0 {
+            return self.add_cover(middle, cover);
+        }
+        let (pieces, mut outward) = (area.floor(), Vec2::X);
+        for piece in 0..pieces as u32 {
+            let offset = outward * across * ((piece as f32 + 0.5) / pieces).sqrt();
+            self.add_cover(middle + offset.extend(0.0), cover / pieces);
+            outward = outward.rotate(GOLDEN_TURN);
+        }
+    }
+
+    /// Shares it among the eight cells round a place.
+    fn add_cover(&mut self, place: Vec3, cover: f32) {
         let (place, share) = within(place, CELLS.as_vec3() - 1.001);
         let cover = cover * share;
         let first = place.as_uvec3();

@@ -8,7 +8,7 @@ use super::models::Detail;
 use super::seabed::{self, Stone};
 use super::shader::{VISIBILITY, rise};
 use super::shot::Shot;
-use crate::{Hardpoint, Hydroplane, Pose, Sim, Target, Velocity};
+use crate::{Hardpoint, Hydroplane, Pose, Sim, Solid, Target, Velocity};
 
 /// A thing is drawn coarsely when its size is under this share of its distance.
 const COARSE_BELOW: f32 = 0.035;
@@ -83,6 +83,7 @@ impl Gathered {
         gatherer.add_submarines();
         gatherer.add_torpedoes();
         gatherer.add_targets();
+        gatherer.add_rocks();
         if shot.look.cameras {
             gatherer.add_cameras();
         }
@@ -167,6 +168,34 @@ impl<'a> Gatherer<'a> {
                 Some(course) => self.add(Shape::Drone, &course, Vec3::splat(radius), 2.0 * radius),
                 None => self.add(Shape::Mine, &pose, Vec3::splat(radius), 1.3 * radius),
             };
+        }
+    }
+
+    /// Solids that have no shape of their own as a submarine or a target.
+    fn add_rocks(&mut self) {
+        let sim = self.sim;
+        let mut solids = sim.world().query::<(Entity, &Pose, &Solid, Option<&Target>)>();
+        for (entity, pose, solid, target) in &mut solids {
+            let (shape, scale, cap) = match *solid {
+                Solid::Sphere { radius } => (Shape::Boulder, Vec3::splat(radius), None),
+                Solid::Box { half_extents } => (Shape::Block, half_extents, None),
+                Solid::Capsule { radius, length } => {
+                    (Shape::Column, vec3(radius, radius, (0.5 * length).max(1e-3)), Some(radius))
+                }
+            };
+            let reach = scale.length() + cap.unwrap_or(0.0);
+            let is_target = target.is_some_and(|target| target.radius > 0.0);
+            let pose = self.shown_pose(entity, pose, reach);
+            let Some(pose) = pose.filter(|_| !is_target && sim.submarine(entity).is_none()) else {
+                continue;
+            };
+            self.add(shape, &pose, scale, reach);
+            if let Some(radius) = cap {
+                for end in [-scale.z, scale.z] {
+                    let end = pose.transform_pose(&Pose::at([0.0, 0.0, end]));
+                    self.add(Shape::Boulder, &end, Vec3::splat(radius), reach);
+                }
+            }
         }
     }
 

@@ -122,17 +122,13 @@ impl SceneRenderer {
         if look.fog {
             view.far = view.far.min(VISIBILITY).max(2.0 * view.near);
         }
-        let options = PackOptions::view(view).between(shot.fraction);
+        let options = PackOptions::view(view).between(shot.fraction).far_to_near(true);
         let stats = if look.bubbles {
             sim.pack(&options.budget(look.budget.unwrap_or(usize::MAX)), &mut self.instances)?
         } else {
             self.instances.clear();
             PackStats::default()
         };
-        let depth = |bubble: &RichBubbleInstance| {
-            (glam::Vec3::from(bubble.position) - view.pose.position).dot(view.pose.forward())
-        };
-        self.instances.sort_by_cached_key(|bubble| !depth(bubble).max(0.0).to_bits());
         let (caustics, toward_next) = self.scenery.caustics.at(sim.time());
         let uniforms = uniforms(sim, shot, toward_next);
         self.bubbles.prepare(&view, &uniforms, &self.instances, stats.kept_share);

@@ -210,3 +210,22 @@ fn a_thinned_cloud_looks_like_the_whole_one_from_a_step_back() {
         assert!(thinned < 0.12 && only_so_many > 0.5, "{count}: {thinned} {only_so_many}");
     }
 }
+
+#[test]
+fn glow_adds_its_share_of_light_where_a_plain_bubble_covers() {
+    let behind = bubble("b", [0.0, 0.0, -20.0], "radius = 8\ncolor = '#00f'")
+        .replace("count = 1", "count = 30");
+    let alone = render!(behind.clone() + EYE, "--time 0.1 {BARE}").at(177, 100)[2];
+    for glow in [0.0, 0.5, 1.0] {
+        let near =
+            bubble("a", [0.0, 0.0, -5.0], &format!("radius = 1\ncolor = '#f00'\nglow = {glow}"));
+        // At its rim, where it stops the most light.
+        let [red, _, left] =
+            render!(behind.clone() + &near + EYE, "--time 0.1 {BARE}").at(177, 100);
+        let wanted = f64::from(alone) * (1.0 - f64::from(red) / 255.0 * (1.0 - glow));
+        assert!(
+            alone > 50 && red > 120 && (f64::from(left) - wanted).abs() < 8.0,
+            "{glow}: {red} {left} {wanted}"
+        );
+    }
+}

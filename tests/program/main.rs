@@ -12,6 +12,8 @@ mod display;
 mod drivers;
 mod files;
 mod flags;
+#[cfg(target_os = "linux")]
+mod game;
 mod gates;
 #[cfg(unix)]
 mod paired;

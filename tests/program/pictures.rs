@@ -157,3 +157,24 @@ fn a_picture_is_repeatable_without_stats_and_shows_every_layer() {
     }
     assert!(whole.light(10, 10) > render!(aqua(), "--time 6 --bubbles 20k").light(10, 10));
 }
+
+#[test]
+fn a_solid_is_drawn_as_a_rock_of_its_shape_and_size() {
+    // The half width and half height of each outline, in pixels.
+    for (solid, wanted) in [
+        ("sphere = 6", [31.4, 31.4]),
+        ("box = [8, 2, 0.5]", [40.0, 10.0]),
+        ("capsule = [2, 10]", [10.0, 35.5]),
+    ] {
+        let standing =
+            if solid.contains("capsule") { "forward = [0, 1, 0]\nup = [0, 0, 1]" } else { "" };
+        let scene =
+            format!("[[body]]\nposition = [0, 0, -20]\n{standing}\nsolid = {{ {solid} }}\n{EYE}");
+        let (xs, ys): (Vec<i32>, Vec<i32>) =
+            render!(scene, "--time 0 {BARE}").lit().into_iter().unzip();
+        for (all, wanted) in [xs, ys].iter().zip(wanted) {
+            let half = f64::from(all.iter().max().unwrap() - all.iter().min().unwrap() + 1) / 2.0;
+            assert!((half - wanted).abs() < 1.0 + 0.08 * wanted, "{solid}: {half}");
+        }
+    }
+}

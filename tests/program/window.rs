@@ -168,3 +168,53 @@ fn the_wall_shows_what_another_camera_sees() {
     display.xdotool("key Escape");
     display.report(demo);
 }
+
+#[test]
+fn a_locked_target_is_marked_and_a_torpedo_homes_on_it() {
+    let display = display!();
+    // The hit's burst is the only source of bubbles, and the target is 27° off the bow.
+    let scene = "[[submarine]]\nname = 's'\npilot = 'player'\nspeed = 0\nwake = { rate = 0 }\n\
+        torpedo = { thrust = 20, turn_rate = 3, steer_after = 0, burst = 3000, trail = { rate = 0 } }\n\
+        [[body]]\nposition = [20, 0, -40]\nradius = 2\n\
+        [[camera]]\ntarget = 's'\nview = 'first_person'\nfov_degrees = 90";
+    display.folder.write("mine.toml", scene);
+    let mut demo = display.start("mine.toml --hide dome,fog,stats");
+    let is_marked = |shown: &Picture| {
+        shown.places().any(|(x, y)| {
+            (199..221).contains(&x) && (89..94).contains(&y) && shown.at(x, y)[0] > 200
+        })
+    };
+    assert!(!is_marked(&display.wait_for_a_frame(&mut demo)));
+    display.xdotool("key z");
+    display.wait_until(&mut demo, is_marked);
+    display.xdotool("key space");
+    display.wait_until(&mut demo, |shown| {
+        shown
+            .places()
+            .filter(|&(x, y)| x > 195 && shown.at(x, y)[2] > 120 && shown.at(x, y)[0] > 60)
+            .count()
+            > 30
+    });
+    display.xdotool("key Escape");
+    assert_eq!(display.report(demo)["launches"], 1);
+}
+
+#[test]
+fn changing_camera_blends() {
+    let display = display!();
+    display.folder.write("mine.toml", ball("#fff", 0.0) + EYE + "position = [8, 0, 0]");
+    let mut demo = display.start(&format!("mine.toml {BARE},cameras"));
+    let left_edge = |shown: &Picture| (0..WIDTH).find(|&x| shown.light(x, 100) > 0);
+    display.wait_until(&mut demo, |shown| left_edge(shown) == Some(110));
+    // Paused in the same frame, and stepped to half way: the eye has gone 4 m of the 8.
+    display.xdotool("key p");
+    display.wait_for_a_frame(&mut demo);
+    signal(&demo, "STOP");
+    display.xdotool(&format!("key p Tab{}", " period".repeat(36)));
+    signal(&demo, "CONT");
+    display.wait_until(&mut demo, |shown| left_edge(shown).is_some_and(|x| (60..=71).contains(&x)));
+    display.xdotool("key p");
+    display.wait_until(&mut demo, |shown| left_edge(shown) == Some(30));
+    display.xdotool("key Escape");
+    display.report(demo);
+}

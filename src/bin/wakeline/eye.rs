@@ -79,8 +79,10 @@ pub fn name(stage: &Stage, camera: Entity) -> String {
 pub fn framing(sim: &Sim, camera: Entity, format: Format) -> Outcome<Framing> {
     let Format { size, fraction, .. } = format;
     let view = sim.viewpoint_between(camera, size.0 as f32 / size.1 as f32, fraction)?;
-    let target = sim.camera(camera).and_then(Camera::get_target);
-    let kind = sim.camera(camera).map(Camera::get_view).unwrap_or_default();
+    // A camera that has blended to another is looking at that one's subject.
+    let settings = sim.camera(sim.blend_target(camera).unwrap_or(camera));
+    let target = settings.and_then(Camera::get_target);
+    let kind = settings.map(Camera::get_view).unwrap_or_default();
     let mut shot = Shot::new(view, size);
     if onlooker::is_with_a_torpedo(sim, camera) {
         shot.view.pose = levelled(view.pose);

@@ -89,7 +89,7 @@ fn circling(sim: &mut Sim) -> Outcome<Camera> {
     }
     let middle = middle_of(&points) + Vec3::Y * lift;
     let squares = points.iter().map(|point| point.distance_squared(middle)).sum::<f32>();
-    let range = (4.6 * (squares / points.len().max(1) as f32).sqrt()).clamp(least_range, 45.0);
+    let range = (4.9 * (squares / points.len().max(1) as f32).sqrt()).clamp(least_range, 45.0);
 
     let is_moving = |mount: &Entity| sim.velocity(*mount).is_some_and(|its| its != Vec3::ZERO);
     let mount = sim.emitters().next().map(|emitter| emitter.parent);

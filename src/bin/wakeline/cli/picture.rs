@@ -46,7 +46,7 @@ pub struct DemoArgs {
     /// Fly by itself in fixed steps: the same flight each time
     #[arg(long)]
     pub autopilot: bool,
-    /// Thin the bubbles in view to this many [default: 30k on a software driver, else off]
+    /// Thin the bubbles in view to this many [default: 20k on a software driver, else off]
     #[arg(long, value_name = "N|off")]
     pub draw_budget: Option<DrawBudget>,
     /// Write a report on exit; - for standard output

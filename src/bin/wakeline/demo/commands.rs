@@ -17,6 +17,7 @@ fn after<T: Copy + PartialEq>(items: impl IntoIterator<Item = T>, current: T) ->
     items.get(next).or(items.first()).copied().unwrap_or(current)
 }
 
+const BLEND_SECONDS: f32 = 1.2;
 const SPECULARS: [(Specular, &str); 3] = [
     (Specular::Mixed, "mixed"),
     (Specular::SphereMapped, "sphere-mapped"),
@@ -47,7 +48,7 @@ impl Flight {
         let no_player = || Failure::running("this scene has no submarine with pilot = \"player\"");
         match command {
             Command::Fire => self.fire(self.player().ok_or_else(no_player)?)?,
-            Command::Lock => self.lock_next_target(self.player().ok_or_else(no_player)?)?,
+            Command::Lock => self.toggle_lock(self.player().ok_or_else(no_player)?)?,
             Command::Autopilot => {
                 let (player, sim) = (self.player().ok_or_else(no_player)?, self.stage.sim_mut());
                 let engages = sim.submarine(player).is_some_and(|state| !state.autopilot);
@@ -74,10 +75,7 @@ impl Flight {
                 let camera = self.eye()?;
                 self.stage.sim_mut().reset_camera(camera)?;
             }
-            Command::NextCamera => {
-                let camera = self.eye()?;
-                (self.camera, self.ride) = (Some(after(self.stage.sim().cameras(), camera)), None);
-            }
+            Command::NextCamera => self.blend_to_next_camera()?,
             Command::Insets => self.toggle_insets()?,
             Command::RideTorpedo if self.ride.is_some() => self.ride = None,
             Command::RideTorpedo => self.ride_nearest_torpedo()?,
@@ -114,6 +112,19 @@ impl Flight {
             // These are the window's.
             Command::Screenshot | Command::Quit => {}
         }
+        Ok(())
+    }
+
+    /// The next camera takes over this one's picture, and blends back to its own.
+    fn blend_to_next_camera(&mut self) -> Outcome {
+        let (camera, sim) = (self.eye()?, self.stage.sim_mut());
+        let next = after(sim.cameras(), camera);
+        // A blend goes by simulated time, so a paused scene gets a cut.
+        if next != camera && !self.is_paused {
+            sim.blend_camera(next, camera, 0.0)?;
+            sim.blend_camera(next, next, BLEND_SECONDS)?;
+        }
+        (self.camera, self.ride) = (Some(next), None);
         Ok(())
     }
 

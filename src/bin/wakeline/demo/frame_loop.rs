@@ -17,8 +17,8 @@ use crate::setup::FRAME;
 use crate::timing::{in_ms, timed};
 use crate::{interrupt, output};
 
-/// About what llvmpipe draws in a 60 Hz frame.
-const SOFTWARE_BUDGET: usize = 30_000;
+/// On llvmpipe, this many with their mist cost about a third of what the rest of a frame does.
+const SOFTWARE_BUDGET: usize = 20_000;
 const NOTICE_SECONDS: u64 = 3;
 
 pub struct FrameLoop {

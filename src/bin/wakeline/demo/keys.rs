@@ -63,7 +63,7 @@ const ROWS: &[Row] = &[
     steers(&[Q, E], "Q E", "roll"),
     steers(&[R, F], "R F", "faster, slower"),
     row(&[Space], "Space", "fire", Command::Fire),
-    row(&[Z], "Z", "lock a target", Command::Lock),
+    row(&[Z], "Z", "lock, let go", Command::Lock),
     row(&[M], "M", "steer by mouse", Command::MouseSteering),
     row(&[O], "O", "autopilot", Command::Autopilot),
     row(&[V], "V", "next view", Command::NextView),
