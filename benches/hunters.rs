@@ -6,13 +6,12 @@ use crate::steady::stepper;
 
 pub const LOCKED: &str = "target = 'prey'";
 
-/// `tenths` of 100k torpedoes among 10,000 moving targets, at one density. They are never armed, so
-/// that all loads keep their counts, and they test for hits all the same.
+/// `tenths` of 100k torpedoes among 10,000 moving targets, at one density. Each that ends is replaced.
 pub fn hunters(tenths: usize, keys: &str) -> impl FnMut() + Send + use<> {
     let half = 1000.0 * (tenths as f32 / 10.0).cbrt();
     let scene = format!(
         "body = [{{ name = 'prey', count = {}, radius = 1.5, team = 1, velocity = [0, 0, -5], heading_spread = 3.14, scatter = [{half}, {half}, {half}] }}]
-         torpedo = [{{ replace = true, arm_after = 99, heading_spread = 3.14, scatter = [{half}, {half}, {half}], {keys} }}]",
+         torpedo = [{{ replace = true, heading_spread = 3.14, scatter = [{half}, {half}, {half}], {keys} }}]",
         1000 * tenths
     );
     stepper(&scene, Load::default().torpedoes(10_000 * tenths).bubbles(0))

@@ -222,6 +222,7 @@ fn step_block<L: Lanes>(
         );
         return alone;
     }
+    lanes.prefetch(Some(&block.direction));
     apart!(
         lanes,
         for at in Group::all(lanes) {

@@ -30,7 +30,7 @@ const WHIRL: f32 = 1.7;
 /// The most that jolts together move a camera, in metres for a gain of 1.
 const GREATEST_SHAKE: f32 = 3.0;
 /// With more, each camera looks up those in its range.
-const MOST_JOLTS_TRIED_BY_ALL: usize = 48;
+const MOST_JOLTS_TRIED_BY_ALL: usize = 256;
 
 #[derive(Clone, Copy)]
 struct Jolt {

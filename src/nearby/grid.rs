@@ -4,7 +4,7 @@
 //! probe looks in one cell. There is a level of cells for each size of sphere, so one huge sphere does
 //! not coarsen the grid for the rest.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::Sphere;
 use crate::lanes::{Bits, Float, ROUNDER, V3, set_lanes};
@@ -33,6 +33,8 @@ pub(super) struct Grid {
     cells: Cells,
     /// The cube that each sphere was entered as: its centre, and half its side.
     cubes: Vec<(Vec3, f32)>,
+    /// A ball round all of each sphere's sweep, as a centre and a radius, packed for the cache.
+    balls: Vec<Vec4>,
     /// Bit `n` is set if level `n` has a sphere.
     levels: u32,
     /// Turns a hash into a bit of the filter.
@@ -63,6 +65,10 @@ impl Grid {
     /// The cells are kept while every sphere still fits its cube.
     pub fn update(&mut self, spheres: &[Sphere], travel: f32, cells: Cells) {
         (self.reach, self.cells) = (travel, cells);
+        self.balls.clear();
+        self.balls.extend(spheres.iter().map(|sphere| {
+            sphere.centre.extend(sphere.reach(0.0) + sphere.motion.abs().element_sum())
+        }));
         let fits = |(sphere, &(centre, half)): (&Sphere, &(Vec3, f32))| {
             let reach = sphere.reach(travel);
             (sphere.centre - centre).abs().max_element() + reach <= half && half <= 4.0 * reach
@@ -104,7 +110,10 @@ impl Grid {
 
     fn enter(&mut self, index: usize, sphere: &Sphere, travel: f32) {
         // Room for probes to grow, and for the sphere to move on for some steps.
-        let (centre, reach) = (sphere.centre, sphere.reach(1.25 * travel));
+        let (centre, reach) = (
+            sphere.centre,
+            sphere.reach(if self.cells == Cells::Fine { 1.05 } else { 1.25 } * travel),
+        );
         let reach = reach + (16.0 * sphere.motion.abs().max_element()).min(reach);
         self.cubes.push((centre, reach));
         let least_width = if self.cells == Cells::Fine { 0.45 } else { 2.5 } * reach;
@@ -143,6 +152,18 @@ impl Grid {
     #[inline(always)]
     pub fn may_hold(&self, key: u32) -> bool {
         self.filter[key as usize / 64] >> (key % 64) & 1 == 1
+    }
+
+    /// Whether a probe with this anchor and reach can touch any of some members.
+    #[inline(always)]
+    pub fn is_any_within(&self, members: &[u32], anchor: Vec3, reach: f32) -> bool {
+        let mut is_any = false;
+        for &member in members {
+            let ball = self.balls[member as usize];
+            let most = ball.w + 1.001 * reach;
+            is_any |= ball.truncate().distance_squared(anchor) <= most * most;
+        }
+        is_any
     }
 
     #[inline(always)]

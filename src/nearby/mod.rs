@@ -18,7 +18,7 @@ use grid::Grid;
 pub(crate) use tree::Stack;
 use tree::{Node, Query, Tree};
 
-use crate::lanes::{BLOCK, Column, Column3, Float, Group, Lanes, Mask, V3};
+use crate::lanes::{BLOCK, Column, Column3, Float, Group, Lanes, Mask, V3, set_lanes};
 
 /// The share of a path that touches nothing, and the distance to what cannot be seen.
 const NEVER: f32 = f32::INFINITY;
@@ -155,8 +155,15 @@ impl Nearby {
             for at in Group::all(lanes) {
                 at.store(&mut keys, L::Float::from_bits(self.grid.key(at.load3(anchors), level)));
             }
+            let mut hopeful = 0;
             for lane in 0..BLOCK {
-                near |= u32::from(self.grid.may_hold(keys.0[lane].to_bits())) << lane;
+                hopeful |= u32::from(self.grid.may_hold(keys.0[lane].to_bits())) << lane;
+            }
+            for lane in set_lanes(hopeful & !near) {
+                let members = self.grid.members(keys.0[lane].to_bits());
+                let is_near = members.len() > MOST_IN_A_CELL
+                    || self.grid.is_any_within(members, anchors.get(lane), reaches.0[lane]);
+                near |= u32::from(is_near) << lane;
             }
         }
         near

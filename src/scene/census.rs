@@ -11,8 +11,8 @@ use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES}
 
 /// Measured, and rounded up.
 const BYTES_PER_BUBBLE: f64 = 42.0;
-const BYTES_PER_TORPEDO: f64 = 360.0;
-const BYTES_PER_CAMERA: f64 = 600.0;
+const BYTES_PER_TORPEDO: f64 = 530.0;
+const BYTES_PER_CAMERA: f64 = 860.0;
 const BYTES_PER_RELEASE: f64 = 400.0;
 const BYTES_PER_POSE: f64 = 48.0;
 const BYTES_PER_OTHER: f64 = 320.0;

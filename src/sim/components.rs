@@ -97,7 +97,9 @@ pub(super) trait AnyColumn: Any + Send + Sync {
     fn remove_from(&self, world: &mut World, entity: Entity);
     fn walk_row(&self, row: usize, visitor: &mut dyn Visitor);
     /// `None` if this type cannot be saved; likewise for the next.
+    #[cfg_attr(not(feature = "save"), allow(dead_code))]
     fn save(&self, visitor: &mut dyn Visitor) -> Option<crate::Result<()>>;
+    #[cfg_attr(not(feature = "save"), allow(dead_code))]
     fn load(&mut self, count: usize, reader: &mut Reader<'_>) -> Option<Loaded>;
 }
 

@@ -179,6 +179,7 @@ impl Sim {
         let index = (first..count).chain(0..first).find(|&index| {
             let hardpoint = equipment.racks[index].hardpoint;
             self.world.get::<&Hardpoint>(hardpoint).is_ok_and(|state| state.is_loaded)
+                && equipment.racks[index].was_ready_by(due)
                 && self.parent(hardpoint) == Some(submarine)
         })?;
         let hardpoint = equipment.racks[index].hardpoint;

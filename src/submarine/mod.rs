@@ -17,6 +17,7 @@ use motion::sail;
 use crate::definition::{Controls, Submarine, Torpedo};
 use crate::error::check_range;
 use crate::lanes::{BLOCK, dispatch};
+use crate::limits::{MAX_STEP, MAX_TORPEDOES};
 use crate::nearby::Stack;
 use crate::obstacles::Obstacles;
 use crate::pose::Pose;
@@ -48,15 +49,21 @@ state!(Timers { next_shot, next_reload } unhashed { wake_speed });
 
 pub(crate) struct Rack {
     pub hardpoint: Entity,
-    /// When it is loaded again, if it is empty.
-    ready_at: Option<f64>,
+    /// When it was last loaded, or will be again.
+    ready_at: f64,
+    is_empty: bool,
 }
 
-state!(Rack { hardpoint, ready_at });
+state!(Rack { hardpoint, ready_at, is_empty });
 
 impl Rack {
     pub fn new(hardpoint: Entity) -> Self {
-        Self { hardpoint, ready_at: None }
+        Self { hardpoint, ready_at: 0.0, is_empty: false }
+    }
+
+    /// A shot that came due in a long step must not take a torpedo that was loaded only after that.
+    pub fn was_ready_by(&self, time: f64) -> bool {
+        self.ready_at <= time + PUNCTUALITY
     }
 }
 
@@ -207,11 +214,13 @@ impl Submarines {
         for slot in 0..self.store.len() {
             while self.store.hot[slot].next_shot <= time {
                 let Equipment { fire_interval, serial, .. } = self.store.cold[slot];
-                let due = self.store.hot[slot].next_shot;
+                let has_room = shots.len() < MAX_TORPEDOES;
+                let earliest = if has_room { time - 2.0 * MAX_STEP } else { time };
+                let due = self.store.hot[slot].next_shot.max(earliest);
                 let interval = f64::from(fire_interval).max(SHORTEST_FIRE_INTERVAL);
                 let fires = fire_interval > 0.0;
                 self.store.hot[slot].next_shot = if fires { due + interval } else { f64::MAX };
-                if fires && self.has_autopilot(slot) {
+                if fires && has_room && self.has_autopilot(slot) {
                     shots.push(DueShot { submarine: self.store.owners()[slot], due, serial });
                 }
             }
@@ -225,8 +234,9 @@ impl Submarines {
         let (timers, equipment) = (&mut self.store.hot[slot], &mut self.store.cold[slot]);
         equipment.next_rack = (rack + 1) % equipment.racks.len();
         let ready_at = due + f64::from(equipment.reload);
+        (equipment.racks[rack].ready_at, equipment.racks[rack].is_empty) =
+            (ready_at, ready_at > time);
         if ready_at > time {
-            equipment.racks[rack].ready_at = Some(ready_at);
             timers.next_reload = timers.next_reload.min(ready_at);
         }
         ready_at > time
@@ -237,11 +247,13 @@ impl Submarines {
         let (all, time) = (self.store.hot.iter_mut().zip(&mut self.store.cold), time + PUNCTUALITY);
         for (timers, equipment) in all.filter(|(timers, _)| timers.next_reload <= time) {
             for rack in &mut equipment.racks {
-                if rack.ready_at.take_if(|ready_at| *ready_at <= time).is_some() {
+                if rack.is_empty && rack.ready_at <= time {
+                    rack.is_empty = false;
                     load(rack.hardpoint);
                 }
             }
-            let waiting = equipment.racks.iter().filter_map(|rack| rack.ready_at);
+            let waiting =
+                equipment.racks.iter().filter(|rack| rack.is_empty).map(|rack| rack.ready_at);
             timers.next_reload = waiting.fold(f64::MAX, f64::min);
         }
     }

@@ -5,7 +5,7 @@ use hecs::Entity;
 use super::flight::AGE_TOLERANCE;
 use super::{Guide, NOT_SEARCHING, Surroundings, Torpedoes};
 use crate::definition::Torpedo;
-use crate::lanes::{dispatch, sin_cos};
+use crate::lanes::{Lanes, dispatch, sin_cos};
 use crate::nearby::{Cone, Stack};
 use crate::pose::Pose;
 use crate::random::stagger;
@@ -13,6 +13,8 @@ use crate::state::state;
 use crate::tasks::Tasks;
 
 const GUIDES_PER_TASK: usize = 1024;
+/// How many slots ahead a seeker that is due is asked for.
+const LEAD: usize = 48;
 const LOOKS_PER_SECOND: f64 = 10.0;
 
 #[derive(Clone, Copy)]
@@ -103,7 +105,15 @@ impl Torpedoes {
         let (store, locks) = (&self.store, &self.locks);
         tasks.for_each(&mut guides[..], GUIDES_PER_TASK, |first, guides| {
             let mut stack = Stack::default();
-            dispatch!(tasks.backend, lanes => for (slot, guide) in (first..).zip(guides) {
+            dispatch!(tasks.backend, lanes => for (index, slot) in (first..first + guides.len()).enumerate() {
+                // Few are due, so what they read would each time come from memory.
+                if guides.get(index + LEAD).is_some_and(|later| later.next_look <= time) {
+                    let (later, _) = store.lane(slot + LEAD);
+                    lanes.prefetch(Some(&store.cold[slot + LEAD]));
+                    lanes.prefetch(Some(&later.pose.position));
+                    lanes.prefetch(Some(&later.pose.forward));
+                }
+                let guide = &mut guides[index];
                 if guide.next_look > time {
                     continue;
                 }

@@ -166,3 +166,15 @@ fn definitions_read_back_what_was_set() {
     );
     assert_eq!(submarine.get_wake(), Some(&Submarine::default_wake()));
 }
+
+#[test]
+fn a_long_step_fires_no_faster_than_the_racks_reload() {
+    let launches = [0.1, 60.0].map(|hz| {
+        let mut sim = Sim::new();
+        let submarine = Submarine::default().autopilot(true).fire_interval(0.125).reload(1.0);
+        sim.add_submarine(submarine.wake(None)).unwrap();
+        let events = [run(&mut sim, 20.0, hz), run(&mut sim, 0.001, 1000.0)];
+        count(&events.concat(), "launch")
+    });
+    assert_eq!(launches, [40, 40]);
+}

@@ -1,5 +1,7 @@
 //! `run --save` and `--resume`.
 
+use serde_json::Value;
+
 use crate::support::*;
 
 #[test]
@@ -42,4 +44,44 @@ fn a_wrong_file_or_flag_is_refused_by_name() {
     }
     folder.run("run --resume good.run --time 0.5").fails(2, &["saved at 1 s", "--time"]);
     assert_eq!(std::fs::read(folder.path("good.run")).unwrap(), good);
+}
+
+/// All that `old` holds is in `new`, to within rounding.
+#[track_caller]
+fn assert_holds(old: &Value, new: &Value, tolerance: f64, path: &str) {
+    match old {
+        Value::Object(fields) => {
+            for (key, old) in fields.iter().filter(|(key, _)| !key.starts_with("checksum")) {
+                assert_holds(old, &new[key], tolerance, &format!("{path}/{key}"));
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(items.len(), list(new).len(), "{path}");
+            items
+                .iter()
+                .zip(list(new))
+                .for_each(|(old, new)| assert_holds(old, new, tolerance, path));
+        }
+        Value::Number(_) => {
+            assert!((number(old) - number(new)).abs() <= tolerance, "{path}: {new}")
+        }
+        _ => assert_eq!(old, new, "{path}"),
+    }
+}
+
+/// Never change the files in `tests/fixtures`.
+#[test]
+fn a_run_saved_in_format_1_opens_whole_and_goes_on() {
+    let folder = Folder::new();
+    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/saved-1");
+    let fixture = |name: &str| std::fs::read(fixtures.join(name)).unwrap();
+    folder.write("paused.run", fixture("paused.run"));
+    for (stored, flags, tolerance) in
+        [("paused.json", "--time 2 --list-bubbles", 1e-5), ("ended.json", "--time 4", 1e-3)]
+    {
+        let mut stored: Value = serde_json::from_slice(&fixture(stored)).unwrap();
+        stored["events"].as_array_mut().unwrap().retain(|event| number(&event["time"]) >= 2.0);
+        let resumed = folder.json(&format!("run --resume paused.run --hz 20 {flags}"));
+        assert_holds(&stored, &resumed, tolerance, flags);
+    }
 }

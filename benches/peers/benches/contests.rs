@@ -3,6 +3,7 @@
 use wakeline::Load;
 use wakeline_peers::{bubbles, cameras, torpedoes};
 
+use crate::hunters::{LOCKED, hunters};
 use crate::steady::{FRAME, steady, stepper};
 use crate::turns::{Contest, entrant};
 
@@ -31,6 +32,10 @@ pub fn all() -> Vec<Contest> {
         entrant("peer glam, own rates", || torpedoes::with_own_rates(100_000)),
         entrant("peer glam, shared rates", || torpedoes::with_shared_rates(100_000)),
     ];
+    let homing = vec![
+        entrant("wakeline, with hits", || hunters(10, LOCKED)),
+        entrant("peer glam, shared rates", || torpedoes::homing(100_000)),
+    ];
     let scaling = vec![
         entrant("10k with 200k bubbles", move || salvo(10_000, 200_000)),
         entrant("100k with 2M bubbles", move || salvo(100_000, 2_000_000)),
@@ -46,6 +51,7 @@ pub fn all() -> Vec<Contest> {
         fountain("1M", 1_000_000),
         fountain("10M", 10_000_000),
         contest("100k torpedoes", THREADS, flight),
+        contest("100k homing", THREADS, homing),
         contest("salvo with trails", THREADS, scaling),
         contest("10k cameras", 1, following),
     ]

@@ -1,6 +1,8 @@
 //! Each contest under criterion, one entrant after another.
 
 mod contests;
+#[path = "../../hunters.rs"]
+mod hunters;
 #[path = "../../steady.rs"]
 mod steady;
 #[path = "../../timing.rs"]

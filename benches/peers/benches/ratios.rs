@@ -1,6 +1,8 @@
 //! Each contest in short alternating turns. An argument picks contests by name.
 
 mod contests;
+#[path = "../../hunters.rs"]
+mod hunters;
 #[path = "../../steady.rs"]
 mod steady;
 #[path = "../../turns.rs"]
