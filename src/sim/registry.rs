@@ -297,9 +297,17 @@ impl Sim {
         self.despawn_listed();
     }
 
+    /// The user can take a parent's pose away before its first step, and then it gets no trace.
+    fn has_parent_that_cannot_be_traced(&self) -> bool {
+        let is_bare = |at: &Archetype| !at.is_empty() && !at.has::<Pose>() && is_new(at);
+        self.world.archetypes().any(is_bare)
+            && self.parent_links().any(|(_, parent)| !self.world.satisfies::<&Pose>(parent))
+    }
+
     /// Gives a trace to each entity of the user's that has come by a pose since the last step.
     pub(super) fn enrol_newcomers(&mut self) {
-        self.registry.has_uncounted_parent = false;
+        self.registry.has_uncounted_parent =
+            self.registry.has_uncounted_parent && self.has_parent_that_cannot_be_traced();
         if !archetypes_with::<Pose>(&self.world).any(is_new) {
             return;
         }

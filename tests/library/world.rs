@@ -322,3 +322,18 @@ fn what_rode_on_an_entity_that_the_user_despawned_goes_though_its_id_is_used_aga
         }
     }
 }
+
+#[test]
+fn riders_end_with_a_parent_that_lost_its_pose_before_its_first_step() {
+    let mut sim = Sim::new();
+    let parent = sim.world_mut().spawn((Pose::default(),));
+    let (emitter, rider) =
+        (sim.add_emitter(parent, inert(9.0)).unwrap(), body(&mut sim, Vec3::X, Vec3::ZERO));
+    sim.attach(rider, parent, Pose::default()).unwrap();
+    sim.world_mut().remove_one::<Pose>(parent).unwrap();
+    run(&mut sim, 0.1, 60.0);
+    assert!(sim.world().contains(emitter) && sim.world().contains(rider));
+    sim.world_mut().despawn(parent).unwrap();
+    sim.step(FRAME).unwrap();
+    assert!(!sim.world().contains(emitter) && !sim.world().contains(rider));
+}
