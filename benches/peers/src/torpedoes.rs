@@ -49,7 +49,7 @@ impl Torpedo {
         self.sight_line * AIM_AHEAD - off_line
     }
 
-    fn to_intercept(&self, target: &Target) -> Vec3 {
+    fn way_to_intercept(&self, target: &Target) -> Vec3 {
         let toward = (target.position - self.position).normalize_or(self.forward);
         let across = target.velocity.reject_from_normalized(toward);
         let speed_squared = self.velocity.length_squared();
@@ -135,7 +135,9 @@ pub fn homing(count: usize) -> impl FnMut() + Send {
     move || {
         std::hint::black_box(&mut torpedoes).par_chunks_mut(BATCH).for_each(|batch| {
             for (torpedo, target) in batch {
-                torpedo.fly(spin, turn, |torpedo| torpedo.to_intercept(&targets[*target as usize]));
+                torpedo.fly(spin, turn, |torpedo| {
+                    torpedo.way_to_intercept(&targets[*target as usize])
+                });
             }
         });
         targets.iter_mut().for_each(|target| target.position += target.velocity * FRAME);
