@@ -125,10 +125,15 @@ fn sort_chunk<const WORDS: usize>(
     for bucket in 0..BUCKETS {
         starts[bucket + 1] = starts[bucket] + std::mem::replace(&mut next[bucket], starts[bucket]);
     }
-    for (&bucket, instance) in buckets.iter().zip(input) {
+    // Scattered writes to memory that is not in the cache stall, so only indices are scattered.
+    let mut order = [0_u16; CHUNK];
+    for (index, &bucket) in (0..).zip(&buckets[..input.len()]) {
         let place = &mut next[usize::from(bucket) % BUCKETS];
-        output[usize::from(*place)] = *instance;
+        order[usize::from(*place) % CHUNK] = index;
         *place += 1;
+    }
+    for (output, &index) in output.iter_mut().zip(&order) {
+        *output = input[usize::from(index)];
     }
 }
 
@@ -146,12 +151,18 @@ fn sort_bucket<'a, const WORDS: usize>(
         order[..out.len()].sort_unstable();
         return out.iter_mut().zip(order).for_each(|(out, ranked)| *out = *instances[ranked % FEW]);
     }
+    // Plain copies fetch the scattered runs faster than a loop that waits on each instance, and they
+    // bring the output into the cache.
+    let mut filled = 0;
+    for run in runs.clone() {
+        out[filled..][..run.len()].copy_from_slice(run);
+        filled += run.len();
+    }
     // Most buckets are small enough to remember their keys. The rest work theirs out twice.
     let (mut next, mut known) = ([0_u32; 1 << LOW_BITS], [0_u16; 2 * CHUNK]);
-    for (index, instance) in runs.clone().flatten().enumerate() {
-        let key = low_key(instance);
-        next[key] += 1;
-        known[index % known.len()] = key as u16;
+    for part in out.chunks(known.len()) {
+        known.iter_mut().zip(part).for_each(|(key, instance)| *key = low_key(instance) as u16);
+        known[..part.len()].iter().for_each(|&key| next[usize::from(key) % (1 << LOW_BITS)] += 1);
     }
     let (are_known, mut first) = (out.len() <= known.len(), 0);
     for count in &mut next {
