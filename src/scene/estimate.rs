@@ -15,11 +15,22 @@ impl Scene {
         let has_bubbles = census.bubbles > 0.0;
         let lives = self.emitters().map(Emitter::longest_line);
         let longest = if has_bubbles { f64::from(lives.fold(0.0, f32::max)) } else { 0.0 };
+        let windows = if has_bubbles { self.time_to_open_windows() } else { 0.0 };
         Ok(Estimate {
             bubbles: census.bubbles as usize,
             bytes: census.bytes() as u64,
-            settling_time: self.time_to_fill_with_torpedoes(load) + 1.25 * longest + 1.0,
+            settling_time: self.time_to_fill_with_torpedoes(load) + windows + 1.25 * longest + 1.0,
         })
+    }
+
+    /// Until every emitter that keeps going has started, and been through a period.
+    fn time_to_open_windows(&self) -> f64 {
+        const LONGEST: f64 = 60.0;
+        let lasting = self
+            .emitters()
+            .filter(|emitter| emitter.period.is_some() || emitter.duration.is_none());
+        let times = lasting.map(|emitter| emitter.start + emitter.period.unwrap_or(0.0));
+        times.fold(0.0, f64::max).min(LONGEST)
     }
 
     /// How long autopilots take to have as many torpedoes in flight as they will keep up.

@@ -308,3 +308,11 @@ fn the_recipes_in_the_manual_make_what_they_say() {
         assert!((least - 0.1..most + 0.1).contains(&bubble.position.length()));
     }
 }
+
+#[test]
+fn a_scene_has_not_settled_before_its_late_emitters_have_filled_the_water() {
+    let text = "body = [{ name = 'b' }]\nemitter = [{ on = 'b', rate = 100, start = 20 }]";
+    let (scene, load) = (Scene::parse(text).unwrap(), Load::default());
+    let stage = play(&scene, load, scene.estimate(load).unwrap().settling_time);
+    assert_close(stage.sim().stats().bubbles.alive as f64, 400.0, 1.0);
+}
