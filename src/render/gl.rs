@@ -55,6 +55,10 @@ impl Driver {
     fn ask_largest_point(self) -> f32 {
         const ALIASED_POINT_SIZE_RANGE: gl::GLenum = 0x846d;
         const POINT_SIZE_RANGE: gl::GLenum = 0x0b12;
+        // miniquad's loader cannot pass on a range. This is Apple's limit, the lowest in use.
+        if cfg!(target_arch = "wasm32") {
+            return 64.0;
+        }
         // Apple's core profile knows only the second name.
         let name =
             if cfg!(target_os = "macos") { POINT_SIZE_RANGE } else { ALIASED_POINT_SIZE_RANGE };

@@ -145,8 +145,11 @@ impl Sim {
     }
 
     /// Turns the timing of steps on or off. It never changes a result.
+    ///
+    /// On `wasm32-unknown-unknown` the standard library has no clock, so it stays off.
     pub fn set_profiling(&mut self, on: bool) {
-        self.tasks.profiling = on;
+        let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+        self.tasks.profiling = on && has_clock;
     }
 
     /// The phases of the last step in order, if profiling was on. A name may come more than once.

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use thousands::Separable;
 
 static IS_MUTED: AtomicBool = AtomicBool::new(false);
 static WRITE_FAILURE: OnceLock<String> = OnceLock::new();
@@ -87,7 +87,7 @@ pub fn table(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
 
 /// 1234567 as `1,234,567`.
 pub fn grouped(count: impl TryInto<u64>) -> String {
-    indicatif::HumanCount(count.try_into().unwrap_or(u64::MAX)).to_string()
+    count.try_into().unwrap_or(u64::MAX).separate_with_commas()
 }
 
 /// `1 camera`, `1,200 torpedoes`.
@@ -100,7 +100,7 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 }
 
 pub fn bytes(count: u64) -> String {
-    indicatif::HumanBytes(count).to_string()
+    format!("{:.2}", bytesize::ByteSize(count))
 }
 
 /// Milliseconds, to about three figures.
@@ -117,7 +117,10 @@ pub fn ms(value: f64) -> String {
 }
 
 /// A bar on standard error, shown only on a terminal.
-pub fn progress(length: u64, message: &str) -> ProgressBar {
+#[cfg(not(target_arch = "wasm32"))]
+pub fn progress(length: u64, message: &str) -> indicatif::ProgressBar {
+    use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}");
     let bar = ProgressBar::new(length).with_finish(ProgressFinish::AndClear);
     bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
@@ -132,6 +135,7 @@ mod tests {
     fn numbers_read_as_plain_words() {
         let counts = [counted(1, "camera"), counted(0, "camera"), counted(1200, "torpedo")];
         assert_eq!(counts, ["1 camera", "0 cameras", "1,200 torpedoes"]);
+        assert_eq!([1023, 1536, 5 << 30].map(bytes), ["1023 B", "1.50 KiB", "5.00 GiB"]);
         assert_eq!([-0.0, 0.1234, 12.34, 1234.0].map(ms), ["0.0000", "0.123", "12.3", "1234"]);
     }
 }

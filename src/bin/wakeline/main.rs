@@ -1,61 +1,50 @@
 //! The `wakeline` program. It uses only the library's public API.
+//!
+//! For WebAssembly it is the demo alone, which a page drives through `browser`.
 
 #![deny(unsafe_code)]
+// The modules that both builds share also serve commands that a browser does not have.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, unused_imports, unused_macros))]
 
-mod bench;
 mod cli;
-mod compare;
 mod console;
 mod demo;
 mod eye;
 mod failure;
-mod interrupt;
-mod machine;
+mod host;
 mod onlooker;
-mod output;
-mod picture;
-mod profile;
-mod run;
-mod scenes;
 mod screen;
 mod setup;
 mod timing;
 
-use std::process::ExitCode;
+#[cfg(not(target_arch = "wasm32"))]
+mod bench;
+#[cfg(not(target_arch = "wasm32"))]
+mod commands;
+#[cfg(not(target_arch = "wasm32"))]
+mod compare;
+#[cfg(not(target_arch = "wasm32"))]
+mod interrupt;
+#[cfg(not(target_arch = "wasm32"))]
+mod machine;
+#[cfg(not(target_arch = "wasm32"))]
+mod output;
+#[cfg(not(target_arch = "wasm32"))]
+mod picture;
+#[cfg(not(target_arch = "wasm32"))]
+mod profile;
+#[cfg(not(target_arch = "wasm32"))]
+mod run;
+#[cfg(not(target_arch = "wasm32"))]
+mod scenes;
 
-use clap::Parser;
+#[cfg(target_arch = "wasm32")]
+mod browser;
 
-use cli::{Cli, Command};
-use failure::{Failure, Outcome};
-
-fn main() -> ExitCode {
-    let outcome = match Cli::try_parse() {
-        Ok(cli) => {
-            carry_out(cli.command.unwrap_or_else(|| Command::Demo(Parser::parse_from(["demo"]))))
-        }
-        Err(usage) if usage.use_stderr() => usage.exit(),
-        Err(help) => {
-            console::note_failure(help.print());
-            Ok(())
-        }
-    };
-    match console::finish().map_err(Failure::running).and(outcome) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            console::complain("error", failure.message());
-            failure.exit_code()
-        }
-    }
+#[cfg(not(target_arch = "wasm32"))]
+fn main() -> std::process::ExitCode {
+    commands::main()
 }
 
-fn carry_out(command: Command) -> Outcome {
-    match command {
-        Command::Demo(args) => demo::run(args),
-        Command::Render(args) => picture::run(&args),
-        Command::Run(args) => run::run(&args),
-        Command::Bench(args) => bench::run(&args),
-        Command::Compare(args) => compare::run(&args),
-        Command::Profile(args) => profile::run(&args),
-        Command::Scenes(args) => scenes::run(&args),
-    }
-}
+#[cfg(target_arch = "wasm32")]
+fn main() {}

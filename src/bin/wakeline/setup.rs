@@ -4,14 +4,13 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use wakeline::hecs::Entity;
 use wakeline::limits::MAX_SCENE_BYTES;
 use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Sim, Simd, Stage, Viewpoint};
 
 use crate::cli::{Quantity, Threads};
 use crate::failure::{Failure, Outcome};
-use crate::{console, interrupt, machine};
+use crate::{console, host};
 
 /// A step at 60 Hz.
 pub const FRAME: f64 = 1.0 / 60.0;
@@ -26,9 +25,10 @@ pub enum Packing {
     No,
 }
 
+#[derive(Clone)]
 pub struct NamedScene {
     pub name: String,
-    /// `None` for a built-in scene.
+    /// `None` for a scene that is not from a file.
     pub path: Option<PathBuf>,
     pub scene: Scene,
     /// The file as it was read.
@@ -75,6 +75,18 @@ impl NamedScene {
         Ok(Self { name, path, scene, contents })
     }
 
+    /// Whether it is a user's: a file, or a built-in scene that has been edited.
+    pub fn is_authored(&self) -> bool {
+        let is_as_built = |(_, text): (&str, &str)| text.as_bytes() == self.contents;
+        self.path.is_some() || !built_in(&self.name).is_some_and(is_as_built)
+    }
+
+    /// The counts that it can hold, beside those of `load`.
+    pub fn quantities(&self, load: Load) -> Vec<Quantity> {
+        let can_hold_one = |&quantity: &Quantity| self.estimate(quantity.set(load, 1)).is_ok();
+        Quantity::ALL.into_iter().filter(can_hold_one).collect()
+    }
+
     pub fn estimate(&self, load: Load) -> Outcome<Estimate> {
         self.scene.estimate(load).map_err(|error| {
             Failure::input(match error {
@@ -100,7 +112,7 @@ impl NamedScene {
     /// Refuses a load that the scene cannot carry, or that memory cannot hold.
     pub fn check(&self, load: Load, packing: Packing) -> Outcome {
         let needed = self.bytes_needed(load, packing)?;
-        if machine::has_room_for(needed) {
+        if host::has_room_for(needed) {
             return Ok(());
         }
         let (name, flags, needed) = (&self.name, flags(load), console::bytes(needed));
@@ -139,16 +151,20 @@ impl NamedScene {
         console::complain("warning", &message);
     }
 
-    /// Brings a stage to steady state, and ends with a few steps of the length to come.
-    /// Ctrl-C cuts it short.
+    /// Brings a stage to steady state. Ctrl-C cuts it short.
     pub fn warm_up(&self, stage: &mut Stage, step: f64) -> Outcome {
+        let steps = self.warm_up_steps(stage, step)?.into_iter();
+        Ok(steps.take_while(|_| !host::is_interrupted()).try_for_each(|step| stage.step(step))?)
+    }
+
+    /// The lengths of a warm-up's steps: long strides, and then a few of the length to come.
+    pub fn warm_up_steps(&self, stage: &Stage, step: f64) -> Outcome<Vec<f64>> {
         let (seconds, stats) = (self.estimate(stage.load())?.settling_time, stage.sim().stats());
         // Bubbles and cameras are the same at any step, but torpedoes are replaced between steps.
         let stride: f64 = if stats.torpedoes + stats.submarines > 0 { 0.05 } else { 0.2 };
         let stride = stride.max(seconds / 1000.0).min(60.0);
         let strides = std::iter::repeat_n(stride, (seconds / stride).ceil() as usize);
-        let steps = strides.chain([step; 20]).take_while(|_| !interrupt::is_raised());
-        Ok(steps.into_iter().try_for_each(|seconds| stage.step(seconds))?)
+        Ok(strides.chain([step; 20]).collect())
     }
 }
 
@@ -184,14 +200,8 @@ pub fn view_from(sim: &Sim, camera: Entity) -> Outcome<Viewpoint> {
     Ok(sim.viewpoint(camera, ASPECT)?)
 }
 
-pub fn pool(threads: Threads) -> Outcome<ThreadPool> {
-    let builder = ThreadPoolBuilder::new().num_threads(threads.count());
-    let pool = builder.thread_name(|index| format!("worker {index}")).build();
-    let pool = pool.map_err(|error| {
-        Failure::running(format!("cannot start --threads {}: {error}", threads.count()))
-    })?;
-    pool.broadcast(|_| machine::claim_arena());
-    Ok(pool)
+pub fn pool(threads: Threads) -> Outcome<host::Pool> {
+    host::pool(threads.count())
 }
 
 /// Steps from time 0 to `end`, repeating `lengths` and cutting the last, and returns the count.
@@ -208,10 +218,10 @@ pub fn run_until(
             "a --time or --from of {end} would take over {MOST_STEPS:e} steps of this --dt or --hz"
         )));
     }
-    let (bar, mut steps) = (console::progress(1000, "running"), 0);
+    let (bar, mut steps) = (host::progress(1000, "running"), 0);
     for &length in lengths.iter().cycle() {
         let left = end - stage.sim().time();
-        if left <= slack || interrupt::is_raised() {
+        if left <= slack || host::is_interrupted() {
             break;
         }
         stage.step(if length <= left + slack { length } else { left })?;

@@ -1,8 +1,10 @@
 //! Summaries of measured times.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+use crate::host::Instant;
 
 /// A run is cut into this many stretches, to see how far their medians stray.
 const STRETCHES: usize = 5;

@@ -12,6 +12,8 @@ pub use measuring::{BenchArgs, BudgetFor, CompareArgs, ProfileArgs, Quantity};
 pub use picture::{DemoArgs, RenderArgs, ViewArgs};
 pub use run::RunArgs;
 pub use values::{List, Threads};
+#[cfg(target_arch = "wasm32")]
+pub use values::{count, seed};
 
 /// Bubbles, guided torpedoes and follow cameras, from thousands to millions.
 ///

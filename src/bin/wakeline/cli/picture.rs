@@ -10,6 +10,7 @@ use super::values::{DrawBudget, count, number, size};
 use crate::screen::Layer;
 
 #[derive(Args)]
+#[cfg_attr(target_arch = "wasm32", derive(Default))]
 pub struct ViewArgs {
     /// The camera to look through, by its name in the scene [default: the first]
     #[arg(long, value_name = "NAME")]
@@ -26,6 +27,8 @@ pub struct ViewArgs {
 }
 
 #[derive(Parser)]
+// A page has no flags, and parsing none would add clap's 250 kB to its download.
+#[cfg_attr(target_arch = "wasm32", derive(Default))]
 pub struct DemoArgs {
     #[command(flatten)]
     pub scene: SceneArgs,

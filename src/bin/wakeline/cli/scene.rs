@@ -10,6 +10,7 @@ use super::values::{Threads, count, seed, simd};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
+#[cfg_attr(target_arch = "wasm32", derive(Default))]
 pub struct SceneArgs {
     /// A built-in scene or a TOML file
     #[arg(default_value = "aqua")]

@@ -8,7 +8,7 @@ use wakeline::text::Slip;
 use wakeline::{Error, Simd};
 
 use crate::console::grouped;
-use crate::machine;
+use crate::host;
 
 const MOST_THREADS: usize = 1024;
 const MOST_PIXELS: usize = 16_384;
@@ -19,8 +19,9 @@ type Parsed<T> = Result<T, String>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct List<T>(pub Vec<T>);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Threads {
+    #[default]
     Max,
     Exactly(usize),
 }
@@ -28,7 +29,7 @@ pub enum Threads {
 impl Threads {
     pub fn count(self) -> usize {
         match self {
-            Self::Max => machine::cores().min(MOST_THREADS),
+            Self::Max => host::cores().min(MOST_THREADS),
             Self::Exactly(count) => count,
         }
     }

@@ -8,6 +8,7 @@ use super::keys::Command;
 use crate::cli::{Quantity, Threads};
 use crate::console::grouped;
 use crate::failure::{Failure, Outcome};
+use crate::host::IS_BROWSER;
 use crate::setup::{self, FRAME, Packing};
 
 /// The item after `current`, going round.
@@ -39,6 +40,7 @@ impl Flight {
             Command::RideTorpedo => self.carries(Quantity::Torpedoes),
             Command::Halve(quantity) | Command::Double(quantity) => self.carries(quantity),
             Command::NextSpecular => self.look.specular != Specular::Off,
+            Command::NextThreadCount => !IS_BROWSER,
             _ => true,
         }
     }

@@ -1,18 +1,17 @@
 //! The demo's state: the running scene, and what the user has chosen.
 
-use std::time::Instant;
-
-use rayon::ThreadPool;
 use wakeline::hecs::Entity;
 use wakeline::render::Look;
 use wakeline::{EventKind, Stage};
 
 use super::clock::{Clock, Pace};
 use super::input::Input;
+use super::upcoming::Upcoming;
 use super::watch::Watch;
 use crate::cli::{DemoArgs, Quantity};
 use crate::eye::{self, Format};
 use crate::failure::Outcome;
+use crate::host::{Instant, Pool};
 use crate::screen::{Framing, Layer, look_without};
 use crate::setup::{self, FRAME, NamedScene, Packing};
 
@@ -23,7 +22,9 @@ pub struct Flight {
     pub scene: NamedScene,
     pub args: DemoArgs,
     pub stage: Stage,
-    pub pool: ThreadPool,
+    /// While there is one, the picture stands still.
+    pub upcoming: Option<Upcoming>,
+    pub pool: Pool,
     pub clock: Clock,
     pub input: Input,
     pub look: Look,
@@ -66,6 +67,7 @@ impl Flight {
             clock: Clock::new(pace),
             input: Input::default(),
             look: look_without(&args.view.hide),
+            upcoming: None,
             ride: None,
             lock: None,
             insets: Vec::new(),
@@ -157,6 +159,7 @@ impl Flight {
         let ridden = self.ride.and_then(|torpedo| eye::riding(sim, torpedo, own.shot, shows_hud));
         self.ride = self.ride.filter(|_| ridden.is_some());
         let mut framing = ridden.unwrap_or(own);
+        widen_if_upright(&mut framing.shot.view.fov_degrees, size);
         if let Some(readings) = &mut framing.readings {
             readings.lock = self.locked_target(fraction);
         }
@@ -175,5 +178,15 @@ impl Flight {
 
     pub fn announce(&mut self, notice: impl Into<String>) {
         self.notice = Some((notice.into(), Instant::now()));
+    }
+}
+
+/// A camera's field of view is vertical, so a phone held upright would see a sliver of it. This gives
+/// such a picture as much to see as a square one.
+fn widen_if_upright(fov_degrees: &mut f32, (width, height): (u32, u32)) {
+    if width < height {
+        let tallness = (height as f32 / width as f32).min(4.0);
+        let rise = (fov_degrees.to_radians() / 2.0).tan() * tallness.sqrt();
+        *fov_degrees = (2.0 * rise.atan().to_degrees()).min(fov_degrees.max(120.0));
     }
 }

@@ -1,41 +1,39 @@
 //! Each frame in the window: obey, step, pack, upload and draw, with every part timed.
 
-use std::path::PathBuf;
-use std::time::Instant;
-
 use miniquad::window;
 use wakeline::glam::Vec2;
 
 use super::flight::Flight;
 use super::frames::{self, Frames};
 use super::keys::{self, Command, Row};
-use super::report::Report;
 use crate::console::{self, grouped};
 use crate::failure::Outcome;
+use crate::host::{self, Instant};
 use crate::screen::{Framing, Gl, KeyPanel, Layer, Overlay, PARTS, Screen, Split};
 use crate::setup::FRAME;
 use crate::timing::{in_ms, timed};
-use crate::{interrupt, output};
 
 /// On llvmpipe, this many with their mist cost about a third of what the rest of a frame does.
 const SOFTWARE_BUDGET: usize = 20_000;
 const NOTICE_SECONDS: u64 = 3;
+/// In points. On a page whose shorter side is less, the whole overlay would hide the picture.
+const ROOMY_SIDE: f32 = 500.0;
 
 pub struct FrameLoop {
     pub flight: Flight,
-    screen: Screen,
+    pub screen: Screen,
     /// The list of keys as it was last drawn, and where.
     rows: Vec<Row>,
     key_panel: KeyPanel,
-    frames: Frames,
+    pub frames: Frames,
     /// When the last frame began, and its parts.
     last: Option<(Instant, Split)>,
-    times_gpu: bool,
+    pub times_gpu: bool,
     #[cfg(feature = "gamepad")]
     gamepads: super::gamepad::Gamepads,
 }
 
-fn size() -> (u32, u32) {
+pub fn size() -> (u32, u32) {
     let (width, height) = window::screen_size();
     ((width as u32).clamp(1, 65_536), (height as u32).clamp(1, 65_536))
 }
@@ -57,8 +55,8 @@ impl FrameLoop {
             console::complain("warning", warning);
         }
         Ok(Self {
-            // A software driver's work would otherwise pass for waiting.
-            times_gpu: flight.args.no_vsync || is_software,
+            // A software driver's work would otherwise pass for waiting. WebGL cannot wait for it.
+            times_gpu: !host::IS_BROWSER && (flight.args.no_vsync || is_software),
             flight,
             screen,
             rows: Vec::new(),
@@ -95,8 +93,11 @@ impl FrameLoop {
         if self.is_over() {
             return Ok(false);
         }
+        self.flight.reload_if_saved();
+        if self.flight.upcoming.is_some() {
+            return self.flight.warm_up_upcoming().map(|()| true);
+        }
         let Self { flight, screen, .. } = self;
-        flight.reload_if_saved();
         // Starting a scene afresh takes long, and is no part of a frame.
         let now = if std::mem::take(&mut flight.has_restarted) { Instant::now() } else { now };
         flight.advance(elapsed)?;
@@ -110,7 +111,7 @@ impl FrameLoop {
         self.last = Some((now, [simulate, pack, upload, draw, gpu, 0.0]));
         if let Some(pixels) = pixels {
             self.flight.announce(
-                save_screenshot(framing.shot.size, &pixels)
+                host::save_screenshot(framing.shot.size, &pixels)
                     .unwrap_or_else(|failure| failure.message().to_owned()),
             );
         }
@@ -118,7 +119,7 @@ impl FrameLoop {
     }
 
     fn draw(&mut self, framing: &Framing, keeps_pixels: bool) -> Outcome<Option<Vec<u8>>> {
-        self.screen.pixel_density = window::dpi_scale();
+        self.screen.pixel_density = host::pixel_density();
         self.screen.draw(framing)?;
         let flight = &self.flight;
         let shows_stats = !flight.args.view.hide.contains(&Layer::Stats);
@@ -133,8 +134,10 @@ impl FrameLoop {
         Ok(self.screen.finish(framing, keeps_pixels))
     }
 
-    pub fn report(&self) -> Report {
-        Report::new(&self.flight, &self.frames, &self.screen, (size(), self.times_gpu))
+    /// Leaves the time since the last frame out of the figures and out of the simulation.
+    #[cfg(target_arch = "wasm32")]
+    pub fn forget_last_frame(&mut self) {
+        self.last = None;
     }
 
     fn is_over(&self) -> bool {
@@ -145,7 +148,7 @@ impl FrameLoop {
         };
         is_time
             || args.frames.is_some_and(|frames| self.frames.count >= frames)
-            || interrupt::is_raised()
+            || host::is_interrupted()
     }
 
     fn panels(&self, framing: &Framing) -> Overlay {
@@ -160,6 +163,10 @@ impl FrameLoop {
             "view {view}   follow {follow}{}",
             if follow == "rigid" { " (spring off)" } else { "" }
         ));
+        let (width, height) = framing.shot.size;
+        let is_cramped = (width.min(height) as f32) < ROOMY_SIDE * self.screen.pixel_density;
+        let is_brief = host::IS_BROWSER && is_cramped && !flight.shows_keys;
+        lines.truncate(if is_brief { 1 } else { lines.len() });
         lines.push(format!(
             "frame    {frame:7.2} ms   {:.0} a second",
             if frame > 0.0 { 1000.0 / frame } else { 0.0 }
@@ -176,26 +183,18 @@ impl FrameLoop {
             flight.is_paused.then(|| "paused".to_owned()),
             notice.map(|(notice, _)| notice.clone()),
         ];
+        let (warnings, keys) =
+            (warnings.into_iter().flatten().collect(), keys::as_text(&self.rows));
+        let brief = Overlay { lines, warnings, keys, ..Overlay::default() };
+        if is_brief {
+            return brief;
+        }
         Overlay {
-            lines,
-            warnings: warnings.into_iter().flatten().collect(),
             split: std::array::from_fn(|part| {
                 Some(split[part]).filter(|_| self.times_gpu || PARTS[part].0 != "gpu")
             }),
             history: self.frames.recent.iter().copied().collect(),
-            keys: keys::as_text(&self.rows),
-            error: None,
+            ..brief
         }
     }
-}
-
-/// Saves under the first free name in the current folder, and says so.
-fn save_screenshot(size: (u32, u32), pixels: &[u8]) -> Outcome<String> {
-    let mut names = (1..=u32::MAX).map(|number| PathBuf::from(format!("wakeline-{number:03}.png")));
-    let path = names.find(|path| !path.exists()).unwrap_or_default();
-    output::prepare(None, [("the screenshot", Some(&path))])?
-        .iter()
-        .flatten()
-        .try_for_each(|file| file.write_png(size, pixels))?;
-    Ok(format!("saved {}", path.display()))
 }

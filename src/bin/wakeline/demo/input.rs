@@ -5,6 +5,7 @@ use wakeline::Controls;
 use wakeline::glam::Vec2;
 
 use super::keys::{self, Command};
+use super::touch::Fingers;
 
 /// Full travel a second: fast, yet slow enough to see the hydroplanes move.
 const STICK_SPEED: f32 = 6.0;
@@ -22,6 +23,7 @@ pub struct Input {
     pub steers_by_mouse: bool,
     /// From −1 to 1, right and down from the middle of the window.
     pub mouse: Vec2,
+    pub fingers: Fingers,
     /// From a gamepad.
     pub pad: Controls,
     held: Vec<KeyCode>,
@@ -75,7 +77,7 @@ impl Input {
     pub fn release_all(&mut self) {
         self.held.clear();
         self.typed.clear();
-        self.mouse = Vec2::ZERO;
+        (self.mouse, self.fingers) = (Vec2::ZERO, Fingers::default());
     }
 
     /// Moves the stick toward where it is held, and returns it if it has moved.
@@ -90,6 +92,7 @@ impl Input {
             f32::from(is_down(more)) - f32::from(is_down(less))
         };
         let mouse = if self.steers_by_mouse { 1.5 * self.mouse } else { Vec2::ZERO };
+        let pointer = mouse + self.fingers.stick();
         let toward = |now: f32, wanted: f32| {
             let (gap, reach) = (wanted.clamp(-1.0, 1.0) - now, STICK_SPEED * seconds);
             if gap.abs() <= reach { wanted.clamp(-1.0, 1.0) } else { now + reach.copysign(gap) }
@@ -98,12 +101,12 @@ impl Input {
         self.stick = Controls {
             pitch: toward(
                 stick.pitch,
-                axis(&[KeyCode::W, KeyCode::Up], &[KeyCode::S, KeyCode::Down]) - mouse.y
+                axis(&[KeyCode::W, KeyCode::Up], &[KeyCode::S, KeyCode::Down]) - pointer.y
                     + pad.pitch,
             ),
             yaw: toward(
                 stick.yaw,
-                axis(&[KeyCode::A, KeyCode::Left], &[KeyCode::D, KeyCode::Right]) - mouse.x
+                axis(&[KeyCode::A, KeyCode::Left], &[KeyCode::D, KeyCode::Right]) - pointer.x
                     + pad.yaw,
             ),
             roll: toward(stick.roll, axis(&[KeyCode::E], &[KeyCode::Q]) + pad.roll),

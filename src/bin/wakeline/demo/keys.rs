@@ -3,6 +3,7 @@
 use miniquad::KeyCode::{self, *};
 
 use crate::cli::Quantity::{self, Bubbles, Cameras, Torpedoes};
+use crate::host::IS_BROWSER;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Command {
@@ -88,7 +89,7 @@ const ROWS: &[Row] = &[
     row(&[Enter, KpEnter], "Enter", "next scene", Command::NextScene),
     row(&[K, F12], "K", "screenshot", Command::Screenshot),
     row(&[H], "H", "hide keys", Command::Help),
-    row(&[Escape], "Esc", "quit", Command::Quit),
+    row(&[Escape], "Esc", if IS_BROWSER { "to the panel" } else { "quit" }, Command::Quit),
 ];
 
 pub fn is_used(key: KeyCode) -> bool {

@@ -1,7 +1,9 @@
-//! `wakeline demo`: a scene in a window, with live timings.
+//! The demo: a scene on screen, with live timings. `window` puts it on a desktop, and the module
+//! `browser` on a page.
 
 mod clock;
 mod commands;
+mod events;
 mod flight;
 mod frame_loop;
 mod frames;
@@ -9,37 +11,18 @@ mod frames;
 mod gamepad;
 mod input;
 mod keys;
+#[cfg(not(target_arch = "wasm32"))]
 mod report;
 mod restart;
+mod touch;
+mod upcoming;
 mod wall;
 mod watch;
 mod weapons;
+#[cfg(not(target_arch = "wasm32"))]
 mod window;
 
-use crate::cli::DemoArgs;
-use crate::failure::Outcome;
-use crate::setup::NamedScene;
-use crate::{console, interrupt, output};
-use flight::Flight;
-use report::Report;
-
-pub fn run(args: DemoArgs) -> Outcome {
-    let scene = NamedScene::open(&args.scene.scene)?;
-    let [json] = output::prepare(scene.path.as_deref(), [("--json", args.json.as_deref())])?;
-    let mut flight = Flight::new(scene, args)?;
-    let platform = window::platform(&flight.args)?;
-    console::warn_if_debug_build();
-    interrupt::catch();
-    if flight.args.no_vsync && flight.args.has_vsync() {
-        console::complain(
-            "warning",
-            "--no-vsync has no effect on macOS: frames wait for the display",
-        );
-    }
-    flight.begin()?;
-    let farewell = move |report: &Report, outcome: Outcome| {
-        report.print();
-        json.map_or(Ok(()), |json| json.write_json(report)).and(outcome)
-    };
-    window::show(flight, platform, Box::new(farewell))
-}
+#[cfg(not(target_arch = "wasm32"))]
+pub use window::run;
+#[cfg(target_arch = "wasm32")]
+pub use {events::Events, events::Surface, flight::Flight, frame_loop::FrameLoop, keys::Command};

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::flight::Flight;
-use super::frames::{self, Frames, Second};
+use super::frame_loop::{self, FrameLoop};
+use super::frames::{self, Second};
 use crate::console::{self, counted, grouped, harmless, ms, say};
 use crate::machine::{Build, Machine};
 use crate::output::{self, REPORT_FORMAT};
-use crate::screen::{PARTS, Screen};
+use crate::screen::PARTS;
 use crate::timing::Timing;
 
 #[derive(Serialize)]
@@ -47,12 +47,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(
-        flight: &Flight,
-        frames: &Frames,
-        screen: &Screen,
-        (size, times_gpu): ((u32, u32), bool),
-    ) -> Self {
+    pub fn new(frame_loop: &FrameLoop) -> Self {
+        let &FrameLoop { ref flight, ref frames, ref screen, times_gpu, .. } = frame_loop;
         let (sim, stats) = (flight.stage.sim(), flight.stage.sim().stats());
         let (view, follow) = flight.view_and_law();
         let parts = PARTS.iter().enumerate().filter(|(_, (name, _))| times_gpu || *name != "gpu");
@@ -62,7 +58,7 @@ impl Report {
             build: Build::this(),
             renderer: screen.driver.clone(),
             scene: flight.scene.name.clone(),
-            size,
+            size: frame_loop::size(),
             vsync: flight.args.has_vsync(),
             autopilot: flight.args.autopilot,
             threads: flight.pool.current_num_threads(),

@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
-use wakeline::{Load, Scene, Stage};
+use wakeline::{Load, Scene};
 
 use super::flight::Flight;
+use super::upcoming::{Upcoming, opening_time};
 use super::watch::Watch;
 use crate::cli::Quantity;
 use crate::failure::Outcome;
-use crate::setup::{self, FRAME, NamedScene, Packing};
+use crate::setup::{self, FRAME, NamedScene};
 use crate::{console, eye};
 
 impl Flight {
     /// Brings the stage that the flight was made with to where the demo opens.
     pub fn begin(&mut self) -> Outcome {
-        self.pool.install(|| run_in(&self.scene, &mut self.stage, self.args.from))?;
+        let time = opening_time(&self.scene, self.stage.load(), self.args.from);
+        self.pool.install(|| self.scene.run_up(&mut self.stage, time, FRAME))?;
         if self.scene.path.is_some() && self.args.from.is_none() {
             self.scene.warn_of_actions_before(self.stage.sim().time());
         }
@@ -23,10 +25,7 @@ impl Flight {
 
     /// With the counts that are being held now.
     pub fn restart(&mut self) -> Outcome {
-        let stage = self.staged(&self.scene, self.stage.load())?;
-        self.change_stage(stage)?;
-        self.announce("restarted");
-        Ok(())
+        self.start(self.scene.clone(), self.stage.load(), Some("restarted"))
     }
 
     /// A file that does not load leaves the old scene running, and its error on screen.
@@ -42,11 +41,7 @@ impl Flight {
     fn reload(&mut self) -> Outcome {
         let scene = NamedScene::open(&self.args.scene.scene)?;
         // The flags' counts, and not those that are held: the file may have changed its own.
-        let stage = self.staged(&scene, self.args.scene.load())?;
-        self.scene = scene;
-        self.change_stage(stage)?;
-        self.announce("reloaded");
-        Ok(())
+        self.start(scene, self.args.scene.load(), Some("reloaded"))
     }
 
     /// After the last built-in scene comes the file that the demo was given, if it was given one.
@@ -67,22 +62,40 @@ impl Flight {
             let with_it = count.map(|count| quantity.set(load, count));
             load = with_it.filter(|&load| scene.estimate(load).is_ok()).unwrap_or(load);
         }
-        let stage = self.staged(&scene, load)?;
-        (self.watch, self.error) = (scene.path.as_deref().map(Watch::new), None);
-        (self.scene, self.named) = (scene, None);
-        self.change_stage(stage)
+        let watch = scene.path.as_deref().map(Watch::new);
+        self.start(scene, load, None)?;
+        (self.watch, self.error) = (watch, None);
+        Ok(())
     }
 
-    fn staged(&self, scene: &NamedScene, load: Load) -> Outcome<Stage> {
-        let mut stage = scene.start(load, self.stage.sim().simd(), Packing::Yes)?;
-        self.pool.install(|| run_in(scene, &mut stage, self.args.from))?;
-        Ok(stage)
+    /// The old scene stays until the new one has warmed up, and for good if that fails.
+    pub fn start(
+        &mut self,
+        scene: NamedScene,
+        load: Load,
+        notice: Option<&'static str>,
+    ) -> Outcome {
+        self.upcoming = Some(Upcoming::new(self, scene, load, notice)?);
+        self.warm_up_upcoming()
     }
 
-    /// The camera in use stays so if the new stage has one of its name.
-    fn change_stage(&mut self, stage: Stage) -> Outcome {
-        let kept = self.named.take().and_then(|(_, name)| stage.entity(&name));
-        self.stage = stage;
+    pub fn warm_up_upcoming(&mut self) -> Outcome {
+        let Some(mut upcoming) = self.upcoming.take() else { return Ok(()) };
+        if self.pool.install(|| upcoming.warm_up())? {
+            return self.change_to(upcoming);
+        }
+        self.upcoming = Some(upcoming);
+        Ok(())
+    }
+
+    /// When the same scene starts again, the camera in use stays so if it still has one of that name.
+    fn change_to(&mut self, Upcoming { scene, stage, notice, .. }: Upcoming) -> Outcome {
+        let is_same = (&scene.name, &scene.path) == (&self.scene.name, &self.scene.path);
+        let kept = self.named.take().filter(|_| is_same).and_then(|(_, name)| stage.entity(&name));
+        (self.scene, self.stage) = (scene, stage);
+        if let Some(notice) = notice {
+            self.announce(notice);
+        }
         let asked = eye::chosen(&mut self.stage, &self.args.view).ok().flatten();
         self.camera = kept.filter(|&camera| self.stage.sim().camera(camera).is_some()).or(asked);
         (self.ride, self.lock, self.has_restarted) = (None, None, true);
@@ -94,16 +107,7 @@ impl Flight {
         if let Some(player) = self.player().filter(|_| self.args.autopilot) {
             self.stage.sim_mut().set_autopilot(player, true)?;
         }
-        let can_hold_one =
-            |&quantity: &Quantity| self.scene.estimate(quantity.set(self.stage.load(), 1)).is_ok();
-        self.quantities = Quantity::ALL.into_iter().filter(can_hold_one).collect();
+        self.quantities = self.scene.quantities(self.stage.load());
         self.eye().map(drop)
     }
-}
-
-/// An author wants to see a file from its first instant. A built-in scene, or a held count of
-/// bubbles, is for seeing at full strength.
-fn run_in(scene: &NamedScene, stage: &mut Stage, from: Option<f64>) -> Outcome {
-    let is_authored = scene.path.is_some() && stage.load().bubbles.is_none();
-    scene.run_up(stage, from.or(is_authored.then_some(0.0)), FRAME)
 }

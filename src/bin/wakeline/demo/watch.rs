@@ -1,7 +1,9 @@
 //! Noticing that a file has been saved.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
+
+use crate::host::Instant;
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
 

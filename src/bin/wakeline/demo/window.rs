@@ -1,25 +1,47 @@
-//! Opening the window, and passing its events on.
+//! `wakeline demo`: opening a window on a desktop, and reporting when it closes.
 
 use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 
 use miniquad::conf::{Conf, LinuxBackend, Platform};
-use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, window};
+use miniquad::window;
 use wakeline::glam::Vec2;
 
+use super::events::{Events, Surface};
 use super::flight::Flight;
 use super::frame_loop::FrameLoop;
-use super::input::Input;
-use super::keys::Command;
 use super::report::Report;
 use crate::cli::DemoArgs;
 use crate::failure::{Failure, Outcome};
 use crate::screen::PACKAGES;
+use crate::setup::NamedScene;
+use crate::{console, interrupt, output};
 
 const INSTEAD: &str = "`wakeline bench` and `wakeline render` need none";
 
-pub fn platform(args: &DemoArgs) -> Outcome<Platform> {
+pub fn run(args: DemoArgs) -> Outcome {
+    let scene = NamedScene::open(&args.scene.scene)?;
+    let [json] = output::prepare(scene.path.as_deref(), [("--json", args.json.as_deref())])?;
+    let mut flight = Flight::new(scene, args)?;
+    let platform = platform(&flight.args)?;
+    console::warn_if_debug_build();
+    interrupt::catch();
+    if flight.args.no_vsync && flight.args.has_vsync() {
+        console::complain(
+            "warning",
+            "--no-vsync has no effect on macOS: frames wait for the display",
+        );
+    }
+    flight.begin()?;
+    let farewell = move |report: &Report, outcome: Outcome| {
+        report.print();
+        json.map_or(Ok(()), |json| json.write_json(report)).and(outcome)
+    };
+    show(flight, platform, Box::new(farewell))
+}
+
+fn platform(args: &DemoArgs) -> Outcome<Platform> {
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let linux_backend = match (is_set("DISPLAY"), is_set("WAYLAND_DISPLAY")) {
         (false, false) if cfg!(target_os = "linux") => {
@@ -39,11 +61,11 @@ pub fn platform(args: &DemoArgs) -> Outcome<Platform> {
 }
 
 /// Publishes a run's report, and has the last word on how the run ended.
-pub type Farewell = Box<dyn FnOnce(&Report, Outcome) -> Outcome>;
+type Farewell = Box<dyn FnOnce(&Report, Outcome) -> Outcome>;
 
 /// Runs until the window closes. `farewell` is called before it does, because on macOS Cmd-Q ends
 /// the process without ever returning here.
-pub fn show(flight: Flight, platform: Platform, farewell: Farewell) -> Outcome {
+fn show(flight: Flight, platform: Platform, farewell: Farewell) -> Outcome {
     let (window_width, window_height) =
         (flight.args.view.size.0 as i32, flight.args.view.size.1 as i32);
     let conf = Conf {
@@ -65,7 +87,7 @@ pub fn show(flight: Flight, platform: Platform, farewell: Farewell) -> Outcome {
             scale_to_the_screen(flight.args.view.size);
             let frames =
                 FrameLoop::new(flight).map_err(|failure| handler.replace(Some(Err(failure)))).ok();
-            Box::new(Handler { frames, farewell: Some(farewell), ending: handler })
+            Box::new(Events(Window { frames, farewell: Some(farewell), ending: handler }))
         });
     }));
     let cause = started.err().map(|panic| {
@@ -92,30 +114,28 @@ fn scale_to_the_screen((width, height): (u32, u32)) {
     }
 }
 
-/// Passes miniquad's events to the frame loop, and leaves the outcome where [`show`] finds it.
-struct Handler {
+/// Runs the frame loop, and leaves its outcome where [`show`] finds it.
+struct Window {
     frames: Option<FrameLoop>,
     farewell: Option<Farewell>,
     ending: Rc<RefCell<Option<Outcome>>>,
 }
 
-impl Handler {
+impl Window {
     fn end(&mut self, outcome: Outcome) {
         if let Some((frames, farewell)) = self.frames.take().zip(self.farewell.take()) {
-            self.ending.replace(Some(farewell(&frames.report(), outcome)));
+            self.ending.replace(Some(farewell(&Report::new(&frames), outcome)));
         }
         window::order_quit();
     }
-
-    fn input(&mut self, change: impl FnOnce(&mut Input)) {
-        if let Some(frames) = &mut self.frames {
-            change(&mut frames.flight.input);
-        }
-    }
 }
 
-impl EventHandler for Handler {
-    fn update(&mut self) {}
+impl Surface for Window {
+    fn with_frames(&mut self, change: impl FnOnce(&mut FrameLoop)) {
+        if let Some(frames) = &mut self.frames {
+            change(frames);
+        }
+    }
 
     fn draw(&mut self) {
         match self.frames.as_mut().map_or(Ok(false), FrameLoop::frame) {
@@ -124,39 +144,7 @@ impl EventHandler for Handler {
         }
     }
 
-    fn key_down_event(&mut self, key: KeyCode, _: KeyMods, is_repeat: bool) {
-        self.input(|input| input.press(key, is_repeat));
-    }
-
-    fn char_event(&mut self, character: char, _: KeyMods, is_repeat: bool) {
-        self.input(|input| input.type_character(character, is_repeat));
-    }
-
-    fn key_up_event(&mut self, key: KeyCode, _: KeyMods) {
-        self.input(|input| input.release(key));
-    }
-
-    fn mouse_motion_event(&mut self, x: f32, y: f32) {
-        self.input(|input| {
-            input.mouse =
-                2.0 * Vec2::new(x, y) / Vec2::from(window::screen_size()).max(Vec2::ONE) - 1.0
-        });
-    }
-
-    fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
-        match (&mut self.frames, button) {
-            (Some(frames), MouseButton::Left) => frames.click(Vec2::new(x, y)),
-            (Some(frames), MouseButton::Right) => frames.flight.input.commands.push(Command::Lock),
-            _ => {}
-        }
-    }
-
-    // On X11 this is also how the loss of focus arrives.
-    fn window_minimized_event(&mut self) {
-        self.input(Input::release_all);
-    }
-
-    fn quit_requested_event(&mut self) {
+    fn close(&mut self) {
         self.end(Ok(()));
     }
 }

@@ -8,8 +8,9 @@ use embedded_graphics::pixelcolor::BinaryColor;
 use embedded_graphics::prelude::{DrawTarget, OriginDimensions, Pixel, Size};
 use miniquad::{
     BlendFactor, BlendState, BlendValue, BufferId, BufferLayout, BufferSource, BufferType,
-    BufferUsage, Equation, GlContext, Pipeline, PipelineParams, RenderingBackend, ShaderMeta,
-    ShaderSource, TextureId, UniformBlockLayout, VertexAttribute, VertexFormat,
+    BufferUsage, Equation, FilterMode, GlContext, MipmapFilterMode, Pipeline, PipelineParams,
+    RenderingBackend, ShaderMeta, ShaderSource, TextureId, UniformBlockLayout, VertexAttribute,
+    VertexFormat,
 };
 use wakeline::glam::{Vec2, vec2};
 
@@ -42,7 +43,11 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    pub fn new(context: &mut GlContext, font: &'static MonoFont<'static>) -> Outcome<Self> {
+    pub fn new(
+        context: &mut GlContext,
+        font: &'static MonoFont<'static>,
+        filter: FilterMode,
+    ) -> Outcome<Self> {
         let indices: Vec<u16> = (0..MOST_QUADS as u16)
             .flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner))
             .collect();
@@ -51,6 +56,9 @@ impl Canvas {
         let size = font.image.size();
         let mut sheet = Sheet { size, texels: vec![[0; 4]; (size.width * size.height) as usize] };
         let Ok(()) = font.image.draw(&mut sheet);
+        let texels = sheet.texels.as_flattened();
+        let glyphs = context.new_texture_from_rgba8(size.width as u16, size.height as u16, texels);
+        context.texture_set_filter(glyphs, filter, MipmapFilterMode::None);
         Ok(Self {
             pipeline: pipeline(context)?,
             indices: context.new_buffer(BufferType::IndexBuffer, BufferUsage::Immutable, indices),
@@ -58,11 +66,7 @@ impl Canvas {
                 context.new_buffer(BufferType::VertexBuffer, BufferUsage::Stream, room())
             }),
             font,
-            glyphs: context.new_texture_from_rgba8(
-                size.width as u16,
-                size.height as u16,
-                sheet.texels.as_flattened(),
-            ),
+            glyphs,
             size: Vec2::ONE,
             quads: Vec::new(),
         })

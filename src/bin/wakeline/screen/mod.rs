@@ -7,7 +7,7 @@ mod layer;
 mod overlay;
 
 use embedded_graphics::mono_font::ascii::{FONT_7X14, FONT_10X20};
-use miniquad::{PassAction, RenderPass, RenderingBackend, TextureParams};
+use miniquad::{FilterMode, PassAction, RenderPass, RenderingBackend, TextureParams};
 use wakeline::render::{SceneRenderer, Shot};
 use wakeline::{PackStats, Sim};
 
@@ -18,6 +18,7 @@ pub use overlay::{GRAPH_FRAMES, KeyPanel, Overlay, PARTS, Split};
 
 use crate::console::grouped;
 use crate::failure::{Failure, Outcome};
+use crate::host::Pool;
 use canvas::Canvas;
 
 /// All that one frame is of.
@@ -56,8 +57,9 @@ impl Screen {
         Ok(Self {
             scene: SceneRenderer::new(context).map_err(Failure::running)?,
             insets: Vec::new(),
-            hud: Canvas::new(context, &FONT_10X20)?,
-            panels: Canvas::new(context, &FONT_7X14)?,
+            hud: Canvas::new(context, &FONT_10X20, FilterMode::Linear)?,
+            // These are scaled by whole multiples, where blending would only blur them.
+            panels: Canvas::new(context, &FONT_7X14, FilterMode::Nearest)?,
             offscreen: None,
             packed: PackStats::default(),
             pixel_density: 1.0,
@@ -108,7 +110,7 @@ impl Screen {
     }
 
     /// Copies out all that the frame needs, on `pool`.
-    pub fn pack(&mut self, sim: &Sim, framing: &Framing, pool: &rayon::ThreadPool) -> Outcome {
+    pub fn pack(&mut self, sim: &Sim, framing: &Framing, pool: &Pool) -> Outcome {
         let Self { scene, insets, packed, .. } = self;
         insets.resize_with(insets.len().max(framing.insets.len()), || scene.share());
         pool.install(|| {

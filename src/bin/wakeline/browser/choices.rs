@@ -1,0 +1,87 @@
+//! The scene and counts that the page asks for, read as the command line reads them.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+use wakeline::{Load, Scene};
+
+use crate::cli::{self, Quantity};
+use crate::failure::Failure;
+use crate::setup::{NamedScene, Packing};
+
+pub type Reply<T = serde_json::Value> = Result<T, Refusal>;
+
+/// Why a request was not carried out, and what the page should point at.
+#[derive(Clone, Serialize)]
+pub struct Refusal {
+    message: String,
+    /// The count or seed at fault, or `text` for the scene itself.
+    key: Option<&'static str>,
+    line: Option<usize>,
+}
+
+impl Refusal {
+    pub fn new(message: impl Display) -> Self {
+        Self { message: message.to_string(), key: None, line: None }
+    }
+
+    fn of(key: &'static str, message: impl Display) -> Self {
+        Self { key: Some(key), ..Self::new(message) }
+    }
+
+    /// A failure that is worded for a command line. A page has the same names with no dashes.
+    fn of_flag(key: &'static str, failure: &Failure) -> Self {
+        Self::of(key, failure.message().replace(" --", " "))
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.message())
+    }
+}
+
+impl From<wakeline::Error> for Refusal {
+    fn from(error: wakeline::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+/// Counts and the seed are as they were typed.
+#[derive(Deserialize)]
+pub struct Choices {
+    scene: String,
+    text: String,
+    bubbles: Option<String>,
+    torpedoes: Option<String>,
+    cameras: Option<String>,
+    seed: Option<String>,
+}
+
+pub fn parse(name: &str, text: &str) -> Reply<NamedScene> {
+    let scene = Scene::parse(text)
+        .map_err(|error| Refusal { line: error.line(), ..Refusal::of("text", &error) })?;
+    Ok(NamedScene { name: name.to_owned(), path: None, scene, contents: text.into() })
+}
+
+impl Choices {
+    /// A scene, and a load that it can carry in the memory that there is.
+    pub fn read(&self) -> Reply<(NamedScene, Load)> {
+        let scene = parse(&self.scene, &self.text)?;
+        let seed = self.seed.as_deref().map(cli::seed).transpose();
+        let mut load = Load::default().seed(seed.map_err(|problem| Refusal::of("seed", problem))?);
+        let typed = [&self.bubbles, &self.torpedoes, &self.cameras];
+        let mut culprit = "text";
+        // The counts are added one at a time, to learn which of them is too much.
+        let mut checked = scene.check(load, Packing::Yes);
+        for (quantity, text) in Quantity::ALL.into_iter().zip(typed) {
+            let Some(text) = text else { continue };
+            let count = cli::count(0, quantity.limit())(text);
+            load = quantity.set(load, count.map_err(|why| Refusal::of(quantity.name(), why))?);
+            culprit = if checked.is_ok() { quantity.name() } else { culprit };
+            checked = scene.check(load, Packing::Yes);
+        }
+        checked.map_err(|failure| Refusal::of_flag(culprit, &failure))?;
+        Ok((scene, load))
+    }
+}

@@ -1,0 +1,80 @@
+//! The program as a WebAssembly module, for the page in `web/site`.
+//!
+//! The page writes a [`Request`] as JSON into the mailbox, calls [`answer`], and reads the reply
+//! from the same place. Keys, the mouse and fingers come through miniquad's loader instead.
+//! `picture` is the demo, and `unseen` runs a scene with no picture, as in a worker or under Node.
+
+mod choices;
+mod picture;
+mod unseen;
+
+use std::cell::RefCell;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use wakeline::Scene;
+
+use choices::{Choices, Refusal, Reply};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Request {
+    Scenes {},
+    OpenPicture { shows_keys: bool },
+    Show(Choices),
+    Press(picture::Button),
+    Frame { has_slept: bool },
+    Start(Choices),
+    Resume(Vec<u8>),
+    WarmUp {},
+    TimeFrames { count: u16 },
+    RunUntil { time: f64, hz: f64 },
+}
+
+thread_local! {
+    static MAILBOX: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Makes the mailbox `length` bytes long, and gives its address.
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn mailbox(length: usize) -> *mut u8 {
+    MAILBOX.with_borrow_mut(|bytes| {
+        bytes.resize(length, 0);
+        bytes.as_mut_ptr()
+    })
+}
+
+/// Replaces the request in the mailbox with its reply, and gives the length of that.
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn answer() -> usize {
+    let request = serde_json::from_slice(&MAILBOX.take()).map_err(Refusal::new);
+    let reply = match request.and_then(carry_out) {
+        Ok(value) => json!({ "value": value }),
+        Err(refusal) => json!({ "refusal": refusal }),
+    };
+    MAILBOX.set(reply.to_string().into_bytes());
+    MAILBOX.with_borrow(Vec::len)
+}
+
+fn carry_out(request: Request) -> Reply {
+    match request {
+        Request::Scenes {} => Scene::built_in().map(|(name, text)| describe(name, text)).collect(),
+        Request::OpenPicture { shows_keys } => picture::open(shows_keys),
+        Request::Show(choices) => picture::show(&choices),
+        Request::Press(button) => picture::press(button),
+        Request::Frame { has_slept } => picture::frame(has_slept),
+        Request::Start(choices) => unseen::start(&choices),
+        Request::Resume(saved) => unseen::resume(&saved),
+        Request::WarmUp {} => unseen::warm_up(),
+        Request::TimeFrames { count } => unseen::time_frames(count),
+        Request::RunUntil { time, hz } => unseen::run_until(time, hz),
+    }
+}
+
+fn describe(name: &str, text: &str) -> Reply<Value> {
+    let scene = choices::parse(name, text)?;
+    let quantities = scene.quantities(wakeline::Load::default());
+    Ok(json!({ "name": name, "text": text, "quantities": quantities }))
+}

@@ -1,0 +1,166 @@
+// The picture, its input, and what the page says when it cannot run.
+
+import assert from "node:assert/strict";
+import {
+  coloursInPicture,
+  DESKTOP,
+  home,
+  native,
+  open,
+  PHONE,
+  pageTest,
+  SMALL,
+  screenshot,
+  status,
+  textAppears,
+  until,
+} from "./support.js";
+
+const canvasSize = (page) => page.locator("canvas").evaluate(({ width, height }) => [width, height]);
+
+pageTest("?check gives the native checksum", SMALL, async (page) => {
+  await page.goto(`${home}index.html?check`);
+  const { checksum } = JSON.parse(native("run", "aqua", "--time", "8", "--hz", "64", "--json", "-"));
+  assert.equal(await page.locator("#checksum").textContent(), checksum);
+});
+
+pageTest("keys and the mouse fire, steer, pause and change the counts", SMALL, async (page) => {
+  const first = await open(page, "?bubbles=2k");
+  assert.deepEqual([first.scene, first.launches], ["aqua", 0]);
+  await page.keyboard.press("Space");
+  const fired = await until(page, (now) => now.launches === 1);
+  await page.keyboard.down("KeyA");
+  await until(page, (now) => now.heading > fired.heading + 0.2 && now.time > fired.time + 1);
+  await page.keyboard.up("KeyA");
+  await page.mouse.click(450, 150);
+  await until(page, (now) => now.launches === 2);
+
+  await page.keyboard.press("Control+Digit2");
+  await page.keyboard.press("Digit2");
+  await page.waitForURL(/bubbles=4000$/);
+  assert.equal(await page.inputValue("#bubbles"), "4000");
+  await page.keyboard.press("KeyP");
+  const paused = await until(page, (now) => now.isPaused);
+  await page.keyboard.press("Period");
+  const stepped = await until(page, (now) => now.time > paused.time);
+  assert(Math.abs(stepped.time - paused.time - 1 / 60) < 1e-9);
+
+  // Antialiasing and insets each draw into targets of another kind.
+  for (const key of ["KeyX", "KeyI", "KeyB", "KeyN"]) await page.keyboard.press(key);
+  const [picture] = await Promise.all([page.waitForEvent("download"), page.keyboard.press("KeyK")]);
+  assert.equal(picture.suggestedFilename(), "wakeline.png");
+  assert((await coloursInPicture(page)) > 500);
+});
+
+pageTest("Enter goes through every built-in scene, and each is drawn", SMALL, async (page) => {
+  const names = native("scenes").match(/^\S+/gm);
+  await open(page, `?scene=${names[0]}&bubbles=5k`);
+  assert.deepEqual(await page.locator("#scene option").allTextContents(), names);
+  for (const name of names) {
+    await until(page, (now) => now.scene === name);
+    assert.match(page.url(), new RegExp(`scene=${name}`));
+    assert((await coloursInPicture(page)) > 200, name);
+    await screenshot(page, name);
+    await page.keyboard.press("Enter");
+  }
+});
+
+pageTest("the picture follows the window's size and density", DESKTOP, async (page) => {
+  await open(page, "");
+  assert.deepEqual(await canvasSize(page), [1280, 720]);
+  await screenshot(page, "desktop");
+  const devtools = await page.context().newCDPSession(page);
+  for (const [width, height, deviceScaleFactor] of [
+    [401, 300, 1],
+    [400, 300, 1.5],
+  ]) {
+    await devtools.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor, mobile: false });
+    await page.waitForFunction(
+      (wanted) => document.querySelector("canvas").width === wanted,
+      width * deviceScaleFactor,
+    );
+    assert.deepEqual(await canvasSize(page), [width * deviceScaleFactor, height * deviceScaleFactor]);
+    assert((await coloursInPicture(page)) > 500);
+  }
+});
+
+pageTest("on a phone, a drag steers and a tap fires", PHONE, async (page) => {
+  const first = await open(page, "");
+  assert.deepEqual(await canvasSize(page), [780, 1560]);
+  await screenshot(page, "phone");
+  for (const control of await page.locator("#dock :is(button, input, select):visible").all()) {
+    const { x, y, width, height } = await control.boundingBox();
+    assert(x >= 0 && x + width <= 390 && y + height <= 780 && height >= 44);
+  }
+  await page.tap("#edit");
+  await screenshot(page, "phone-editor");
+  await page.setViewportSize({ width: 300, height: 400 });
+  await page.tap("#close");
+  await page.tap("summary");
+
+  const devtools = await page.context().newCDPSession(page);
+  const touch = (type, ...touchPoints) => devtools.send("Input.dispatchTouchEvent", { type, touchPoints });
+  await touch("touchStart", { x: 100, y: 200 });
+  await touch("touchMove", { x: 200, y: 200 });
+  await until(page, (now) => now.heading < first.heading - 0.3);
+  await touch("touchEnd");
+  assert.equal((await until(page, () => true)).launches, 0);
+  await page.touchscreen.tap(150, 250);
+  const fired = await until(page, (now) => now.launches === 1);
+  await until(page, (now) => now.time > fired.time + 1);
+  await page.getByRole("button", { name: "Fire" }).tap();
+  await until(page, (now) => now.launches === 2);
+});
+
+pageTest("a hidden tab is paused, and does not catch up", SMALL, async (page) => {
+  await open(page, "?scene=fountain&bubbles=1k");
+  // A headless browser never hides a tab by itself.
+  const [hidden, stillHidden, woken] = await page.evaluate(async () => {
+    const { picture } = (await import("./main.js")).demo;
+    const hide = (value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+      return picture.status.time;
+    };
+    const times = [hide(true)];
+    await new Promise((done) => setTimeout(done, 500));
+    times.push(hide(false));
+    await new Promise((done) => picture.addEventListener("frame", done, { once: true }));
+    return [...times, picture.status.time];
+  });
+  assert.equal(stillHidden, hidden);
+  assert(Math.abs(woken - hidden - 1 / 60) < 1e-9);
+});
+
+pageTest(
+  "a lost context, and a browser with no WebGL or SIMD, each get a plain message",
+  SMALL,
+  async (page, faults) => {
+    await open(page, "?scene=fountain&bubbles=1k");
+    await page
+      .locator("canvas")
+      .evaluate((its) => its.getContext("webgl2").getExtension("WEBGL_lose_context").loseContext());
+    await textAppears(page, "#notice", "took away the graphics context");
+    assert.match(faults.splice(0).join(), /^(WebGL: CONTEXT_LOST_WEBGL: loseContext: context lost)?$/);
+    await page.setViewportSize({ width: 500, height: 400 });
+    await Promise.all([page.waitForEvent("load"), page.click("#reload")]);
+    assert.equal((await until(page, () => true)).held.bubbles, 1000);
+
+    await page.addInitScript(() => Object.assign(WebAssembly, { validate: () => false }));
+    await page.reload();
+    await textAppears(page, "#notice", "no WebAssembly SIMD");
+    await page.addInitScript(() => Object.assign(HTMLCanvasElement.prototype, { getContext: () => null }));
+    await page.reload();
+    await textAppears(page, "#notice", "no WebGL 2");
+    assert.equal(await status(page), undefined);
+  },
+);
+
+pageTest("progress shows while the module loads, and a damaged one is named", SMALL, async (page) => {
+  await page.route("**/wakeline.wasm", async (route) => {
+    await page.locator("#progress").waitFor();
+    await route.fulfill({ body: "<html>" });
+  });
+  await page.goto(home, { waitUntil: "commit" });
+  await textAppears(page, "#notice", "wakeline.wasm is damaged");
+});
