@@ -1,17 +1,23 @@
 #!/usr/bin/env bash
-# Installs the packaged crate, built for the native CPU, and checks that from another folder it
-# draws, and gives the checksums of a plain build of this checkout on 1 to 8 threads.
+# Installs the packaged crate, built for the native CPU. From another folder it must draw, and give
+# on 1 to 8 threads the checksums of WAKELINE, a build of this checkout for any CPU.
 set -euo pipefail
+if [ $# -ne 1 ]; then
+    echo "usage: scripts/same-bits.sh WAKELINE" >&2
+    exit 2
+fi
+plain=$(realpath "$1")
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-cargo build --locked --release --target-dir target
 cargo package --locked --allow-dirty --no-verify --target-dir "$scratch"
 tar -xzf "$scratch"/package/wakeline-*.crate -C "$scratch"
+grep -oP '\]\(\K(?!https?:)[^)#]+' README.md | while read -r link; do
+    ls "$scratch"/wakeline-*/"$link" >/dev/null
+done
 RUSTFLAGS="-C target-cpu=native" cargo install --locked --path "$scratch"/wakeline-* \
     --root "$scratch/installed" --target-dir "$PWD/target/native"
-plain=$PWD/target/release/wakeline
 native=$scratch/installed/bin/wakeline
 cp tests/fixtures/format-1/scene.toml "$scratch"
 cd "$scratch"

@@ -24,7 +24,9 @@ use_target $target 1.96.0
 
 # These take the place of any RUSTFLAGS, which are for the native CPU. Panic messages name source
 # files, and the remapping keeps the builder's folders out of them.
-flags=(-Ctarget-feature=+simd128 "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo")
+# The usual inlining would add 700 kB, for no speed: the kernels force what they need.
+flags=(-Ctarget-feature=+simd128 -Cllvm-args=-inline-threshold=60
+    "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo")
 CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
     cargo build --locked --profile web --target $target --target-dir target --bin wakeline
 

@@ -138,7 +138,7 @@ markers! {
     IsSubmarine,
     /// On every camera.
     IsCamera,
-    /// On every emitter, wakes and trails included, and on every field, which is mounted like one.
+    /// On every emitter, wakes and trails included.
     IsEmitter,
     /// On every field.
     IsField,

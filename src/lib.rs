@@ -35,17 +35,23 @@
 //!
 //! # Features
 //!
-//! With `default-features = false` you get this core alone. `scene` adds scene files, `save` saved
-//! runs, `mint` conversions for other maths crates, `render` the module of that name, `program`
-//! (the default) the `wakeline` program, and `gamepad` a gamepad for its demo.
+//! With `default-features = false` you get the core alone. Each item says if it needs a feature.
 //!
-//! `profiling` sends each step, its phases and tasks, and each packing to the crate of that name.
-//! Turn on one of that crate's back ends, and they show in your own Tracy or puffin.
+//! | Feature | Adds |
+//! |---|---|
+//! | `scene` | Scene files: `Scene` and `Stage` |
+//! | `save` | Saved runs: `Sim::save` and `Sim::resume` |
+//! | `render` | Drawing with miniquad: the module `render` |
+//! | `mint` | Conversions to and from other maths crates |
+//! | `profiling` | Scopes for each step, phase, task and packing, through the crate of that name. Turn on one of its back ends, and they show in your own Tracy or puffin |
+//! | `program`, the default | The `wakeline` program, with `scene`, `save` and `render` |
+//! | `gamepad` | A gamepad for its demo |
 
 // The renderer's raw GL calls are the one exception, in one file.
 #![cfg_attr(not(feature = "render"), forbid(unsafe_code))]
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod attachment;
 mod bubble;
@@ -73,6 +79,7 @@ mod store;
 mod submarine;
 mod tasks;
 #[cfg(feature = "scene")]
+#[doc(hidden)]
 pub mod text;
 mod torpedo;
 mod viewpoint;

@@ -1,5 +1,7 @@
 //! Text as people save and type it. Scene files are read with this, and so are the program's
 //! flags and reports.
+//!
+//! It is public only for the program's sake. It is no part of the API, and may change in any version.
 
 use std::borrow::Cow;
 use std::fmt;

@@ -118,7 +118,8 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, r
 fn spring_integrals<F: Float>(k: F, c: F) -> (F, F, F) {
     let (one, speed) = (k.constant(1.0), c.max(k.sqrt()));
     let mut t = one;
-    loop {
+    // Only a forged saved run has an infinite speed, which no count of halvings would be enough for.
+    for _ in 0..-f32::MIN_EXP {
         let is_long = (speed * t).above(0.25);
         if !is_long.any() {
             break;

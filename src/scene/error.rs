@@ -3,6 +3,8 @@
 use std::fmt;
 
 /// Why a scene file was refused. It displays as one line that names the line and the key.
+///
+/// Needs the feature `scene`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SceneError {
     line: Option<usize>,

@@ -62,6 +62,8 @@ impl Scene {
 }
 
 /// What a scene is expected to come to under a load.
+///
+/// Needs the feature `scene`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Estimate {

@@ -4,6 +4,8 @@ use crate::error::{Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_TORPEDOES};
 
 /// Counts to hold, and a seed, in place of a scene's own. The default changes nothing.
+///
+/// Needs the feature `scene`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Load {

@@ -7,6 +7,8 @@ use crate::sim::SimBuilder;
 
 /// A scene file, read and checked. Run it with a [`Stage`](crate::Stage).
 ///
+/// Needs the feature `scene`.
+///
 /// ```
 /// use wakeline::{Load, Scene, Stage};
 ///

@@ -11,6 +11,8 @@ use crate::state::State;
 
 /// A copy of a [`Stage`]: a [`Snapshot`] of its simulation, with its names, its held counts and the
 /// actions still to come. Keep it and fill it again, and it reuses its memory.
+///
+/// Needs the feature `scene`.
 #[derive(Default)]
 pub struct StageSnapshot {
     sim: Snapshot,
@@ -99,6 +101,8 @@ mod saved {
 
     impl Stage {
         /// As [`Sim::save`], with the scene itself and the actions still to come.
+        ///
+        /// Needs the feature `save`.
         pub fn save(&self) -> Result<Vec<u8>> {
             let mut writer = Writer::default();
             let visitor: &mut dyn Visitor = &mut writer;
@@ -112,6 +116,8 @@ mod saved {
 
         /// The stage in a saved file. It runs in `sim`, which keeps its back end and the components
         /// that you have registered, and loses all else. A file from [`Sim::save`] has an empty scene.
+        ///
+        /// Needs the feature `save`.
         ///
         /// # Errors
         ///

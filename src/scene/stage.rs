@@ -23,6 +23,8 @@ use crate::state::state;
 const PUNCTUALITY: f64 = 1e-6;
 
 /// A running [`Scene`]: its simulation, its names, and the actions still to come.
+///
+/// Needs the feature `scene`.
 pub struct Stage {
     pub(super) sim: Sim,
     pub(super) scene: Arc<Scene>,

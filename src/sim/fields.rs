@@ -9,7 +9,7 @@ use super::bridge::{archetypes_with, with_poses};
 use super::registry::Kind;
 use super::{Sim, known_to_exist};
 use crate::bubble::{MovingField, Slice};
-use crate::component::{IsField, Mounted};
+use crate::component::{IsEmitter, IsField, Mounted};
 use crate::definition::{Emitter, Field};
 use crate::error::{Error, Result};
 use crate::pose::Stride;
@@ -35,7 +35,7 @@ impl Sim {
     pub fn add_field(&mut self, parent: Entity, field: Field) -> Result<Entity> {
         field.validate()?;
         let entity = self.add_emitter(parent, stand_in(&field))?;
-        known_to_exist(self.world.insert_one(entity, IsField));
+        known_to_exist(self.world.exchange_one::<IsEmitter, _>(entity, IsField));
         self.store_field(entity, field);
         Ok(entity)
     }

@@ -92,6 +92,11 @@ pub struct Sim {
     entities: Vec<Entity>,
 }
 
+// The first release had these by inference, and so programs may rely on them. The boxed columns of
+// registered components would now take them away.
+impl std::panic::UnwindSafe for Sim {}
+impl std::panic::RefUnwindSafe for Sim {}
+
 impl fmt::Debug for Sim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Sim");

@@ -38,8 +38,9 @@ pub struct Stats {
     pub bubble_contacts: usize,
     /// The pairs of torpedo and target that the last step tested.
     pub hit_candidates: usize,
-    /// About how many bytes a step reads and writes for everything but bubbles. It is an estimate
-    /// for profilers, and how it is reckoned may change between versions.
+    /// About how many bytes a step reads and writes for everything but bubbles. It is for
+    /// `wakeline profile`, and no part of the API.
+    #[doc(hidden)]
     pub entity_bytes_moved: usize,
 }
 

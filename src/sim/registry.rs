@@ -6,7 +6,7 @@ use hecs::{Archetype, Component, DynamicBundle, Entity, Or, World};
 use super::bridge::archetypes_with;
 use super::riders::Riders;
 use super::{Sim, known_to_exist};
-use crate::component::{IsAttached, IsCamera, IsEmitter, IsSubmarine, IsTorpedo, Trace};
+use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, Trace};
 use crate::error::{Error, Result, check_count};
 use crate::limits::MAX_OTHER_ENTITIES;
 use crate::pose::Pose;
@@ -40,7 +40,7 @@ impl Kind {
             Self::Torpedo => archetype.has::<IsTorpedo>(),
             Self::Submarine => archetype.has::<IsSubmarine>(),
             Self::Camera => archetype.has::<IsCamera>(),
-            Self::Emitter => archetype.has::<IsEmitter>(),
+            Self::Emitter => archetype.has::<Mounted>(),
             Self::Attached => archetype.has::<IsAttached>(),
             Self::Free => false,
         }
@@ -51,7 +51,7 @@ impl Kind {
             Self::Torpedo => world.satisfies::<&IsTorpedo>(entity),
             Self::Submarine => world.satisfies::<&IsSubmarine>(entity),
             Self::Camera => world.satisfies::<&IsCamera>(entity),
-            Self::Emitter => world.satisfies::<&IsEmitter>(entity),
+            Self::Emitter => world.satisfies::<&Mounted>(entity),
             Self::Attached => world.satisfies::<&IsAttached>(entity),
             Self::Free => false,
         }
@@ -314,7 +314,7 @@ impl Sim {
         let mut newcomers = std::mem::take(&mut self.entities);
         let mut runs = smallvec::SmallVec::<[(u64, std::ops::Range<usize>); 8]>::new();
         type Stored<'a> = Or<Or<&'a IsTorpedo, &'a IsSubmarine>, Or<&'a IsCamera, Rider<'a>>>;
-        type Rider<'a> = Or<&'a IsEmitter, &'a IsAttached>;
+        type Rider<'a> = Or<&'a Mounted, &'a IsAttached>;
         let untraced = self.world.query_mut::<Entity>().with::<&Pose>().without::<&Trace>();
         newcomers.extend(untraced.without::<Stored<'_>>());
         for archetype in archetypes_with::<Pose>(&self.world).filter(|at| is_new(at)) {

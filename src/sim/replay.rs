@@ -3,6 +3,7 @@
 use hecs::Entity;
 
 use super::Sim;
+use crate::error::check_range;
 use crate::state::state;
 
 /// Steps that should add up to the time that was rolled back can miss it by rounding.
@@ -19,7 +20,8 @@ pub(super) struct EffectsClock {
     pub fresh_emitters: Vec<Entity>,
 }
 
-state!(EffectsClock { time, ahead } unhashed { fresh_emitters });
+state!(EffectsClock { time, ahead } unhashed { fresh_emitters }
+    after_load(|clock: &mut EffectsClock| check_range("ahead", clock.ahead, 0.0, f64::MAX)));
 
 impl EffectsClock {
     /// The seconds at the end of a step that are new to the effects; `None` if it is all replay.

@@ -18,6 +18,8 @@ use crate::state::{Loaded, Reader, State, Visitor, Writer, file};
 impl<T: Serialize + DeserializeOwned> Registration<'_, T> {
     /// Puts the component in saved files too, under a name that you must keep. Its values are stored
     /// as [postcard](https://docs.rs/postcard) stores them, so use a new name when its fields change.
+    ///
+    /// Needs the feature `save`.
     pub fn saved(mut self, name: &'static str) -> Self {
         if let Some(methods) = &mut self.methods {
             methods.name = name;
@@ -45,6 +47,8 @@ impl Sim {
     /// All state as the contents of a file. The version that wrote it resumes it bit for bit, and later
     /// versions open it whole.
     ///
+    /// Needs the feature `save`.
+    ///
     /// # Errors
     ///
     /// If an entity has a component of yours that is neither [`saved`](Registration::saved) nor
@@ -56,6 +60,8 @@ impl Sim {
     }
 
     /// Replaces all state with that of a saved file. Register your components first.
+    ///
+    /// Needs the feature `save`.
     ///
     /// # Errors
     ///

@@ -12,7 +12,7 @@ use super::state::{Effects, Gameplay, WholeState};
 use super::tables::{Scope, Tables};
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
-use crate::component::{IsEmitter, Mounted};
+use crate::component::Mounted;
 use crate::error::{Error, Result};
 use crate::state::{Checksums, Difference, State, first_difference, state};
 
@@ -210,7 +210,7 @@ impl Sim {
             let emitter = self.bubbles.emitters.owners()[slot];
             if self.bubbles.emitters.len() <= count {
                 break;
-            } else if !self.world.satisfies::<&IsEmitter>(emitter) {
+            } else if !self.world.satisfies::<&Mounted>(emitter) {
                 self.bubbles.remove_emitter(slot);
             }
         }

@@ -10,7 +10,7 @@ use super::tables::{Scope, Tables};
 use crate::attachment::Attachments;
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
-use crate::component::{IsAttached, IsCamera, IsEmitter, IsSubmarine, IsTorpedo, Trace};
+use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, Trace};
 use crate::definition::Water;
 use crate::event::Event;
 use crate::pose::Pose;
@@ -116,7 +116,7 @@ impl WholeState<'_> {
             } else if table.has::<IsCamera>() {
                 let serial = |entity| camera_serial(entity).unwrap_or(0);
                 entities.for_each(|entity| name(entity, Part::Cameras, 2, serial(entity)));
-            } else if table.has::<IsEmitter>() {
+            } else if table.has::<Mounted>() {
                 let slot = |entity| self.effects.and_then(|all| all.bubbles.emitters.slot(entity));
                 entities.for_each(|at| name(at, Part::Bubbles, 3, slot(at).unwrap_or(0) as u64));
             } else if table.has::<IsAttached>() {

@@ -57,6 +57,8 @@ fn refuse<T>(problem: impl Into<String>) -> Result<T> {
 /// Checks the start of a saved file, of which the first 28 bytes are enough, against the length of the
 /// whole. A program can so refuse a wrong file before it reads the rest.
 ///
+/// Needs the feature `save`.
+///
 /// # Errors
 ///
 /// [`Error::BadSave`] if it is of another program, from a newer version, or not of that length.

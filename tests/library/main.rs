@@ -11,7 +11,9 @@ mod hits;
 mod homing;
 mod motion;
 mod packing;
+mod promises;
 mod properties;
+mod random_files;
 mod reference;
 mod same_bits;
 #[cfg(feature = "save")]
@@ -19,6 +21,7 @@ mod saved;
 mod scene_errors;
 mod scenes;
 mod snapshots;
+mod strategies;
 mod submarines;
 mod support;
 mod torpedoes;

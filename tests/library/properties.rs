@@ -1,44 +1,12 @@
-//! Random calls and random files: no panic, finite state, balanced counts, and one checksum.
+//! Random calls: no panic, finite state, balanced counts, and one checksum.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use wakeline::glam::Vec3;
 use wakeline::hecs::Entity;
 use wakeline::*;
 
+use crate::strategies::{config, number};
 use crate::support::*;
-
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
-fn config() -> ProptestConfig {
-    let config = ProptestConfig { failure_persistence: None, ..Default::default() };
-    ProptestConfig {
-        rng_seed: if config.rng_seed == RngSeed::Random {
-            RngSeed::Fixed(1)
-        } else {
-            config.rng_seed
-        },
-        ..config
-    }
-}
-
-fn number() -> impl Strategy<Value = f32> {
-    let odd = [
-        0.0,
-        -0.0,
-        1.0,
-        1e-40,
-        1e-20,
-        1e-6,
-        1e3,
-        1e6,
-        -1e6,
-        1e9,
-        f32::MAX,
-        f32::INFINITY,
-        f32::NAN,
-    ];
-    prop_oneof![6 => 0.0_f32..3.0, 2 => -30.0_f32..30.0, 1 => proptest::sample::select(odd.to_vec())]
-}
 
 type Call = (u8, [usize; 2], [f32; 7]);
 
@@ -81,6 +49,9 @@ fn make(
     let effect = effect.cone_degrees(60.0 * c).on_contact(contacts[second % 4]).lifetime(0.3);
     let effect =
         effect.rise([Rise::Given, Rise::Physical][second / 4 % 2]).radius_curve([(0.5, d)]);
+    let glowing = Emitter::new(200.0).speed(b).speed_spread(c / 3.0).direction(vector);
+    let glowing = glowing.glow(a / 3.0).bounce(d / 3.0).on_contact(Contact::Bounce);
+    let glowing = glowing.color_curve([(0.0, [1.0; 4]), (e / 3.0, [f / 3.0; 4])]);
     let field = Field::new([FieldKind::Jet, FieldKind::Vortex, FieldKind::Sink][first % 3]);
     let field = field.strength(a).range(b * 5.0).offset(vector);
     match kind {
@@ -160,6 +131,20 @@ fn make(
         39 => sim.set_field(one, field)?,
         40 => drop(sim.world_mut().insert_one(one, Spin::new(vector))),
         41 => sim.set_water(Water::default().seabed(a - 1.0).solid_seabed(true))?,
+        42 => sim.burst_at(pose, &glowing, second % 900)?,
+        43 => sim.set_emitter(one, [glowing, emitter][first % 2].clone())?,
+        44 => sim.set_sight(one, pose)?,
+        45 => return Ok(sim.seek(one)),
+        46 => sim.end_replay(),
+        47 => {
+            let body = Body::new(pose).solid(solids[second % 3]).spin(vector).radius(d);
+            return sim.add_body(body.team(first as u16 % 3)).map(Some);
+        }
+        48 => {
+            let torpedo = homing.seeker_range(50.0 * a).explosion(glowing);
+            let submarine = Submarine::new(pose).solid(solids[second % 3]).team(first as u16 % 3);
+            return sim.add_submarine(submarine.radius(d).torpedo(torpedo)).map(Some);
+        }
         _ => sim.step(a * 0.1)?,
     }
     Ok(None)
@@ -209,58 +194,15 @@ fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcom
 }
 
 fn calls() -> impl Strategy<Value = Vec<Call>> {
-    let call = (0_u8..55, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
+    let call = (0_u8..64, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
     proptest::collection::vec(call, 1..50)
-}
-
-/// A table of a scene file, with random values for some of its keys.
-fn table() -> impl Strategy<Value = String> {
-    let tables = [
-        ("[[body]]", "radius heading_spread", "position velocity scatter forward"),
-        (
-            "[[submarine]]\npilot = 'auto'",
-            "radius speed roam reload fire_interval min_flow",
-            "position up spacing",
-        ),
-        (
-            "[[torpedo]]\ncount = 20\nreplace = true",
-            "thrust max_speed lifetime turn_rate aim_ahead",
-            "velocity scatter sight_offset",
-        ),
-        (
-            "[[emitter]]\non = 'a'",
-            "rate spread lifetime fade damping inherit radius",
-            "offset velocity acceleration",
-        ),
-        (
-            "[[camera]]\ntarget = 'a'\nview = 'orbit'",
-            "mass stiffness damping range orbit_rate near",
-            "look_at position",
-        ),
-        ("[[action]]\nat = 0.1\ndo = 'teleport'\non = 'a'", "", "position position forward"),
-    ];
-    let keys = proptest::collection::btree_map(0_usize..9, [number(), number(), number()], 0..4);
-    (proptest::sample::select(tables.to_vec()), keys).prop_map(
-        |((title, numbers, vectors), values)| {
-            let keys: Vec<(&str, bool)> = numbers
-                .split_whitespace()
-                .map(|key| (key, false))
-                .chain(vectors.split(' ').map(|key| (key, true)))
-                .collect();
-            let lines = values.iter().filter_map(|(&index, value)| match keys.get(index)? {
-                (key, true) => Some(format!("{key} = {value:?}\n")),
-                (key, false) => Some(format!("{key} = {:?}\n", value[0])),
-            });
-            format!("{title}\n{}", lines.collect::<String>().to_lowercase())
-        },
-    )
 }
 
 proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..46, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
+    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..54, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
         let expected = replay(&calls, Simd::Scalar);
         for (threads, simd) in (1..).zip(Simd::available().skip(1)) {
             prop_assert_eq!(on_threads(threads, || replay(&calls, simd)), expected, "{}", simd);
@@ -296,38 +238,45 @@ proptest! {
         }
         perform(&mut sim, &mut known, &after);
         sim.step(FRAME).unwrap();
-        let emitters = sim.world().query::<&IsEmitter>().without::<&IsField>().iter().count();
+        let emitters = sim.world().query::<&IsEmitter>().iter().count();
         prop_assert_eq!(sim.stats().fields, sim.world().query::<&IsField>().iter().count());
         prop_assert_eq!((sim.stats().emitters, sim.emitters().count()), (emitters, emitters));
         prop_assert!(sim.emitters().all(|emitter| sim.world().contains(emitter.parent)));
     }
 
     #[test]
-    fn random_scenes_are_refused_or_run_soundly(tables in proptest::collection::vec(table(), 0..6)) {
-        let Ok(scene) = Scene::parse(format!("max_bubbles = 3000\n[[body]]\nname = 'a'\n{}", tables.concat())) else { return Ok(()) };
-        let checksums = (1..).zip(Simd::available()).map(|(threads, simd)| {
-            let mut stage = Stage::new(&scene, Load::default()).unwrap();
-            stage.sim_mut().set_simd(simd).unwrap();
-            on_threads(threads, || [0.1, FRAME, 1.0, FRAME].into_iter().try_for_each(|step| stage.step(step))).unwrap();
-            assert_sound(stage.sim());
-            stage.sim().checksum()
-        });
-        prop_assert_eq!(checksums.collect::<std::collections::HashSet<_>>().len(), 1);
+    fn any_packing_agrees_with_the_list_of_bubbles(calls in calls(), fraction in 0.0_f32..=1.0, budget in 0_usize..400) {
+        let mut sim = Sim::builder().max_bubbles(1500).build().unwrap();
+        let mut known = vec![body(&mut sim, Vec3::ZERO, Vec3::X)];
+        perform(&mut sim, &mut known, &calls);
+        let (before, mut packed) = (sim.checksum(), Vec::<RichBubbleInstance>::new());
+        sim.pack(&PackOptions::all(), &mut packed).unwrap();
+        prop_assert_eq!(packed.len(), sim.bubbles().count());
+        for view in sim.cameras().filter_map(|camera| sim.viewpoint_between(camera, 1.5, fraction).ok()) {
+            let options = PackOptions::view(view).between(fraction).budget(budget);
+            let plain = sim.pack(&options, &mut packed).unwrap();
+            let mut sorted = vec![RichBubbleInstance::default(); plain.written];
+            prop_assert_eq!(sim.pack_into(&options.far_to_near(true), &mut sorted).unwrap().written, plain.written);
+            prop_assert!(plain.written <= budget.min(plain.in_view));
+            let [mut packed, mut sorted] = [&packed, &sorted].map(|list| list.iter().map(|at| at.position.map(f32::to_bits)).collect::<Vec<_>>());
+            packed.sort_unstable();
+            sorted.sort_unstable();
+            prop_assert_eq!(packed, sorted);
+        }
+        let poses = known.iter().filter_map(|&entity| sim.pose_between(entity, fraction).ok());
+        prop_assert!(poses.into_iter().all(|pose| pose.position.is_finite()));
+        prop_assert_eq!(sim.checksum(), before);
     }
 
+    #[cfg(feature = "save")]
     #[test]
-    fn random_text_is_read_as_a_colour_only_if_it_is_one(text in "#?[0-9a-fA-Fé+ g]{0,9}|\\PC{0,8}") {
-        let scene = Scene::parse(format!("[[body]]\nname = 'a'\n[[emitter]]\non = 'a'\ncolor = '{text}'"));
-        let digits = text.trim().trim_start_matches('#');
-        prop_assert_eq!(scene.is_ok(), [3, 4, 6, 8].contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
-    }
-
-    #[test]
-    fn a_damaged_file_is_read_or_refused_on_one_of_its_lines(place in 0_usize..2000, cut in 0_usize..9, junk in proptest::collection::vec(any::<u8>(), 0..4)) {
-        let mut bytes = Scene::built_in().next().unwrap().1.as_bytes().to_vec();
-        let place = place % (bytes.len() - cut);
-        bytes.splice(place..place + cut, junk);
-        let line = Scene::parse(&bytes).err().and_then(|error| error.line());
-        prop_assert!(line.unwrap_or(1) <= bytes.split(|&byte| byte == b'\n').count());
+    fn a_save_at_any_moment_goes_on_as_the_original_does(before in calls(), after in calls()) {
+        let [mut sim, mut resumed] = [(); 2].map(|()| Sim::builder().max_bubbles(1500).build().unwrap());
+        sim.leave_out::<Score>();
+        resumed.leave_out::<Score>();
+        let mut known = vec![body(&mut sim, Vec3::ZERO, Vec3::X)];
+        perform(&mut sim, &mut known, &before);
+        resumed.resume(&sim.save().unwrap()).unwrap();
+        prop_assert_eq!(perform(&mut resumed, &mut known.clone(), &after), perform(&mut sim, &mut known, &after));
     }
 }

@@ -84,3 +84,27 @@ fn a_file_with_a_forged_checksum_is_read_or_refused_without_a_panic() {
     }
     assert!(refused > 50, "{refused}");
 }
+
+/// With the first value of a field replaced, and the CRC mended.
+fn forged(mut contents: Vec<u8>, path: &str, value: &[u8]) -> Vec<u8> {
+    let path = format!("{}\0", path.replace('.', "\0")).into_bytes();
+    let after = contents.windows(path.len()).position(|at| at == path).unwrap() + path.len();
+    // The length of the values comes first, and its last byte is the first under 128.
+    let start = after + 1 + contents[after..].iter().position(|&byte| byte < 128).unwrap();
+    contents[start..start + value.len()].copy_from_slice(value);
+    let crc = crc32fast::hash(&contents[HEADER..]).to_le_bytes();
+    contents[HEADER - 4..HEADER].copy_from_slice(&crc);
+    contents
+}
+
+#[test]
+fn forged_values_that_would_make_a_step_endless_do_not() {
+    let contents = small_run().save().unwrap();
+    let behind = forged(contents.clone(), "effects.ahead", &(-1e30_f64).to_le_bytes());
+    assert!(refusal(&behind).contains("`ahead`"), "{}", refusal(&behind));
+
+    let rigid = forged(contents, "cameras.store.stiffness", &f32::INFINITY.to_le_bytes());
+    let mut stage = Stage::resume(Sim::new(), &rigid).unwrap();
+    stage.step(0.25).unwrap();
+    assert_close(stage.sim().time() as f32, 0.75, 1e-6);
+}
