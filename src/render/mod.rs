@@ -1,4 +1,4 @@
-//! Drawing with [miniquad], on OpenGL, OpenGL ES and WebGL. It needs the feature `render`.
+//! Drawing with [miniquad], on OpenGL, OpenGL ES and WebGL 2. It needs the feature `render`.
 //!
 //! - [`BubbleRenderer`] draws packed bubbles into a pass of yours, behind what you drew there.
 //!   `examples/macroquad_game.rs` is a small game that does so.

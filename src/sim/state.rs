@@ -171,7 +171,7 @@ struct Ranked {
 }
 
 impl Sim {
-    /// A hash of all state, whatever its order in memory: the three of [`checksums`](Self::checksums)
+    /// A hash of the state, whatever its order in memory: the three of [`checksums`](Self::checksums)
     /// in one. It is the same on every CPU and for any number of threads, but may differ between
     /// versions of this crate.
     pub fn checksum(&self) -> u64 {

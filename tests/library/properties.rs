@@ -174,8 +174,8 @@ fn replay(calls: &[Call], simd: Simd) -> u64 {
     sim.checksum()
 }
 
-#[derive(Clone, Hash)]
-struct Score(usize);
+/// A component of the user's. A tuple can be hashed and saved as it is.
+type Score = (usize,);
 
 /// What a call returned, the events and the checksum after it.
 type Outcome = (Option<Option<Entity>>, Vec<Event>, Checksums);
@@ -186,7 +186,7 @@ fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcom
         let made = make(sim, known, call).ok();
         known.extend(made.flatten());
         if let Some(entity) = made.flatten().filter(|_| call.1[0].is_multiple_of(3)) {
-            sim.world_mut().insert_one(entity, Score(call.1[1])).unwrap();
+            sim.world_mut().insert_one(entity, (call.1[1],)).unwrap();
         }
         (made, sim.events().to_vec(), sim.checksums())
     };
@@ -272,8 +272,8 @@ proptest! {
     #[test]
     fn a_save_at_any_moment_goes_on_as_the_original_does(before in calls(), after in calls()) {
         let [mut sim, mut resumed] = [(); 2].map(|()| Sim::builder().max_bubbles(1500).build().unwrap());
-        sim.leave_out::<Score>();
-        resumed.leave_out::<Score>();
+        sim.register::<Score>().hashed().saved("score");
+        resumed.register::<Score>().hashed().saved("score");
         let mut known = vec![body(&mut sim, Vec3::ZERO, Vec3::X)];
         perform(&mut sim, &mut known, &before);
         resumed.resume(&sim.save().unwrap()).unwrap();
