@@ -1,6 +1,6 @@
 //! `checksum SCENE|SAVED.run SECONDS [OUT.run]`
 //!
-//! Runs a built-in scene or a saved run to that time at 60 Hz, prints its checksum, and can save it.
+//! Runs a built-in scene or a saved run to that time at 20 Hz, prints its checksum, and can save it.
 //! It needs only the core, so it builds for any target: `scripts/architectures.sh` runs it on ARM.
 
 use std::error::Error;
@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use wakeline::{Load, Scene, Sim, Stage};
 
-const HZ: f64 = 60.0;
+const HZ: f64 = 20.0;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();

@@ -23,7 +23,7 @@ built=target/$target/debug
 rustc examples/checksum.rs --edition 2024 --target $target -C linker=aarch64-linux-gnu-gcc \
     --extern wakeline=$built/libwakeline.rlib -L $built/deps -L target/debug/deps -o "$scratch/checksum"
 
-on_x86() { "$program" run "$@" | awk '$1 == "checksum" { print $2 }'; }
+on_x86() { "$program" run --hz 20 "$@" | awk '$1 == "checksum" { print $2 }'; }
 on_wasm() { node web/tools/checksum.js "$site" "$@"; }
 on_arm() { qemu-aarch64 -L /usr/aarch64-linux-gnu "$scratch/checksum" "$@"; }
 

@@ -11,6 +11,12 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+# With no features there is no program to build, so this asks only whether cargo finds one package.
+git init --quiet "$scratch/repository"
+git --git-dir "$scratch/repository/.git" --work-tree . add --all
+git -C "$scratch/repository" -c user.name=test -c user.email=test commit --quiet --no-gpg-sign --message copy
+cargo install --quiet --locked --git "file://$scratch/repository" --no-default-features --root "$scratch/none"
+
 cargo package --locked --allow-dirty --no-verify --target-dir "$scratch"
 tar -xzf "$scratch"/package/wakeline-*.crate -C "$scratch"
 grep -oP '\]\(\K(?!https?:)[^)#]+' README.md | while read -r link; do

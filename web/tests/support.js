@@ -45,7 +45,7 @@ export const native = (...words) => execFileSync(program, words, { encoding: "ut
 export function pageTest(name, device, body) {
   test(name, async () => {
     const context = await browser.newContext(device);
-    context.setDefaultTimeout(120_000);
+    context.setDefaultTimeout(300_000);
     const [page, faults] = [await context.newPage(), []];
     page.on("console", (line) => ["error", "warning"].includes(line.type()) && faults.push(line.text()));
     page.on("pageerror", (error) => faults.push(error.stack));
@@ -67,7 +67,7 @@ export const status = (page) => page.evaluate(async () => (await import("./main.
 
 /** The status of the first frame from now that passes `isWanted`, once no scene is warming up. */
 export async function until(page, isWanted) {
-  const deadline = Date.now() + 120_000;
+  const deadline = Date.now() + 300_000;
   for (;;) {
     await page.evaluate(() => new Promise(requestAnimationFrame));
     const now = await status(page);

@@ -2,7 +2,7 @@
 //! them again, and fails if a checksum differs. A second game that is never rolled back, and has no
 //! camera and no wakes, stands for the other peer.
 //!
-//! Run it with `cargo run --manifest-path examples/rollback/Cargo.toml`.
+//! Run it with `cargo run --example rollback`.
 
 use std::error::Error;
 
