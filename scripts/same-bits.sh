@@ -11,11 +11,12 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# With no features there is no program to build, so this asks only whether cargo finds one package.
+# From a git URL, cargo must find just one package of programs. Asking it for an absent one spares a build.
 git init --quiet "$scratch/repository"
 git --git-dir "$scratch/repository/.git" --work-tree . add --all
 git -C "$scratch/repository" -c user.name=test -c user.email=test commit --quiet --no-gpg-sign --message copy
-cargo install --quiet --locked --git "file://$scratch/repository" --no-default-features --root "$scratch/none"
+refusal=$(cargo install --locked --git "file://$scratch/repository" --bin absent --root "$scratch/none" 2>&1 || true)
+grep "no bin target named" <<<"$refusal" || { echo "$refusal" >&2 && exit 1; }
 
 cargo package --locked --allow-dirty --no-verify --target-dir "$scratch"
 tar -xzf "$scratch"/package/wakeline-*.crate -C "$scratch"
