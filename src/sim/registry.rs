@@ -28,7 +28,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// In order of precedence.
-    const STORED: [Self; 5] =
+    pub const STORED: [Self; 5] =
         [Self::Torpedo, Self::Submarine, Self::Camera, Self::Emitter, Self::Attached];
 
     pub fn of(archetype: &Archetype) -> Self {
@@ -86,7 +86,7 @@ impl Registry {
 }
 
 /// The part of a store that does not depend on what it holds.
-trait Slots {
+pub(super) trait Slots {
     fn owners(&self) -> &[Entity];
     fn slot_of_id(&self, id: u32) -> Option<usize>;
 }
@@ -103,7 +103,7 @@ impl<Block: Pod, Hot, Cold> Slots for Store<Block, Hot, Cold> {
 
 impl Sim {
     #[inline]
-    fn slots(&self, kind: Kind) -> Option<&dyn Slots> {
+    pub(super) fn slots(&self, kind: Kind) -> Option<&dyn Slots> {
         match kind {
             Kind::Torpedo => Some(&self.game.torpedoes.store),
             Kind::Submarine => Some(&self.game.submarines.store),
@@ -254,7 +254,7 @@ impl Sim {
     }
 
     /// Every attachment and emitter, with its parent.
-    fn parent_links(&self) -> impl Iterator<Item = (Entity, Entity)> {
+    pub(super) fn parent_links(&self) -> impl Iterator<Item = (Entity, Entity)> {
         let (emitters, attached) = (&self.bubbles.emitters, &self.game.attachments.store);
         let mounts = emitters.hot.iter().map(|mount| mount.parent.entity);
         let joints = attached.hot.iter().map(|joint| joint.parent);

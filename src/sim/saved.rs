@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::Sim;
 use super::components::{ComponentTypes, FileMethods};
 use super::registration::Registration;
+use super::registry::{Kind, Slots};
 use super::snapshot::{EffectsCopy, Snapshot};
 use super::tables::{ComponentTable, Scope, Tables};
 use crate::error::{Error, Result};
@@ -81,11 +82,24 @@ impl Sim {
         visitor.field("bubbles", &self.bubbles);
         visitor.field("cameras", &self.cameras);
         visitor.field("free_entities", &tables.free);
+        self.write_room_for_cleared_ids(tables.ids_ever_used, visitor);
         visitor.enter("world");
         visitor.words(&[tables.iter().count() as u32]);
         tables.iter().try_for_each(|table| self.write_table(table, visitor))?;
         visitor.leave();
         Ok(())
+    }
+
+    /// A reader takes no id that is beyond the file's length. Between `World::clear` and the next step,
+    /// the stores hold ids that the world no longer lists, so this adds a word for each.
+    fn write_room_for_cleared_ids(&self, ids_listed: u32, visitor: &mut dyn Visitor) {
+        let owners =
+            Kind::STORED.into_iter().flat_map(|kind| self.slots(kind)).flat_map(Slots::owners);
+        let held = owners.copied().chain(self.parent_links().map(|(_, parent)| parent));
+        let ids_held = held.map(|entity| entity.id() + 1).max().unwrap_or(0);
+        if ids_held > ids_listed {
+            visitor.field("cleared_ids", &vec![0_u32; (ids_held - ids_listed) as usize]);
+        }
     }
 
     fn write_table(&self, table: &ComponentTable, visitor: &mut dyn Visitor) -> Result<()> {
@@ -125,7 +139,7 @@ impl Sim {
         })?;
         let in_use: usize = tables.iter().map(|table| table.entities.len()).sum();
         tables.ids_ever_used = (in_use + tables.free.len()) as u32;
-        match inconsistency(&snapshot) {
+        match inconsistency(&snapshot, reader) {
             Some(problem) => Err(Error::BadSave { problem: format!("is damaged: {problem}") }),
             None => Ok(snapshot),
         }
@@ -155,7 +169,7 @@ fn read_table(reader: &mut Reader<'_>, types: &ComponentTypes) -> Loaded<Compone
 
 /// What would make a step panic or never end. The check of integrity has passed by now, so only a
 /// file that was made by other means can have any of this.
-fn inconsistency(snapshot: &Snapshot) -> Option<&'static str> {
+fn inconsistency(snapshot: &Snapshot, reader: &Reader<'_>) -> Option<&'static str> {
     let Snapshot { tables, game, effects, .. } = snapshot;
     let entities = tables.iter().flat_map(|table| &table.entities).chain(&tables.free);
     let mut ids: Vec<u32> = entities.map(|entity| entity.id()).collect();
@@ -169,7 +183,7 @@ fn inconsistency(snapshot: &Snapshot) -> Option<&'static str> {
     let (attached, emitters) = (&game.attachments.store, &effects.bubbles.emitters);
     parents.extend(emitters.owners().iter().zip(emitters.hot.iter().map(|at| at.parent.entity)));
     parents.extend(attached.owners().iter().zip(attached.hot.iter().map(|joint| joint.parent)));
-    let is_listed = |parent: &Entity| ids.last().is_some_and(|&last| parent.id() <= last);
+    let is_listed = |parent: &Entity| reader.could_list(*parent);
     let problems = [
         (ids.windows(2).any(|pair| pair[0] == pair[1]), "an entity is listed twice"),
         (tables.iter().any(has_twin_columns), "an entity has a component twice"),

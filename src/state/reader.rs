@@ -110,12 +110,16 @@ impl<'a> Reader<'a> {
         Entity::from_bits(self.long()?).ok_or_else(|| self.damage("is no entity"))
     }
 
-    /// An entity whose id indexes a table. A file lists every id in use or free, so one that is
-    /// beyond its length would only make that table huge.
+    /// A file has a word for every id that it uses, so one that is beyond its length would only make
+    /// the tables that ids index huge.
+    pub fn could_list(&self, entity: Entity) -> bool {
+        (entity.id() as usize) < self.words_in_file
+    }
+
+    /// An entity whose id indexes a table.
     pub fn listed_entity(&mut self) -> Loaded<Entity> {
-        let entity = self.entity()?;
-        let is_listed = (entity.id() as usize) < self.words_in_file;
-        is_listed.then_some(entity).ok_or_else(|| self.damage("is no entity of this run"))
+        let entity = Some(self.entity()?).filter(|&entity| self.could_list(entity));
+        entity.ok_or_else(|| self.damage("is no entity of this run"))
     }
 
     /// Reads a length, and then runs `read_item` that many times. No length can ask for more

@@ -85,6 +85,21 @@ fn a_file_with_a_forged_checksum_is_read_or_refused_without_a_panic() {
     assert!(refused > 50, "{refused}");
 }
 
+#[test]
+fn a_save_just_after_the_world_is_cleared_opens() {
+    let mut sim = Sim::new();
+    sim.world_mut().spawn_batch((0..100_000).map(|_| (Pose::default(),))).for_each(drop);
+    let submarine = sim.add_submarine(Submarine::default()).unwrap();
+    sim.add_camera(Camera::chase(submarine)).unwrap();
+    sim.world_mut().clear();
+
+    let mut resumed = Sim::new();
+    resumed.resume(&sim.save().unwrap()).unwrap();
+    sim.step(FRAME).and(resumed.step(FRAME)).unwrap();
+    let Stats { submarines, cameras, emitters, .. } = resumed.stats();
+    assert_eq!((submarines, cameras, emitters, resumed.checksum()), (0, 0, 0, sim.checksum()));
+}
+
 /// With the first value of a field replaced, and the CRC mended.
 fn forged(mut contents: Vec<u8>, path: &str, value: &[u8]) -> Vec<u8> {
     let path = format!("{}\0", path.replace('.', "\0")).into_bytes();
