@@ -204,8 +204,9 @@ impl Emitters {
                 {
                     let windows = schedule
                         .windows(step.start - source.mounted_at..step.end - source.mounted_at);
-                    let share_on =
-                        windows.map(|on| on.end - on.start).sum::<f64>() / (step.end - step.start);
+                    // A step can be too short to move the clock.
+                    let length = (step.end - step.start).max(f64::MIN_POSITIVE);
+                    let share_on = windows.map(|on| on.end - on.start).sum::<f64>() / length;
                     let rate = block.rate.0[lane] + schedule.per_metre * timer.speed;
                     block.pace.0[lane] = rate * source.descent * share_on as f32 + 0.0;
                 }

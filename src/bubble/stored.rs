@@ -18,7 +18,7 @@ state!(Clock { tick });
 state!(Header {
     due, reach, largest_radius, alive, len, first_block, style, varying_rows, phase, size, clock,
     epoch, earliest_birth, latest_birth, closes, next_tidying, has_children, shelter, envelope
-} cached { next_death, last_contact });
+} unhashed { next_death, last_contact });
 
 /// The names of a [`Block`]'s columns. The last holds integers.
 const FIELDS: [&str; size_of::<Block>() / size_of::<Column>()] =
@@ -98,6 +98,12 @@ fn walk_bubbles(page: &Page, visitor: &mut dyn Visitor) {
         columns.rolls[block / BLOCK].sheltered[block % BLOCK].walk(visitor);
     }
     visitor.leave();
+    // These decide when a page is next visited, and a visit can change its box.
+    if visitor.is_saving() {
+        visitor.enter("next_deaths");
+        columns.rolls.iter().for_each(|roll| roll.next_deaths.walk(visitor));
+        visitor.leave();
+    }
     let blocks: &[[Column; FIELDS.len()]] =
         bytemuck::cast_slice(&columns.blocks[live_blocks.clone()]);
     for (field, name) in FIELDS.into_iter().enumerate() {
@@ -117,7 +123,7 @@ fn walk_bubbles(page: &Page, visitor: &mut dyn Visitor) {
 
 fn load_bubbles(page: &mut Page, reader: &mut Reader<'_>) -> Loaded {
     let (live_blocks, len, mut alive) = (page.live_blocks(), page.len as usize, 0);
-    // The next step finds the real next deaths.
+    // For a file without its next deaths: the next step finds them.
     let overdue = f32::from_bits(page.clock.ticks(page.epoch));
     let (has_shelter, columns) = (page.shelter.is_some(), page.columns_mut());
     reader.within("is_alive", |reader| {
@@ -135,6 +141,9 @@ fn load_bubbles(page: &mut Page, reader: &mut Reader<'_>) -> Loaded {
         sheltered.try_for_each(|block| {
             columns.rolls[block / BLOCK].sheltered[block % BLOCK].load(reader)
         })
+    })?;
+    reader.within("next_deaths", |reader| {
+        columns.rolls.iter_mut().try_for_each(|roll| roll.next_deaths.load(reader))
     })?;
     let blocks: &mut [[Column; FIELDS.len()]] =
         bytemuck::cast_slice_mut(&mut columns.blocks[live_blocks.clone()]);

@@ -62,3 +62,10 @@ fn bubbles_that_live_until_the_surface_fill_the_water_in_that_time() {
     (0..600).for_each(|_| stage.step(FRAME).unwrap());
     assert_close(alive(&stage), 20_000.0, 400.0);
 }
+
+#[test]
+fn a_step_too_short_to_move_the_clock_leaves_the_count_held() {
+    let mut stage = held("body = [{ name = 'b' }]\nemitter = [{ on = 'b', start = 0.1 }]", 5000);
+    [0.5, 1e-30].into_iter().chain([FRAME; 600]).for_each(|step| stage.step(step).unwrap());
+    assert_close(alive(&stage), 5000.0, 100.0);
+}

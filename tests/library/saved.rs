@@ -86,6 +86,19 @@ fn a_file_with_a_forged_checksum_is_read_or_refused_without_a_panic() {
 }
 
 #[test]
+fn bubbles_that_will_have_children_resume_bit_for_bit() {
+    let mut stage = start(
+        "body = [{ name = 'b', velocity = [1, 0, 0] }]
+        emitter = [{ on = 'b', rate = 300, lifetime = 0.3, children = { lifetime = 1 } }]",
+    );
+    for step in [0.06, 0.001].repeat(10) {
+        let mut resumed = Stage::resume(Sim::new(), &stage.save().unwrap()).unwrap();
+        stage.step(step).and(resumed.step(step)).unwrap();
+        assert_eq!(resumed.sim().checksums(), stage.sim().checksums(), "{}", stage.sim().time());
+    }
+}
+
+#[test]
 fn a_save_just_after_the_world_is_cleared_opens() {
     let mut sim = Sim::new();
     sim.world_mut().spawn_batch((0..100_000).map(|_| (Pose::default(),))).for_each(drop);
