@@ -42,7 +42,7 @@ pub(super) struct Hold {
 }
 
 crate::state::state!(Hold { population, last_popped, last_duration, popped, exposure }
-    cached { asked, goal });
+    unhashed { asked, goal });
 
 impl Hold {
     pub fn at(self, population: usize) -> Self {

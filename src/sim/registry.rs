@@ -197,11 +197,12 @@ impl Sim {
         let mut doomed = std::mem::take(&mut self.entities);
         while let Some(entity) = doomed.pop() {
             self.push_riders(entity, &mut doomed);
-            let (is_traced, is_stored) =
-                (self.world.satisfies::<&Trace>(entity), self.kind(entity).is_some());
+            let is_traced = self.world.satisfies::<&Trace>(entity);
+            let is_stored = self.kind(entity).is_some_and(|kind| kind != Kind::Free);
             if self.world.despawn(entity).is_ok() || is_stored {
                 self.registry.traced = self.registry.traced.saturating_sub(is_traced.into());
-                self.free_slots(entity.id());
+                // A slot that was not its own was left by the last holder of its id, whose riders remain.
+                self.registry.has_uncounted_parent |= self.free_slots(entity.id()) && !is_stored;
             }
         }
         self.entities = doomed;

@@ -337,3 +337,15 @@ fn riders_end_with_a_parent_that_lost_its_pose_before_its_first_step() {
     sim.step(FRAME).unwrap();
     assert!(!sim.world().contains(emitter) && !sim.world().contains(rider));
 }
+
+#[test]
+fn a_trail_ends_with_its_torpedo_though_the_id_is_used_and_freed_again_before_the_step() {
+    let mut sim = Sim::new();
+    let torpedo = sim.launch(Torpedo::default()).unwrap();
+    sim.world_mut().despawn(torpedo).unwrap();
+    let successor = sim.world_mut().spawn((Pose::default(),));
+    assert_eq!(successor.id(), torpedo.id());
+    sim.despawn(successor).unwrap();
+    sim.step(FRAME).unwrap();
+    assert_eq!((sim.stats().emitters, sim.world().len()), (0, 0));
+}
