@@ -10,9 +10,12 @@ use crate::failure::{Failure, Outcome};
 
 /// How long one frame may spend on warming up the next scene, so that the page keeps answering.
 pub const WARM_UP_SLICE: Duration = Duration::from_millis(30);
-/// miniquad's loader takes an address past 2 GiB for a negative one. Half of that is left for the
-/// renderer's buffers, and for the gaps in a memory that never shrinks.
-const MOST_BYTES: u64 = 1 << 30;
+/// `scripts/web.sh` caps the memory at 2 GiB, past which miniquad's loader takes an address for a
+/// negative one. The rest is for the gaps in a memory that never shrinks.
+const MOST_BYTES: u64 = 7 << 28;
+/// With every bubble in view, the renderer's sorting and buffers bring a scene to this many times its
+/// own size. They are kept from scene to scene.
+const GROWTH_WHEN_DRAWN: u64 = 3;
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -74,7 +77,7 @@ pub fn cores() -> usize {
 pub fn has_room_for(bytes: u64) -> bool {
     let stats = ALLOCATOR.stats();
     let held = stats.bytes_allocated.wrapping_sub(stats.bytes_deallocated);
-    bytes.saturating_add(held as u64) <= MOST_BYTES
+    bytes <= MOST_BYTES / GROWTH_WHEN_DRAWN && bytes + held as u64 <= MOST_BYTES
 }
 
 pub fn is_interrupted() -> bool {
