@@ -215,8 +215,8 @@ impl Feeds {
         page.closes = closes;
         if site.population >= WORTH_STAGGERING {
             // An odd stride visits every phase, and keeps neighbours in the list far apart.
-            self.pages_opened += 1;
-            page.phase = (7 * self.pages_opened % u64::from(PHASES)) as u8;
+            self.pages_opened = self.pages_opened.wrapping_add(1);
+            page.phase = (self.pages_opened.wrapping_mul(7) % u64::from(PHASES)) as u8;
         }
         Some(Feed { key, page: index, opened, closes })
     }

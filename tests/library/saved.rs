@@ -136,3 +136,12 @@ fn forged_values_that_would_make_a_step_endless_do_not() {
     stage.step(0.25).unwrap();
     assert_close(stage.sim().time() as f32, 0.75, 1e-6);
 }
+
+#[test]
+fn a_forged_count_of_pages_does_not_overflow() {
+    let contents = play(&built_in("fountain"), Load::default().bubbles(400_000), FRAME).save();
+    let contents = forged(contents.unwrap(), "feeds.pages_opened", &u64::MAX.to_le_bytes());
+    let mut stage = Stage::resume(Sim::new(), &contents).unwrap();
+    stage.step(5.0).unwrap();
+    assert_close(stage.sim().stats().bubbles.alive as f64, 400_000.0, 8000.0);
+}
