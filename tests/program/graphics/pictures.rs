@@ -1,6 +1,6 @@
 //! `wakeline render`, pixel by pixel: the water, what is solid in it, and the HUD.
 
-use crate::pixels::*;
+use super::pixels::*;
 use crate::support::*;
 
 fn aqua() -> &'static str {

@@ -1,6 +1,6 @@
 //! `wakeline render --until`.
 
-use crate::pixels::*;
+use super::pixels::*;
 use crate::support::*;
 
 /// One red bubble that crosses the middle at 100 pixels a second.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::pixels::Picture;
+use super::pixels::Picture;
 use crate::support::*;
 
 /// Far longer than any wait, however busy the machine is. It only keeps a failure from hanging.
@@ -68,8 +68,15 @@ impl Display {
         Ended::from(self.command("xdotool").args(line.split(' ')).output().unwrap()).ok();
     }
 
-    /// Presses the screenshot key until a new file shows that all earlier keys have been read.
-    pub fn wait_for_a_frame(&self, demo: &mut Child) -> Picture {
+    /// Presses the screenshot key until a new file appears, which shows that the demo is running.
+    ///
+    /// The picture may be from an earlier press, or of a window that is being resized. A test that
+    /// asserts anything about a picture must use [`wait_until`](Self::wait_until).
+    pub fn wait_for_a_frame(&self, demo: &mut Child) {
+        self.screenshot(demo);
+    }
+
+    fn screenshot(&self, demo: &mut Child) -> Picture {
         let shots = (1..).map(|number| self.folder.path(&format!("wakeline-{number:03}.png")));
         let (next, start) =
             (shots.into_iter().find(|path| !path.exists()).unwrap(), Instant::now());
@@ -82,13 +89,14 @@ impl Display {
         Picture::read(&next)
     }
 
+    /// Takes screenshots until one satisfies `holds`, and fails the test if none does.
     #[track_caller]
-    pub fn wait_until(&self, demo: &mut Child, holds: impl Fn(&Picture) -> bool) -> Picture {
+    pub fn wait_until(&self, demo: &mut Child, holds: impl Fn(&Picture) -> bool) {
         let start = Instant::now();
         loop {
-            let shown = self.wait_for_a_frame(demo);
+            let shown = self.screenshot(demo);
             if holds(&shown) {
-                return shown;
+                return;
             }
             assert!(start.elapsed() < PATIENCE / 5, "it was never shown");
         }

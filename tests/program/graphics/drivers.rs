@@ -4,8 +4,8 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::display::*;
-use crate::pixels::*;
+use super::display::*;
+use super::pixels::*;
 use crate::support::*;
 
 /// Makes llvmpipe pass for a GPU, which gets antialiasing and no budget.
@@ -25,11 +25,11 @@ fn a_gpus_defaults_draw_every_bubble_antialiased() {
     let display = display!();
     let mut demo =
         display.demo("--bubbles 200k --from 2.5 --hide stats").envs([AS_A_GPU]).spawn().unwrap();
-    assert!(shows_aqua(&display.wait_for_a_frame(&mut demo)));
+    display.wait_until(&mut demo, shows_aqua);
     // Each of these makes new targets and deletes old ones.
     display.xdotool("key i x");
     display.xdotool("search --name Wakeline windowsize 333 222");
-    assert!(shows_aqua(&display.wait_until(&mut demo, |shown| shown.width == 333)));
+    display.wait_until(&mut demo, |shown| shown.width == 333 && shows_aqua(shown));
     display.xdotool("key Escape");
     let report = display.report(demo);
     assert_eq!((&report["renderer"], &report["drawn"]), (&"AnyName".into(), &report["in_view"]));
@@ -52,12 +52,11 @@ fn wayland_with_opengl_es_draws_the_picture_antialiased() {
     let mut demo = display.demo("--bubbles 100k --from 2.5 --hide stats");
     demo.env_remove("DISPLAY").env("WAYLAND_DISPLAY", "wayland").envs([sockets]).envs([AS_A_GPU]);
     let mut demo = demo.spawn().unwrap();
-    let shown = display.wait_for_a_frame(&mut demo);
+    display.wait_until(&mut demo, shows_aqua);
     display.xdotool("key Escape");
     display.report(demo);
     signal(&weston, "TERM");
     weston.wait().unwrap();
-    assert!(shows_aqua(&shown));
 }
 
 #[test]
@@ -119,9 +118,10 @@ fn the_window_and_its_text_are_doubled_on_a_screen_at_200_percent() {
     Ended::from(set).ok();
     display.folder.write("empty.toml", "");
     let mut demo = display.start("empty.toml");
-    let shown = display.wait_until(&mut demo, |shown| shown.width == 640);
     // The first panel's margin is 8 points.
-    assert!(shown.light(15, 20) > shown.light(16, 20) + 50);
+    display.wait_until(&mut demo, |shown| {
+        shown.width == 640 && shown.light(15, 20) > shown.light(16, 20) + 50
+    });
     display.xdotool("key Escape");
     assert_eq!(display.report(demo)["size"], serde_json::json!([640, 400]));
 }

@@ -284,7 +284,7 @@ fn the_greatest_velocity_is_accepted_however_it_is_turned() {
 
 #[test]
 fn the_recipes_in_the_manual_make_what_they_say() {
-    let manual = include_str!("../../docs/scenes.md");
+    let manual = include_str!("../../../docs/scenes.md");
     let blocks = manual.split_once("## Recipes").unwrap().1.split("```toml").skip(1);
     let [ring, whirlpool, charge] = blocks
         .map(|block| {

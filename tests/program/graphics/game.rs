@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::display::*;
-use crate::pixels::*;
+use super::display::*;
+use super::pixels::*;
 use crate::support::*;
 
 #[test]

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::display::*;
-use crate::pixels::*;
+use super::display::*;
+use super::pixels::*;
 use crate::support::*;
 
 #[test]
@@ -15,7 +15,7 @@ fn keys_change_the_view_launch_a_torpedo_and_work_the_stress_tool() {
     display.wait_for_a_frame(&mut demo);
     display.xdotool("key space v v l 6 6 b c g period p");
     display.xdotool("search --name Wakeline windowsize 400 300");
-    display.wait_for_a_frame(&mut demo);
+    display.wait_until(&mut demo, |shown| shown.width == 400);
     display.xdotool("key Escape");
     let report = display.report(demo);
     let expected = serde_json::json!({ "view": "first_person", "follow": "rigid", "launches": 1, "cameras": 8, "simd": "wide", "size": [400, 300] });
@@ -42,7 +42,7 @@ fn the_autopilot_flies_the_same_flight_at_any_frame_rate() {
         number(&first["frames"])
     );
     crate::stored::assert_keeps_fields(
-        &serde_json::from_str(include_str!("../fixtures/format-1/demo.json")).unwrap(),
+        &serde_json::from_str(include_str!("../../fixtures/format-1/demo.json")).unwrap(),
         &first,
         "demo",
     );
@@ -54,7 +54,7 @@ fn a_scenes_steer_action_does_not_take_the_helm_from_the_autopilot() {
     // One a second, so that some fall in the warm-up and some in the flight.
     let steers =
         (8..200).map(|at| format!("[[action]]\nat = {at}\ndo = 'steer'\non = 'nautilus'\n"));
-    let scene = include_str!("../../assets/aqua.toml").to_owned() + &steers.collect::<String>();
+    let scene = include_str!("../../../assets/aqua.toml").to_owned() + &steers.collect::<String>();
     display.folder.write("steered.toml", scene);
     let flags = "steered.toml --autopilot --frames 600 --no-vsync --hide dome,stats --bubbles 0";
     let report = display.report(display.start(flags));
@@ -109,13 +109,14 @@ fn a_saved_file_is_reloaded_and_a_broken_one_shows_its_error_over_the_old_scene(
     display.wait_until(&mut demo, |shown| matches!(shown.at(160, 125), [50..=255, 0, 0]));
 
     display.folder.write("mine.toml", ball("#0f0", 0.0));
-    let whole =
-        display.wait_until(&mut demo, |shown| matches!(shown.at(160, 125), [0, 50..=255, 0]));
-    assert_eq!(whole.light(25, 100), 0);
+    display.wait_until(&mut demo, |shown| {
+        matches!(shown.at(160, 125), [0, 50..=255, 0]) && shown.light(25, 100) == 0
+    });
 
     display.folder.write("mine.toml", "[[body]]\nradius = ");
-    let broken = display.wait_until(&mut demo, |shown| shown.light(25, 100) > 0);
-    assert!(matches!(broken.at(160, 140), [0, 50..=255, 0]));
+    display.wait_until(&mut demo, |shown| {
+        shown.light(25, 100) > 0 && matches!(shown.at(160, 140), [0, 50..=255, 0])
+    });
 
     // As an editor does that writes a new file and renames it.
     display.folder.write("new", ball("#00f", 0.0));
@@ -159,12 +160,13 @@ fn the_wall_shows_what_another_camera_sees() {
     let away = "[[camera]]\nview = 'fixed'\nposition = [0, 0, 50]\nforward = [0, 0, 1]\n";
     display.folder.write("mine.toml", away.to_owned() + &ball("#f00", 0.0));
     let mut demo = display.start(&format!("mine.toml {BARE}"));
-    assert!(display.wait_for_a_frame(&mut demo).lit().is_empty());
+    display.wait_until(&mut demo, |shown| shown.lit().is_empty());
     display.xdotool("key i");
-    let shown = display.wait_until(&mut demo, |shown| !shown.lit().is_empty());
     // The first inset is 51 by 28 pixels, 2 in from the corner.
-    assert!(shown.lit().iter().all(|&(x, y)| x < 54 && y > 168));
-    assert!(matches!(shown.at(27, 184), [50..=255, 0, 0]));
+    display.wait_until(&mut demo, |shown| {
+        matches!(shown.at(27, 184), [50..=255, 0, 0])
+            && shown.lit().iter().all(|&(x, y)| x < 54 && y > 168)
+    });
     display.xdotool("key Escape");
     display.report(demo);
 }
@@ -184,7 +186,7 @@ fn a_locked_target_is_marked_and_a_torpedo_homes_on_it() {
             (199..221).contains(&x) && (89..94).contains(&y) && shown.at(x, y)[0] > 200
         })
     };
-    assert!(!is_marked(&display.wait_for_a_frame(&mut demo)));
+    display.wait_until(&mut demo, |shown| !shown.lit().is_empty() && !is_marked(shown));
     display.xdotool("key z");
     display.wait_until(&mut demo, is_marked);
     display.xdotool("key space");

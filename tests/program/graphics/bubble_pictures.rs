@@ -1,6 +1,6 @@
 //! How bubbles are drawn, pixel by pixel.
 
-use crate::pixels::*;
+use super::pixels::*;
 use crate::support::*;
 
 #[test]

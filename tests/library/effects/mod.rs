@@ -1,0 +1,9 @@
+//! Bubbles: their emitters, motion, contacts and packing.
+
+mod bubbles;
+mod contacts;
+mod emitters;
+mod fields;
+mod held_counts;
+mod packing;
+mod turbulence;

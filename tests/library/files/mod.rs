@@ -1,0 +1,5 @@
+//! Scene files.
+
+mod random_files;
+mod scene_errors;
+mod scenes;

@@ -1,0 +1,13 @@
+//! Determinism, snapshots, rollback and saved runs.
+
+#[cfg(feature = "save")]
+mod describe;
+#[cfg(feature = "save")]
+mod fixtures;
+mod properties;
+mod same_bits;
+#[cfg(feature = "save")]
+mod samples;
+#[cfg(feature = "save")]
+mod saved;
+mod snapshots;

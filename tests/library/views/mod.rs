@@ -1,0 +1,4 @@
+//! Cameras.
+
+mod cameras;
+mod directing;

@@ -1,0 +1,10 @@
+//! Pictures and windows, on Mesa's software drivers.
+
+mod animations;
+mod bubble_pictures;
+mod display;
+mod drivers;
+mod game;
+mod pictures;
+mod pixels;
+mod window;

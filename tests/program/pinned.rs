@@ -1,0 +1,40 @@
+//! Pinned results of the built-in scenes, which show any change to the simulation.
+//!
+//! These are regression values, not expected ones. A commit that changes one must say why. The
+//! checksum also changes with the layout of the state; the report changes only with the results.
+
+use crate::support::*;
+
+/// Each scene's checksum, and the CRC-32 of the rest of its report.
+const PINNED: [(&str, &str, u32); 7] = [
+    ("aqua", "cd3ba2f2bf71d1f1", 0x207910b0),
+    ("fountain", "e4d60203c9fcecdb", 0x9ed733a4),
+    ("swirl", "9afa121946ec378f", 0xfa28d815),
+    ("salvo", "124b3da9d0e26053", 0x08ecbfd5),
+    ("escort", "7de879d3f8d285b7", 0x215e3968),
+    ("hunt", "34027eb09cfe07c2", 0x2088c3af),
+    ("maelstrom", "024911a062e4f5cf", 0xdca4e69b),
+];
+
+/// Long enough for launches, hits, blends and depth charges.
+const FLAGS: &str = "--time 10 --hz 30 --list-bubbles";
+
+#[test]
+fn every_built_in_scene_gives_its_pinned_checksum_and_report() {
+    let folder = Folder::new();
+    let rows = wakeline::Scene::built_in().map(|(name, _)| {
+        let report = folder.run(&format!("run {name} {FLAGS} --json -")).ok();
+        // The checksums stand together, between the step count and the bubbles.
+        let (head, rest) = report.split_once("\"checksum\"").unwrap();
+        let (checksums, tail) = rest.split_once('}').unwrap();
+        let checksum = checksums.split('"').nth(1).unwrap();
+        row(name, checksum, crc32fast::hash([head, tail].concat().as_bytes()))
+    });
+    let found: String = rows.collect();
+    let pinned: String = PINNED.iter().map(|&(name, sum, report)| row(name, sum, report)).collect();
+    assert!(found == pinned, "the results are now:\n{found}");
+}
+
+fn row(name: &str, checksum: &str, report: u32) -> String {
+    format!("    ({name:?}, {checksum:?}, {report:#010x}),\n")
+}
