@@ -56,7 +56,7 @@
 mod attachment;
 mod bubble;
 mod camera;
-mod choice;
+
 mod component;
 mod definition;
 mod error;
@@ -78,9 +78,7 @@ mod state;
 mod store;
 mod submarine;
 mod tasks;
-#[cfg(feature = "scene")]
-#[doc(hidden)]
-pub mod text;
+
 mod torpedo;
 mod viewpoint;
 

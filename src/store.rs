@@ -209,11 +209,6 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         self.owners.is_empty()
     }
 
-    /// What a step streams through: all but the cold data.
-    pub fn hot_bytes(&self) -> usize {
-        size_of_val(&self.blocks[..]) + size_of_val(&self.hot[..])
-    }
-
     pub fn owners(&self) -> &[Entity] {
         &self.owners
     }

@@ -12,7 +12,7 @@ use crate::definition::WhenFull;
 use crate::lanes::dispatch;
 use crate::limits::MAX_BUBBLES;
 use crate::random::scramble;
-use crate::state::{state, state_enum};
+use crate::state::state;
 use crate::tasks::{Shares, Tasks};
 
 const BIRTHS_PER_TASK: usize = 4096;
@@ -42,7 +42,6 @@ pub(super) struct Queue {
     pub ran_out_of_memory: bool,
 }
 
-state_enum!(WhenFull { Drop = 0, ReplaceOldest = 1 });
 state!(Queue { capacity, when_full, waiting }
     scratch { outbox, bursts, in_bursts, entries, ran_out_of_memory });
 

@@ -122,9 +122,8 @@ fn set_field(table: &mut Table<'_>) -> Reading<Operation> {
 fn set_camera(table: &mut Table<'_>) -> Reading<Operation> {
     let (view, follow, fov_degrees) =
         (table.get("view")?, table.get("follow")?, table.get("fov_degrees")?);
-    table.check(
-        fov_degrees.map_or(Ok(()), |fov| Camera::untargeted().fov_degrees(fov).validate()),
-    )?;
+    table
+        .check(fov_degrees.map_or(Ok(()), |fov| Camera::defaults().fov_degrees(fov).validate()))?;
     Ok(Operation::SetCamera { view, follow, fov_degrees })
 }
 

@@ -10,7 +10,7 @@ use super::error::Reading;
 use super::group::{Count, Pilot, Placement, Salvo, Template};
 use super::table::{Table, read_fields};
 use super::value::{Value, one_of};
-use crate::definition::{Body, Camera, Guidance, Submarine, Torpedo, Water};
+use crate::definition::{Body, Camera, Guidance, SettingSource, Submarine, Torpedo, Water};
 use crate::error::{check_range, check_vector};
 use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
@@ -19,12 +19,6 @@ use crate::solid::Solid;
 impl Value for Pilot {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
         one_of(value, &[("none", Self::None), ("auto", Self::Auto), ("player", Self::Player)])
-    }
-}
-
-impl Value for Guidance {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        one_of(value, &[("line", Self::Line), ("homing", Self::Homing)])
     }
 }
 
@@ -37,7 +31,7 @@ impl Value for Count {
 
 pub(super) fn water(mut table: Table<'_>) -> Reading<Water> {
     let mut water = Water::default();
-    read_fields!(table => water: current, turbulence, eddy_size, surface, seabed, solid_seabed);
+    water.read_keys(&mut table)?;
     table.finish()?;
     if water.solid_seabed && water.seabed.is_none() {
         return Err(table.fault("solid_seabed", "needs a `seabed`, which gives its height"));
@@ -82,7 +76,7 @@ fn solid(owner: &mut Table<'_>) -> Reading<Option<Solid>> {
 
 pub(super) fn body(table: &mut Table<'_>) -> Reading<Template> {
     let mut body = Body::new(pose(table, "position")?);
-    read_fields!(table => body: velocity, spin, radius, team);
+    body.read_keys(table)?;
     body.solid = solid(table)?;
     table.finish()?;
     let mut motions = [("velocity", body.velocity), ("spin", body.spin)].into_iter();
@@ -94,9 +88,7 @@ pub(super) fn body(table: &mut Table<'_>) -> Reading<Template> {
 
 pub(super) fn submarine(table: &mut Table<'_>) -> Reading<Template> {
     let mut submarine = Submarine::new(pose(table, "position")?);
-    read_fields!(table => submarine:
-        radius, speed, min_speed, max_speed, acceleration, cruise_speed, min_flow, pitch_authority,
-        roll_authority, yaw_authority, roam, fire_interval, reload, nozzles, team);
+    submarine.read_keys(table)?;
     submarine.solid = solid(table)?;
     if !table.has("speed") {
         submarine.speed = submarine.speed.min(submarine.max_speed).max(submarine.min_speed);
@@ -137,9 +129,7 @@ pub(super) fn salvo(table: &mut Table<'_>) -> Reading<Template> {
 }
 
 fn torpedo(table: &mut Table<'_>, mut torpedo: Torpedo) -> Reading<Torpedo> {
-    read_fields!(table => torpedo:
-        thrust, max_speed, aim_ahead, turn_rate, separation, spin, steer_after, lifetime, burst,
-        guidance, seeker_range, seeker_degrees, team, fuse, arm_after);
+    torpedo.read_keys(table)?;
     if let Some(mut explosion) = table.table("explosion")? {
         torpedo.explosion = Some(emitter(&mut explosion, Torpedo::default_explosion())?);
     }
@@ -151,13 +141,10 @@ fn torpedo(table: &mut Table<'_>, mut torpedo: Torpedo) -> Reading<Torpedo> {
 }
 
 pub(super) fn camera(table: &mut Table<'_>) -> Reading<Template> {
-    let mut camera = Camera::untargeted();
+    let mut camera = Camera::defaults();
     camera.orientation = pose(table, "position")?;
     camera.position = table.has("position").then_some(camera.orientation.position);
-    read_fields!(table => camera:
-        view, follow, integrator, stiffness, damping, mass, rate, offset, look_at, offset_space,
-        velocity, bounds, delay, height, with_heading, range, rise, orbit_rate, fov_degrees, near, far,
-        look_ahead, turn_rate, dead_zone, soft_bounds, avoid, shake);
+    camera.read_keys(table)?;
     table.finish()?;
     table.check(camera.validate()).map(|()| Template::Camera(Box::new(camera)))
 }

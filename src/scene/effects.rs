@@ -6,48 +6,9 @@ use glam::Vec3;
 use toml::de::DeValue;
 
 use super::error::Reading;
-use super::table::{Table, read_fields};
-use super::value::{Value, must_be, one_of};
-use crate::definition::{Contact, Emitter, Field, FieldKind, Rise, Shape};
-
-impl Value for Shape {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        let shapes = [
-            ("point", Self::Point),
-            ("line", Self::Line),
-            ("box", Self::Box),
-            ("ring", Self::Ring),
-            ("disc", Self::Disc),
-            ("sphere", Self::Sphere),
-            ("ball", Self::Ball),
-        ];
-        one_of(value, &shapes)
-    }
-}
-
-impl Value for FieldKind {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        one_of(value, &[("jet", Self::Jet), ("vortex", Self::Vortex), ("sink", Self::Sink)])
-    }
-}
-
-impl Value for Rise {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        one_of(value, &[("given", Self::Given), ("physical", Self::Physical)])
-    }
-}
-
-impl Value for Contact {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        let contacts = [
-            ("slide", Self::Slide),
-            ("bounce", Self::Bounce),
-            ("pop", Self::Pop),
-            ("pass", Self::Pass),
-        ];
-        one_of(value, &contacts)
-    }
-}
+use super::table::Table;
+use super::value::{Value, must_be};
+use crate::definition::{Emitter, Field};
 
 /// Half extents: one for each axis, or one for all.
 struct Size(Vec3);
@@ -78,11 +39,7 @@ impl<T: Value> Value for Arc<Vec<(f32, T)>> {
 }
 
 pub(super) fn emitter(table: &mut Table<'_>, mut emitter: Emitter) -> Reading<Emitter> {
-    read_fields!(table => emitter:
-        rate, phase, offset, velocity, spread, inherit, lifetime, lifetime_spread, fade, acceleration,
-        damping, radius, end_radius, radius_spread, color, end_color, shape, speed, speed_spread,
-        direction, cone_degrees, outward, per_metre, start, duration, period, radius_curve,
-        color_curve, glow, rise, on_contact, bounce);
+    emitter.read_keys(table)?;
     if let Some(Size(size)) = table.get("size")? {
         emitter.size = size;
     }
@@ -103,10 +60,9 @@ pub(super) fn emitter(table: &mut Table<'_>, mut emitter: Emitter) -> Reading<Em
 }
 
 pub(super) fn field(table: &mut Table<'_>) -> Reading<Field> {
-    let kind = table.get("kind")?;
-    let mut field = Field::new(kind.unwrap_or(FieldKind::Jet));
-    read_fields!(table => field: strength, range, offset);
+    let mut field = Field::defaults();
+    field.read_keys(table)?;
     table.finish()?;
-    table.required("kind", kind)?;
+    table.required("kind", table.has("kind").then_some(()))?;
     table.check(field.validate()).map(|()| field)
 }

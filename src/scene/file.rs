@@ -10,7 +10,7 @@ use super::load::Load;
 use super::plan::Scene;
 use super::table::{Table, read_fields};
 use super::{definitions, effects, text};
-use crate::definition::{Emitter, View};
+use crate::definition::{Emitter, SettingSource, View};
 use crate::error::check_range;
 use crate::limits::MAX_BUBBLES;
 use crate::sim::SimBuilder;

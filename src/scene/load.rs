@@ -1,5 +1,6 @@
 //! The counts that a scene is run at.
 
+use crate::definition::setters;
 use crate::error::{Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_TORPEDOES};
 
@@ -20,28 +21,15 @@ pub struct Load {
 }
 
 impl Load {
-    /// Holds this many bubbles alive.
-    #[must_use]
-    pub fn bubbles(self, count: impl Into<Option<usize>>) -> Self {
-        Self { bubbles: count.into(), ..self }
-    }
-
-    /// Holds this many torpedoes in flight.
-    #[must_use]
-    pub fn torpedoes(self, count: impl Into<Option<usize>>) -> Self {
-        Self { torpedoes: count.into(), ..self }
-    }
-
-    /// Makes this many cameras.
-    #[must_use]
-    pub fn cameras(self, count: impl Into<Option<usize>>) -> Self {
-        Self { cameras: count.into(), ..self }
-    }
-
-    /// Replaces the seed.
-    #[must_use]
-    pub fn seed(self, seed: impl Into<Option<u64>>) -> Self {
-        Self { seed: seed.into(), ..self }
+    setters! {
+        /// Holds this many bubbles alive.
+        bubbles: impl Into<Option<usize>>,
+        /// Holds this many torpedoes in flight.
+        torpedoes: impl Into<Option<usize>>,
+        /// Makes this many cameras.
+        cameras: impl Into<Option<usize>>,
+        /// Replaces the seed.
+        seed: impl Into<Option<u64>>,
     }
 
     pub(super) fn or(self, other: Self) -> Self {

@@ -12,6 +12,7 @@ mod load;
 mod open;
 mod plan;
 mod resupply;
+mod slip;
 mod snapshot;
 mod stage;
 mod table;

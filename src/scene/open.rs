@@ -16,14 +16,13 @@ const BUILT_IN: [(&str, &str); 7] = [
 ];
 
 impl Scene {
-    /// Reads the contents of a scene file, in UTF-8 or UTF-16.
+    /// Reads the contents of a scene file, in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self, SceneError> {
         if contents.as_ref().len() > MAX_SCENE_BYTES {
             return Err(SceneError::of_file("the file is larger than 16 MiB, which is the limit"));
         }
-        let decoded = text::decode(contents.as_ref())?;
-        let text = decoded.text();
-        file::read(text).map_err(|fault| fault.located(text.as_bytes()))
+        let text = text::decode(contents.as_ref())?;
+        file::read(&text).map_err(|fault| fault.located(text.as_bytes()))
     }
 
     /// The time of each of the file's actions, earliest first.

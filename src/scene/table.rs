@@ -5,6 +5,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::error::{Fault, Reading, suggestion};
 use super::value::{Value, must_be};
+use crate::definition::SettingSource;
 use crate::error::Error;
 
 pub(super) struct Table<'a> {
@@ -15,12 +16,20 @@ pub(super) struct Table<'a> {
     known: Vec<&'static str>,
 }
 
-/// Reads each field of a definition from the key of the same name, if the table has it.
-macro_rules! read_fields {
-    ($table:ident => $definition:ident: $($field:ident),* $(,)?) => {$(
-        if let Some(value) = $table.get(stringify!($field))? {
-            $definition.$field = value;
+/// A key that the table lacks leaves the setting as it is.
+impl<T: Value> SettingSource<T, Fault> for Table<'_> {
+    fn read_setting(&mut self, key: &'static str, setting: &mut T) -> Reading<()> {
+        if let Some(value) = self.get(key)? {
+            *setting = value;
         }
+        Ok(())
+    }
+}
+
+/// Reads some fields of a struct from the keys of the same names.
+macro_rules! read_fields {
+    ($table:ident => $owner:ident: $($field:ident),*) => {$(
+        $table.read_setting(stringify!($field), &mut $owner.$field)?;
     )*};
 }
 pub(super) use read_fields;

@@ -1,19 +1,21 @@
 //! From the bytes that an editor saved to a TOML table, with plain words for common slips.
 
+use std::borrow::Cow;
+
 use toml::de::DeTable;
 
 use super::error::{Fault, Reading, SceneError, excerpt};
-use crate::text::{self, Decoded, Slip};
+use super::slip::Slip;
 
-/// The text of a file, or the line at which it stops being text.
-pub(super) fn decode(bytes: &[u8]) -> Result<Decoded<'_>, SceneError> {
-    let decoded = text::decode(bytes);
-    if !decoded.is_damaged() {
-        return Ok(decoded);
-    }
-    let offset = decoded.text().find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-    let message = "this is not UTF-8 or UTF-16 text; save the file as UTF-8".to_owned();
-    Err(Fault { offset, message }.located(decoded.text().as_bytes()))
+/// The text of a file, or the line at which it stops being text. A byte-order mark selects UTF-16.
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SceneError> {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    let is_not_text =
+        |letter| letter == '\0' || has_errors && letter == char::REPLACEMENT_CHARACTER;
+    let Some(offset) = text.find(is_not_text) else { return Ok(text) };
+    let message =
+        "this is not UTF-8 text, nor UTF-16 with a byte-order mark; save the file as UTF-8";
+    Err(Fault { offset, message: message.to_owned() }.located(text.as_bytes()))
 }
 
 pub(super) fn parse(text: &str) -> Reading<DeTable<'_>> {

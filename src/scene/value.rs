@@ -4,10 +4,9 @@ use glam::{Vec3, Vec4};
 use toml::de::DeValue;
 
 use super::error::excerpt;
-use crate::choice::choose;
-use crate::definition::{Follow, Integrator, OffsetSpace, View, WhenFull};
+use super::slip::Slip;
+use crate::definition::{Choice, choose};
 use crate::error::Error;
-use crate::text::Slip;
 
 pub(super) trait Value: Sized {
     /// The error continues a sentence that starts with the key.
@@ -148,32 +147,8 @@ fn problem_of(error: Error) -> String {
     }
 }
 
-impl Value for View {
+impl<T: Choice> Value for T {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        String::read(value)?.parse().map_err(problem_of)
-    }
-}
-
-impl Value for Follow {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        String::read(value)?.parse().map_err(problem_of)
-    }
-}
-
-impl Value for Integrator {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        one_of(value, &[("exact", Self::Exact), ("euler", Self::Euler)])
-    }
-}
-
-impl Value for OffsetSpace {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        one_of(value, &[("target", Self::Target), ("world", Self::World)])
-    }
-}
-
-impl Value for WhenFull {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        one_of(value, &[("drop", Self::Drop), ("replace_oldest", Self::ReplaceOldest)])
+        one_of(value, T::NAMES)
     }
 }

@@ -2,7 +2,6 @@
 
 use super::Sim;
 use crate::bubble::BubbleCounts;
-use crate::pose::Pose;
 
 /// How much there is of everything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,10 +37,6 @@ pub struct Stats {
     pub bubble_contacts: usize,
     /// The pairs of torpedo and target that the last step tested.
     pub hit_candidates: usize,
-    /// About how many bytes a step reads and writes for everything but bubbles. It is for
-    /// `wakeline profile`, and no part of the API.
-    #[doc(hidden)]
-    pub entity_bytes_moved: usize,
 }
 
 impl Sim {
@@ -64,22 +59,7 @@ impl Sim {
             bubble_bytes: usage.bytes,
             bubbles_moved: self.bubbles.last_work.moved,
             hit_candidates: self.game.torpedoes.candidates,
-            entity_bytes_moved: self.entity_bytes_moved(),
         }
-    }
-
-    /// Each store is read and rewritten, except the emitters', and each moving thing has a pose
-    /// in the world. A camera reads its target's too.
-    fn entity_bytes_moved(&self) -> usize {
-        let (game, cameras) = (&self.game, &self.cameras.store);
-        let (torpedoes, submarines) = (&game.torpedoes.store, &game.submarines.store);
-        let rewritten = torpedoes.hot_bytes()
-            + submarines.hot_bytes()
-            + game.attachments.store.hot_bytes()
-            + cameras.hot_bytes();
-        let poses =
-            torpedoes.len() + submarines.len() + game.attachments.store.len() + 2 * cameras.len();
-        2 * rewritten + size_of_val(&self.bubbles.emitters.blocks[..]) + poses * size_of::<Pose>()
     }
 
     #[cfg(feature = "scene")]

@@ -83,3 +83,26 @@ impl<T: Clone + PartialEq> Interner<T> {
         self.recent[0].clone()
     }
 }
+
+/// For the rare, large parts of an emitter, so that copying one for each torpedo stays cheap.
+impl<T: State> State for Arc<T> {
+    fn blank() -> Self {
+        Self::new(T::blank())
+    }
+
+    fn copy_from(&mut self, other: &Self) {
+        self.clone_from(other);
+    }
+
+    fn duplicate(&self) -> Self {
+        self.clone()
+    }
+
+    fn walk(&self, visitor: &mut dyn Visitor) {
+        T::walk(self, visitor);
+    }
+
+    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
+        reader.value().map(|value| *self = Self::new(value))
+    }
+}

@@ -90,6 +90,9 @@ fn a_report_opens_as_a_windows_shell_saves_it() {
     let folder = Folder::with("marked.json", text.replace("1000", "1000.0"));
     folder.write("wide.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
     folder.run("compare marked.json wide.json --fail-over 0").ok();
+    let unmarked = text.encode_utf16().skip(1).flat_map(u16::to_le_bytes);
+    folder.write("wide.json", unmarked.collect::<Vec<u8>>());
+    folder.run("compare marked.json wide.json").fails(2, &["wide.json", "save the file as UTF-8"]);
 }
 
 #[test]

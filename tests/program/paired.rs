@@ -7,11 +7,9 @@ use crate::support::*;
 
 const QUICK: &str = "bench --bubbles 1k --steps 3 --threads 1";
 
-/// A folder in which `./rival` is this shell script, except that it answers `--help` as a build
-/// with no `--camera` or `--from` would.
+/// A folder in which `./rival` is this shell script.
 fn with_rival(script: &str) -> Folder {
-    let folder =
-        Folder::with("script", format!("#!/bin/sh\n[ \"$2\" = --help ] && exit\n{script}\n"));
+    let folder = Folder::with("script", format!("#!/bin/sh\n{script}\n"));
     // A file that this process has written may still be open in another test's fork, and not start.
     folder.shell("cp script rival; chmod +x rival").ok();
     folder
@@ -102,7 +100,7 @@ fn a_rival_that_cannot_play_is_named_with_the_cause() {
     let folder = with_rival("");
     folder.run("bench --against ./nobody").fails(2, &["--against ./nobody: cannot start it"]);
     folder.run("bench --against rival").fails(2, &["write ./ before"]);
-    folder.run("bench aqua --against ./rival --camera chase").fails(2, &["has no --camera"]);
+
     folder.run("bench --against ./rival --json rival").fails(2, &["would overwrite"]);
     folder
         .run("bench aqua --against-scene swirl --camera chase --steps 1")

@@ -7,13 +7,13 @@ use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
 const PINNED: [(&str, &str, u32); 7] = [
-    ("aqua", "cd3ba2f2bf71d1f1", 0x207910b0),
-    ("fountain", "e4d60203c9fcecdb", 0x9ed733a4),
-    ("swirl", "9afa121946ec378f", 0xfa28d815),
-    ("salvo", "124b3da9d0e26053", 0x08ecbfd5),
-    ("escort", "7de879d3f8d285b7", 0x215e3968),
-    ("hunt", "34027eb09cfe07c2", 0x2088c3af),
-    ("maelstrom", "024911a062e4f5cf", 0xdca4e69b),
+    ("aqua", "20ee3e2c17046e7e", 0x207910b0),
+    ("fountain", "a7f1f103200869ae", 0x9ed733a4),
+    ("swirl", "16e65225b85d388f", 0xfa28d815),
+    ("salvo", "74ac9590d5c37b40", 0x08ecbfd5),
+    ("escort", "3c23a484ee52b3b5", 0x215e3968),
+    ("hunt", "9949617f08fe8f4c", 0x2088c3af),
+    ("maelstrom", "9b50bb14419fede0", 0xdca4e69b),
 ];
 
 /// Long enough for launches, hits, blends and depth charges.

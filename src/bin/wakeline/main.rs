@@ -15,6 +15,8 @@ mod host;
 mod onlooker;
 mod screen;
 mod setup;
+#[path = "../../scene/slip.rs"]
+mod slip;
 mod timing;
 
 #[cfg(not(target_arch = "wasm32"))]

@@ -104,6 +104,9 @@ fn size_nesting_and_encoding_have_clear_limits() {
         message(format!("{}a = 1", "a.".repeat(100_000)).as_bytes()).contains("nested too deeply")
     );
     assert!(message(b"seed = 1\n# caf\xe9").starts_with("line 2: this is not UTF-8"));
+    for unmarked in [&b"s\0e\0e\0d\0=\x001\0"[..], b"\0s\0e\0e\0d\0=\x001"] {
+        assert!(message(unmarked).ends_with("byte-order mark; save the file as UTF-8"));
+    }
 }
 
 #[test]

@@ -203,7 +203,7 @@ fn files_as_people_save_them_give_one_checksum() {
         marked.clone().into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(clean, u16::to_le_bytes),
+        format!("\u{feff}{marked}").into_bytes(),
         clean.replace(".0", "").replace("5000", "5e3").into_bytes(),
         clean.replace("first_person", "First-Person").into_bytes(),
     ];

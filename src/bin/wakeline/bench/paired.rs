@@ -52,7 +52,7 @@ impl<'a> Pairing<'a> {
         let (name, program) =
             (format!("{flag} {}", against.name()), args.against.as_ref().unwrap_or(&this));
         let theirs = Runner::new(name, program, other_scene.unwrap_or(scene), args)?;
-        theirs.check_flags()?;
+
         let ours = Runner::new("this program".to_owned(), &this, scene, args)?;
         Ok(Some(Self {
             ours,

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use wakeline::text::{self, Slip};
-
 use super::report::{Report, Row};
 use crate::failure::{Failure, Outcome};
 use crate::output::REPORT_FORMAT;
 use crate::setup::read_limited;
+use crate::slip::Slip;
 
 const LARGEST_REPORT: usize = 256 << 20;
 
@@ -23,12 +22,15 @@ pub fn file(path: &Path) -> Outcome<Report> {
 
 pub fn parse(bytes: &[u8]) -> Result<Report, String> {
     // Damage inside a name does no harm, and anywhere else the JSON will not parse.
-    let decoded = text::decode(bytes);
-    let text = decoded.text();
+    let text = &*encoding_rs::UTF_8.decode(bytes).0;
     let mut value: serde_json::Value = serde_json::from_str(text).map_err(|error| {
         let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
         let comma = Slip::DecimalComma.is_in(line).then_some(Slip::DecimalComma);
         match Slip::lookalike_in(line).or(comma) {
+            _ if text.contains('\0') => {
+                "this is not UTF-8 text, nor UTF-16 with a byte-order mark; save the file as UTF-8"
+                    .to_owned()
+            }
             _ if error.is_eof() => {
                 format!("the report is truncated: it ends early, at line {}", error.line())
             }

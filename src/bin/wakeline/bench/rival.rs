@@ -78,21 +78,6 @@ impl<'a> Runner<'a> {
         Ok(runner)
     }
 
-    /// Refuses, before any work is done, a program that will not start or predates a flag in use.
-    pub fn check_flags(&self) -> Outcome {
-        let help = self.run(Command::new(&self.program).args(["bench", "--help"]), PATIENCE)?;
-        let help = String::from_utf8_lossy(&help);
-        let used =
-            [self.args.camera.as_ref().map(|_| "--camera"), self.args.from.map(|_| "--from")];
-        match used.into_iter().flatten().find(|flag| !help.contains(&format!("{flag} "))) {
-            Some(flag) => Err(Failure::input(format!(
-                "{}: its `bench` has no {flag}; leave that out to compare with this build",
-                self.name
-            ))),
-            None => Ok(()),
-        }
-    }
-
     /// The median frame of one turn. `our_turn` is how long the same takes us.
     pub fn frame_ms(&self, job: &Job, our_turn: Duration) -> Outcome<f64> {
         let output = self.run(&mut self.command(job), PATIENCE + our_turn * SLOWEST_RIVAL)?;

@@ -4,11 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use wakeline::limits::{MAX_BUBBLES, MAX_STEP};
-use wakeline::text::Slip;
+
 use wakeline::{Error, Simd};
 
 use crate::console::grouped;
 use crate::host;
+use crate::slip::Slip;
 
 const MOST_THREADS: usize = 1024;
 const MOST_PIXELS: usize = 16_384;

@@ -75,7 +75,8 @@ impl Flight {
         load: Load,
         notice: Option<&'static str>,
     ) -> Outcome {
-        self.upcoming = Some(Upcoming::new(self, scene, load, notice)?);
+        let simd = self.stage.sim().simd();
+        self.upcoming = Some(Upcoming::new(scene, load, self.args.from, simd, &self.pool, notice)?);
         self.warm_up_upcoming()
     }
 

@@ -1,8 +1,7 @@
 //! A scene that is warming up out of sight, to take the place of the one that is running.
 
-use wakeline::{Load, Stage};
+use wakeline::{Load, Simd, Stage};
 
-use super::flight::Flight;
 use crate::failure::Outcome;
 use crate::host::{self, Instant};
 use crate::setup::{self, FRAME, NamedScene, Packing};
@@ -18,15 +17,17 @@ pub struct Upcoming {
 
 impl Upcoming {
     pub fn new(
-        flight: &Flight,
         scene: NamedScene,
         load: Load,
+        from: Option<f64>,
+        simd: Simd,
+        pool: &host::Pool,
         notice: Option<&'static str>,
     ) -> Outcome<Self> {
-        let mut stage = scene.start(load, flight.stage.sim().simd(), Packing::Yes)?;
-        let steps = match opening_time(&scene, load, flight.args.from) {
+        let mut stage = scene.start(load, simd, Packing::Yes)?;
+        let steps = match opening_time(&scene, load, from) {
             Some(time) => {
-                flight.pool.install(|| setup::run_until(&mut stage, time, &[FRAME], |_| ()))?;
+                pool.install(|| setup::run_until(&mut stage, time, &[FRAME], |_| ()))?;
                 Vec::new()
             }
             None => scene.warm_up_steps(&stage, FRAME)?,

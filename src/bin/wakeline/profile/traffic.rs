@@ -14,6 +14,11 @@ use crate::timing::{Timing, timed};
 const BYTES_PER_BUBBLE: usize = 32;
 /// The position and velocity, which moving a bubble writes back.
 const BYTES_PER_MOTION: usize = 24;
+/// About what a step reads and writes for each, poses included. A submarine has six attached parts.
+const BYTES_PER_TORPEDO: usize = 300;
+const BYTES_PER_SUBMARINE: usize = 2000;
+const BYTES_PER_CAMERA: usize = 750;
+const BYTES_PER_EMITTER: usize = 20;
 /// Shares of the floor's speed. Past the first a frame is mostly waiting for memory, and under the
 /// second it is mostly doing something else.
 const MEMORY_BOUND: f64 = 2.0 / 3.0;
@@ -63,7 +68,10 @@ fn bytes_moved(Frame { step, pack }: &Frame) -> usize {
     (moved + born + packed) * BYTES_PER_BUBBLE
         + moved * BYTES_PER_MOTION
         + pack.stats.written * size_of::<BubbleInstance>()
-        + step.stats.entity_bytes_moved
+        + step.stats.torpedoes * BYTES_PER_TORPEDO
+        + step.stats.submarines * BYTES_PER_SUBMARINE
+        + step.stats.cameras * BYTES_PER_CAMERA
+        + step.stats.emitters * BYTES_PER_EMITTER
 }
 
 /// In bytes a second. The buffer follows the frame's size, so a frame that fits a cache is held to
