@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::lanes::{BLOCK, Column, Frame, Group, Lanes, Mask, dispatch, set_lanes, sin_cos};
+use crate::lanes::{BLOCK, Column, Frame, Group, Lanes, Mask, dispatch, iter_set_bits, sin_cos};
 use crate::pose::Pose;
 use crate::state::{columns, state};
 use crate::store::{PoseColumns, PoseRows, Store};
@@ -127,7 +127,7 @@ impl Attachments {
                 for at in Group::all(lanes) {
                     adrift |= place(at, block, &parents, at.load(&deflections));
                 }
-                for lane in set_lanes(adrift).filter(|&lane| lane < joints.len()) {
+                for lane in iter_set_bits(adrift).filter(|&lane| lane < joints.len()) {
                     unseen.push(index * BLOCK + lane);
                 }
             });

@@ -7,7 +7,7 @@ use hecs::Entity;
 use crate::definition::{Emitter, Field};
 use crate::lanes::V3;
 use crate::limits::MAX_SPEED;
-use crate::pose::{Pose, Stride};
+use crate::pose::{Movement, Pose};
 use crate::state::{Shared, state};
 
 /// Moves an entity's [`Pose`] at a constant velocity. It is ignored on submarines,
@@ -148,7 +148,7 @@ markers! {
 
 /// How a submarine, a body or an entity of the user's moved in the last step.
 pub(crate) struct Trace {
-    pub stride: Stride,
+    pub stride: Movement,
     /// Counts up as entities come, and so orders them whatever their ids.
     pub serial: u64,
 }
@@ -157,12 +157,12 @@ state!(Trace { stride } unhashed { serial });
 
 impl Trace {
     pub fn new(serial: u64, pose: Pose) -> Self {
-        Self { stride: Stride::still(pose), serial }
+        Self { stride: Movement::still(pose), serial }
     }
 
     /// Forgets the way to `pose`.
     pub fn restart(&mut self, pose: Pose) {
-        self.stride = Stride::still(pose);
+        self.stride = Movement::still(pose);
     }
 
     pub fn translate(&mut self, by: Vec3) {

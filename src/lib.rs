@@ -57,14 +57,13 @@ mod attachment;
 mod bubble;
 mod camera;
 
+mod collision;
 mod component;
 mod definition;
 mod error;
 mod event;
 mod lanes;
 pub mod limits;
-mod nearby;
-mod obstacles;
 mod pose;
 mod random;
 #[cfg(feature = "render")]
@@ -73,10 +72,10 @@ pub mod render;
 mod scene;
 mod scopes;
 mod sim;
-mod solid;
 mod state;
 mod store;
 mod submarine;
+mod substep;
 mod tasks;
 
 mod torpedo;
@@ -85,6 +84,7 @@ mod viewpoint;
 pub use bubble::{
     Bubble, BubbleCounts, BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance,
 };
+pub use collision::Solid;
 pub use component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo, Spin,
     Target, Velocity,
@@ -102,7 +102,6 @@ pub use scene::{Estimate, Load, Scene, SceneError, Stage, StageSnapshot};
 pub use sim::{
     EmitterState, Registration, Sim, SimBuilder, Snapshot, Stats, SubmarineState, TorpedoState,
 };
-pub use solid::Solid;
 #[cfg(feature = "save")]
 pub use state::file::check_saved_header;
 pub use state::{Checksums, Difference, Part};

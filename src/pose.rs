@@ -29,14 +29,14 @@ state!(Pose { position, forward, up });
 
 /// Where something began and ended a step.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stride {
+pub(crate) struct Movement {
     pub from: Pose,
     pub to: Pose,
 }
 
-state!(Stride { from, to });
+state!(Movement { from, to });
 
-impl Stride {
+impl Movement {
     pub fn still(pose: Pose) -> Self {
         Self { from: pose, to: pose }
     }

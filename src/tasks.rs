@@ -40,6 +40,11 @@ impl<T> Default for Inbox<T> {
 }
 
 impl<T> Inbox<T> {
+    /// Unlike the default, it has no memory reserved.
+    pub fn empty() -> Self {
+        Self(Mutex::default())
+    }
+
     pub fn push(&self, item: T) {
         self.lock().push(item);
     }
@@ -166,7 +171,7 @@ impl<T: Send, const SIZE: usize> Split for Chunked<'_, T, SIZE> {
 }
 
 /// Jobs in order, each with its own stretch of a slice, so that they can write to it side by side.
-pub(crate) struct Shares<'a, Jobs, T> {
+pub(crate) struct JobsWithOutput<'a, Jobs, T> {
     pub jobs: Jobs,
     pub items: &'a mut [T],
     /// The index that `items[0]` has in the whole slice.
@@ -174,12 +179,12 @@ pub(crate) struct Shares<'a, Jobs, T> {
 }
 
 /// A list of jobs whose stretches follow one another.
-pub(crate) trait Stretches: Split {
+pub(crate) trait OutputRanges: Split {
     /// Where the first job's stretch starts in the whole slice.
     fn start(&self) -> usize;
 }
 
-impl<Jobs: Stretches, T: Send> Split for Shares<'_, Jobs, T> {
+impl<Jobs: OutputRanges, T: Send> Split for JobsWithOutput<'_, Jobs, T> {
     fn len(&self) -> usize {
         self.jobs.len()
     }

@@ -1,80 +1,33 @@
 //! Bubbles. A frame costs what is born, what dies and what is in view, and little for the rest.
 //!
-//! A step goes through these stages:
+//! A step goes through these buffers:
 //!
 //! 1. [`Bubbles::begin_step`] counts the deaths by age (`reap`), and sets the factor on rates (`hold`).
-//! 2. [`Bubbles::release`] turns each emitter's path into releases (`emission`), a slice at a time.
-//! 3. [`Bubbles::give_birth`] admits them (`queue`), finds them pages by neighbourhood (`feed`) and
+//! 2. [`Bubbles::release`] turns each emitter's path into batches (`emission`), a slice at a time.
+//! 3. [`Bubbles::spawn_queued`] admits them (`queue`), finds them pages by neighbourhood (`feed`) and
 //!    writes them (`birth`).
 //! 4. [`Bubbles::end_step`] visits the pages that are due (`advance`): those whose turbulence ticks,
 //!    and those that can reach a field, a solid or the surface.
 //!
-//! Nothing else moves a bubble. Packing (`pack`) works out those that it needs (`reader`).
+//! Nothing else moves a bubble. Packing (`pack`) works out those that it needs (`evaluator`).
 
 mod advance;
-mod birth;
-mod children;
-mod contact;
-mod curve;
-mod emission;
-mod emitters;
-mod envelope;
-mod evict;
-mod feed;
-mod field;
-mod flow;
-mod hold;
-mod ledger;
-mod listing;
-mod look;
+mod conditions;
+mod counts;
+mod emit;
+mod evaluate;
 mod motion;
-mod nozzle;
 mod pack;
-mod page;
-mod pages;
-mod pool;
-mod queue;
-mod reader;
-mod reap;
-mod rebase;
-mod release;
-mod rise;
-mod schedule;
-mod shape;
+mod spawn;
 mod step;
-mod stored;
+mod store;
 mod style;
-mod styles;
-mod surface;
-mod surroundings;
-mod turbulence;
+mod water;
 
 use std::sync::Mutex;
 
 use glam::Vec3;
 use hecs::Entity;
-
-pub(crate) use advance::Conditions;
-use advance::Tally;
-pub(crate) use emission::Slice;
-pub(crate) use emitters::Parent;
-use emitters::{Emitters, Mount, Source, Timer};
-use evict::Evictor;
-use feed::Feeds;
-use flow::Flow;
-use hold::Hold;
-pub use ledger::BubbleCounts;
-pub use listing::Bubble;
-use nozzle::Nozzle;
-pub use pack::{BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance};
-pub(crate) use pack::{Layout, Plan};
-use pages::Pages;
-use pool::Usage;
-use queue::Queue;
-use reader::Medium;
-use release::Release;
-use styles::Styles;
-pub(crate) use surroundings::{MovingField, MovingSolid, Surroundings};
 
 use crate::definition::{Emitter, WhenFull};
 use crate::error::{Result, require};
@@ -83,18 +36,42 @@ use crate::limits::{MAX_BUBBLES, MAX_STEP};
 use crate::pose::Pose;
 use crate::random::{combine, stagger};
 use crate::state::state;
+use crate::tasks::Inbox;
+use advance::evict::Evictor;
+pub(crate) use conditions::Conditions;
+pub use counts::BubbleCounts;
+use counts::StepWork;
+use emit::batch::SpawnBatch;
+pub(crate) use emit::emitters::Parent;
+use emit::emitters::{Emitters, Mount, Spawner, Timer};
+use emit::hold::HeldCount;
+use evaluate::Environment;
+pub use pack::listing::Bubble;
+pub use pack::{BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance};
+pub(crate) use pack::{Layout, Plan};
+use spawn::queue::Queue;
+use spawn::streams::Streams;
+use store::page::Page;
+use store::pages::{BUBBLES_PER_TASK, Pages};
+use store::pool::Usage;
+use style::clock::PageClock;
+use style::nozzle::Nozzle;
+use style::table::Styles;
+use water::flow::{Flow, PHASES};
+use water::influences::Influences;
+pub(crate) use water::influences::{MovingField, MovingSolid};
 
 pub(crate) struct Bubbles {
     pub emitters: Emitters,
     pub counts: BubbleCounts,
     styles: Styles,
     pages: Pages,
-    feeds: Feeds,
+    feeds: Streams,
     flow: Flow,
     /// Of the last step.
-    pub surroundings: Surroundings,
+    pub surroundings: Influences,
     queue: Queue,
-    hold: Option<Hold>,
+    hold: Option<HeldCount>,
     /// The step in progress, or the last that had any length.
     step: Conditions,
     /// The factor on every rate in that step, and the sum of the steps times their factors.
@@ -103,16 +80,18 @@ pub(crate) struct Bubbles {
     seed: u64,
     sources_made: u64,
     /// What that step did.
-    pub last_work: Tally,
+    pub last_work: StepWork,
     /// Whether it has no length and no births.
     is_idle: bool,
+    /// The batches of the children of the bubbles that have died in this step.
+    children: Inbox<SpawnBatch>,
     evictor: Evictor,
-    pack_scratch: Mutex<pack::Scratch>,
+    pack_buffers: Mutex<pack::PackBuffers>,
 }
 
 state!(Bubbles { emitters, counts, styles, pages, feeds, queue, hold, step, meter, seed, sources_made }
     cached { flow, surroundings, scale, last_work }
-    scratch { is_idle, evictor, pack_scratch }
+    scratch { is_idle, children, evictor, pack_buffers }
     blank(Bubbles::new(0, MAX_BUBBLES, WhenFull::Drop))
     after_load(Bubbles::check_and_link));
 
@@ -123,9 +102,9 @@ impl Bubbles {
             counts: BubbleCounts::default(),
             styles: Styles::default(),
             pages: Pages::default(),
-            feeds: Feeds::default(),
+            feeds: Streams::default(),
             flow: Flow::default(),
-            surroundings: Surroundings::default(),
+            surroundings: Influences::default(),
             is_idle: false,
             queue: Queue::new(capacity, when_full),
             hold: None,
@@ -134,21 +113,22 @@ impl Bubbles {
             meter: 0.0,
             seed,
             sources_made: 0,
-            last_work: Tally::default(),
+            last_work: StepWork::default(),
+            children: Inbox::default(),
             evictor: Evictor::default(),
-            pack_scratch: Mutex::default(),
+            pack_buffers: Mutex::default(),
         }
     }
 
-    fn new_source(&mut self, emitter: &Emitter) -> Source {
+    fn new_spawner(&mut self, emitter: &Emitter) -> Spawner {
         self.sources_made += 1;
-        Source {
+        Spawner {
             key: combine(self.seed, self.sources_made) as u32,
             number: self.sources_made,
             carry: emitter.phase.into(),
             counted: self.meter,
             mounted_at: self.step.time,
-            ..Source::new(Nozzle::of(emitter), self.styles.join(emitter))
+            ..Spawner::new(Nozzle::of(emitter), self.styles.join(emitter))
         }
     }
 
@@ -158,7 +138,7 @@ impl Bubbles {
     }
 
     pub fn add_emitter(&mut self, entity: Entity, parent: Entity, pose: Pose, emitter: &Emitter) {
-        let source = self.new_source(emitter);
+        let source = self.new_spawner(emitter);
         let mount =
             Mount { parent: Parent { entity: parent, hint: 0 }, last: pose, is_sliced: false };
         let slot = self.emitters.push(entity, mount, source);
@@ -234,7 +214,7 @@ impl Bubbles {
     /// Likewise from no emitter.
     pub fn burst_at(&mut self, emitter: &Emitter, count: usize, pose: Pose) {
         if self.allows_burst(count) {
-            let burst = self.lone_burst(emitter, count, pose);
+            let burst = self.burst_without_emitter(emitter, count, pose);
             self.queue.push_for_next_step(burst);
         }
     }
@@ -248,13 +228,13 @@ impl Bubbles {
         let expected = self.counts.alive + self.queue.in_bursts();
         let count = self.hold.map_or(count, |hold| count.min(hold.headroom(expected)));
         if count > 0 {
-            let burst = self.lone_burst(emitter, count, Pose::at(position));
-            self.queue.push(Release { age, ..burst });
+            let burst = self.burst_without_emitter(emitter, count, Pose::at(position));
+            self.queue.push(SpawnBatch { age, ..burst });
         }
     }
 
-    fn lone_burst(&mut self, emitter: &Emitter, count: usize, pose: Pose) -> Release {
-        let mut source = self.new_source(emitter);
+    fn burst_without_emitter(&mut self, emitter: &Emitter, count: usize, pose: Pose) -> SpawnBatch {
+        let mut source = self.new_spawner(emitter);
         let burst = source.burst(count as u32, self.styles.get(source.style), &pose, Vec3::ZERO);
         self.styles.leave_at(source.style, self.step.time);
         burst
@@ -280,31 +260,31 @@ impl Bubbles {
     }
 
     pub fn is_worth_threads(&self) -> bool {
-        self.counts.alive >= 2 * pages::BUBBLES_PER_TASK
+        self.counts.alive >= 2 * BUBBLES_PER_TASK
     }
 
-    fn medium(&self) -> Medium<'_> {
-        Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings }
+    fn environment(&self) -> Environment<'_> {
+        Environment { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings }
     }
 
     /// Works out which bubbles a packing takes. The options must be valid.
     pub fn plan(&self, backend: Backend, options: &PackOptions) -> Plan<'_> {
         let Conditions { start, time: now, .. } = self.step;
         let time = now - (now - start) * (1.0 - f64::from(options.between));
-        let source = pack::Source {
+        let source = pack::PackInput {
             pages: &self.pages.list,
-            medium: self.medium(),
+            environment: self.environment(),
             backend,
             now,
             time,
             share: options.between,
         };
-        Plan::new(source, options, &self.pack_scratch)
+        Plan::new(source, options, &self.pack_buffers)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Bubble> + '_ {
         let pages = self.pages.list.iter().filter(|page| page.alive > 0);
-        pages.flat_map(|page| listing::list(page, self.medium(), self.step.time))
+        pages.flat_map(|page| pack::listing::list(page, self.environment(), self.step.time))
     }
 
     pub fn styles(&self) -> usize {
@@ -329,10 +309,10 @@ impl Bubbles {
         let live_pages = || self.pages.list.iter().filter(|page| page.alive > 0);
         let oldest_epoch =
             if self.step.water.turbulence > 0.0 { (start - 1.0).max(0.0) } else { 0.0 };
-        let is_sound = |page: &page::Page| {
+        let is_sound = |page: &Page| {
             styles.contains(page.style)
-                && page.clock.tick >= style::Clock::FINEST.tick
-                && page.phase < flow::PHASES
+                && page.clock.tick >= PageClock::FINEST.tick
+                && page.phase < PHASES
                 && (oldest_epoch..=time).contains(&page.epoch)
                 && (-1.0..=time).contains(&page.earliest_birth)
         };

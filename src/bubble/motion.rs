@@ -4,14 +4,14 @@ use crate::lanes::{Float, Mask, V3, exp_negative, small_phi2};
 
 /// A position and a velocity.
 #[derive(Clone, Copy)]
-pub(super) struct State<F> {
+pub(super) struct Kinematics<F> {
     pub position: V3<F>,
     pub velocity: V3<F>,
 }
 
 /// The coefficients that carry a state through one stretch of time `h`, with `z = k h`.
 #[derive(Clone, Copy)]
-pub(super) struct Drift<F> {
+pub(super) struct Propagator<F> {
     /// `e^-z`
     pub decay: F,
     /// `h φ1`
@@ -20,7 +20,7 @@ pub(super) struct Drift<F> {
     pub second: F,
 }
 
-impl<F: Float> Drift<F> {
+impl<F: Float> Propagator<F> {
     /// `duration` must not be negative.
     #[inline(always)]
     pub fn new(damping: F, duration: F) -> Self {
@@ -65,8 +65,12 @@ impl<F: Float> Drift<F> {
     }
 
     #[inline(always)]
-    pub fn apply(self, State { position, velocity }: State<F>, push: V3<F>) -> State<F> {
-        State {
+    pub fn apply(
+        self,
+        Kinematics { position, velocity }: Kinematics<F>,
+        push: V3<F>,
+    ) -> Kinematics<F> {
+        Kinematics {
             position: position + (velocity * self.first + push * self.second),
             velocity: (velocity * self.decay + push * self.first).flushed(),
         }

@@ -2,23 +2,24 @@
 
 use hecs::Entity;
 
-use super::advance::Tally;
-use super::emission::{Emission, Slice};
-use super::emitters::Parent;
-use super::feed::Site;
-use super::flow::Currents;
-use super::hold::Hold;
-use super::pages::Pass;
-use super::reader::Medium;
+use super::advance::pass::Pass;
+use super::counts::StepWork;
+use super::emit::emission::Emission;
+use super::emit::emitters::Parent;
+use super::emit::hold::HeldCount;
+use super::evaluate::Environment;
+use super::spawn::streams::SpawnTarget;
+use super::water::flow::FlowSettings;
 use super::{Bubbles, Conditions};
 use crate::error::{Error, Result};
 use crate::lanes::dispatch;
 use crate::pose::Pose;
+use crate::substep::Substep;
 use crate::tasks::Tasks;
 
 /// The meter starts again past this, which keeps its rounding far under a millionth of a birth.
 const LARGEST_METER: f64 = 16.0;
-/// A long step delivers what it has queued whenever that is this many releases.
+/// A long step delivers what it has queued whenever that is this many batches.
 const LONGEST_QUEUE: usize = 32_768;
 /// The most times that a held step repeats its births.
 const MOST_REPEATS: usize = 3;
@@ -27,15 +28,18 @@ impl Bubbles {
     /// Ends the bubbles that reach their lifetime in the step, and settles its rates.
     pub fn begin_step(&mut self, tasks: &Tasks, step: Conditions) {
         self.queue.begin_step(step.duration as f32);
-        self.last_work = Tally::default();
-        let currents = Currents::of(&step.water, self.seed, step.origin);
-        let has_changed = currents != self.flow.currents();
+        self.last_work = StepWork::default();
+        let settings = FlowSettings::of(&step.water, self.seed, step.origin);
+        let has_changed = settings != self.flow.settings();
         if has_changed {
-            let medium =
-                Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings };
-            self.pages.rebase(tasks, medium, &step, self.counts.alive);
+            let environment = Environment {
+                styles: &self.styles,
+                flow: &self.flow,
+                surroundings: &self.surroundings,
+            };
+            self.pages.rebase(tasks, environment, &step, self.counts.alive);
             self.last_work.moved = self.counts.alive;
-            self.flow.set(currents);
+            self.flow.set(settings);
         }
         if step.duration == 0.0 {
             // The last step that had any length stays the one that is drawn within.
@@ -60,19 +64,19 @@ impl Bubbles {
 
     /// Brings the flow up to date with a shift of the origin, which leaves the eddies where they were.
     pub(super) fn refresh_flow(&mut self) {
-        self.flow.set(Currents::of(&self.step.water, self.seed, self.step.origin));
+        self.flow.set(FlowSettings::of(&self.step.water, self.seed, self.step.origin));
         self.flow.cover(self.step.start, self.step.time);
     }
 
-    /// Queues the emitters' births in one slice of the step. `pose_of` may give broken poses.
+    /// Queues the emitters' births in one substep of the step. `pose_of` may give broken poses.
     pub fn release<'a>(
         &mut self,
         tasks: &Tasks,
-        slice: Slice,
+        substep: Substep,
         pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
         shelter_of: Option<&(dyn Fn(Entity) -> Option<Entity> + Sync)>,
     ) {
-        if slice.number > 1 && self.queue.len() > LONGEST_QUEUE {
+        if substep.number > 1 && self.queue.len() > LONGEST_QUEUE {
             let wanted = self.queue.list();
             self.deliver(tasks, wanted);
             self.queue.clear();
@@ -80,20 +84,29 @@ impl Bubbles {
             self.counts.bury(aged);
             self.evict_surplus(tasks);
         }
-        self.meter += self.scale * slice.duration;
+        self.meter += self.scale * substep.duration;
         let Self { scale, meter, ref styles, ref queue, .. } = *self;
         let (is_held, time) = (self.hold.is_some(), self.step.time);
-        Emission { slice, scale, meter, is_held, time, shelter_of, styles, outbox: &queue.outbox }
-            .run(&mut self.emitters, tasks, pose_of);
+        Emission {
+            substep,
+            scale,
+            meter,
+            is_held,
+            time,
+            shelter_of,
+            styles,
+            output: &queue.output,
+        }
+        .run(&mut self.emitters, tasks, pose_of);
     }
 
     /// Takes the parents that had no usable pose when their emitters were due.
-    pub fn take_stranded(&mut self) -> impl Iterator<Item = Entity> {
-        self.queue.outbox.stranded.items().drain(..)
+    pub fn take_broken_parents(&mut self) -> impl Iterator<Item = Entity> {
+        self.queue.output.broken_parents.items().drain(..)
     }
 
     /// Gives birth to all that the step has queued. The surroundings must be those of the step.
-    pub fn give_birth(&mut self, tasks: &Tasks) {
+    pub fn spawn_queued(&mut self, tasks: &Tasks) {
         let wanted = self.queue.list();
         self.is_idle = self.step.duration == 0.0 && wanted == 0;
         if self.queue.would_drop(wanted, self.counts.alive) {
@@ -113,7 +126,7 @@ impl Bubbles {
         if let Some(hold) = self.hold.filter(|_| self.step.duration > 0.0) {
             // Children fill the water a life late, so a shortfall is then no sign of anything.
             if !self.styles.have_children() {
-                self.make_up_for_pops(tasks, hold);
+                self.top_up(tasks, hold);
             }
             let hold = self.hold.insert(hold);
             hold.measure(self.counts.alive, self.last_work.popped, parents, self.step.duration);
@@ -124,7 +137,7 @@ impl Bubbles {
         if let Some(new_indices) = self.pages.sweep(&mut self.styles) {
             self.feeds.renumber(new_indices);
         }
-        self.pages.pool.restock(self.counts.alive);
+        self.pages.pool.reserve_for(self.counts.alive);
         self.styles.retire_unused(self.step.time);
         if self.queue.ran_out_of_memory { Err(Error::OutOfMemory) } else { Ok(()) }
     }
@@ -138,18 +151,21 @@ impl Bubbles {
     fn deliver(&mut self, tasks: &Tasks, wanted: u64) {
         let step = &self.present_step();
         let mut site =
-            Site { pages: &mut self.pages, styles: &mut self.styles, step, population: 0 };
+            SpawnTarget { pages: &mut self.pages, styles: &mut self.styles, step, population: 0 };
         self.queue.deliver(tasks, wanted, &mut self.feeds, &mut site, &mut self.counts);
     }
 
-    fn advance(&mut self, tasks: &Tasks, pass: Pass) -> Tally {
+    fn advance(&mut self, tasks: &Tasks, pass: Pass) -> StepWork {
         let (step, alive) = (self.present_step(), self.counts.alive);
-        let medium =
-            Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings };
-        let tally = self.pages.advance(tasks, medium, &step, pass, alive);
-        self.counts.bury(tally.aged + tally.popped);
-        self.last_work += tally;
-        tally
+        let environment = Environment {
+            styles: &self.styles,
+            flow: &self.flow,
+            surroundings: &self.surroundings,
+        };
+        let work = self.pages.advance(tasks, environment, &step, pass, &self.children, alive);
+        self.counts.bury(work.aged + work.popped);
+        self.last_work += work;
+        work
     }
 
     /// Moves the bubbles that have children, gives birth to those, and returns how many of the
@@ -160,7 +176,7 @@ impl Bubbles {
         }
         let aged = self.advance(tasks, Pass::Parents).aged;
         self.queue.clear();
-        self.queue.outbox.releases.items().append(self.pages.children.items());
+        self.queue.output.batches.items().append(self.children.items());
         let asked = self.queue.list();
         let wanted =
             self.queue.cut(asked, self.hold.map_or(asked, |hold| hold.room(self.counts.alive)));
@@ -170,7 +186,7 @@ impl Bubbles {
     }
 
     /// Repeats the births of a held step for as long as it ends short.
-    fn make_up_for_pops(&mut self, tasks: &Tasks, hold: Hold) {
+    fn top_up(&mut self, tasks: &Tasks, hold: HeldCount) {
         // The first guess is that all of them survived, which cannot lead to too many.
         let mut survivors = hold.asked();
         for _ in 0..MOST_REPEATS {
@@ -187,9 +203,18 @@ impl Bubbles {
 
     fn evict_surplus(&mut self, tasks: &Tasks) {
         if let Some(surplus @ 1..) = self.counts.alive.checked_sub(self.queue.capacity) {
-            let medium =
-                Medium { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings };
-            self.evictor.evict(tasks.backend, &mut self.pages, medium, surplus, self.step.time);
+            let environment = Environment {
+                styles: &self.styles,
+                flow: &self.flow,
+                surroundings: &self.surroundings,
+            };
+            self.evictor.evict(
+                tasks.backend,
+                &mut self.pages,
+                environment,
+                surplus,
+                self.step.time,
+            );
             self.counts.bury(surplus);
         }
     }

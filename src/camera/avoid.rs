@@ -2,26 +2,27 @@
 
 use hecs::Entity;
 
-use super::Link;
+use super::TargetLink;
 use super::block::{CameraBlock, mode};
 use crate::attachment::Attachments;
-use crate::lanes::{Column, Column3, Float, Group, Lanes, Mask, Relaxation, V3, flush, set_lanes};
-use crate::nearby::{Probe, Stack};
-use crate::obstacles::Obstacles;
+use crate::collision::{Obstacles, SearchStack, Sweep};
+use crate::lanes::{
+    Column, Column3, Float, Group, Lanes, Mask, Relaxation, V3, flush, iter_set_bits,
+};
 
 /// In 1/s: 5% of a pull is left after half a second.
 const RELEASE_RATE: f32 = 6.0;
 
 /// The solids, standing still where they now are.
-pub(crate) struct Scenery<'a> {
+pub(crate) struct Occluders<'a> {
     pub obstacles: &'a Obstacles,
     pub attachments: &'a Attachments,
 }
 
 /// The cameras of a block.
-pub(super) struct Crew<'a> {
+pub(super) struct BlockCameras<'a> {
     pub cameras: &'a [Entity],
-    pub links: &'a [Link],
+    pub links: &'a [TargetLink],
 }
 
 /// Sets each camera's pull: at once to what is needed, and back from more than that over `h` seconds.
@@ -29,13 +30,13 @@ pub(super) struct Crew<'a> {
 pub(super) fn avoid<L: Lanes>(
     lanes: L,
     block: &mut CameraBlock,
-    crew: &Crew<'_>,
-    scenery: &Scenery<'_>,
+    members: &BlockCameras<'_>,
+    occluders: &Occluders<'_>,
     h: f32,
-    stack: &mut Stack,
+    stack: &mut SearchStack,
 ) {
     let (direction, mut needed) = (&mut block.direction, Column::default());
-    if !scenery.obstacles.solids.is_empty() {
+    if !occluders.obstacles.solids.is_empty() {
         let (mut middles, mut reaches, mut avoiding) = (Column3::default(), Column::default(), 0);
         for at in Group::all(lanes) {
             let (position, focus) =
@@ -47,16 +48,18 @@ pub(super) fn avoid<L: Lanes>(
             at.store3(&mut middles, position.lerp(focus, at.splat(0.5)));
             at.store(&mut reaches, squared.sqrt() * 0.5 + radius);
         }
-        for lane in set_lanes(avoiding & scenery.obstacles.bounds.screen(lanes, &middles, &reaches))
-        {
+        for lane in iter_set_bits(
+            avoiding & occluders.obstacles.bounds.candidate_lanes(lanes, &middles, &reaches),
+        ) {
             let (end, focus) = (direction.law_pose.position.get(lane), direction.focus.get(lane));
             let (width, anchor, reach) =
                 (direction.avoid.0[lane], middles.get(lane), reaches.0[lane]);
-            let probe =
-                Probe { end, motion: end - focus, span: 1.0, width, team: 0, anchor, reach };
-            let found = scenery.obstacles.first_touch(lanes, &probe, stack, |solid| {
-                let target = crew.links[lane].target.map(|target| scenery.attachments.root(target));
-                let is_own = solid.root == crew.cameras[lane] || Some(solid.root) == target;
+            let sweep =
+                Sweep { end, motion: end - focus, span: 1.0, width, team: 0, anchor, reach };
+            let found = occluders.obstacles.first_touch(lanes, &sweep, stack, |solid| {
+                let target =
+                    members.links[lane].target.map(|target| occluders.attachments.root(target));
+                let is_own = solid.root == members.cameras[lane] || Some(solid.root) == target;
                 // A focus that is itself within the radius could be seen from nowhere, so it counts
                 // as seen along a line that comes no nearer. From inside a solid, that one is no bar.
                 let room = solid.surface(V3::from(focus)).distance;
@@ -67,7 +70,7 @@ pub(super) fn avoid<L: Lanes>(
                 })
             });
             if let Some(found) = found {
-                needed.0[lane] = (1.0 - found.at) * V3::from(probe.motion).length_squared().sqrt();
+                needed.0[lane] = (1.0 - found.at) * V3::from(sweep.motion).length_squared().sqrt();
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The output stage's second part: showing another camera's picture in place of one's own.
+//! The output stage's second part: showing another camera's output in place of one's own.
 
 use glam::Vec3;
 use hecs::Entity;
@@ -30,25 +30,25 @@ impl Lens {
 
 /// What a camera shows, before any shake.
 #[derive(Clone, Copy)]
-struct Picture {
+struct CameraOutput {
     pose: Pose,
     lens: Lens,
     /// The gain of the shake that is to come.
     shake: f32,
 }
 
-state!(Picture { pose, lens, shake });
+state!(CameraOutput { pose, lens, shake });
 
 pub(super) struct Blend {
     /// The camera itself, for the way back.
     to: Entity,
-    from: Picture,
+    from: CameraOutput,
     /// In seconds.
     over: f32,
     elapsed: f64,
     /// From the facing of `from` to that of `to`, as it last was.
     turn: Vec3,
-    shown: Picture,
+    shown: CameraOutput,
     /// As the last step began.
     last_lens: Lens,
     /// Whether the step in progress has yet to come to it.
@@ -71,7 +71,7 @@ impl Blend {
         (self.to, self.from, self.elapsed, self.turn) = (to, self.shown, 0.0, Vec3::ZERO);
     }
 
-    fn show(&mut self, other: Picture) {
+    fn show(&mut self, other: CameraOutput) {
         let t = (self.elapsed / f64::from(self.over)) as f32;
         let (from, share) = (self.from, t * t * (3.0 - 2.0 * t));
         if self.is_over() {
@@ -86,7 +86,7 @@ impl Blend {
             if is_long && short.length_squared() > 0.01 { the_other_way(short) } else { short };
         let position = V3::from(from.pose.position).lerp(other.pose.position.into(), share);
         self.turn = turn.into();
-        self.shown = Picture {
+        self.shown = CameraOutput {
             pose: Pose::from_frame(position.into(), turned(from.pose.frame(), turn * share)),
             lens: from.lens.toward(other.lens, share),
             shake: from.shake + (other.shake - from.shake) * share,
@@ -107,17 +107,17 @@ impl Cameras {
         (to != self.store.owners()[slot]).then_some(to)
     }
 
-    fn own_picture(&self, slot: usize) -> Picture {
+    fn own_output(&self, slot: usize) -> CameraOutput {
         let (rig, (block, lane)) = (&self.store.cold[slot], self.store.lane(slot));
         let own = own_pose(Group::single(lane), &block.direction);
         let directed = Pose::from_frame(own.position.into(), own.frame);
         let pose = if block.is_directed(lane) { directed } else { block.pose.get(lane) };
-        Picture { pose, lens: rig.lens(), shake: rig.camera.shake }
+        CameraOutput { pose, lens: rig.lens(), shake: rig.camera.shake }
     }
 
-    fn picture(&self, slot: usize) -> Picture {
+    fn output(&self, slot: usize) -> CameraOutput {
         let blend = self.store.cold[slot].blend.as_ref().filter(|blend| !blend.is_due);
-        blend.map_or_else(|| self.own_picture(slot), |blend| blend.shown)
+        blend.map_or_else(|| self.own_output(slot), |blend| blend.shown)
     }
 
     /// Starts a blend from what a camera shows now. With no time to take, it is a cut.
@@ -125,7 +125,7 @@ impl Cameras {
         if to == self.store.owners()[slot] && self.store.cold[slot].blend.is_none() {
             return;
         }
-        let (from, [last_lens, _], turn) = (self.picture(slot), self.lenses(slot), Vec3::ZERO);
+        let (from, [last_lens, _], turn) = (self.output(slot), self.lenses(slot), Vec3::ZERO);
         let blend =
             Blend { to, from, over, elapsed: 0.0, turn, shown: from, last_lens, is_due: false };
         match &mut self.store.cold[slot].blend {
@@ -149,7 +149,7 @@ impl Cameras {
     }
 
     /// Moves every blend on, each after that of the camera that it goes to. In a ring, the camera that
-    /// closes it takes the own picture of the oldest.
+    /// closes it takes the own output of the oldest.
     pub(super) fn advance_blends(&mut self, seconds: f64) {
         let mut slots = std::mem::take(&mut self.blending);
         slots.extend((0..self.store.len()).filter(|&slot| self.store.hot[slot].is_blending));
@@ -179,7 +179,7 @@ impl Cameras {
     }
 
     fn advance_blend(&mut self, slot: usize, seconds: f64) {
-        let (own, camera) = (self.own_picture(slot), self.store.owners()[slot]);
+        let (own, camera) = (self.own_output(slot), self.store.owners()[slot]);
         let Some(mut blend) = self.store.cold[slot].blend.take() else { return };
         let other = self.store.slot(blend.to).unwrap_or_else(|| {
             blend.restart(camera);
@@ -190,7 +190,7 @@ impl Cameras {
             blend.last_lens = blend.shown.lens;
         }
         blend.elapsed = (blend.elapsed + seconds).min(blend.over.into());
-        blend.show(self.picture(other));
+        blend.show(self.output(other));
         blend.is_due = false;
 
         let others_start = self.stride(other).from;

@@ -3,9 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use super::direction::Direction;
 use crate::definition::{Camera, Follow, Integrator, OffsetSpace, View};
-use crate::lanes::{Column, Column3};
+use crate::lanes::{Column, Column3, Float};
 use crate::state::columns;
 use crate::store::PoseColumns;
 
@@ -133,5 +132,86 @@ impl CameraBlock {
         let (min, max) = camera.bounds.unwrap_or((Vec3::MIN, Vec3::MAX));
         self.bounds[0].set(lane, min);
         self.bounds[1].set(lane, max);
+    }
+}
+
+/// Stands for a setting that is off.
+const OFF: f32 = -1.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Direction {
+    /// Where the law has the camera, and the way that its view would have it face.
+    pub law_pose: PoseColumns,
+    /// The point that it looks at.
+    pub focus: Column3,
+    /// Where its subject was a step ago, if `has_subject` is 1.
+    pub last_subject: Column3,
+    pub has_subject: Column,
+    /// Its subject's velocity, smoothed.
+    pub pace: Column3,
+    /// The turn from the way that it should face to the way that it does.
+    pub lag: Column3,
+    /// How far solids have pulled it toward its focus, in metres.
+    pub pull: Column,
+    /// The gain of shakes on what it shows, which a blend can raise.
+    pub felt_shake: Column,
+    pub look_ahead: Column,
+    pub turn_rate: Column,
+    pub dead_zone: Column,
+    pub soft_bounds: Column,
+    pub avoid: Column,
+    pub shake: Column,
+}
+
+columns!(Direction {
+    law_pose,
+    focus,
+    last_subject,
+    has_subject,
+    pace,
+    lag,
+    pull,
+    felt_shake,
+    look_ahead,
+    turn_rate,
+    dead_zone,
+    soft_bounds,
+    avoid,
+    shake
+});
+
+impl CameraBlock {
+    pub(super) fn is_directed(&self, lane: usize) -> bool {
+        self.mode.0[lane].has_flag(mode::DIRECTED)
+    }
+
+    pub(super) fn law_pose_mut(&mut self, lane: usize) -> &mut PoseColumns {
+        if self.is_directed(lane) { &mut self.direction.law_pose } else { &mut self.pose }
+    }
+
+    /// Gives a lane the settings of a directed camera, or with `None` takes them away. It must be
+    /// called before the lane's mode is changed.
+    pub(super) fn direct(&mut self, lane: usize, camera: Option<&Camera>) {
+        let (was_directed, direction) = (self.is_directed(lane), &mut self.direction);
+        let Some(camera) = camera else {
+            if was_directed {
+                self.pose.set(lane, &direction.law_pose.get(lane));
+                let columns: &mut [Column] =
+                    bytemuck::cast_slice_mut(std::slice::from_mut(direction));
+                columns.iter_mut().for_each(|column| column.0[lane] = 0.0);
+            }
+            return;
+        };
+        if !was_directed {
+            direction.law_pose.set(lane, &self.pose.get(lane));
+            direction.focus.set(lane, self.pose.position.get(lane));
+        }
+        direction.look_ahead.0[lane] = camera.look_ahead;
+        direction.turn_rate.0[lane] = camera.turn_rate.unwrap_or(OFF);
+        direction.dead_zone.0[lane] = camera.dead_zone;
+        direction.soft_bounds.0[lane] = camera.soft_bounds;
+        direction.avoid.0[lane] = camera.avoid.unwrap_or(OFF);
+        direction.shake.0[lane] = camera.shake;
     }
 }

@@ -5,99 +5,15 @@
 
 use std::f32::consts::PI;
 
-use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use super::block::{CameraBlock, mode};
+use super::block::{CameraBlock, Direction, mode};
 use super::rotation::{the_other_way, turn_between, turned};
 use super::view::Subject;
-use crate::definition::Camera;
-use crate::lanes::{Column, Column3, Float, Frame, Group, Lanes, Mask, MaskOf, Relaxation, V3};
-use crate::state::columns;
-use crate::store::PoseColumns;
+use crate::lanes::{Float, Frame, Group, Lanes, Mask, MaskOf, Relaxation, V3};
 
 /// How fast the velocity that a camera looks ahead by follows its target's, in 1/s.
-const PACE_RATE: f32 = 4.0;
-/// Stands for a setting that is off.
-const OFF: f32 = -1.0;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Direction {
-    /// Where the law has the camera, and the way that its view would have it face.
-    pub law_pose: PoseColumns,
-    /// The point that it looks at.
-    pub focus: Column3,
-    /// Where its subject was a step ago, if `has_subject` is 1.
-    pub last_subject: Column3,
-    pub has_subject: Column,
-    /// Its subject's velocity, smoothed.
-    pub pace: Column3,
-    /// The turn from the way that it should face to the way that it does.
-    pub lag: Column3,
-    /// How far solids have pulled it toward its focus, in metres.
-    pub pull: Column,
-    /// The gain of shakes on what it shows, which a blend can raise.
-    pub felt_shake: Column,
-    pub look_ahead: Column,
-    pub turn_rate: Column,
-    pub dead_zone: Column,
-    pub soft_bounds: Column,
-    pub avoid: Column,
-    pub shake: Column,
-}
-
-columns!(Direction {
-    law_pose,
-    focus,
-    last_subject,
-    has_subject,
-    pace,
-    lag,
-    pull,
-    felt_shake,
-    look_ahead,
-    turn_rate,
-    dead_zone,
-    soft_bounds,
-    avoid,
-    shake
-});
-
-impl CameraBlock {
-    pub(super) fn is_directed(&self, lane: usize) -> bool {
-        self.mode.0[lane].has_flag(mode::DIRECTED)
-    }
-
-    pub(super) fn law_pose_mut(&mut self, lane: usize) -> &mut PoseColumns {
-        if self.is_directed(lane) { &mut self.direction.law_pose } else { &mut self.pose }
-    }
-
-    /// Gives a lane the settings of a directed camera, or with `None` takes them away. It must be
-    /// called before the lane's mode is changed.
-    pub(super) fn direct(&mut self, lane: usize, camera: Option<&Camera>) {
-        let (was_directed, direction) = (self.is_directed(lane), &mut self.direction);
-        let Some(camera) = camera else {
-            if was_directed {
-                self.pose.set(lane, &direction.law_pose.get(lane));
-                let columns: &mut [Column] =
-                    bytemuck::cast_slice_mut(std::slice::from_mut(direction));
-                columns.iter_mut().for_each(|column| column.0[lane] = 0.0);
-            }
-            return;
-        };
-        if !was_directed {
-            direction.law_pose.set(lane, &self.pose.get(lane));
-            direction.focus.set(lane, self.pose.position.get(lane));
-        }
-        direction.look_ahead.0[lane] = camera.look_ahead;
-        direction.turn_rate.0[lane] = camera.turn_rate.unwrap_or(OFF);
-        direction.dead_zone.0[lane] = camera.dead_zone;
-        direction.soft_bounds.0[lane] = camera.soft_bounds;
-        direction.avoid.0[lane] = camera.avoid.unwrap_or(OFF);
-        direction.shake.0[lane] = camera.shake;
-    }
-}
+const TARGET_VELOCITY_RATE: f32 = 4.0;
 
 /// Puts the law's pose in place of the one that was shown, for the law to work on.
 #[inline(always)]
@@ -123,7 +39,9 @@ pub(super) fn look_ahead<L: Lanes>(
         let (last, had_subject) =
             (at.load3(&direction.last_subject), at.load(&direction.has_subject));
         let velocity = (subject.position - last) * at.splat(h.recip());
-        let eased = velocity.lerp(pace, at.splat(Relaxation::new(PACE_RATE * h).decay)).flushed();
+        let eased = velocity
+            .lerp(pace, at.splat(Relaxation::new(TARGET_VELOCITY_RATE * h).decay))
+            .flushed();
         let is_in_range = velocity.length_squared().below(1e13);
         pace = eased.when(sees & had_subject.above(0.0) & is_in_range, pace);
         at.store3(&mut direction.pace, pace);
@@ -200,7 +118,7 @@ pub(super) fn end_law<L: Lanes>(
     direction.law_pose.store_frame(at, frame.when(directed, Frame { forward: zero, up: zero }));
 }
 
-/// The law's pose with its lag, pulled clear of solids: a camera's own picture.
+/// The law's pose with its lag, pulled clear of solids: a camera's own output.
 #[inline(always)]
 pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject<L::Float> {
     let (mut position, mut frame) =
@@ -217,7 +135,7 @@ pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject
     Subject { position, frame }
 }
 
-/// Shows each directed camera's own picture.
+/// Shows each directed camera's own output.
 #[inline(always)]
 pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock) {
     let (directed, own) =

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::pose::{Pose, Stride};
+use crate::pose::{Movement, Pose};
 use crate::state::state;
 
 /// Bounds the memory that a long delay or a short step can take.
@@ -56,7 +56,7 @@ impl History {
         let from = samples[0];
         let Some(to) = samples.get(1).filter(|_| then > from.time) else { return from.pose };
         let share = ((then - from.time) / (to.time - from.time)) as f32;
-        Stride { from: from.pose, to: to.pose }.at(share)
+        Movement { from: from.pose, to: to.pose }.at(share)
     }
 
     pub fn poses_mut(&mut self) -> impl Iterator<Item = &mut Pose> {

@@ -54,12 +54,12 @@ state!(RecentSteps { this_spell, last_spell, elapsed });
 
 impl RecentSteps {
     /// In seconds.
-    const SPELL: f32 = 2.0;
+    const WINDOW: f32 = 2.0;
 
     pub fn add(&mut self, h: f32) -> StepRange {
         let step = StepRange { shortest: h, longest: h };
         if h > 0.0 {
-            if self.elapsed >= Self::SPELL {
+            if self.elapsed >= Self::WINDOW {
                 (self.last_spell, self.elapsed) = (self.this_spell.take(), 0.0);
             }
             self.this_spell = Some(self.this_spell.map_or(step, |range| range.with(step)));

@@ -21,30 +21,29 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 use hecs::Entity;
 
-pub(crate) use avoid::Scenery;
-use avoid::{Crew, avoid};
+use crate::collision::SearchStack;
+use crate::definition::Camera;
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, apart, dispatch, iter_set_bits};
+use crate::pose::{Movement, Pose};
+use crate::state::state;
+use crate::store::{PoseRows, Store};
+use crate::tasks::{Chunked, Inbox, Tasks};
+pub(crate) use avoid::Occluders;
+use avoid::{BlockCameras, avoid};
 use blend::Blend;
 pub(crate) use blend::Lens;
 use block::{CameraBlock, mode};
 use history::History;
 #[cfg(feature = "scene")]
 pub(crate) use history::history_capacity;
-pub(crate) use kernel::{Start, StepLimits};
+pub(crate) use kernel::{Restart, StepLimits};
 use law::{RecentSteps, StepRange};
 use shake::Jolts;
-
-use crate::definition::Camera;
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, apart, dispatch, set_lanes};
-use crate::nearby::Stack;
-use crate::pose::{Pose, Stride};
-use crate::state::state;
-use crate::store::{PoseRows, Store};
-use crate::tasks::{Chunked, Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 64;
 
 /// What a camera follows.
-pub(crate) struct Link {
+pub(crate) struct TargetLink {
     /// `None` if it never had a target, or has lost it.
     pub target: Option<Entity>,
     /// Whether its subject is something other than its target as that is now.
@@ -52,14 +51,14 @@ pub(crate) struct Link {
     is_blending: bool,
 }
 
-state!(Link { target, has_own_subject, is_blending });
+state!(TargetLink { target, has_own_subject, is_blending });
 
 pub(crate) struct Rig {
     /// Counts up as cameras are added.
     pub serial: u64,
     pub camera: Camera,
     /// How it was last restarted.
-    pub start: Start,
+    pub start: Restart,
     history: History,
     blend: Option<Box<Blend>>,
 }
@@ -68,7 +67,7 @@ state!(Rig { camera, history, blend } unhashed { serial, start });
 
 #[derive(Default)]
 pub(crate) struct Cameras {
-    pub store: Store<CameraBlock, Link, Rig>,
+    pub store: Store<CameraBlock, TargetLink, Rig>,
     /// The slots of cameras whose target had no usable pose in the last step.
     pub unseen: Inbox<usize>,
     pub added: u64,
@@ -125,14 +124,14 @@ impl Cameras {
         block.pose.get(lane)
     }
 
-    pub fn stride(&self, slot: usize) -> Stride {
+    pub fn stride(&self, slot: usize) -> Movement {
         let (block, lane) = self.store.lane(slot);
-        Stride { from: block.last_pose.get(lane), to: block.pose.get(lane) }
+        Movement { from: block.last_pose.get(lane), to: block.pose.get(lane) }
     }
 
     /// Its law's, or while it shows another camera, that of what it shows.
     pub fn velocity(&self, slot: usize) -> Vec3 {
-        let ((block, lane), Stride { from, to }) = (self.store.lane(slot), self.stride(slot));
+        let ((block, lane), Movement { from, to }) = (self.store.lane(slot), self.stride(slot));
         match self.store.hot[slot].is_blending {
             true => (to.position - from.position) / self.last_step.max(1e-9),
             false => block.velocity.get(lane),
@@ -140,20 +139,20 @@ impl Cameras {
     }
 
     /// About how far from its middle a camera's line of sight can touch a solid.
-    pub fn usual_reach(&self, slot: usize) -> f32 {
+    pub fn typical_reach(&self, slot: usize) -> f32 {
         let (CameraBlock { direction, .. }, lane) = self.store.lane(slot);
         let line = V3::from(direction.law_pose.position.get(lane) - direction.focus.get(lane));
         0.55 * line.length_squared().sqrt() + direction.avoid.0[lane].max(0.0)
     }
 
     /// Steps every camera to `time`, behind the poses that the targets hold then, and keeps it clear of
-    /// the scenery. [`blend_and_shake`](Self::blend_and_shake) must follow.
+    /// the occluders. [`blend_and_shake`](Self::blend_and_shake) must follow.
     pub fn follow<'a>(
         &mut self,
         tasks: &Tasks,
         time: f64,
         limits: StepLimits,
-        scenery: &Scenery<'_>,
+        occluders: &Occluders<'_>,
         pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
     ) {
         let (h, recent) = (limits.duration, self.recent_steps.add(limits.duration));
@@ -166,7 +165,7 @@ impl Cameras {
         tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
             let links = store.hot[first * BLOCK..].chunks(BLOCK);
             let items = (first..).zip(blocks).zip(links.zip(rigs.chunks_mut(BLOCK)));
-            let (mut subjects, mut stack) = (PoseRows::new(), Stack::default());
+            let (mut subjects, mut stack) = (PoseRows::new(), SearchStack::default());
             dispatch!(tasks.backend, lanes => for ((index, block), (links, rigs)) in items {
                 if links.len() < BLOCK {
                     subjects = PoseRows::new();
@@ -179,9 +178,9 @@ impl Cameras {
                         law::prepare(at, block, h, recent);
                     });
                 }
-                let crew = Crew { cameras: &store.owners()[index * BLOCK..], links };
-                let alone = step_block(lanes, block, &subjects, limits, &crew, scenery, &mut stack);
-                for lane in set_lanes(alone) {
+                let members = BlockCameras { cameras: &store.owners()[index * BLOCK..], links };
+                let alone = step_block(lanes, block, &subjects, limits, &members, occluders, &mut stack);
+                for lane in iter_set_bits(alone) {
                     if links.get(lane).is_some_and(|link| link.target.is_some()) {
                         unseen.push(index * BLOCK + lane);
                     }
@@ -205,9 +204,9 @@ fn step_block<L: Lanes>(
     block: &mut CameraBlock,
     subjects: &PoseRows,
     limits: StepLimits,
-    crew: &Crew<'_>,
-    scenery: &Scenery<'_>,
-    stack: &mut Stack,
+    members: &BlockCameras<'_>,
+    occluders: &Occluders<'_>,
+    stack: &mut SearchStack,
 ) -> u32 {
     let (mut alone, mut directs) = (0, false);
     for at in Group::all(lanes) {
@@ -229,7 +228,7 @@ fn step_block<L: Lanes>(
             alone |= kernel::step::<L, true>(at, block, subjects, limits);
         }
     );
-    apart!(lanes, avoid(lanes, block, crew, scenery, limits.duration, stack));
+    apart!(lanes, avoid(lanes, block, members, occluders, limits.duration, stack));
     for at in Group::all(lanes) {
         direction::show(at, block);
     }
@@ -247,7 +246,7 @@ impl Rig {
     #[inline(always)]
     fn observe(
         &mut self,
-        link: &Link,
+        link: &TargetLink,
         pose: Option<&Pose>,
         time: f64,
         subjects: &mut PoseRows,

@@ -3,8 +3,8 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::kernel::{self, Start, StepLimits};
-use super::{Cameras, Link, Rig};
+use super::kernel::{self, Restart, StepLimits};
+use super::{Cameras, Rig, TargetLink};
 use crate::definition::{Camera, OffsetSpace, View};
 use crate::lanes::BLOCK;
 use crate::pose::Pose;
@@ -16,9 +16,9 @@ impl Cameras {
         let position = camera.position.unwrap_or_default();
         let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
         self.added += 1;
-        let (serial, start, history) = (self.added, Start::Placed, Default::default());
+        let (serial, start, history) = (self.added, Restart::Placed, Default::default());
         let rig = Rig { serial, camera: camera.clone(), start, history, blend: None };
-        let link = Link { target: camera.target, has_own_subject: false, is_blending: false };
+        let link = TargetLink { target: camera.target, has_own_subject: false, is_blending: false };
         let slot = self.store.push(entity, link, rig);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &pose);
@@ -86,7 +86,7 @@ impl Cameras {
         target: Option<Pose>,
         time: f64,
         limits: StepLimits,
-        start: Start,
+        start: Restart,
     ) {
         let (shown, mut subjects) = (self.stride(slot), PoseRows::new());
         let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
@@ -105,7 +105,7 @@ impl Cameras {
     }
 
     /// Sets the velocity that a camera looks ahead by.
-    pub fn set_pace(&mut self, slot: usize, velocity: Vec3) {
+    pub fn set_target_velocity(&mut self, slot: usize, velocity: Vec3) {
         let (block, lane) = self.store.lane_mut(slot);
         if block.is_directed(lane) {
             block.direction.pace.set(lane, velocity);

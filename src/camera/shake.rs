@@ -8,9 +8,9 @@ use hecs::Entity;
 use smallvec::SmallVec;
 
 use super::block::CameraBlock;
+use crate::collision::{BroadPhase, SearchStack, Sphere};
 use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, sin_cos};
 use crate::limits::MAX_JOLTS;
-use crate::nearby::{Nearby, Sphere, Stack};
 use crate::pose::Pose;
 use crate::random::unit;
 use crate::state::state;
@@ -25,8 +25,8 @@ const RANGE: f32 = 100.0;
 /// In seconds. With the way out to the range, it is over within one.
 const DURATION: f32 = 0.9;
 /// In Hz: to and fro, and round and round.
-const BEAT: f32 = 9.0;
-const WHIRL: f32 = 1.7;
+const SWING_RATE: f32 = 9.0;
+const TURN_RATE: f32 = 1.7;
 /// The most that jolts together move a camera, in metres for a gain of 1.
 const GREATEST_SHAKE: f32 = 3.0;
 /// With more, each camera looks up those in its range.
@@ -49,7 +49,7 @@ pub(crate) struct Jolts {
     live: Vec<Jolt>,
     /// How many the user has asked for.
     pub asked: u64,
-    ranges: Nearby,
+    ranges: BroadPhase,
 }
 
 state!(Jolts { live, asked } scratch { ranges });
@@ -101,7 +101,7 @@ impl Jolts {
         self.ranges.refill().extend(ranges);
         let this = &*self;
         tasks.for_each(blocks, BLOCKS_PER_TASK, |_, blocks| {
-            let mut stack = Stack::default();
+            let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for block in blocks {
                 if are_many {
                     this.shake_each(lanes, block, time, &mut stack);
@@ -120,7 +120,7 @@ impl Jolts {
         lanes: L,
         block: &mut CameraBlock,
         time: f64,
-        stack: &mut Stack,
+        stack: &mut SearchStack,
     ) {
         for lane in 0..BLOCK {
             if block.direction.felt_shake.0[lane] > 0.0 {
@@ -166,9 +166,12 @@ fn shake<'a, L: Lanes>(
         let (near, left) =
             ((-distance + RANGE) * RANGE.recip(), (-age + DURATION) * DURATION.recip());
         let falloff = near * near * (near * -2.0 + 3.0);
-        let swing =
-            sin_cos(age * (TAU * BEAT)).0 * left * left * falloff * (AMPLITUDE * jolt.strength);
-        let (sin, cos) = sin_cos(age * (TAU * WHIRL));
+        let swing = sin_cos(age * (TAU * SWING_RATE)).0
+            * left
+            * left
+            * falloff
+            * (AMPLITUDE * jolt.strength);
+        let (sin, cos) = sin_cos(age * (TAU * TURN_RATE));
         let way = V3::splat(at.lanes, jolt.axes[0]) * cos + V3::splat(at.lanes, jolt.axes[1]) * sin;
         sum = sum + way * swing;
     }

@@ -100,7 +100,7 @@ pub(super) fn orient<L: Lanes>(
     if is_limited.any() {
         let carried = before.facing(forward);
         let aim = up.when(upright.length_squared().above(1e-6), carried.up);
-        // In the plane of the picture, so that no rounding can tip the up out of it.
+        // In the plane of the output, so that no rounding can tip the up out of it.
         let (sin, cos) = (aim.dot(carried.right()), aim.dot(carried.up));
         let is_slight = cos.above(0.0) & sin.abs().le(at.splat(roll_limit.sin));
         let arrives = is_slight | (cos.above(roll_limit.cos) & at.splat(roll_limit.cos).below(0.5));

@@ -3,10 +3,10 @@
 use glam::Vec3;
 
 use super::settings::{between, settings, within};
+use crate::collision::Solid;
 use crate::error::Result;
 use crate::limits::{MAX_DISTANCE, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
-use crate::solid::Solid;
 
 settings! {
     /// Something that moves at constant velocity: a mount for emitters, or a thing to follow or hit.

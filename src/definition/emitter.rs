@@ -167,8 +167,9 @@ impl Emitter {
     }
 
     /// The most seconds from a birth until that bubble and its children are gone.
-    pub(crate) fn longest_line(&self) -> f32 {
-        let children = self.get_children().map_or(0.0, |(_, children)| children.longest_line());
+    pub(crate) fn max_lifetime_with_children(&self) -> f32 {
+        let children =
+            self.get_children().map_or(0.0, |(_, children)| children.max_lifetime_with_children());
         self.lifetime + self.lifetime_spread + children
     }
 

@@ -4,10 +4,10 @@ use glam::Vec3;
 
 use super::settings::{between, positive, settings, within};
 use super::{Emitter, Torpedo};
+use crate::collision::Solid;
 use crate::error::{Result, check_range, check_vector};
 use crate::limits::{MAX_DISTANCE, MAX_DURATION, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
-use crate::solid::Solid;
 
 const HARDPOINTS: [[f32; 3]; 2] = [[1.0, -0.5, 0.0], [-1.0, -0.5, 0.0]];
 const NOZZLES: [[f32; 3]; 3] = [[0.0, 0.2, 3.6], [0.2, -0.1, 3.6], [-0.2, -0.1, 3.6]];

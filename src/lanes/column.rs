@@ -184,7 +184,7 @@ impl<L: Lanes> Iterator for Groups<L> {
 
 /// The lanes that are set in a bitmask, lowest first.
 #[inline(always)]
-pub(crate) fn set_lanes(mut bitmask: u32) -> impl Iterator<Item = usize> {
+pub(crate) fn iter_set_bits(mut bitmask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bitmask != 0).then(|| bitmask.trailing_zeros() as usize % BLOCK);
         bitmask &= bitmask.wrapping_sub(1);

@@ -21,7 +21,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 pub use backend::Simd;
 pub(crate) use backend::{Backend, apart, dispatch};
-pub(crate) use column::{BLOCK, Column, Column3, Group, set_lanes};
+pub(crate) use column::{BLOCK, Column, Column3, Group, iter_set_bits};
 pub(crate) use extent::{Aabb, Extent};
 pub(crate) use math::{
     ROUNDER, Relaxation, exp_negative, flush, round, sin_cos, small_phi2, small_sin_cos,

@@ -3,9 +3,9 @@
 use glam::{DVec2, Vec3, Vec3Swizzles, vec3};
 use hecs::Entity;
 
-use super::mesh::Mesh;
-use super::models::Detail;
-use super::seabed::{self, Stone};
+use super::generated::mesh::Mesh;
+use super::generated::models::Detail;
+use super::generated::seabed::{self, Stone};
 use super::shader::{VISIBILITY, rise};
 use super::shot::Shot;
 use crate::{Hardpoint, Hydroplane, Pose, Sim, Solid, Target, Velocity};

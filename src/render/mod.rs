@@ -9,20 +9,18 @@
 
 mod backdrop;
 mod bubbles;
-mod caustics;
 mod cloud;
 mod gather;
+mod generated;
 mod gl;
-mod mesh;
-mod models;
+
 mod scene;
-mod seabed;
+
 mod shader;
 mod shot;
 mod solids;
 mod stream;
 mod target;
-mod textures;
 
 pub use bubbles::BubbleRenderer;
 pub use miniquad;

@@ -10,7 +10,7 @@ use miniquad::{PassAction, RenderPass, RenderingBackend, TextureId};
 
 use super::backdrop::Backdrop;
 use super::bubbles::{BubbleRenderer, Setting};
-use super::caustics::Caustics;
+use super::generated::caustics::Caustics;
 use super::gl::{CAN_MASK_DEPTH, Driver};
 use super::shader::{CAUSTIC_TILE, DriverError, SUN, Uniforms, VISIBILITY, open_driver};
 use super::shot::{Shot, Specular};

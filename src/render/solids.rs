@@ -7,14 +7,13 @@ use miniquad::{
 };
 
 use super::gather::{Gathered, Shape};
+use super::generated::mesh::Mesh;
+use super::generated::models::{self, Detail};
+use super::generated::{seabed, textures};
 use super::gl::CAN_MASK_DEPTH;
-use super::mesh::Mesh;
-use super::models::{self, Detail};
-use super::seabed;
 use super::shader::{DriverError, Program, Uniforms};
 use super::shot::{Shot, Specular};
 use super::stream::{Stream, index_buffer, vertex_buffer};
-use super::textures;
 use crate::Sim;
 
 #[derive(Clone, Copy)]

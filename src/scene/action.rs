@@ -1,17 +1,11 @@
-//! What a scene does at set times: reading each action, and carrying it out.
+//! What a scene does at set times, and carrying that out.
 
 use glam::Vec3;
 use hecs::Entity;
-use toml::de::DeValue;
 
-use super::definitions::pose;
-use super::error::Reading;
 use super::group::{EntityGroup, Members, Template};
-use super::table::Table;
-use super::value::{Value, one_of};
-use crate::definition::{Camera, Controls, Field, FieldKind, Follow, View};
-use crate::error::{Result, check_range, check_vector};
-use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_RATE};
+use crate::definition::{Camera, Controls, Follow, View};
+use crate::error::Result;
 use crate::pose::Pose;
 use crate::sim::Sim;
 
@@ -51,90 +45,13 @@ pub(super) enum Operation {
     ShiftOrigin(Vec3),
 }
 
-/// The value of `do`: a reader of that action's other keys.
-#[derive(Clone, Copy)]
-pub(super) struct Verb(pub fn(&mut Table<'_>) -> Reading<Operation>);
-
-impl Value for Verb {
-    fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        let verbs = [
-            ("fire", Self(|_| Ok(Operation::Fire))),
-            ("steer", Self(steer)),
-            ("teleport", Self(teleport)),
-            ("despawn", Self(|_| Ok(Operation::Despawn))),
-            ("set_rate", Self(set_rate)),
-            ("burst", Self(burst)),
-            ("set_field", Self(set_field)),
-            ("reset", Self(|_| Ok(Operation::Reset))),
-            ("set_camera", Self(set_camera)),
-            ("blend", Self(blend)),
-            ("retarget", Self(|_| Ok(Operation::Retarget))),
-            ("shift_origin", Self(shift_origin)),
-        ];
-        one_of(value, &verbs)
-    }
-}
-
-/// An action's only other key. A misspelling is reported as that, and not as a missing key.
-fn argument<T: Value>(table: &mut Table<'_>, key: &'static str) -> Reading<T> {
-    let value = table.get(key)?;
-    table.finish()?;
-    table.required(key, value)
-}
-
-fn steer(table: &mut Table<'_>) -> Reading<Operation> {
-    let axes = [table.get("pitch")?, table.get("roll")?, table.get("yaw")?, table.get("throttle")?];
-    table.check(steered(Controls::default(), axes).validate()).map(|()| Operation::Steer(axes))
-}
-
-fn steered(held: Controls, [pitch, roll, yaw, throttle]: [Option<f32>; 4]) -> Controls {
+pub(super) fn steered(held: Controls, [pitch, roll, yaw, throttle]: [Option<f32>; 4]) -> Controls {
     Controls {
         pitch: pitch.unwrap_or(held.pitch),
         roll: roll.unwrap_or(held.roll),
         yaw: yaw.unwrap_or(held.yaw),
         throttle: throttle.unwrap_or(held.throttle),
     }
-}
-
-fn teleport(table: &mut Table<'_>) -> Reading<Operation> {
-    let to = pose(table, "position")?;
-    argument::<Vec3>(table, "position")?;
-    Ok(Operation::Teleport { to, turns: table.has("forward") || table.has("up") })
-}
-
-fn set_rate(table: &mut Table<'_>) -> Reading<Operation> {
-    let rate = argument(table, "rate")?;
-    table.check(check_range("rate", rate, 0.0, MAX_RATE)).map(|()| Operation::SetRate(rate))
-}
-
-fn burst(table: &mut Table<'_>) -> Reading<Operation> {
-    let count = argument(table, "count")?;
-    table.check(check_range("count", count, 0, MAX_BUBBLES)).map(|()| Operation::Burst(count))
-}
-
-fn set_field(table: &mut Table<'_>) -> Reading<Operation> {
-    let strength = argument(table, "strength")?;
-    table
-        .check(Field::new(FieldKind::Jet).strength(strength).validate())
-        .map(|()| Operation::SetField(strength))
-}
-
-fn set_camera(table: &mut Table<'_>) -> Reading<Operation> {
-    let (view, follow, fov_degrees) =
-        (table.get("view")?, table.get("follow")?, table.get("fov_degrees")?);
-    table
-        .check(fov_degrees.map_or(Ok(()), |fov| Camera::defaults().fov_degrees(fov).validate()))?;
-    Ok(Operation::SetCamera { view, follow, fov_degrees })
-}
-
-fn blend(table: &mut Table<'_>) -> Reading<Operation> {
-    let over = table.get("over")?.unwrap_or(2.0);
-    table.check(check_range("over", over, 0.0, MAX_DURATION)).map(|()| Operation::Blend { over })
-}
-
-fn shift_origin(table: &mut Table<'_>) -> Reading<Operation> {
-    let by = argument(table, "by")?;
-    table.check(check_vector("by", by, MAX_DISTANCE)).map(|()| Operation::ShiftOrigin(by))
 }
 
 impl Operation {

@@ -1,9 +1,9 @@
 //! What a scene would take to run.
 
-use super::census::armed;
 use super::group::{Count, Template};
 use super::load::Load;
 use super::plan::Scene;
+use super::totals::armed;
 use crate::definition::Emitter;
 use crate::error::Result;
 
@@ -11,14 +11,14 @@ impl Scene {
     /// About how many bubbles a load keeps alive, and how many bytes the whole simulation takes.
     /// It fails as [`Stage::new`](crate::Stage::new) would, but at once.
     pub fn estimate(&self, load: Load) -> Result<Estimate> {
-        let census = self.census(load)?;
-        let has_bubbles = census.bubbles > 0.0;
-        let lives = self.emitters().map(Emitter::longest_line);
+        let totals = self.totals(load)?;
+        let has_bubbles = totals.bubbles > 0.0;
+        let lives = self.emitters().map(Emitter::max_lifetime_with_children);
         let longest = if has_bubbles { f64::from(lives.fold(0.0, f32::max)) } else { 0.0 };
         let windows = if has_bubbles { self.time_to_open_windows() } else { 0.0 };
         Ok(Estimate {
-            bubbles: census.bubbles as usize,
-            bytes: census.bytes() as u64,
+            bubbles: totals.bubbles as usize,
+            bytes: totals.bytes() as u64,
             settling_time: self.time_to_fill_with_torpedoes(load) + windows + 1.25 * longest + 1.0,
         })
     }

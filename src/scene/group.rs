@@ -89,12 +89,12 @@ pub(super) struct Placement {
 
 /// Where something starts, and how it is moving.
 #[derive(Clone, Copy)]
-pub(super) struct Outset {
+pub(super) struct InitialMotion {
     pub pose: Pose,
     pub velocity: Vec3,
 }
 
-impl Outset {
+impl InitialMotion {
     pub fn at_rest(pose: Pose) -> Self {
         Self { pose, velocity: Vec3::ZERO }
     }
@@ -112,19 +112,24 @@ pub(super) fn shifted(position: Vec3, sim: &Sim) -> Vec3 {
 }
 
 impl Placement {
-    /// The outset of a copy. `key` is the copy's own randomness.
-    pub fn place(&self, Outset { pose, velocity }: Outset, copy: usize, key: u64) -> Outset {
+    /// The motion of a copy. `key` is the copy's own randomness.
+    pub fn place(
+        &self,
+        InitialMotion { pose, velocity }: InitialMotion,
+        copy: usize,
+        key: u64,
+    ) -> InitialMotion {
         let signed = |channel: u64| 2.0 * unit(key, channel) - 1.0;
         let scatter = Vec3::new(signed(0), signed(1), signed(2)) * self.scatter;
         let position = pose.position + self.spacing * copy as f32 + scatter;
         let pose = Pose { position: within_range(position), ..pose };
         if self.heading_spread == 0.0 {
-            return Outset { pose, velocity };
+            return InitialMotion { pose, velocity };
         }
         let (sin, cos) = sin_cos(signed(3) * self.heading_spread);
         let turn = |v: Vec3| Vec3::new(v.x * cos + v.z * sin, v.y, v.z * cos - v.x * sin);
         let velocity = turn(velocity).clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
-        Outset { pose: pose.facing(turn(pose.forward), turn(pose.up)), velocity }
+        InitialMotion { pose: pose.facing(turn(pose.forward), turn(pose.up)), velocity }
     }
 }
 
@@ -140,7 +145,7 @@ impl EntityGroup {
 
 /// A camera that a load adds would sit exactly on the one that it copies, so it takes another place
 /// round their target: on any side, and up to four times as far.
-pub(super) fn stand_apart(mut camera: Camera, key: u64) -> Camera {
+pub(super) fn vary_placement(mut camera: Camera, key: u64) -> Camera {
     let further =
         |length: f32, channel: u64| (length * (1.0 + 3.0 * unit(key, channel))).min(MAX_DISTANCE);
     let (sin, cos) = sin_cos(std::f32::consts::TAU * unit(key, 0));

@@ -31,5 +31,5 @@ pub struct Scene {
     /// In order of time.
     pub(super) actions: Vec<Action>,
     /// The line of the rate that takes the scene past the limit of bubbles, if one does.
-    pub(super) flooding_line: Option<usize>,
+    pub(super) excess_rate_line: Option<usize>,
 }

@@ -6,13 +6,13 @@ use hecs::{Archetype, Entity, EntityBuilder};
 use super::Sim;
 use super::bridge::archetypes_with;
 use super::registry::Kind;
+use crate::collision::Solid;
 use crate::component::{Spin, Target, Velocity};
 use crate::definition::Body;
 use crate::error::Result;
 use crate::lanes::{Frame, V3, sin_cos};
 use crate::limits::{MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
-use crate::solid::Solid;
 
 pub(super) const POSES_PER_TASK: usize = 8192;
 /// In metres: more than rounding takes from any move within range.

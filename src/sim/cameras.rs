@@ -9,17 +9,17 @@ use super::Sim;
 use super::bridge::{with_poses, write_poses};
 use super::registry::Kind;
 use crate::attachment::Jump;
-use crate::bubble::Slice;
-use crate::camera::{Lens, Scenery, Start, StepLimits};
+use crate::camera::{Lens, Occluders, Restart, StepLimits};
+use crate::collision::Cells;
 use crate::component::IsCamera;
 use crate::definition::{Camera, View};
 use crate::error::{Error, Result, check_count, check_range, check_vector, require};
 use crate::event::EventKind;
 use crate::limits::{MAX_CAMERAS, MAX_DISTANCE, MAX_DURATION, MAX_JOLTS};
-use crate::nearby::Cells;
 use crate::pose::Pose;
 use crate::random::combine;
-use crate::torpedo::Fate;
+use crate::substep::Substep;
+use crate::torpedo::EndCause;
 use crate::viewpoint::Viewpoint;
 
 impl Sim {
@@ -29,8 +29,8 @@ impl Sim {
         check_count("cameras", self.cameras.store.len() + 1, MAX_CAMERAS)?;
         camera.target.into_iter().for_each(|target| self.give_pose(target));
         let start = match (camera.position, camera.view) {
-            (None, view) if view != View::Fixed => Start::OnItsGoal,
-            _ => Start::Placed,
+            (None, view) if view != View::Fixed => Restart::OnItsGoal,
+            _ => Restart::Placed,
         };
         let entity = self.spawn_on_idle_id(self.cameras.added, (Pose::default(), IsCamera));
         self.cameras.add(entity, camera);
@@ -55,7 +55,7 @@ impl Sim {
             (self.camera_slot(entity)?, camera.target.and_then(|at| self.pose(at)));
         if is_redirected {
             self.cameras.configure(slot, camera);
-            self.restart_camera(entity, Start::Redirected);
+            self.restart_camera(entity, Restart::Redirected);
         } else {
             self.cameras.adjust(slot, camera, subject.filter(Pose::is_usable));
             self.set_pose(entity, self.cameras.pose(slot));
@@ -107,12 +107,12 @@ impl Sim {
         Ok(())
     }
 
-    /// Jolts the cameras for each hit of a slice that falls in the last `seconds` of the step.
-    pub(super) fn jolt_for_hits(&mut self, slice: Slice, seconds: f64) {
+    /// Jolts the cameras for each hit of a substep that falls in the last `seconds` of the step.
+    pub(super) fn jolt_for_hits(&mut self, substep: Substep, seconds: f64) {
         let torpedoes = &mut self.game.torpedoes;
         for ending in torpedoes.endings.items().iter().filter(|_| self.cameras.has_had_shake) {
-            let age = f64::from(1.0 - ending.share) * slice.duration + slice.remaining();
-            if matches!(ending.fate, Fate::Hit { .. }) && age <= seconds * (1.0 + 1e-9) {
+            let age = f64::from(1.0 - ending.share) * substep.duration + substep.remaining();
+            if matches!(ending.cause, EndCause::Hit { .. }) && age <= seconds * (1.0 + 1e-9) {
                 let (block, lane) = torpedoes.store.lane(ending.slot);
                 let key = combine(!self.game.seed, torpedoes.store.cold[ending.slot].serial);
                 let time = self.effects.time + seconds - age;
@@ -137,7 +137,7 @@ impl Sim {
     pub fn reset_camera(&mut self, camera: Entity) -> Result<()> {
         let slot = self.camera_slot(camera)?;
         self.cameras.stop(slot);
-        self.restart_camera(camera, Start::OnItsGoal);
+        self.restart_camera(camera, Restart::OnItsGoal);
         Ok(())
     }
 
@@ -161,7 +161,7 @@ impl Sim {
             .filter(|&entity| self.camera_slot(entity).is_ok())
     }
 
-    /// What a camera sees in a picture of this width over height.
+    /// What a camera sees in a output of this width over height.
     pub fn viewpoint(&self, camera: Entity, aspect: f32) -> Result<Viewpoint> {
         self.viewpoint_between(camera, aspect, 1.0)
     }
@@ -189,7 +189,7 @@ impl Sim {
 
     /// Settles a camera now, so that it can be read, and again as the next step begins, in case
     /// its target is moved meanwhile.
-    fn restart_camera(&mut self, camera: Entity, start: Start) {
+    fn restart_camera(&mut self, camera: Entity, start: Restart) {
         if let Some(jump) = self.settle_camera(camera, start)
             && self.riders(camera).next().is_some()
         {
@@ -201,13 +201,13 @@ impl Sim {
         self.cameras.fresh.push(camera);
     }
 
-    fn settle_camera(&mut self, camera: Entity, start: Start) -> Option<Jump> {
+    fn settle_camera(&mut self, camera: Entity, start: Restart) -> Option<Jump> {
         let slot = self.camera_slot(camera).ok()?;
         let target = self.cameras.store.hot[slot].target;
         let subject = target.and_then(|target| self.pose(target)).filter(Pose::is_usable);
-        if matches!(start, Start::OnItsGoal | Start::Placed) {
+        if matches!(start, Restart::OnItsGoal | Restart::Placed) {
             let velocity = target.and_then(|target| self.velocity(target));
-            self.cameras.set_pace(slot, velocity.unwrap_or_default());
+            self.cameras.set_target_velocity(slot, velocity.unwrap_or_default());
         }
         let (before, limits) = (self.cameras.pose(slot), StepLimits::new(0.0, &self.game.water));
         self.cameras.settle(slot, subject, self.effects.time, limits, start);
@@ -236,27 +236,29 @@ impl Sim {
                 };
                 let before = self.cameras.pose(slot);
                 self.cameras.carry(slot, &jump.before, &jump.after);
-                self.settle_camera(camera, Start::Carried);
+                self.settle_camera(camera, Restart::Carried);
                 moved.push(Jump { entity: camera, before, after: self.cameras.pose(slot) });
             }
         }
         moved
     }
 
-    /// Moves the cameras for `seconds`, in the last slice of a step that ends at `time`.
-    pub(super) fn follow_targets(&mut self, slice: Slice, time: f64, seconds: f64) {
+    /// Moves the cameras for `seconds`, in the last substep of a step that ends at `time`.
+    pub(super) fn follow_targets(&mut self, substep: Substep, time: f64, seconds: f64) {
         let end = self.effects.time + seconds;
         self.cameras.jolts.expire(end);
         if self.cameras.store.is_empty() {
             return;
         }
-        self.gather_scenery(slice);
-        let scenery =
-            Scenery { obstacles: &self.obstacles_of_cameras, attachments: &self.game.attachments };
+        self.gather_scenery(substep);
+        let occluders = Occluders {
+            obstacles: &self.obstacles_of_cameras,
+            attachments: &self.game.attachments,
+        };
         let (cameras, tasks) = (&mut self.cameras, &self.tasks);
         let limits = StepLimits::new(seconds as f32, &self.game.water);
         with_poses(&self.world, |poses| {
-            cameras.follow(tasks, end, limits, &scenery, |target| poses.unchecked(target));
+            cameras.follow(tasks, end, limits, &occluders, |target| poses.unchecked(target));
         });
         cameras.blend_and_shake(tasks, end, seconds);
         self.report_unseen_targets(time);
@@ -267,17 +269,17 @@ impl Sim {
         }
     }
 
-    fn gather_scenery(&mut self, slice: Slice) {
+    fn gather_scenery(&mut self, substep: Substep) {
         let mut obstacles = std::mem::take(&mut self.obstacles_of_cameras);
         obstacles.solids.clear();
         if self.cameras.has_had_avoid {
-            self.gather_solids(slice, &mut obstacles.solids);
+            self.gather_solids(substep, &mut obstacles.solids);
             obstacles.solids.iter_mut().for_each(|solid| solid.motion = Vec3::ZERO);
             obstacles.bound();
             let cameras = &self.cameras;
             obstacles
                 .bounds
-                .prepare(cameras.store.len(), Cells::Fine, |slot| cameras.usual_reach(slot));
+                .prepare(cameras.store.len(), Cells::Fine, |slot| cameras.typical_reach(slot));
         }
         self.obstacles_of_cameras = obstacles;
     }

@@ -5,12 +5,12 @@ use std::any::{Any, TypeId};
 use hecs::{Archetype, Component, Entity, EntityBuilder, World};
 
 use super::known_to_exist;
+use crate::collision::Solid;
 use crate::component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo,
     Mounted, Spin, Target, Trace, Velocity,
 };
 use crate::pose::Pose;
-use crate::solid::Solid;
 use crate::state::{Loaded, Reader, State, Visitor};
 
 pub(super) struct ComponentTypes {

@@ -6,12 +6,12 @@ use super::bridge::with_poses;
 use super::registry::Kind;
 use super::surroundings::nearest_solid;
 use super::{Sim, known_to_exist};
-use crate::bubble::Slice;
 use crate::component::{IsEmitter, IsField, Mounted, Spin};
 use crate::definition::Emitter;
 use crate::error::{Error, Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_RATE};
 use crate::pose::Pose;
+use crate::substep::Substep;
 
 /// An emitter as it is now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -204,7 +204,7 @@ impl Sim {
         }
     }
 
-    pub(super) fn release_bubbles(&mut self, slice: Slice) {
+    pub(super) fn release_bubbles(&mut self, substep: Substep) {
         if self.bubbles.emitters.is_empty() {
             return;
         }
@@ -215,11 +215,11 @@ impl Sim {
         with_poses(&self.world, |poses| {
             bubbles.release(
                 &self.tasks,
-                slice,
+                substep,
                 |parent| poses.of_parent(parent, |entity| torpedoes.slot(entity)),
                 shelter_of,
             );
         });
-        bubbles.take_stranded().for_each(|parent| self.game.faults.note(parent, "Pose"));
+        bubbles.take_broken_parents().for_each(|parent| self.game.faults.note(parent, "Pose"));
     }
 }

@@ -9,19 +9,19 @@ use crate::state::state;
 use crate::tasks::Inbox;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Fault {
+pub(super) struct BrokenComponent {
     pub entity: Entity,
     pub component: &'static str,
 }
 
-state!(Fault { entity, component });
+state!(BrokenComponent { entity, component });
 
 /// Broken components. Each is reported in the first step that it is seen.
 #[derive(Default)]
 pub(super) struct Faults {
-    pub now: Vec<Fault>,
+    pub now: Vec<BrokenComponent>,
     /// Those of the last step, in order.
-    before: Vec<Fault>,
+    before: Vec<BrokenComponent>,
     /// The ids of entities whose velocity is broken.
     pub velocities: Inbox<u32>,
 }
@@ -30,7 +30,7 @@ state!(Faults { before } scratch { now, velocities });
 
 impl Faults {
     pub fn note(&mut self, entity: Entity, component: &'static str) {
-        self.now.push(Fault { entity, component });
+        self.now.push(BrokenComponent { entity, component });
     }
 }
 
@@ -42,13 +42,15 @@ impl Sim {
             ids.sort_unstable();
             let moving = self.world.query_mut::<With<Entity, &Velocity>>().into_iter();
             let broken = moving.filter(|entity| ids.binary_search(&entity.id()).is_ok());
-            faults.now.extend(broken.map(|entity| Fault { entity, component: "Velocity" }));
+            faults
+                .now
+                .extend(broken.map(|entity| BrokenComponent { entity, component: "Velocity" }));
             ids.clear();
         }
         let mut now = std::mem::take(&mut faults.now);
         now.sort_unstable();
         now.dedup();
-        for fault @ &Fault { entity, component } in &now {
+        for fault @ &BrokenComponent { entity, component } in &now {
             if self.game.faults.before.binary_search(fault).is_err() {
                 self.report(self.game.time, EventKind::BadComponent { entity, component });
             }

@@ -8,11 +8,12 @@ use hecs::Entity;
 use super::bridge::{archetypes_with, with_poses};
 use super::registry::Kind;
 use super::{Sim, known_to_exist};
-use crate::bubble::{MovingField, Slice};
+use crate::bubble::MovingField;
 use crate::component::{IsEmitter, IsField, Mounted};
 use crate::definition::{Emitter, Field};
 use crate::error::{Error, Result};
-use crate::pose::Stride;
+use crate::pose::Movement;
+use crate::substep::Substep;
 
 /// What holds a field's place among the emitters.
 fn stand_in(field: &Field) -> Emitter {
@@ -69,9 +70,9 @@ impl Sim {
         archetypes_with::<IsField>(&self.world).map(|archetype| archetype.len() as usize).sum()
     }
 
-    /// Lists the fields for the bubbles. It must come before the last slice's births are counted,
+    /// Lists the fields for the bubbles. It must come before the last substep's births are counted,
     /// which forgets where each parent began.
-    pub(super) fn gather_fields(&mut self, slice: Slice) {
+    pub(super) fn gather_fields(&mut self, substep: Substep) {
         let mut fields = std::mem::take(&mut self.bubbles.surroundings.fields);
         fields.clear();
         if self.field_count() > 0 {
@@ -82,11 +83,11 @@ impl Sim {
                         let (slot, to) =
                             (self.bubbles.emitters.slot(entity)?, *poses.get(*parent)?);
                         let from = match self.bubbles.emitters.hot[slot].last {
-                            _ if slice.count > 1 => self.stride_so_far(*parent, to, slice).from,
+                            _ if substep.count > 1 => self.stride_so_far(*parent, to, substep).from,
                             last if last.is_usable() => last,
                             _ => to,
                         };
-                        Some(MovingField::new(field.as_deref()?, &Stride { from, to }, slot))
+                        Some(MovingField::new(field.as_deref()?, &Movement { from, to }, slot))
                     },
                 ));
             });

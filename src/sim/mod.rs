@@ -38,6 +38,15 @@ use std::fmt;
 
 use hecs::{Entity, World};
 
+use crate::bubble::Bubbles;
+use crate::camera::Cameras;
+use crate::collision::{BroadPhase, Obstacles};
+use crate::definition::{Emitter, Water};
+use crate::error::{Error, Result};
+use crate::event::{Event, EventKind};
+use crate::lanes::{Backend, Simd};
+use crate::state::Interner;
+use crate::tasks::{Span, Tasks};
 pub use builder::SimBuilder;
 use components::ComponentTypes;
 pub use emitters::EmitterState;
@@ -50,17 +59,6 @@ pub use snapshot::Snapshot;
 use state::Gameplay;
 pub use submarines::SubmarineState;
 pub use torpedoes::TorpedoState;
-
-use crate::bubble::Bubbles;
-use crate::camera::Cameras;
-use crate::definition::{Emitter, Water};
-use crate::error::{Error, Result};
-use crate::event::{Event, EventKind};
-use crate::lanes::{Backend, Simd};
-use crate::nearby::Nearby;
-use crate::obstacles::Obstacles;
-use crate::state::Interner;
-use crate::tasks::{Span, Tasks};
 
 /// A simulation. Add things to it, call [`step`](Self::step), and read what is there.
 ///
@@ -82,8 +80,8 @@ pub struct Sim {
     tasks: Tasks,
     phases: Vec<Span>,
     task_spans: Vec<Span>,
-    /// Of the slice in progress.
-    targets: Nearby,
+    /// Of the substep in progress.
+    targets: BroadPhase,
     obstacles: Obstacles,
     /// The solids once more, with grids of their own: for hulls, and standing still for cameras.
     obstacles_of_hulls: Obstacles,

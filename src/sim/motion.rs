@@ -9,7 +9,7 @@ use super::bridge::archetypes_with;
 use super::registry::{Kind, Location};
 use crate::component::{Trace, Velocity};
 use crate::error::{Error, Result, check_range};
-use crate::pose::{Pose, Stride};
+use crate::pose::{Movement, Pose};
 
 impl Sim {
     /// An entity's velocity in m/s; `None` if it is gone.
@@ -62,7 +62,7 @@ impl Sim {
 
     /// Where an entity that rides on nothing began and ended the last step. One that has been added
     /// or teleported since has stood still.
-    pub(super) fn stride(&self, entity: Entity) -> Option<Stride> {
+    pub(super) fn stride(&self, entity: Entity) -> Option<Movement> {
         let Location { kind, slot } = self.locate(entity)?;
         let stride = match kind {
             Kind::Torpedo => self.game.torpedoes.stride(slot, self.game.last_step as f32),
@@ -70,11 +70,11 @@ impl Sim {
             Kind::Submarine | Kind::Free => {
                 let pose = self.written_pose(entity)?;
                 let traced = self.world.get::<&Trace>(entity).ok().map(|trace| trace.stride);
-                traced.filter(|stride| stride.to.is_usable()).unwrap_or(Stride::still(pose))
+                traced.filter(|stride| stride.to.is_usable()).unwrap_or(Movement::still(pose))
             }
             Kind::Emitter | Kind::Attached => return None,
         };
-        Some(if stride.from.is_usable() { stride } else { Stride::still(stride.to) })
+        Some(if stride.from.is_usable() { stride } else { Movement::still(stride.to) })
     }
 
     /// An entity's pose at an instant in the last step: 0 is its start, and 1 its end. Draw this to
@@ -113,7 +113,7 @@ impl Sim {
             let items = (&poses[..], &mut traces[..]);
             self.tasks.for_each(items, POSES_PER_TASK, |_, (poses, traces)| {
                 for (&pose, Trace { stride, .. }) in poses.iter().zip(traces) {
-                    *stride = Stride { from: stride.to, to: pose };
+                    *stride = Movement { from: stride.to, to: pose };
                 }
             });
         }

@@ -20,7 +20,7 @@ impl<T: Serialize + DeserializeOwned> Registration<'_, T> {
     /// Puts the component in saved files too, under a name that you must keep. Its values are stored
     /// as [postcard](https://docs.rs/postcard) stores them, so use a new name when its fields change.
     ///
-    /// Needs the feature `save`.
+    /// FeatureCounts the feature `save`.
     pub fn saved(mut self, name: &'static str) -> Self {
         if let Some(methods) = &mut self.methods {
             methods.name = name;
@@ -48,7 +48,7 @@ impl Sim {
     /// All state as the contents of a file. The version that wrote it resumes it bit for bit, and later
     /// versions open it whole.
     ///
-    /// Needs the feature `save`.
+    /// FeatureCounts the feature `save`.
     ///
     /// # Errors
     ///
@@ -62,7 +62,7 @@ impl Sim {
 
     /// Replaces all state with that of a saved file. Register your components first.
     ///
-    /// Needs the feature `save`.
+    /// FeatureCounts the feature `save`.
     ///
     /// # Errors
     ///

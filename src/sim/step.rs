@@ -3,15 +3,16 @@
 use std::time::Instant;
 
 use super::Sim;
-use crate::bubble::{Conditions, Slice};
+use crate::bubble::Conditions;
 use crate::error::{Result, check_range};
 use crate::limits::MAX_STEP;
 use crate::scopes::scoped;
+use crate::substep::Substep;
 use crate::tasks::Span;
-use crate::torpedo::Leg;
+use crate::torpedo::FlightStep;
 
 /// Submarines, torpedoes and spinning bodies take longer steps in slices.
-const LONGEST_SLICE: f64 = 0.05;
+const LONGEST_SUBSTEP: f64 = 0.05;
 
 impl Sim {
     /// Advances everything by `seconds`, from 0 to 60.
@@ -43,12 +44,12 @@ impl Sim {
         if let Some(conditions) = conditions {
             self.phase("deaths", |sim| sim.bubbles.begin_step(&sim.tasks, conditions));
         }
-        let count = self.plan_slices(duration);
+        let count = self.plan_substeps(duration);
         for number in 1..=count {
-            self.run_slice(Slice { number, count, duration: duration / count as f64 }, effects);
+            self.run_substep(Substep { number, count, duration: duration / count as f64 }, effects);
         }
         let births = conditions.map_or(Ok(()), |_| {
-            self.phase("births", |sim| sim.bubbles.give_birth(&sim.tasks));
+            self.phase("births", |sim| sim.bubbles.spawn_queued(&sim.tasks));
             self.phase("bubbles", |sim| sim.bubbles.end_step(&sim.tasks))
         });
         self.game.time += duration;
@@ -77,36 +78,36 @@ impl Sim {
         }
     }
 
-    fn run_slice(&mut self, slice: Slice, effects: Option<f64>) {
-        let duration = slice.duration as f32;
-        let start = self.game.time + (slice.number - 1) as f64 * slice.duration;
-        let (leg, mut has_targets) = (Leg::new(start, duration, &self.game.water), false);
+    fn run_substep(&mut self, substep: Substep, effects: Option<f64>) {
+        let duration = substep.duration as f32;
+        let start = self.game.time + (substep.number - 1) as f64 * substep.duration;
+        let (step, mut has_targets) = (FlightStep::new(start, duration, &self.game.water), false);
         // Even with no time to move in, the kernels would mend rounding, and so change the state.
-        if slice.duration > 0.0 {
+        if substep.duration > 0.0 {
             self.phase("bodies", |sim| {
                 sim.coast(duration);
                 sim.spin(duration);
             });
-            self.phase("submarines", |sim| sim.sail(slice));
+            self.phase("submarines", |sim| sim.sail(substep));
             if self.game.torpedoes.has_homing() {
-                has_targets = self.phase("seekers", |sim| sim.guide_torpedoes(slice, leg));
+                has_targets = self.phase("seekers", |sim| sim.guide_torpedoes(substep, step));
             }
-            self.phase("torpedoes", |sim| sim.fly_torpedoes(leg));
+            self.phase("torpedoes", |sim| sim.fly_torpedoes(step));
         }
         self.phase("attachments", Self::place_attachments);
-        self.phase("hits", |sim| sim.find_endings(slice, leg, has_targets));
+        self.phase("hits", |sim| sim.find_endings(substep, step, has_targets));
         if let Some(seconds) = effects {
-            self.jolt_for_hits(slice, seconds);
-            if slice.is_last() {
-                let end = start + slice.duration;
-                self.phase("cameras", |sim| sim.follow_targets(slice, end, seconds));
-                self.phase("fields", |sim| sim.gather_fields(slice));
-                self.phase("solids", |sim| sim.gather_surroundings(slice));
+            self.jolt_for_hits(substep, seconds);
+            if substep.is_last() {
+                let end = start + substep.duration;
+                self.phase("cameras", |sim| sim.follow_targets(substep, end, seconds));
+                self.phase("fields", |sim| sim.gather_fields(substep));
+                self.phase("solids", |sim| sim.gather_surroundings(substep));
             }
-            let slice = Slice { duration: seconds / slice.count as f64, ..slice };
-            self.phase("emitters", |sim| sim.release_bubbles(slice));
+            let substep = Substep { duration: seconds / substep.count as f64, ..substep };
+            self.phase("emitters", |sim| sim.release_bubbles(substep));
         }
-        self.phase("upkeep", |sim| sim.retire_torpedoes(start, slice, effects));
+        self.phase("upkeep", |sim| sim.retire_torpedoes(start, substep, effects));
     }
 
     fn end_step(&mut self, duration: f64) {
@@ -120,12 +121,12 @@ impl Sim {
         self.game.new_events.clear();
     }
 
-    fn plan_slices(&mut self, duration: f64) -> usize {
+    fn plan_substeps(&mut self, duration: f64) -> usize {
         let can_curve = !self.game.submarines.store.is_empty()
             || !self.game.torpedoes.store.is_empty()
             || self.has_spinners();
-        // An `f32` 0.05 is a little over, and is still one slice.
-        let count = (duration / LONGEST_SLICE * (1.0 - 1e-6)).ceil() as usize;
+        // An `f32` 0.05 is a little over, and is still one substep.
+        let count = (duration / LONGEST_SUBSTEP * (1.0 - 1e-6)).ceil() as usize;
         let count = if can_curve { count.max(1) } else { 1 };
         if duration > 0.0 {
             self.game.torpedoes.begin_step(count);

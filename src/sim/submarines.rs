@@ -10,16 +10,14 @@ use super::bodies::add_shapes;
 use super::bridge::{archetypes_with, write_poses};
 use super::registry::Kind;
 use crate::attachment::Joint;
-use crate::bubble::Slice;
+use crate::collision::{Cells, Obstacles, Solid};
 use crate::component::{Hardpoint, Hydroplane, IsAttached, IsSubmarine, Target};
 use crate::definition::{Controls, Emitter, Submarine, Torpedo};
 use crate::error::{Error, Result, check_count, require};
 use crate::limits::{MAX_RATE, MAX_TORPEDOES};
-use crate::nearby::Cells;
-use crate::obstacles::Obstacles;
 use crate::pose::Pose;
-use crate::solid::Solid;
 use crate::submarine::{Depths, DueShot, Rack};
+use crate::substep::Substep;
 
 struct Fin {
     position: [f32; 3],
@@ -227,8 +225,8 @@ impl Sim {
         self.game.submarines.shots = shots;
     }
 
-    pub(super) fn sail(&mut self, slice: Slice) {
-        let (water, duration) = (&self.game.water, slice.duration as f32);
+    pub(super) fn sail(&mut self, substep: Substep) {
+        let (water, duration) = (&self.game.water, substep.duration as f32);
         let depths = Depths { floor: water.floor(), ceiling: water.ceiling() };
         let count = self.game.submarines.store.len();
         if count == 0 {
@@ -236,11 +234,11 @@ impl Sim {
         }
         self.game.submarines.sail(&self.tasks, duration, depths);
         self.write_submarine_poses();
-        if let Some(mut obstacles) = self.gather_solids_for_hulls(slice) {
+        if let Some(mut obstacles) = self.gather_solids_for_hulls(substep) {
             let submarines = &mut self.game.submarines;
             obstacles
                 .bounds
-                .prepare(count, Cells::Coarse, |slot| submarines.usual_reach(slot, duration));
+                .prepare(count, Cells::Coarse, |slot| submarines.typical_reach(slot, duration));
             submarines.slide(&self.tasks, &obstacles, duration, depths);
             self.obstacles_of_hulls = obstacles;
             self.write_submarine_poses();
@@ -248,13 +246,13 @@ impl Sim {
         (0..count).for_each(|slot| self.match_wake_to_speed(slot));
     }
 
-    fn gather_solids_for_hulls(&mut self, slice: Slice) -> Option<Obstacles> {
+    fn gather_solids_for_hulls(&mut self, substep: Substep) -> Option<Obstacles> {
         archetypes_with::<Solid>(&self.world).next()?;
         if archetypes_with::<Solid>(&self.world).any(Archetype::has::<IsAttached>) {
             self.place_attachments();
         }
         let mut obstacles = std::mem::take(&mut self.obstacles_of_hulls);
-        self.gather_solids(slice, &mut obstacles.solids);
+        self.gather_solids(substep, &mut obstacles.solids);
         obstacles.bound();
         Some(obstacles)
     }

@@ -6,10 +6,11 @@ use super::Sim;
 use super::bridge::archetypes_with;
 use super::registry::Kind;
 use crate::attachment::Attachments;
-use crate::bubble::{MovingSolid, Slice};
+use crate::bubble::MovingSolid;
+use crate::collision::{PlacedSolid, Solid};
 use crate::component::{IsAttached, Trace};
-use crate::pose::{Pose, Stride};
-use crate::solid::{PlacedSolid, Solid};
+use crate::pose::{Movement, Pose};
+use crate::substep::Substep;
 
 /// The first solid among an entity and what it rides on.
 pub(super) fn nearest_solid(
@@ -27,26 +28,26 @@ impl Sim {
         archetypes_with::<Solid>(&self.world).map(|archetype| archetype.len() as usize).sum()
     }
 
-    /// Where an entity that is now at `to` began the step whose last slice this is.
-    pub(super) fn stride_so_far(&self, entity: Entity, to: Pose, slice: Slice) -> Stride {
+    /// Where an entity that is now at `to` began the step whose last substep this is.
+    pub(super) fn stride_so_far(&self, entity: Entity, to: Pose, substep: Substep) -> Movement {
         let root = self.last_root(entity);
         let is_traced = matches!(self.kind(root), Some(Kind::Free | Kind::Submarine));
         let trace = self.world.get::<&Trace>(root).ok().filter(|_| is_traced);
         let from = match trace.zip(self.written_pose(root)) {
             Some((trace, root)) => trace.stride.to.transform_pose(&root.relative(&to)),
             None => {
-                let seconds = (slice.duration * slice.count as f64) as f32;
+                let seconds = (substep.duration * substep.count as f64) as f32;
                 Pose {
                     position: to.position - self.velocity(entity).unwrap_or_default() * seconds,
                     ..to
                 }
             }
         };
-        Stride { from: if from.is_usable() { from } else { to }, to }
+        Movement { from: if from.is_usable() { from } else { to }, to }
     }
 
-    /// Lists the solids for the bubbles, in the last slice of a step, once the fields are listed.
-    pub(super) fn gather_surroundings(&mut self, slice: Slice) {
+    /// Lists the solids for the bubbles, in the last substep of a step, once the fields are listed.
+    pub(super) fn gather_surroundings(&mut self, substep: Substep) {
         let mut solids = std::mem::take(&mut self.bubbles.surroundings.solids);
         solids.clear();
         let may_have_bubbles =
@@ -60,8 +61,8 @@ impl Sim {
                 }
                 let (stride, seniority) =
                     match trace.filter(|trace| !is_rider && trace.stride.to.is_usable()) {
-                        Some(trace) => (Stride { from: trace.stride.to, to }, trace.serial),
-                        None => (self.stride_so_far(entity, to, slice), self.seniority(entity)),
+                        Some(trace) => (Movement { from: trace.stride.to, to }, trace.serial),
+                        None => (self.stride_so_far(entity, to, substep), self.seniority(entity)),
                     };
                 let parent = is_rider.then(|| self.parent(entity)).flatten();
                 let carrier = parent

@@ -1,18 +1,17 @@
-//! Gathering what torpedoes can hit, and how each of those moved in a slice.
+//! Gathering what torpedoes can hit, and how each of those moved in a substep.
 
 use glam::Vec3;
 use hecs::{Entity, Or, Satisfies};
 
 use super::Sim;
 use super::bridge::archetypes_with;
-use super::faults::Fault;
+use super::faults::BrokenComponent;
 use super::registry::{Kind, Location};
-use crate::bubble::Slice;
+use crate::collision::{PlacedSolid, Solid, Sphere};
 use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Target, Trace, Velocity};
 use crate::limits::MAX_DISTANCE;
-use crate::nearby::Sphere;
 use crate::pose::Pose;
-use crate::solid::{PlacedSolid, Solid};
+use crate::substep::Substep;
 
 /// How an entity with a `T` is placed and moved.
 type Row<'a, T> = (Entity, &'a Pose, &'a T, (Option<&'a Trace>, Option<&'a Velocity>, Kinds<'a>));
@@ -34,30 +33,31 @@ impl<'a> From<(Option<&'a Trace>, Option<&'a Velocity>, (bool, bool))> for Mover
     }
 }
 
-/// A point's straight path through a slice.
+/// A point's straight path through a substep.
 #[derive(Clone, Copy)]
-pub(super) struct SweptPoint {
+pub(super) struct PointPath {
     pub end: Vec3,
     pub motion: Vec3,
 }
 
-impl SweptPoint {
+impl PointPath {
     /// For a point of a free entity, which began the step at `start`, has been moved at `velocity`
     /// so far, and is now at `position`. The rest of the way is the user's doing: it was written
     /// before the step, and is spread over all its slices.
     #[inline]
-    fn of_free(start: Vec3, position: Vec3, velocity: Vec3, slice: Slice) -> Self {
-        let written = position - start - velocity * (slice.number as f64 * slice.duration) as f32;
+    fn of_free(start: Vec3, position: Vec3, velocity: Vec3, substep: Substep) -> Self {
+        let written =
+            position - start - velocity * (substep.number as f64 * substep.duration) as f32;
         let is_usable = written.abs().cmple(Vec3::splat(4.0 * MAX_DISTANCE)).all();
-        let each = if is_usable { written / slice.count as f32 } else { Vec3::ZERO };
-        let end = position - each * (slice.count - slice.number) as f32;
-        Self { end, motion: velocity * slice.duration as f32 + each }
+        let each = if is_usable { written / substep.count as f32 } else { Vec3::ZERO };
+        let end = position - each * (substep.count - substep.number) as f32;
+        Self { end, motion: velocity * substep.duration as f32 + each }
     }
 }
 
 impl Sim {
-    /// The path of any entity, which is now at `pose`, through the slice that has just moved it.
-    pub(super) fn sweep(&self, entity: Entity, pose: &Pose, slice: Slice) -> SweptPoint {
+    /// The path of any entity, which is now at `pose`, through the substep that has just moved it.
+    pub(super) fn sweep(&self, entity: Entity, pose: &Pose, substep: Substep) -> PointPath {
         let root = self.last_root(entity);
         let trace = self.world.get::<&Trace>(root).ok();
         if let Some(trace) = trace.filter(|_| self.kind(root) == Some(Kind::Free))
@@ -65,10 +65,10 @@ impl Sim {
         {
             let start = trace.stride.to.transform_point(root_pose.relative(pose).position);
             let velocity = self.world.get::<&Velocity>(root).ok().and_then(|own| own.usable());
-            return SweptPoint::of_free(start, pose.position, velocity.unwrap_or_default(), slice);
+            return PointPath::of_free(start, pose.position, velocity.unwrap_or_default(), substep);
         }
         let velocity = self.velocity(entity).unwrap_or_default();
-        SweptPoint { end: pose.position, motion: velocity * slice.duration as f32 }
+        PointPath { end: pose.position, motion: velocity * substep.duration as f32 }
     }
 
     /// A number that orders entities by when they came, whatever their ids.
@@ -87,21 +87,21 @@ impl Sim {
 
     /// Lists the targets in `self.targets`, and tells whether any is a torpedo, a camera or attached.
     ///
-    /// Those move late in a slice, so unless they `have_moved`, they are taken to keep their velocity.
-    pub(super) fn gather_targets(&mut self, slice: Slice, have_moved: bool) -> bool {
+    /// Those move late in a substep, so unless they `have_moved`, they are taken to keep their velocity.
+    pub(super) fn gather_targets(&mut self, substep: Substep, have_moved: bool) -> bool {
         let mut spheres = std::mem::take(self.targets.refill());
         let mut faults = std::mem::take(&mut self.game.faults.now);
-        let has_late = self.list_targets(slice, have_moved, &mut spheres, &mut faults);
+        let has_late = self.list_targets(substep, have_moved, &mut spheres, &mut faults);
         (*self.targets.refill(), self.game.faults.now) = (spheres, faults);
         has_late
     }
 
     pub(super) fn list_targets(
         &self,
-        slice: Slice,
+        substep: Substep,
         have_moved: bool,
         spheres: &mut Vec<Sphere>,
-        faults: &mut Vec<Fault>,
+        faults: &mut Vec<BrokenComponent>,
     ) -> bool {
         let mut has_late = false;
         if archetypes_with::<Target>(&self.world).next().is_none() {
@@ -111,20 +111,20 @@ impl Sim {
             &mut self.world.query::<Row<'_, Target>>()
         {
             if !pose.is_usable() || !(0.0..=MAX_DISTANCE).contains(&radius) {
-                faults.push(Fault {
+                faults.push(BrokenComponent {
                     entity,
                     component: if pose.is_usable() { "Target" } else { "Pose" },
                 });
                 continue;
             }
             let mover @ Mover { is_late, .. } = mover.into();
-            let (mut swept, seniority) = self.sweep_row(entity, pose, mover, slice);
+            let (mut swept, seniority) = self.sweep_row(entity, pose, mover, substep);
             if is_late && !have_moved {
-                let motion = self.velocity(entity).unwrap_or_default() * slice.duration as f32;
-                swept = SweptPoint { end: pose.position + motion, motion };
+                let motion = self.velocity(entity).unwrap_or_default() * substep.duration as f32;
+                swept = PointPath { end: pose.position + motion, motion };
             }
             has_late |= is_late;
-            let SweptPoint { end: centre, motion } = swept;
+            let PointPath { end: centre, motion } = swept;
             spheres.push(Sphere {
                 entity,
                 seniority,
@@ -139,7 +139,7 @@ impl Sim {
     }
 
     /// Replaces the contents of `solids` with the solids as they now are.
-    pub(super) fn gather_solids(&mut self, slice: Slice, solids: &mut Vec<PlacedSolid>) {
+    pub(super) fn gather_solids(&mut self, substep: Substep, solids: &mut Vec<PlacedSolid>) {
         solids.clear();
         if archetypes_with::<Solid>(&self.world).next().is_none() {
             return;
@@ -149,8 +149,8 @@ impl Sim {
                 self.game.faults.note(entity, if pose.is_usable() { "Solid" } else { "Pose" });
                 continue;
             }
-            let (SweptPoint { end, motion }, seniority) =
-                self.sweep_row(entity, pose, mover.into(), slice);
+            let (PointPath { end, motion }, seniority) =
+                self.sweep_row(entity, pose, mover.into(), substep);
             let mut placed =
                 PlacedSolid::new(entity, solid, Pose { position: end, ..*pose }, seniority);
             (placed.motion, placed.root) = (motion, self.game.attachments.root(entity));
@@ -166,24 +166,24 @@ impl Sim {
         entity: Entity,
         pose: &Pose,
         mover: Mover<'_>,
-        slice: Slice,
-    ) -> (SweptPoint, u64) {
+        substep: Substep,
+    ) -> (PointPath, u64) {
         let Mover { trace, velocity, is_submarine, is_late } = mover;
         match trace.filter(|_| !is_late) {
             Some(trace) if is_submarine => {
                 let submarines = &self.game.submarines;
                 let velocity = submarines.store.slot(entity).map(|slot| submarines.velocity(slot));
-                let motion = velocity.unwrap_or_default() * slice.duration as f32;
-                (SweptPoint { end: pose.position, motion }, trace.serial)
+                let motion = velocity.unwrap_or_default() * substep.duration as f32;
+                (PointPath { end: pose.position, motion }, trace.serial)
             }
             Some(trace) => {
                 let velocity = velocity.and_then(Velocity::usable).unwrap_or_default();
                 (
-                    SweptPoint::of_free(trace.stride.to.position, pose.position, velocity, slice),
+                    PointPath::of_free(trace.stride.to.position, pose.position, velocity, substep),
                     trace.serial,
                 )
             }
-            None => (self.sweep(entity, pose, slice), self.seniority(entity)),
+            None => (self.sweep(entity, pose, substep), self.seniority(entity)),
         }
     }
 }

@@ -8,15 +8,15 @@ use hecs::Entity;
 use super::Sim;
 use super::bridge::write_poses_with;
 use super::registry::Kind;
-use crate::bubble::Slice;
+use crate::collision::Cells;
 use crate::component::IsTorpedo;
 use crate::definition::{Emitter, Torpedo};
 use crate::error::{Error, Result, check_count};
 use crate::event::EventKind;
 use crate::limits::MAX_TORPEDOES;
-use crate::nearby::Cells;
 use crate::pose::Pose;
-use crate::torpedo::{Ending, Fate, Leg, Surroundings};
+use crate::substep::Substep;
+use crate::torpedo::{Collidables, EndCause, Ending, FlightStep};
 
 static EXPLOSION: LazyLock<Emitter> = LazyLock::new(Torpedo::default_explosion);
 
@@ -98,8 +98,8 @@ impl Sim {
         Ok(())
     }
 
-    pub(super) fn fly_torpedoes(&mut self, leg: Leg) {
-        let (store, flight) = self.game.torpedoes.take_off(leg);
+    pub(super) fn fly_torpedoes(&mut self, step: FlightStep) {
+        let (store, flight) = self.game.torpedoes.begin_flight(step);
         write_poses_with::<IsTorpedo, _, _, _>(
             &self.world,
             store,
@@ -110,32 +110,32 @@ impl Sim {
         );
     }
 
-    /// Finds the torpedoes that ended in this slice, and moves each back to where it did.
+    /// Finds the torpedoes that ended in this substep, and moves each back to where it did.
     /// `has_targets` if those that were gathered for the seekers are still right.
-    pub(super) fn find_endings(&mut self, slice: Slice, leg: Leg, has_targets: bool) {
+    pub(super) fn find_endings(&mut self, substep: Substep, step: FlightStep, has_targets: bool) {
         let count = self.game.torpedoes.store.len();
         if count == 0 {
             return;
         }
         if !has_targets {
-            self.gather_targets(slice, true);
+            self.gather_targets(substep, true);
         }
         let mut obstacles = std::mem::take(&mut self.obstacles);
-        self.gather_solids(slice, &mut obstacles.solids);
+        self.gather_solids(substep, &mut obstacles.solids);
         obstacles.bound();
         let (torpedoes, attachments) = (&mut self.game.torpedoes, &self.game.attachments);
         if !self.targets.spheres().is_empty() || !obstacles.solids.is_empty() {
             for nearby in [&mut self.targets, &mut obstacles.bounds] {
                 nearby.prepare(count, Cells::Coarse, |slot| {
-                    torpedoes.usual_reach(slot, leg.duration)
+                    torpedoes.typical_reach(slot, step.duration)
                 });
             }
             let surroundings =
-                Surroundings { targets: &self.targets, obstacles: &obstacles, attachments };
-            torpedoes.find_hits(&self.tasks, &surroundings, leg);
+                Collidables { targets: &self.targets, obstacles: &obstacles, attachments };
+            torpedoes.find_hits(&self.tasks, &surroundings, step);
         }
         self.obstacles = obstacles;
-        torpedoes.settle_endings(leg.duration);
+        torpedoes.resolve_endings(step.duration);
         for index in 0..torpedoes.endings.items().len() {
             let slot = self.game.torpedoes.endings.items()[index].slot;
             let (block, lane) = self.game.torpedoes.store.lane(slot);
@@ -143,27 +143,27 @@ impl Sim {
         }
     }
 
-    /// Reports and despawns the torpedoes that ended in the slice that began at `start`.
+    /// Reports and despawns the torpedoes that ended in the substep that began at `start`.
     /// Only the last `effects` seconds of the step are new to the bubbles.
-    pub(super) fn retire_torpedoes(&mut self, start: f64, slice: Slice, effects: Option<f64>) {
+    pub(super) fn retire_torpedoes(&mut self, start: f64, substep: Substep, effects: Option<f64>) {
         let mut endings = std::mem::take(self.game.torpedoes.endings.items());
-        for Ending { slot, fate, share } in endings.drain(..) {
+        for Ending { slot, cause, share } in endings.drain(..) {
             let torpedo = self.game.torpedoes.store.owners()[slot];
             let (block, lane) = self.game.torpedoes.store.lane(slot);
             let (position, elapsed) =
-                (block.pose.position.get(lane), f64::from(share) * slice.duration);
-            let kind = match fate {
-                Fate::Hit { target, .. } => {
-                    let age = slice.duration - elapsed + slice.remaining();
+                (block.pose.position.get(lane), f64::from(share) * substep.duration);
+            let kind = match cause {
+                EndCause::Hit { target, .. } => {
+                    let age = substep.duration - elapsed + substep.remaining();
                     if effects.is_some_and(|new| age <= new * (1.0 + 1e-9)) {
-                        let warhead = &self.game.torpedoes.store.cold[slot];
-                        let bubbles = warhead.explosion.as_deref().unwrap_or(&EXPLOSION);
-                        self.bubbles.explode(bubbles, warhead.burst, position, age as f32);
+                        let details = &self.game.torpedoes.store.cold[slot];
+                        let bubbles = details.explosion.as_deref().unwrap_or(&EXPLOSION);
+                        self.bubbles.explode(bubbles, details.burst, position, age as f32);
                     }
                     EventKind::Hit { torpedo, target, position }
                 }
-                Fate::Grounded => EventKind::Grounded { torpedo, position },
-                Fate::Expired => EventKind::Expired { torpedo, position },
+                EndCause::Grounded => EventKind::Grounded { torpedo, position },
+                EndCause::Expired => EventKind::Expired { torpedo, position },
             };
             self.report(start + elapsed, kind);
             self.entities.push(torpedo);

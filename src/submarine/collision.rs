@@ -5,9 +5,8 @@ use hecs::Entity;
 use smallvec::SmallVec;
 
 use super::block::{Depths, SubmarineBlock};
-use crate::lanes::{Column, Float, Group, Lanes, V3, set_lanes};
-use crate::nearby::{Probe, Stack};
-use crate::obstacles::Obstacles;
+use crate::collision::{Obstacles, SearchStack, Sweep};
+use crate::lanes::{Column, Float, Group, Lanes, V3, iter_set_bits};
 
 /// In metres: the gap that is left, so that rounding does not put a hull back inside.
 const SKIN: f32 = 1e-3;
@@ -17,7 +16,7 @@ const MOST_CONTACTS: usize = 3;
 const ESCAPE_TIME: f32 = 6.0;
 
 /// A plane that a hull's centre must stay in front of.
-struct Contact {
+struct ContactPlane {
     solid: Entity,
     point: V3<f32>,
     normal: V3<f32>,
@@ -32,22 +31,22 @@ pub(super) fn slide<L: Lanes>(
     obstacles: &Obstacles,
     depths: Depths,
     h: f32,
-    stack: &mut Stack,
+    stack: &mut SearchStack,
 ) {
     let mut reaches = Column::default();
     for at in Group::all(lanes) {
         at.store(&mut reaches, at.load(&block.speed).abs() * h + at.load(&block.girth));
     }
-    let near = obstacles.bounds.screen(lanes, &block.pose.position, &reaches);
-    for lane in set_lanes(near & ((1 << hulls.len()) - 1)) {
+    let near = obstacles.bounds.candidate_lanes(lanes, &block.pose.position, &reaches);
+    for lane in iter_set_bits(near & ((1 << hulls.len()) - 1)) {
         let (sailed_to, width) = (block.pose.position.get(lane), block.girth.0[lane]);
         let start = sailed_to - block.pose.forward.get(lane) * (block.speed.0[lane] * h);
-        let (mut end, mut contacts) = (sailed_to, SmallVec::<[Contact; MOST_CONTACTS]>::new());
+        let (mut end, mut contacts) = (sailed_to, SmallVec::<[ContactPlane; MOST_CONTACTS]>::new());
         while contacts.len() < MOST_CONTACTS {
             let motion = end - start;
             let reach = V3::from(motion).length_squared().sqrt() + width;
-            let probe = Probe { end, motion, span: 1.0, width, team: 0, anchor: end, reach };
-            let Some(found) = obstacles.first_touch(lanes, &probe, stack, |solid| {
+            let sweep = Sweep { end, motion, span: 1.0, width, team: 0, anchor: end, reach };
+            let Some(found) = obstacles.first_touch(lanes, &sweep, stack, |solid| {
                 let is_met = contacts.iter().any(|contact| contact.solid == solid.entity);
                 (solid.root != hulls[lane] && !is_met).then_some(width)
             }) else {
@@ -57,7 +56,7 @@ pub(super) fn slide<L: Lanes>(
             let touch = V3::from(end - (motion - solid.motion) * (1.0 - found.at));
             let surface = solid.surface(touch);
             let point = touch + surface.normal * (width + SKIN - surface.distance);
-            contacts.push(Contact { solid: solid.entity, point, normal: surface.normal });
+            contacts.push(ContactPlane { solid: solid.entity, point, normal: surface.normal });
             end = in_front_of(&contacts, end, block.radius.0[lane], depths);
         }
         if !contacts.is_empty() {
@@ -70,12 +69,12 @@ pub(super) fn slide<L: Lanes>(
 
 /// A point near `position` that is in the water and in front of every plane, where there is one.
 #[cold]
-fn in_front_of(contacts: &[Contact], position: Vec3, radius: f32, depths: Depths) -> Vec3 {
+fn in_front_of(contacts: &[ContactPlane], position: Vec3, radius: f32, depths: Depths) -> Vec3 {
     const ROUNDS: usize = 32;
     let mut position = V3::from(position);
     for _ in 0..ROUNDS {
         let mut deepest: f32 = 0.0;
-        for Contact { point, normal, .. } in contacts {
+        for ContactPlane { point, normal, .. } in contacts {
             let depth = (*point - position).dot(*normal).max(0.0);
             (position, deepest) = (position + *normal * depth, deepest.max(depth));
         }
@@ -89,7 +88,7 @@ fn in_front_of(contacts: &[Contact], position: Vec3, radius: f32, depths: Depths
 
 /// Gives an autopilot a level course along and away from what it has touched, unless it has one.
 #[cold]
-fn plan_escape(block: &mut SubmarineBlock, lane: usize, contacts: &[Contact]) {
+fn plan_escape(block: &mut SubmarineBlock, lane: usize, contacts: &[ContactPlane]) {
     let route = &mut block.route;
     if route.engaged.0[lane] == 0.0 || route.escape_for.0[lane] > 0.0 {
         return;

@@ -10,28 +10,26 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 use hecs::Entity;
 
-pub(crate) use block::Depths;
-use block::SubmarineBlock;
-use motion::sail;
-
+use crate::collision::{Obstacles, SearchStack};
 use crate::definition::{Controls, Submarine, Torpedo};
 use crate::error::check_range;
 use crate::lanes::{BLOCK, dispatch};
 use crate::limits::{MAX_STEP, MAX_TORPEDOES};
-use crate::nearby::Stack;
-use crate::obstacles::Obstacles;
 use crate::pose::Pose;
 use crate::random::{combine, unit};
 use crate::state::{Interner, Shared, state};
 use crate::store::Store;
 use crate::tasks::Tasks;
+pub(crate) use block::Depths;
+use block::SubmarineBlock;
+use motion::sail;
 
 const BLOCKS_PER_TASK: usize = 64;
 /// With the widest roam, this keeps an autopilot within 1 km of the origin.
 const DEEPEST_HOME: f32 = 300.0;
 
 /// Steps that should add up to an exact time can fall short of it by rounding.
-const PUNCTUALITY: f64 = 1e-6;
+const TIME_TOLERANCE: f64 = 1e-6;
 /// In seconds. It bounds the shots that an autopilot makes up for after a long step.
 const SHORTEST_FIRE_INTERVAL: f64 = 0.01;
 
@@ -63,7 +61,7 @@ impl Rack {
 
     /// A shot that came due in a long step must not take a torpedo that was loaded only after that.
     pub fn was_ready_by(&self, time: f64) -> bool {
-        self.ready_at <= time + PUNCTUALITY
+        self.ready_at <= time + TIME_TOLERANCE
     }
 }
 
@@ -244,7 +242,8 @@ impl Submarines {
 
     /// Calls `load` with the hardpoint of each rack that has become ready by `time`.
     pub fn reload(&mut self, time: f64, mut load: impl FnMut(Entity)) {
-        let (all, time) = (self.store.hot.iter_mut().zip(&mut self.store.cold), time + PUNCTUALITY);
+        let (all, time) =
+            (self.store.hot.iter_mut().zip(&mut self.store.cold), time + TIME_TOLERANCE);
         for (timers, equipment) in all.filter(|(timers, _)| timers.next_reload <= time) {
             for rack in &mut equipment.racks {
                 if rack.is_empty && rack.ready_at <= time {
@@ -277,7 +276,7 @@ impl Submarines {
     }
 
     /// About how far from where it ends a slice a hull can have touched something.
-    pub fn usual_reach(&self, slot: usize, duration: f32) -> f32 {
+    pub fn typical_reach(&self, slot: usize, duration: f32) -> f32 {
         let (block, lane) = self.store.lane(slot);
         1.01 * self.speed(slot).abs() * duration + block.girth.0[lane]
     }
@@ -287,7 +286,7 @@ impl Submarines {
         let mut blocks = std::mem::take(&mut self.store.blocks);
         let hulls = self.store.owners();
         tasks.for_each(&mut blocks[..], BLOCKS_PER_TASK, |first, blocks| {
-            let (hulls, mut stack) = (hulls[first * BLOCK..].chunks(BLOCK), Stack::default());
+            let (hulls, mut stack) = (hulls[first * BLOCK..].chunks(BLOCK), SearchStack::default());
             dispatch!(tasks.backend, lanes => for (block, hulls) in blocks.iter_mut().zip(hulls) {
                 collision::slide(lanes, block, hulls, obstacles, depths, duration, &mut stack);
             });

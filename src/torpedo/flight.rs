@@ -2,110 +2,26 @@
 
 use std::f32::consts::PI;
 
-use bytemuck::{Pod, Zeroable};
-
-use super::hits::{Ending, own_ending};
-use super::quarry::{Entry, Quarry};
-use super::{Guide, TorpedoStore, Torpedoes};
-use crate::definition::Water;
+use super::block::{AGE_TOLERANCE, BLOCKS_PER_TASK, FlightStep, TorpedoBlock};
+use super::ending::{Ending, expiry_or_grounding};
+use super::locked::{Entry, TargetMotion};
+use super::{Homing, TorpedoStore, Torpedoes};
 use crate::lanes::{
-    BLOCK, Column, Column3, Float, Frame, Group, Lanes, Mask, V3, dispatch, set_lanes,
+    BLOCK, Column, Column3, Float, Frame, Group, Lanes, Mask, V3, dispatch, iter_set_bits,
     small_sin_cos, turn_toward,
 };
-use crate::state::columns;
-use crate::store::{BlocksWithPoses, PoseColumns, PoseStrips};
+use crate::store::{BlocksWithPoses, PoseStrips};
 use crate::tasks::{Inbox, Tasks};
 
-/// Steps that should add up to an exact age can fall short of it by rounding.
-pub(super) const AGE_TOLERANCE: f32 = 1e-5;
-pub(super) const BLOCKS_PER_TASK: usize = 128;
 /// In m/s².
 const GRAVITY: f32 = 9.81;
 /// Flight is one long chain of dependent operations. Taking a few blocks through it a stage at a
 /// time lets the CPU overlap them, and they stay in the L1 cache.
 const BATCH: usize = 4;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct TorpedoBlock {
-    pub pose: PoseColumns,
-    /// Its forward as the last leg began; zero if it has been launched or teleported since.
-    pub last_forward: Column3,
-    pub velocity: Column3,
-    pub sight_origin: Column3,
-    pub sight_direction: Column3,
-    /// A [`Clock`] reading. Ages come from it, because summed `f32` steps drift.
-    pub launched: [Column; 2],
-    pub thrust: Column,
-    pub max_speed: Column,
-    pub aim_ahead: Column,
-    pub turn_rate: Column,
-    pub spin: Column,
-    pub steer_after: Column,
-    pub lifetime: Column,
-}
-
-columns!(TorpedoBlock {
-    pose,
-    last_forward,
-    velocity,
-    sight_origin,
-    sight_direction,
-    launched,
-    thrust,
-    max_speed,
-    aim_ahead,
-    turn_rate,
-    spin,
-    steer_after,
-    lifetime
-});
-
-/// A time as the sum of two `f32`s, so that lanes can subtract times precisely.
-#[derive(Clone, Copy)]
-pub(super) struct Clock {
-    pub high: f32,
-    pub low: f32,
-}
-
-impl From<f64> for Clock {
-    fn from(time: f64) -> Self {
-        Self { high: time as f32, low: (time - f64::from(time as f32)) as f32 }
-    }
-}
-
-/// A slice of a step, as torpedoes fly it.
-#[derive(Clone, Copy)]
-pub(crate) struct Leg {
-    pub start: f64,
-    clock: Clock,
-    pub duration: f32,
-    pub(super) seabed: f32,
-    surface: f32,
-}
-
-impl Leg {
-    pub fn new(start: f64, duration: f32, water: &Water) -> Self {
-        Self {
-            start,
-            clock: start.into(),
-            duration,
-            seabed: water.floor(),
-            surface: water.ceiling(),
-        }
-    }
-}
-
-impl TorpedoBlock {
-    pub(super) fn age(&self, lane: usize, time: f64) -> f32 {
-        let [high, low] = &self.launched;
-        (time - f64::from(high.0[lane]) - f64::from(low.0[lane])) as f32
-    }
-}
-
-/// A leg that is ready to be flown.
+/// A step that is ready to be flown.
 pub(crate) struct Flight<'a> {
-    leg: Leg,
+    step: FlightStep,
     /// Empty if no torpedo is locked.
     quarries: &'a [Entry],
     endings: &'a Inbox<Ending>,
@@ -122,9 +38,9 @@ struct Targets {
 
 impl Torpedoes {
     /// The store, to be lined up with the world and then handed to [`Flight::fly`].
-    pub fn take_off(&mut self, leg: Leg) -> (&mut TorpedoStore, Flight<'_>) {
+    pub fn begin_flight(&mut self, step: FlightStep) -> (&mut TorpedoStore, Flight<'_>) {
         let quarries = if self.has_locks() { &self.quarries.entries[..] } else { &[] };
-        (&mut self.store, Flight { leg, quarries, endings: &self.endings })
+        (&mut self.store, Flight { step, quarries, endings: &self.endings })
     }
 }
 
@@ -143,28 +59,28 @@ impl Flight<'_> {
         &self,
         lanes: L,
         part: BlocksWithPoses<'_, '_, TorpedoBlock>,
-        guides: &[Guide],
+        guides: &[Homing],
     ) {
-        let (first_slot, leg, mut targets) = (part.first() * BLOCK, self.leg, Targets::default());
+        let (first_slot, step, mut targets) = (part.first() * BLOCK, self.step, Targets::default());
         let (BlocksWithPoses { blocks, mut poses }, guides) = (part, &guides[first_slot..]);
         for first in (0..blocks.len()).step_by(BATCH) {
             let batch = first..blocks.len().min(first + BATCH);
             for index in batch.clone() {
                 lanes.prefetch(blocks.get(index + BATCH));
                 if self.gather(&guides[index * BLOCK..], &mut targets) {
-                    steer::<L, true>(lanes, &mut blocks[index], &targets, leg);
+                    steer::<L, true>(lanes, &mut blocks[index], &targets, step);
                 } else {
-                    steer::<L, false>(lanes, &mut blocks[index], &targets, leg);
+                    steer::<L, false>(lanes, &mut blocks[index], &targets, step);
                 }
             }
             for index in batch.clone() {
                 lanes.prefetch(poses.beside(index + BATCH).first_chunk::<BLOCK>());
-                for lane in set_lanes(propel(lanes, &mut blocks[index], leg)) {
+                for lane in iter_set_bits(propel(lanes, &mut blocks[index], step)) {
                     if index * BLOCK + lane < guides.len() {
-                        self.endings.push(own_ending(
+                        self.endings.push(expiry_or_grounding(
                             &blocks[index],
                             first_slot + index * BLOCK + lane,
-                            leg,
+                            step,
                         ));
                     }
                 }
@@ -177,14 +93,14 @@ impl Flight<'_> {
 
     /// Fetches the targets of the first block of `guides`, and tells whether there are any.
     #[inline(always)]
-    fn gather(&self, guides: &[Guide], targets: &mut Targets) -> bool {
+    fn gather(&self, guides: &[Homing], targets: &mut Targets) -> bool {
         if self.quarries.is_empty() {
             return false;
         }
         let mut has_any = false;
         targets.is_locked = Column::default();
         for (lane, guide) in (0..BLOCK).zip(guides).filter(|(_, guide)| guide.target.is_some()) {
-            let Quarry { position, velocity } = self.quarries[guide.quarry as usize].quarry;
+            let TargetMotion { position, velocity } = self.quarries[guide.quarry as usize].quarry;
             targets.position.set(lane, position);
             targets.velocity.set(lane, velocity);
             (targets.is_locked.0[lane], has_any) = (1.0, true);
@@ -193,11 +109,11 @@ impl Flight<'_> {
     }
 }
 
-/// At the start of the leg.
+/// At the start of the step.
 #[inline(always)]
-fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], leg: Leg) -> L::Float {
-    (at.splat(leg.clock.high) - at.load(high))
-        + (at.splat(leg.clock.low + AGE_TOLERANCE) - at.load(low))
+fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], step: FlightStep) -> L::Float {
+    (at.splat(step.clock.high) - at.load(high))
+        + (at.splat(step.clock.low + AGE_TOLERANCE) - at.load(low))
 }
 
 /// Spins a block, and turns it toward its sighting lines or its targets. [`propel`] must follow.
@@ -206,10 +122,10 @@ fn steer<L: Lanes, const HOMES: bool>(
     lanes: L,
     block: &mut TorpedoBlock,
     targets: &Targets,
-    leg: Leg,
+    step: FlightStep,
 ) {
     for at in Group::all(lanes) {
-        let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * leg.duration);
+        let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * step.duration);
         at.store3(&mut block.last_forward, frame.forward);
         let (position, line) = (at.load3(&block.pose.position), at.load3(&block.sight_direction));
         let mut aim = line * at.load(&block.aim_ahead)
@@ -221,10 +137,10 @@ fn steer<L: Lanes, const HOMES: bool>(
             let to_intercept = intercept(toward, at.load3(&targets.velocity), velocity, thrust);
             aim = to_intercept.when(at.load(&targets.is_locked).above(0.0), aim);
         }
-        let limit = small_sin_cos((at.load(&block.turn_rate) * leg.duration).at_most(PI));
+        let limit = small_sin_cos((at.load(&block.turn_rate) * step.duration).at_most(PI));
         let (steered, _) = turn_toward(frame.forward, aim, frame.up, limit);
-        let is_old_enough = at.load(&block.steer_after).le(age(at, &block.launched, leg));
-        let is_guided = is_old_enough & !position.y.above(leg.surface);
+        let is_old_enough = at.load(&block.steer_after).le(age(at, &block.launched, step));
+        let is_guided = is_old_enough & !position.y.above(step.surface);
         block.pose.store_frame(at, face(frame, steered.when(is_guided, frame.forward)));
     }
 }
@@ -244,15 +160,15 @@ fn intercept<F: Float>(toward: V3<F>, target_velocity: V3<F>, velocity: V3<F>, t
 
 /// Moves a block, and returns a bitmask of the lanes that have expired or grounded.
 #[inline(always)]
-fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg) -> u32 {
-    let (h, mut ended) = (leg.duration, 0);
+fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32 {
+    let (h, mut ended) = (step.duration, 0);
     for at in Group::all(lanes) {
         let (frame, start) = (block.pose.load_frame(at).repaired(), at.load3(&block.pose.position));
         let velocity = at.load3(&block.velocity) + frame.forward * (at.load(&block.thrust) * h);
         let (speed, max_speed) = (velocity.length_squared().sqrt(), at.load(&block.max_speed));
         let mut velocity =
             (velocity * (max_speed / speed.max(max_speed).at_least(1e-20))).flushed();
-        let is_airborne = start.y.above(leg.surface);
+        let is_airborne = start.y.above(step.surface);
         if is_airborne.any() {
             let coasting = at.load3(&block.velocity);
             let falling = V3 { y: coasting.y - GRAVITY * h, ..coasting };
@@ -264,8 +180,8 @@ fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, leg: Leg) -> u32 {
         at.store3(&mut block.pose.position, position);
         at.store3(&mut block.velocity, velocity);
         block.pose.store_frame(at, frame);
-        let has_expired = at.load(&block.lifetime).le(age(at, &block.launched, leg) + h);
-        ended |= (has_expired | position.y.le(at.splat(leg.seabed))).to_bitmask() << at.first();
+        let has_expired = at.load(&block.lifetime).le(age(at, &block.launched, step) + h);
+        ended |= (has_expired | position.y.le(at.splat(step.seabed))).to_bitmask() << at.first();
     }
     ended
 }

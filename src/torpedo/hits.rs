@@ -1,48 +1,33 @@
 //! How flights end: on a target or a solid, on the seabed, or of age.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hecs::Entity;
 
 use super::Torpedoes;
-use super::flight::{BLOCKS_PER_TASK, Leg, TorpedoBlock};
+use super::block::{BLOCKS_PER_TASK, FlightStep, TorpedoBlock};
+use super::ending::{EndCause, Ending};
 use crate::attachment::Attachments;
-use crate::lanes::{BLOCK, Column, Float, Group, Lanes, V3, dispatch, set_lanes};
-use crate::nearby::{Cone, Found, Nearby, Probe, Stack};
-use crate::obstacles::Obstacles;
+use crate::collision::{BroadPhase, Cone, Obstacles, QueryHit, SearchStack, Sweep};
+use crate::lanes::{BLOCK, Column, Float, Group, Lanes, V3, dispatch, iter_set_bits};
 use crate::tasks::Tasks;
 
-/// In order of precedence, when two fall on the same instant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Fate {
-    Hit { seniority: u64, target: Entity },
-    Grounded,
-    Expired,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Ending {
-    pub slot: usize,
-    pub fate: Fate,
-    /// How far through the leg it came, 0 to 1.
-    pub share: f32,
-}
-
-/// What torpedoes can find and hit in a leg.
-pub(crate) struct Surroundings<'a> {
-    pub targets: &'a Nearby,
+/// What torpedoes can find and hit in a step.
+pub(crate) struct Collidables<'a> {
+    pub targets: &'a BroadPhase,
     pub obstacles: &'a Obstacles,
     pub attachments: &'a Attachments,
 }
 
 /// A torpedo and its launcher. It passes over both, and all that rides on them.
-type Kin = [Option<Entity>; 2];
+type Ignored = [Option<Entity>; 2];
 
-impl Surroundings<'_> {
-    fn is_kin(&self, entity: Entity, is_rider: bool, kin: Kin) -> bool {
+impl Collidables<'_> {
+    fn is_ignored(&self, entity: Entity, is_rider: bool, ignored: Ignored) -> bool {
         let is_of =
             |one: Entity| entity == one || is_rider && self.attachments.rides_on(entity, one);
-        kin.into_iter().flatten().any(is_of)
+        ignored.into_iter().flatten().any(is_of)
     }
 
     #[inline(always)]
@@ -50,12 +35,12 @@ impl Surroundings<'_> {
         &self,
         lanes: L,
         cone: &Cone,
-        stack: &mut Stack,
-        kin: Kin,
+        stack: &mut SearchStack,
+        ignored: Ignored,
     ) -> Option<Entity> {
         let found = self
             .targets
-            .nearest(lanes, cone, stack, |at| !self.is_kin(at.entity, at.is_rider, kin));
+            .nearest(lanes, cone, stack, |at| !self.is_ignored(at.entity, at.is_rider, ignored));
         Some(self.targets.spheres()[found?.index].entity)
     }
 
@@ -64,16 +49,16 @@ impl Surroundings<'_> {
     fn first_touches<L: Lanes>(
         &self,
         lanes: L,
-        probe: &Probe,
+        sweep: &Sweep,
         is_near: [bool; 2],
-        stack: &mut Stack,
-        kin: impl Fn() -> Kin,
-    ) -> [Option<(Found, Entity)>; 2] {
+        stack: &mut SearchStack,
+        ignored: impl Fn() -> Ignored,
+    ) -> [Option<(QueryHit, Entity)>; 2] {
         let mut touches = [None; 2];
         if is_near[0] {
             let spheres = self.targets.spheres();
-            let found = self.targets.first_touch(lanes, probe, stack, |index, share| {
-                (!self.is_kin(spheres[index].entity, spheres[index].is_rider, kin()))
+            let found = self.targets.first_touch(lanes, sweep, stack, |index, share| {
+                (!self.is_ignored(spheres[index].entity, spheres[index].is_rider, ignored()))
                     .then_some(share)
             });
             touches[0] = found.map(|found| (found, spheres[found.index].entity));
@@ -81,10 +66,11 @@ impl Surroundings<'_> {
         if is_near[1] {
             let found = self.obstacles.first_touch(
                 lanes,
-                &Probe { width: 0.0, ..*probe },
+                &Sweep { width: 0.0, ..*sweep },
                 stack,
                 |solid| {
-                    (!self.is_kin(solid.entity, solid.root != solid.entity, kin())).then_some(0.0)
+                    (!self.is_ignored(solid.entity, solid.root != solid.entity, ignored()))
+                        .then_some(0.0)
                 },
             );
             touches[1] = found.map(|found| (found, self.obstacles.solids[found.index].entity));
@@ -94,21 +80,21 @@ impl Surroundings<'_> {
 }
 
 impl Torpedoes {
-    /// About how far from where it ends a leg a torpedo can have hit something, now and for a while.
-    pub fn usual_reach(&self, slot: usize, duration: f32) -> f32 {
+    /// About how far from where it ends a step a torpedo can have hit something, now and for a while.
+    pub fn typical_reach(&self, slot: usize, duration: f32) -> f32 {
         let (block, lane) = self.store.lane(slot);
         let speed = V3::from(block.velocity.get(lane)).length_squared().sqrt();
         let soon = (speed + 4.0 * block.thrust.0[lane]).min(block.max_speed.0[lane]);
         1.01 * speed.max(soon) * duration + self.store.hot[slot].fuse
     }
 
-    /// Notes the first thing that each torpedo touched in the last leg.
-    pub fn find_hits(&mut self, tasks: &Tasks, surroundings: &Surroundings<'_>, leg: Leg) {
+    /// Notes the first thing that each torpedo touched in the last step.
+    pub fn find_hits(&mut self, tasks: &Tasks, surroundings: &Collidables<'_>, step: FlightStep) {
         let (this, candidates) = (&*self, AtomicUsize::new(0));
         tasks.for_each(&self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
-            let mut stack = Stack::default();
+            let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for (index, block) in (first..).zip(blocks) {
-                this.find_hits_of_block(lanes, block, index * BLOCK, surroundings, leg, &mut stack);
+                this.find_hits_of_block(lanes, block, index * BLOCK, surroundings, step, &mut stack);
             });
             candidates.fetch_add(stack.tests, Relaxed);
         });
@@ -121,9 +107,9 @@ impl Torpedoes {
         lanes: L,
         block: &TorpedoBlock,
         first: usize,
-        surroundings: &Surroundings<'_>,
-        leg: Leg,
-        stack: &mut Stack,
+        surroundings: &Collidables<'_>,
+        step: FlightStep,
+        stack: &mut SearchStack,
     ) {
         let (mut fuses, mut reaches) = (Column::default(), Column::default());
         if self.needs.fused > 0 {
@@ -132,7 +118,7 @@ impl Torpedoes {
             }
         }
         for at in Group::all(lanes) {
-            let travel = at.load3(&block.velocity).length_squared().sqrt() * leg.duration;
+            let travel = at.load3(&block.velocity).length_squared().sqrt() * step.duration;
             at.store(&mut reaches, travel + at.load(&fuses));
         }
         let (live, mut near) = ((1 << (self.store.len() - first).min(BLOCK)) - 1, [0; 2]);
@@ -140,63 +126,49 @@ impl Torpedoes {
             near.iter_mut().zip([surroundings.targets, &surroundings.obstacles.bounds])
         {
             if !nearby.spheres().is_empty() {
-                *near = live & nearby.screen(lanes, &block.pose.position, &reaches);
+                *near = live & nearby.candidate_lanes(lanes, &block.pose.position, &reaches);
             }
         }
-        for lane in set_lanes(near[0] | near[1]) {
+        for lane in iter_set_bits(near[0] | near[1]) {
             let (slot, end) = (first + lane, block.pose.position.get(lane));
-            let warhead = &self.store.cold[slot];
+            let details = &self.store.cold[slot];
             let mut unarmed = 0.0;
-            if warhead.arm_after > 0.0 {
+            if details.arm_after > 0.0 {
                 unarmed =
-                    ((warhead.arm_after - block.age(lane, leg.start)) / leg.duration).max(0.0);
+                    ((details.arm_after - block.age(lane, step.start)) / step.duration).max(0.0);
             }
-            let probe = Probe {
+            let sweep = Sweep {
                 end,
-                motion: block.velocity.get(lane) * leg.duration,
+                motion: block.velocity.get(lane) * step.duration,
                 span: 1.0 - unarmed,
                 width: fuses.0[lane],
-                team: warhead.seeker.team,
+                team: details.seeker.team,
                 anchor: end,
                 reach: reaches.0[lane],
             };
             let is_near = near.map(|near| near >> lane & 1 == 1 && unarmed <= 1.0);
-            let kin = || [Some(self.store.owners()[slot]), warhead.launcher];
-            let touches = surroundings.first_touches(lanes, &probe, is_near, stack, kin);
-            for (Found { at, seniority, .. }, target) in touches.into_iter().flatten() {
-                let (fate, share) = (Fate::Hit { seniority, target }, unarmed + at * probe.span);
-                self.endings.push(Ending { slot, fate, share: share + 0.0 });
+            let ignored = || [Some(self.store.owners()[slot]), details.launcher];
+            let touches = surroundings.first_touches(lanes, &sweep, is_near, stack, ignored);
+            for (QueryHit { at, seniority, .. }, target) in touches.into_iter().flatten() {
+                let (cause, share) =
+                    (EndCause::Hit { seniority, target }, unarmed + at * sweep.span);
+                self.endings.push(Ending { slot, cause, share: share + 0.0 });
             }
         }
     }
 
     /// Keeps each torpedo's earliest ending, moves it back to where that came, and sorts by time.
-    pub fn settle_endings(&mut self, duration: f32) {
+    pub fn resolve_endings(&mut self, duration: f32) {
         let endings = self.endings.items();
-        endings.sort_unstable_by_key(|ending| (ending.slot, ending.share.to_bits(), ending.fate));
+        endings.sort_unstable_by_key(|ending| (ending.slot, ending.share.to_bits(), ending.cause));
         endings.dedup_by_key(|ending| ending.slot);
         for ending in &*endings {
             let (block, lane) = self.store.lane_mut(ending.slot);
             let overshoot = block.velocity.get(lane) * (duration * (1.0 - ending.share));
             block.pose.position.translate(lane, -overshoot);
         }
-        let warheads = &self.store.cold;
+        let details = &self.store.cold;
         endings
-            .sort_unstable_by_key(|ending| (ending.share.to_bits(), warheads[ending.slot].serial));
-    }
-}
-
-/// The ending of a torpedo that the kernel has found too old or too low.
-#[cold]
-pub(super) fn own_ending(block: &TorpedoBlock, slot: usize, leg: Leg) -> Ending {
-    let lane = slot % BLOCK;
-    let share_of = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
-    let expiry = share_of(block.lifetime.0[lane] - block.age(lane, leg.start), leg.duration);
-    let (height, fall) =
-        (block.pose.position.get(lane).y, -block.velocity.get(lane).y * leg.duration);
-    let grounding = share_of(height + fall - leg.seabed, fall.max(0.0));
-    match height <= leg.seabed && grounding <= expiry {
-        true => Ending { slot, fate: Fate::Grounded, share: grounding },
-        false => Ending { slot, fate: Fate::Expired, share: expiry },
+            .sort_unstable_by_key(|ending| (ending.share.to_bits(), details[ending.slot].serial));
     }
 }

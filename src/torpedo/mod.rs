@@ -1,33 +1,36 @@
 //! Guided torpedoes.
 //!
-//! In each leg, `seeker` finds targets for those that home, `flight` moves them all, and `hits` finds
+//! In each step, `seeker` finds targets for those that home, `flight` moves them all, and `hits` finds
 //! how flights end.
 
+mod block;
+mod ending;
 mod flight;
 mod hits;
-mod quarry;
+mod locked;
 mod seeker;
 
 use glam::Vec3;
 use hecs::Entity;
 
-pub(crate) use flight::Leg;
-use flight::{Clock, TorpedoBlock, spin};
-pub(crate) use hits::{Ending, Fate, Surroundings};
-use quarry::Quarries;
-pub(crate) use quarry::Quarry;
-pub(crate) use seeker::{Lock, Seeker};
-
 use crate::definition::{Emitter, Guidance, Torpedo};
 use crate::lanes::{Frame, V3};
-use crate::pose::{Pose, Stride};
+use crate::pose::{Movement, Pose};
 use crate::state::{Interner, Shared, state};
 use crate::store::Store;
 use crate::tasks::Inbox;
+pub(crate) use block::FlightStep;
+use block::{SplitTime, TorpedoBlock};
+pub(crate) use ending::{EndCause, Ending};
+use flight::spin;
+pub(crate) use hits::Collidables;
+use locked::LockedTargets;
+pub(crate) use locked::TargetMotion;
+pub(crate) use seeker::{Lock, Seeker};
 
-/// What a leg reads of a torpedo only if some torpedo homes or has a fuse.
+/// What a step reads of a torpedo only if some torpedo homes or has a fuse.
 #[derive(Clone, Copy)]
-pub(crate) struct Guide {
+pub(crate) struct Homing {
     /// What it is locked on.
     target: Option<Entity>,
     /// When its seeker next looks; [`NOT_SEARCHING`] if it is locked or follows a line.
@@ -39,9 +42,9 @@ pub(crate) struct Guide {
 
 const NOT_SEARCHING: f64 = f64::MAX;
 
-state!(Guide { target, next_look, fuse } cached { quarry });
+state!(Homing { target, next_look, fuse } cached { quarry });
 
-pub(crate) struct Warhead {
+pub(crate) struct TorpedoDetails {
     launcher: Option<Entity>,
     pub burst: usize,
     pub explosion: Option<Shared<Emitter>>,
@@ -51,19 +54,19 @@ pub(crate) struct Warhead {
     arm_after: f32,
 }
 
-state!(Warhead { launcher, serial, seeker, arm_after } bubbles { burst, explosion });
+state!(TorpedoDetails { launcher, serial, seeker, arm_after } bubbles { burst, explosion });
 
 /// How many torpedoes need each kind of extra work, so that a plain salvo pays for none.
 #[derive(Clone, Copy, Default)]
-struct Needs {
+struct FeatureCounts {
     locked: usize,
     searching: usize,
     fused: usize,
 }
 
-impl Needs {
+impl FeatureCounts {
     /// Adds a torpedo, or takes one away.
-    fn count(&mut self, guide: &Guide, sign: isize) {
+    fn count(&mut self, guide: &Homing, sign: isize) {
         for (count, applies) in [
             (&mut self.locked, guide.target.is_some()),
             (&mut self.searching, guide.next_look < NOT_SEARCHING),
@@ -74,22 +77,22 @@ impl Needs {
     }
 }
 
-pub(crate) type TorpedoStore = Store<TorpedoBlock, Guide, Warhead>;
+pub(crate) type TorpedoStore = Store<TorpedoBlock, Homing, TorpedoDetails>;
 
 #[derive(Default)]
 pub(crate) struct Torpedoes {
     pub store: TorpedoStore,
-    /// Of the last leg, in order of time once it has been settled.
+    /// Of the last step, in order of time once it has been settled.
     pub endings: Inbox<Ending>,
-    /// Those that seekers have made in the last leg.
+    /// Those that seekers have made in the last step.
     pub locks: Inbox<Lock>,
     /// Pairs of torpedo and target that the broad phase has passed on in this step.
     pub candidates: usize,
-    pub quarries: Quarries,
-    needs: Needs,
+    pub quarries: LockedTargets,
+    needs: FeatureCounts,
     launched: u64,
-    /// By entity id, the poses that the last step began with, if it had several legs. The start of a
-    /// single leg follows from its end, which spares every step a copy of every pose.
+    /// By entity id, the poses that the last step began with, if it had several substeps. The start of a
+    /// single step follows from its end, which spares every step a copy of every pose.
     starts: Vec<Pose>,
     explosions: Interner<Emitter>,
 }
@@ -109,15 +112,21 @@ impl Torpedoes {
         self.launched += 1;
         let (&Torpedo { launcher, burst, arm_after, fuse, .. }, serial) = (torpedo, self.launched);
         let explosion = torpedo.explosion.as_ref().map(|bubbles| self.explosions.share(bubbles));
-        let warhead =
-            Warhead { launcher, burst, explosion, serial, seeker: Seeker::of(torpedo), arm_after };
-        let guide = Guide { target: None, next_look: NOT_SEARCHING, quarry: 0, fuse };
+        let details = TorpedoDetails {
+            launcher,
+            burst,
+            explosion,
+            serial,
+            seeker: Seeker::of(torpedo),
+            arm_after,
+        };
+        let guide = Homing { target: None, next_look: NOT_SEARCHING, quarry: 0, fuse };
         self.needs.count(&guide, 1);
-        let slot = self.store.push(entity, guide, warhead);
+        let slot = self.store.push(entity, guide, details);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &torpedo.pose);
         block.velocity.set(lane, torpedo.velocity);
-        let Clock { high, low } = (time - f64::from(torpedo.age)).into();
+        let SplitTime { high, low } = (time - f64::from(torpedo.age)).into();
         (block.launched[0].0[lane], block.launched[1].0[lane]) = (high, low);
         block.thrust.0[lane] = torpedo.thrust;
         block.max_speed.0[lane] = torpedo.max_speed;
@@ -171,10 +180,10 @@ impl Torpedoes {
         block.sight_direction.set(lane, sight.forward);
     }
 
-    /// Readies for a step of this many legs.
-    pub fn begin_step(&mut self, legs: usize) {
+    /// Readies for a step of this many substeps.
+    pub fn begin_step(&mut self, substeps: usize) {
         self.starts.clear();
-        for (slot, owner) in self.store.owners().iter().enumerate().take_while(|_| legs > 1) {
+        for (slot, owner) in self.store.owners().iter().enumerate().take_while(|_| substeps > 1) {
             let (id, (block, lane)) = (owner.id() as usize, self.store.lane(slot));
             self.starts.resize(self.starts.len().max(id + 1), Pose::LOST);
             self.starts[id] = block.pose.get(lane);
@@ -182,11 +191,11 @@ impl Torpedoes {
     }
 
     /// Where a torpedo began and ended the last step, which took `duration`.
-    pub fn stride(&self, slot: usize, duration: f32) -> Stride {
+    pub fn stride(&self, slot: usize, duration: f32) -> Movement {
         let (block, lane) = self.store.lane(slot);
         let (to, last_forward) = (block.pose.get(lane), block.last_forward.get(lane));
         if last_forward == Vec3::ZERO {
-            return Stride::still(to);
+            return Movement::still(to);
         }
         let from = self.starts.get(self.store.owners()[slot].id() as usize).copied();
         let from = from.unwrap_or_else(|| {
@@ -197,7 +206,7 @@ impl Torpedoes {
             let frame = spin(unturned, -block.spin.0[lane] * duration);
             Pose::from_frame(to.position - block.velocity.get(lane) * duration, frame)
         });
-        Stride { from, to }
+        Movement { from, to }
     }
 
     pub fn translate(&mut self, by: Vec3) {

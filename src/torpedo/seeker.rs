@@ -2,19 +2,19 @@
 
 use hecs::Entity;
 
-use super::flight::AGE_TOLERANCE;
-use super::{Guide, NOT_SEARCHING, Surroundings, Torpedoes};
+use super::block::AGE_TOLERANCE;
+use super::{Collidables, Homing, NOT_SEARCHING, Torpedoes};
+use crate::collision::{Cone, SearchStack};
 use crate::definition::Torpedo;
 use crate::lanes::{Lanes, dispatch, sin_cos};
-use crate::nearby::{Cone, Stack};
 use crate::pose::Pose;
 use crate::random::stagger;
 use crate::state::state;
 use crate::tasks::Tasks;
 
-const GUIDES_PER_TASK: usize = 1024;
+const SEEKERS_PER_TASK: usize = 1024;
 /// How many slots ahead a seeker that is due is asked for.
-const LEAD: usize = 48;
+const PREFETCH_SLOTS: usize = 48;
 const LOOKS_PER_SECOND: f64 = 10.0;
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ pub(crate) struct Lock {
 }
 
 impl Torpedoes {
-    fn set_guide(&mut self, slot: usize, guide: Guide) {
+    fn set_guide(&mut self, slot: usize, guide: Homing) {
         self.needs.count(&std::mem::replace(&mut self.store.hot[slot], guide), -1);
         self.needs.count(&guide, 1);
     }
@@ -61,7 +61,7 @@ impl Torpedoes {
         let wait = (block.steer_after.0[lane] - AGE_TOLERANCE - block.age(lane, time)).max(0.0);
         let next_look = if target.is_some() { NOT_SEARCHING } else { time + f64::from(wait) };
         let quarry = target.map_or(0, |target| self.quarries.enter(target));
-        self.set_guide(slot, Guide { target, next_look, quarry, ..self.store.hot[slot] });
+        self.set_guide(slot, Homing { target, next_look, quarry, ..self.store.hot[slot] });
     }
 
     /// Has a torpedo run on the way that it points, and search.
@@ -97,19 +97,19 @@ impl Torpedoes {
     }
 
     /// Has each seeker that is due look, and lists the new locks in `locks`, in order of launch.
-    pub fn search(&mut self, tasks: &Tasks, surroundings: &Surroundings<'_>, time: f64) {
+    pub fn search(&mut self, tasks: &Tasks, surroundings: &Collidables<'_>, time: f64) {
         if self.needs.searching == 0 {
             return;
         }
         let mut guides = std::mem::take(&mut self.store.hot);
         let (store, locks) = (&self.store, &self.locks);
-        tasks.for_each(&mut guides[..], GUIDES_PER_TASK, |first, guides| {
-            let mut stack = Stack::default();
+        tasks.for_each(&mut guides[..], SEEKERS_PER_TASK, |first, guides| {
+            let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for (index, slot) in (first..first + guides.len()).enumerate() {
                 // Few are due, so what they read would each time come from memory.
-                if guides.get(index + LEAD).is_some_and(|later| later.next_look <= time) {
-                    let (later, _) = store.lane(slot + LEAD);
-                    lanes.prefetch(Some(&store.cold[slot + LEAD]));
+                if guides.get(index + PREFETCH_SLOTS).is_some_and(|later| later.next_look <= time) {
+                    let (later, _) = store.lane(slot + PREFETCH_SLOTS);
+                    lanes.prefetch(Some(&store.cold[slot + PREFETCH_SLOTS]));
                     lanes.prefetch(Some(&later.pose.position));
                     lanes.prefetch(Some(&later.pose.forward));
                 }
@@ -117,14 +117,14 @@ impl Torpedoes {
                 if guide.next_look > time {
                     continue;
                 }
-                let (warhead, (block, lane)) = (&store.cold[slot], store.lane(slot));
+                let (details, (block, lane)) = (&store.cold[slot], store.lane(slot));
                 // Each has its own beat, so that a salvo does not look all in one step.
-                let beat = f64::from(stagger(warhead.serial));
+                let beat = f64::from(stagger(details.serial));
                 let looks = (time * LOOKS_PER_SECOND - beat + 1e-6).floor() + 1.0;
                 guide.next_look = (looks + beat) / LOOKS_PER_SECOND;
-                let cone = warhead.seeker.cone(&block.pose.get(lane));
-                let kin = [Some(store.owners()[slot]), warhead.launcher];
-                if let Some(target) = surroundings.nearest_target(lanes, &cone, &mut stack, kin) {
+                let cone = details.seeker.cone(&block.pose.get(lane));
+                let ignored = [Some(store.owners()[slot]), details.launcher];
+                if let Some(target) = surroundings.nearest_target(lanes, &cone, &mut stack, ignored) {
                     locks.push(Lock { slot, target });
                 }
             });

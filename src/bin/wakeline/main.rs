@@ -15,7 +15,7 @@ mod host;
 mod onlooker;
 mod screen;
 mod setup;
-#[path = "../../scene/slip.rs"]
+#[path = "../../scene/read/slip.rs"]
 mod slip;
 mod timing;
 

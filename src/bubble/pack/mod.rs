@@ -1,10 +1,11 @@
 //! Turning pages into plain data for a renderer.
 //!
 //! A [`Plan`] is made first. Each page's box is tested against the view; the pages that a side of
-//! the view cuts are tested bubble by bubble, and the answers kept as bits; and thinning clears
+//! the view clip are tested bubble by bubble, and the answers kept as bits; and thinning clears
 //! some of those. Every page's count is then known, so all can be written side by side.
 
 mod instance;
+pub(super) mod listing;
 mod options;
 mod select;
 mod sort;
@@ -15,29 +16,28 @@ use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 
+use super::evaluate::{Environment, Evaluator, StripBuffers};
+use super::store::page::Page;
+use super::store::pages::{BUBBLES_PER_TASK, COST_OF_A_PAGE};
+use super::water::influences::{Interval, Neighbours};
+use crate::error::{Error, Result};
+use crate::lanes::{Aabb, Backend, Lanes, Portable, V3, dispatch};
+use crate::tasks::{JobsWithOutput, OutputRanges, Split, fork};
+use crate::viewpoint::Viewpoint;
 pub(crate) use instance::Layout;
 pub use instance::{BubbleInstance, Instance, RichBubbleInstance};
 pub use options::{PackOptions, PackStats};
-use select::{Chosen, Cuts, Frustum, OUTSIDE, Test, select, thin};
-use sort::{Keys, Sorter};
-use write::{Thinning, Writer};
-
-use super::page::Page;
-use super::pages::{BUBBLES_PER_TASK, COST_OF_A_PAGE};
-use super::reader::{Medium, Reader, Stages};
-use super::surroundings::{Leg, Neighbours};
-use crate::error::{Error, Result};
-use crate::lanes::{Aabb, Backend, Lanes, Portable, V3, dispatch};
-use crate::tasks::{Shares, Split, Stretches, fork};
-use crate::viewpoint::Viewpoint;
+use select::{ClipMask, Frustum, LaneMask, OUTSIDE, Selection, select, thin};
+use sort::{SortKeys, Sorter};
+use write::{InstanceWriter, Thinning};
 
 const PAGES_CULLED_PER_TASK: usize = 2048;
 
 /// One page's part of the work.
 #[derive(Clone, Copy)]
-struct Job {
+struct PageJob {
     page: u32,
-    cuts: Cuts,
+    clip: ClipMask,
     /// Whether its marks say which bubbles to write. If not, it is all that are alive.
     is_marked: bool,
     count: u32,
@@ -47,19 +47,19 @@ struct Job {
 
 /// Lists that are kept between packings, so that a steady frame allocates nothing.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(super) struct PackBuffers {
     /// For each page.
-    cuts: Vec<Cuts>,
-    jobs: Vec<Job>,
-    marks: Vec<Chosen>,
+    clip: Vec<ClipMask>,
+    jobs: Vec<PageJob>,
+    marks: Vec<LaneMask>,
     sorter: Sorter,
 }
 
 /// What a packing reads.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub(super) struct PackInput<'a> {
     pub pages: &'a [Page],
-    pub medium: Medium<'a>,
+    pub environment: Environment<'a>,
     pub backend: Backend,
     /// The end of the last step, and the instant to pack.
     pub now: f64,
@@ -68,38 +68,43 @@ pub(super) struct Source<'a> {
     pub share: f32,
 }
 
-impl<'a> Source<'a> {
+impl<'a> PackInput<'a> {
     #[inline(always)]
-    fn reader<'s, L: Lanes>(&self, lanes: L, page: &Page, stages: &'s mut Stages) -> Reader<'s>
+    fn evaluator<'s, L: Lanes>(
+        &self,
+        lanes: L,
+        page: &Page,
+        buffers: &'s mut StripBuffers,
+    ) -> Evaluator<'s>
     where
         'a: 's,
     {
-        stages.obstacles.clear();
+        buffers.obstacles.clear();
         if self.time < page.epoch && page.last_contact == self.now {
-            self.find_obstacles(page, stages);
+            self.find_obstacles(page, buffers);
         }
-        Reader::new(lanes, page, self.medium, self.time, stages)
+        Evaluator::new(lanes, page, self.environment, self.time, buffers)
     }
 
     #[cold]
-    fn find_obstacles(&self, page: &Page, stages: &mut Stages) {
-        let (surroundings, mut near) = (self.medium.surroundings, Neighbours::default());
+    fn find_obstacles(&self, page: &Page, buffers: &mut StripBuffers) {
+        let (surroundings, mut near) = (self.environment.surroundings, Neighbours::default());
         surroundings.find(Portable, &page.reach, true, &mut near);
-        let instant = Leg { from: self.share, to: self.share, duration: 0.0 };
-        stages.obstacles.extend(surroundings.obstacles(&near, instant, page.shelter));
+        let instant = Interval { from: self.share, to: self.share, duration: 0.0 };
+        buffers.obstacles.extend(surroundings.obstacles(&near, instant, page.shelter));
     }
 }
 
 /// A packing whose size is known.
 pub(crate) struct Plan<'a> {
-    source: Source<'a>,
+    input: PackInput<'a>,
     thinning: Thinning,
     /// For sorting, if that is wanted.
-    keys: Option<Keys>,
+    keys: Option<SortKeys>,
     pub stats: PackStats,
-    scratch: Scratch,
+    scratch: PackBuffers,
     /// Where the scratch goes back. It is taken out, so packings on several threads do not wait.
-    home: &'a Mutex<Scratch>,
+    home: &'a Mutex<PackBuffers>,
 }
 
 impl Drop for Plan<'_> {
@@ -110,10 +115,14 @@ impl Drop for Plan<'_> {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(source: Source<'a>, options: &PackOptions, home: &'a Mutex<Scratch>) -> Self {
+    pub(super) fn new(
+        input: PackInput<'a>,
+        options: &PackOptions,
+        home: &'a Mutex<PackBuffers>,
+    ) -> Self {
         let scratch = std::mem::take(&mut *home.lock().unwrap_or_else(PoisonError::into_inner));
         let mut plan = Self {
-            source,
+            input,
             thinning: Thinning::NONE,
             keys: None,
             stats: PackStats::default(),
@@ -138,43 +147,49 @@ impl<'a> Plan<'a> {
     }
 
     /// Spreads the keys over the distances that the pages in view can have.
-    fn keys_for(&self, view: &Viewpoint) -> Keys {
-        let reaches =
-            self.scratch.jobs.iter().map(|job| self.source.pages[job.page as usize].reach);
+    fn keys_for(&self, view: &Viewpoint) -> SortKeys {
+        let reaches = self.scratch.jobs.iter().map(|job| self.input.pages[job.page as usize].reach);
         let (eye, all) = (view.pose.position, reaches.fold(Aabb::EMPTY, Aabb::union));
         let distance = |offset: Vec3| V3::from(offset).length_squared().sqrt();
         let nearest = distance(eye.max(all.min).min(all.max) - eye).max(view.near / 2.0);
-        Keys::new(eye, nearest.min(1e18), distance(all.translated(-eye).magnitude()).min(1e18))
+        SortKeys::new(eye, nearest.min(1e18), distance(all.translated(-eye).magnitude()).min(1e18))
     }
 
     fn list_jobs(&mut self, frustum: Option<&Frustum>) {
-        let (Source { pages, time, .. }, stats) = (self.source, &mut self.stats);
-        let Scratch { cuts, jobs, marks, .. } = &mut self.scratch;
-        cuts.clear();
-        cuts.resize(pages.len(), 0);
+        let (PackInput { pages, time, .. }, stats) = (self.input, &mut self.stats);
+        let PackBuffers { clip, jobs, marks, .. } = &mut self.scratch;
+        clip.clear();
+        clip.resize(pages.len(), 0);
         if let Some(frustum) = frustum {
-            fork((pages, &mut cuts[..]), PAGES_CULLED_PER_TASK, &|_, (pages, cuts)| {
-                pages.iter().zip(cuts).for_each(|(page, cuts)| *cuts = frustum.cuts(page));
+            fork((pages, &mut clip[..]), PAGES_CULLED_PER_TASK, &|_, (pages, clip)| {
+                pages.iter().zip(clip).for_each(|(page, clip)| *clip = frustum.clip(page));
             });
         }
         jobs.clear();
-        jobs.reserve(cuts.capacity());
-        let (mut first_mark, is_between) = (0, time < self.source.now);
-        for (index, (page, &cuts)) in (0..).zip(pages.iter().zip(&*cuts)) {
+        jobs.reserve(clip.capacity());
+        let (mut first_mark, is_between) = (0, time < self.input.now);
+        for (index, (page, &clip)) in (0..).zip(pages.iter().zip(&*clip)) {
             if page.alive == 0 {
                 continue;
             }
             stats.pages += 1;
-            if cuts == OUTSIDE {
+            if clip == OUTSIDE {
                 stats.pages_culled += 1;
                 stats.bubbles_culled += page.alive as usize;
                 continue;
             }
-            stats.pages_tested += usize::from(cuts != 0);
-            stats.bubbles_tested += if cuts != 0 { page.alive as usize } else { 0 };
-            let is_marked = cuts != 0 || is_between && page.latest_birth > time;
+            stats.pages_tested += usize::from(clip != 0);
+            stats.bubbles_tested += if clip != 0 { page.alive as usize } else { 0 };
+            let is_marked = clip != 0 || is_between && page.latest_birth > time;
             let count = page.alive;
-            jobs.push(Job { page: index, cuts, is_marked, count, first_mark, first_instance: 0 });
+            jobs.push(PageJob {
+                page: index,
+                clip,
+                is_marked,
+                count,
+                first_mark,
+                first_instance: 0,
+            });
             first_mark += page.live_blocks().len() as u32;
         }
         if marks.len() < first_mark as usize {
@@ -190,14 +205,16 @@ impl<'a> Plan<'a> {
 
     /// Runs `work` on shares of the jobs, each with its own marks.
     fn share_marks(&mut self, bubbles: usize, work: &(dyn Fn(MarkShare<'_>) + Sync)) {
-        let (grain, Scratch { jobs, marks, .. }) = (self.grain(bubbles), &mut self.scratch);
-        fork(Shares { jobs: ByMark(jobs), items: marks, first: 0 }, grain, &|_, share| work(share));
+        let (grain, PackBuffers { jobs, marks, .. }) = (self.grain(bubbles), &mut self.scratch);
+        fork(JobsWithOutput { jobs: ByMark(jobs), items: marks, first: 0 }, grain, &|_, share| {
+            work(share)
+        });
     }
 
     fn mark(&mut self, frustum: Option<&Frustum>) {
-        let source @ Source { pages, backend, now, time, .. } = self.source;
-        self.share_marks(self.stats.bubbles_tested, &|Shares { jobs: ByMark(jobs), items, first }| {
-            let mut stages = Stages::default();
+        let input @ PackInput { pages, backend, now, time, .. } = self.input;
+        self.share_marks(self.stats.bubbles_tested, &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
+            let mut buffers = StripBuffers::default();
             dispatch!(backend, lanes => for index in 0..jobs.len() {
                 let (next, job) = (jobs.get(index + 1).copied(), &mut jobs[index]);
                 if let Some(next) = next.filter(|next| next.is_marked) {
@@ -206,26 +223,29 @@ impl<'a> Plan<'a> {
                 let page = &pages[job.page as usize];
                 if job.is_marked {
                     let may_be_unborn = time < now && page.latest_birth > time;
-                    let test = Test { may_be_unborn, frustum, cuts: job.cuts };
-                    let reader = &mut source.reader(lanes, page, &mut stages);
-                    job.count = select(lanes, page, reader, test, &mut items[job.marks(page, first)]);
+                    let test = Selection { may_be_unborn, frustum, clip: job.clip };
+                    let evaluator = &mut input.evaluator(lanes, page, &mut buffers);
+                    job.count = select(lanes, page, evaluator, test, &mut items[job.marks(page, first)]);
                 }
             });
         });
     }
 
     fn thin(&mut self) {
-        let (Source { pages, backend, .. }, keep) = (self.source, self.thinning.keep);
-        self.share_marks(self.stats.in_view / 2, &|Shares { jobs: ByMark(jobs), items, first }| {
-            dispatch!(backend, lanes => for job in jobs {
-                let page = &pages[job.page as usize];
-                let marks = &mut items[job.marks(page, first)];
-                if !std::mem::replace(&mut job.is_marked, true) {
-                    marks.fill(Chosen::MAX);
-                }
-                job.count = thin(lanes, page, keep, marks);
-            });
-        });
+        let (PackInput { pages, backend, .. }, keep) = (self.input, self.thinning.keep);
+        self.share_marks(
+            self.stats.in_view / 2,
+            &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
+                dispatch!(backend, lanes => for job in jobs {
+                    let page = &pages[job.page as usize];
+                    let marks = &mut items[job.marks(page, first)];
+                    if !std::mem::replace(&mut job.is_marked, true) {
+                        marks.fill(LaneMask::MAX);
+                    }
+                    job.count = thin(lanes, page, keep, marks);
+                });
+            },
+        );
     }
 
     /// Gives each job its place in the output, and returns the length of that.
@@ -267,10 +287,10 @@ impl<'a> Plan<'a> {
     }
 
     fn write_rows<const WORDS: usize>(&self, out: &mut [[f32; WORDS]]) {
-        let shares = Shares { jobs: &self.scratch.jobs[..], items: out, first: 0 };
+        let shares = JobsWithOutput { jobs: &self.scratch.jobs[..], items: out, first: 0 };
         let read = self.stats.in_view.min(8 * self.stats.written);
         fork(shares, self.grain(read), &|_, share| {
-            dispatch!(self.source.backend, lanes => self.write_share(lanes, share));
+            dispatch!(self.input.backend, lanes => self.write_share(lanes, share));
         });
     }
 
@@ -278,10 +298,11 @@ impl<'a> Plan<'a> {
     fn write_share<L: Lanes, const WORDS: usize>(
         &self,
         lanes: L,
-        Shares { jobs, items, first }: Shares<'_, &[Job], [f32; WORDS]>,
+        JobsWithOutput { jobs, items, first }: JobsWithOutput<'_, &[PageJob], [f32; WORDS]>,
     ) {
-        let pages = self.source.pages;
-        let (mut stages, mut writer) = (Stages::default(), Writer::new(self.thinning));
+        let pages = self.input.pages;
+        let (mut buffers, mut writer) =
+            (StripBuffers::default(), InstanceWriter::new(self.thinning));
         for (index, job) in jobs.iter().enumerate().filter(|(_, job)| job.count > 0) {
             lanes.prefetch(jobs.get(index + 2).map(|later| &pages[later.page as usize]));
             if let Some(next) = jobs.get(index + 1).filter(|next| next.count > 0) {
@@ -293,7 +314,7 @@ impl<'a> Plan<'a> {
             writer.write(
                 lanes,
                 page,
-                &mut self.source.reader(lanes, page, &mut stages),
+                &mut self.input.evaluator(lanes, page, &mut buffers),
                 marks,
                 out,
             );
@@ -301,7 +322,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl Job {
+impl PageJob {
     /// Its place in a slice of marks that starts at the index `first`.
     #[inline(always)]
     fn marks(&self, page: &Page, first: usize) -> Range<usize> {
@@ -310,16 +331,16 @@ impl Job {
     }
 }
 
-impl Stretches for &[Job] {
+impl OutputRanges for &[PageJob] {
     fn start(&self) -> usize {
         self[0].first_instance as usize
     }
 }
 
 /// Jobs whose stretches are of marks, not of instances.
-struct ByMark<'a>(&'a mut [Job]);
+struct ByMark<'a>(&'a mut [PageJob]);
 
-type MarkShare<'a> = Shares<'a, ByMark<'a>, Chosen>;
+type MarkShare<'a> = JobsWithOutput<'a, ByMark<'a>, LaneMask>;
 
 impl Split for ByMark<'_> {
     fn len(&self) -> usize {
@@ -331,7 +352,7 @@ impl Split for ByMark<'_> {
     }
 }
 
-impl Stretches for ByMark<'_> {
+impl OutputRanges for ByMark<'_> {
     fn start(&self) -> usize {
         self.0[0].first_mark as usize
     }

@@ -2,14 +2,14 @@
 
 use glam::Vec3;
 
-use crate::bubble::look::thinning_rank;
-use crate::bubble::page::{Page, STRIP};
-use crate::bubble::reader::Reader;
-use crate::lanes::{Column3, Float, Group, Lanes, Mask, V3, set_lanes};
+use crate::bubble::evaluate::Evaluator;
+use crate::bubble::store::page::{Page, STRIP};
+use crate::bubble::style::look::thinning_rank;
+use crate::lanes::{Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
 use crate::viewpoint::{HalfSpace, Viewpoint};
 
 /// One bit for each lane of a block.
-pub(super) type Chosen = u16;
+pub(super) type LaneMask = u16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Frustum {
@@ -18,9 +18,9 @@ pub(super) struct Frustum {
 }
 
 /// A bitmask of the sides of a frustum that pass through a page.
-pub(super) type Cuts = u8;
-/// Stands for [`Cuts`] where a page is wholly outside.
-pub(super) const OUTSIDE: Cuts = Cuts::MAX;
+pub(super) type ClipMask = u8;
+/// Stands for [`ClipMask`] where a page is wholly outside.
+pub(super) const OUTSIDE: ClipMask = ClipMask::MAX;
 
 impl Frustum {
     pub fn of(view: &Viewpoint) -> Self {
@@ -28,29 +28,29 @@ impl Frustum {
     }
 
     #[inline]
-    pub fn cuts(&self, page: &Page) -> Cuts {
+    pub fn clip(&self, page: &Page) -> ClipMask {
         let (min, max) = (page.reach.min - self.eye, page.reach.max - self.eye);
         let (centre, half) = ((min + max) * 0.5, (max - min) * 0.5);
-        let mut cuts = 0;
+        let mut clip = 0;
         for (index, side) in self.sides.iter().enumerate() {
             let distance = side.normal.dot(centre) + side.offset + page.largest_radius;
             let reach = side.normal.abs().dot(half);
             if distance + reach < 0.0 {
                 return OUTSIDE;
             }
-            cuts |= Cuts::from(distance - reach < 0.0) << index;
+            clip |= ClipMask::from(distance - reach < 0.0) << index;
         }
-        cuts
+        clip
     }
 }
 
 /// What a bubble must pass, besides being alive.
 #[derive(Clone, Copy)]
-pub(super) struct Test<'a> {
+pub(super) struct Selection<'a> {
     /// Whether some may not be born yet, at the instant that is packed.
     pub may_be_unborn: bool,
     pub frustum: Option<&'a Frustum>,
-    pub cuts: Cuts,
+    pub clip: ClipMask,
 }
 
 /// Marks the bubbles of a page that pass, a word for each of its live blocks, and counts them.
@@ -58,42 +58,42 @@ pub(super) struct Test<'a> {
 pub(super) fn select<L: Lanes>(
     lanes: L,
     page: &Page,
-    reader: &mut Reader<'_>,
-    test: Test<'_>,
-    marks: &mut [Chosen],
+    evaluator: &mut Evaluator<'_>,
+    test: Selection<'_>,
+    marks: &mut [LaneMask],
 ) -> u32 {
     let (columns, mut count, mut seen) = (page.columns(), 0, [Column3::default(); STRIP]);
     for (blocks, marks) in page.strips().zip(marks.chunks_mut(STRIP)) {
         let strip = columns.strip(blocks.clone());
         for (mark, block) in marks.iter_mut().zip(blocks.clone()) {
-            *mark = columns.alive(block) as Chosen;
+            *mark = columns.alive(block) as LaneMask;
         }
-        let frustum = test.frustum.filter(|_| test.cuts != 0);
+        let frustum = test.frustum.filter(|_| test.clip != 0);
         if test.may_be_unborn {
-            reader.read_lives(lanes, strip);
+            evaluator.read_lives(lanes, strip);
         }
         for (index, mark) in marks.iter_mut().enumerate().filter(|_| test.may_be_unborn) {
             for at in Group::all(lanes) {
-                *mark &=
-                    !(reader.life(at, index).age.below(0.0).to_bitmask() << at.first()) as Chosen;
+                *mark &= !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first())
+                    as LaneMask;
             }
         }
         if let Some(Frustum { eye, sides }) = frustum {
-            reader.read_to_draw(lanes, strip);
+            evaluator.read_to_draw(lanes, strip);
             for (index, block) in strip.blocks() {
                 lanes.prefetch(columns.blocks.get(blocks.end + index));
                 for at in Group::all(lanes) {
-                    let position = reader.state(at, block, index).position;
+                    let position = evaluator.state(at, block, index).position;
                     at.store3(&mut seen[index], position - V3::splat(lanes, *eye));
                 }
             }
-            for side in set_lanes(test.cuts.into()).filter_map(|side| sides.get(side)) {
+            for side in iter_set_bits(test.clip.into()).filter_map(|side| sides.get(side)) {
                 let (normal, limit) =
                     (V3::splat(lanes, side.normal), -side.offset - page.largest_radius);
                 for (mark, seen) in marks.iter_mut().zip(&seen) {
                     for at in Group::all(lanes) {
                         let is_outside = !at.load3(seen).dot(normal).above(limit);
-                        *mark &= !(is_outside.to_bitmask() << at.first()) as Chosen;
+                        *mark &= !(is_outside.to_bitmask() << at.first()) as LaneMask;
                     }
                 }
             }
@@ -105,7 +105,7 @@ pub(super) fn select<L: Lanes>(
 
 /// Leaves only the marks of live bubbles whose rank is under `keep`, and counts them.
 #[inline(always)]
-pub(super) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [Chosen]) -> u32 {
+pub(super) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [LaneMask]) -> u32 {
     let (columns, mut count) = (page.columns(), 0);
     for (index, mark) in page.live_blocks().zip(marks) {
         lanes.prefetch(columns.blocks.get(index + 2 * STRIP).map(|later| &later.variant));
@@ -114,7 +114,7 @@ pub(super) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [Chos
             let rank = thinning_rank(at.load(&columns.blocks[index].variant));
             kept |= rank.below(keep).to_bitmask() << at.first();
         }
-        *mark &= (kept & columns.alive(index)) as Chosen;
+        *mark &= (kept & columns.alive(index)) as LaneMask;
         count += mark.count_ones();
     }
     count

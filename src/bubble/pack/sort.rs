@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 
-use crate::tasks::{Shares, Stretches, fork};
+use crate::tasks::{JobsWithOutput, OutputRanges, fork};
 
 const CHUNK: usize = 8192;
 const HIGH_BITS: u32 = 9;
@@ -20,7 +20,7 @@ const FEW: usize = 96;
 /// The bits of a float that is not negative rise as it does, and evenly in its logarithm. So the key
 /// tells distances apart to a fixed share of themselves: 1 in 30,000 for a view from 0.1 m to 1 km.
 #[derive(Clone, Copy)]
-pub(super) struct Keys {
+pub(super) struct SortKeys {
     eye: Vec3,
     /// The bits of the least and the greatest squared distance.
     nearest: u32,
@@ -28,7 +28,7 @@ pub(super) struct Keys {
     shift: u32,
 }
 
-impl Keys {
+impl SortKeys {
     pub fn new(eye: Vec3, nearest: f32, furthest: f32) -> Self {
         let [nearest, furthest] = [nearest, furthest.max(nearest)].map(|far| (far * far).to_bits());
         let bits = u32::BITS - (furthest - nearest).leading_zeros();
@@ -54,7 +54,7 @@ struct Bucket {
     len: u32,
 }
 
-impl Stretches for &[Bucket] {
+impl OutputRanges for &[Bucket] {
     fn start(&self) -> usize {
         self[0].first as usize
     }
@@ -70,7 +70,7 @@ pub(super) struct Sorter {
 
 impl Sorter {
     /// Sorts the start of `packed` into `out`. `chunked` must be as long.
-    pub fn sort<const WORDS: usize>(&mut self, keys: Keys, out: &mut [[f32; WORDS]]) {
+    pub fn sort<const WORDS: usize>(&mut self, keys: SortKeys, out: &mut [[f32; WORDS]]) {
         let packed = &self.packed.as_chunks::<WORDS>().0[..out.len()];
         let chunked = &mut self.chunked.as_chunks_mut::<WORDS>().0[..out.len()];
         self.starts.resize(out.len().div_ceil(CHUNK), [0; BUCKETS + 1]);
@@ -94,23 +94,27 @@ impl Sorter {
             (used, first) = (used + usize::from(len > 0), first + len);
         }
         let (grain, chunked) = (CHUNK * used / out.len().max(1), &*chunked);
-        fork(Shares { jobs: &buckets[..used], items: out, first: 0 }, grain, &|_, share| {
-            for bucket in share.jobs {
-                let number = bucket.number as usize;
-                let runs = chunked.chunks(CHUNK).zip(&self.starts);
-                let runs = runs.map(|(chunk, starts)| {
-                    &chunk[starts[number].into()..starts[number + 1].into()]
-                });
-                let out =
-                    &mut share.items[bucket.first as usize - share.first..][..bucket.len as usize];
-                sort_bucket(keys, runs, out);
-            }
-        });
+        fork(
+            JobsWithOutput { jobs: &buckets[..used], items: out, first: 0 },
+            grain,
+            &|_, share| {
+                for bucket in share.jobs {
+                    let number = bucket.number as usize;
+                    let runs = chunked.chunks(CHUNK).zip(&self.starts);
+                    let runs = runs.map(|(chunk, starts)| {
+                        &chunk[starts[number].into()..starts[number + 1].into()]
+                    });
+                    let out = &mut share.items[bucket.first as usize - share.first..]
+                        [..bucket.len as usize];
+                    sort_bucket(keys, runs, out);
+                }
+            },
+        );
     }
 }
 
 fn sort_chunk<const WORDS: usize>(
-    keys: Keys,
+    keys: SortKeys,
     input: &[[f32; WORDS]],
     output: &mut [[f32; WORDS]],
     starts: &mut Starts,
@@ -138,7 +142,7 @@ fn sort_chunk<const WORDS: usize>(
 }
 
 fn sort_bucket<'a, const WORDS: usize>(
-    keys: Keys,
+    keys: SortKeys,
     runs: impl Iterator<Item = &'a [[f32; WORDS]]> + Clone,
     out: &mut [[f32; WORDS]],
 ) {

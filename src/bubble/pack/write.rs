@@ -2,12 +2,12 @@
 
 use bytemuck::Zeroable;
 
-use super::select::Chosen;
-use crate::bubble::look::{Appearance, thinning_rank};
-use crate::bubble::page::{Block, Columns, Page, STRIP, Strip, WHOLE_BLOCK};
-use crate::bubble::reader::{Reader, Shader};
+use super::select::LaneMask;
+use crate::bubble::evaluate::{Evaluator, LookEvaluator};
+use crate::bubble::store::page::{BubbleBlock, Columns, Page, STRIP, Strip, WHOLE_BLOCK};
+use crate::bubble::style::look::{Appearance, thinning_rank};
 use crate::lanes::{
-    BLOCK, Bits, Column, Float, Group, Lanes, V3, apart, nine_to_rows, set_lanes, to_rows,
+    BLOCK, Bits, Column, Float, Group, Lanes, V3, apart, iter_set_bits, nine_to_rows, to_rows,
 };
 
 /// The part of the kept bubbles that fades toward the thinning cut, so that none blinks.
@@ -36,28 +36,28 @@ impl Thinning {
 }
 
 /// Writes pages, one after another.
-pub(super) struct Writer {
+pub(super) struct InstanceWriter {
     thinning: Thinning,
-    shades: Shades,
+    appearances: Appearances,
     /// The chosen bubbles of a sparse page.
-    blocks: [Block; STRIP],
+    blocks: [BubbleBlock; STRIP],
     styles: [Column; STRIP],
 }
 
 /// For each block of a strip.
 #[derive(Default)]
-struct Shades {
+struct Appearances {
     radii: [Column; STRIP],
     /// Four bytes a lane.
     colors: [Column; STRIP],
     glows: [Column; STRIP],
 }
 
-impl Writer {
+impl InstanceWriter {
     #[inline(always)]
     pub fn new(thinning: Thinning) -> Self {
         let (blocks, styles) = Zeroable::zeroed();
-        Self { thinning, shades: Shades::default(), blocks, styles }
+        Self { thinning, appearances: Appearances::default(), blocks, styles }
     }
 
     /// Fills `out`, which has a row for each chosen bubble. `marks` has a word for each live block;
@@ -67,8 +67,8 @@ impl Writer {
         &mut self,
         lanes: L,
         page: &Page,
-        reader: &mut Reader<'_>,
-        marks: &[Chosen],
+        evaluator: &mut Evaluator<'_>,
+        marks: &[LaneMask],
         mut out: &mut [[f32; WORDS]],
     ) {
         let (columns, live_blocks) = (page.columns(), page.live_blocks());
@@ -77,7 +77,12 @@ impl Writer {
         while !out.is_empty() {
             let (first, mut chosen) = (next, [0; STRIP]);
             let strip = if is_sparse {
-                next += self.sift(columns, first, &marks[first - live_blocks.start..], &mut chosen);
+                next += self.gather_selected(
+                    columns,
+                    first,
+                    &marks[first - live_blocks.start..],
+                    &mut chosen,
+                );
                 let used = chosen.iter().filter(|&&lanes| lanes != 0).count();
                 Strip { blocks: &self.blocks[..used], styles: &self.styles }
             } else {
@@ -91,30 +96,39 @@ impl Writer {
             if chosen == [0; STRIP] {
                 continue;
             }
-            reader.read_to_draw(lanes, strip);
+            evaluator.read_to_draw(lanes, strip);
             let coming = if is_sparse { &[] } else { &columns.blocks[next..] };
-            let shading =
-                Shading { shader: reader.shader(), strip, coming, thinning: self.thinning };
-            match (shading.shader.is_mixed(), shading.shader.has_curves()) {
+            let look_pass =
+                LookPass { looks: evaluator.looks(), strip, coming, thinning: self.thinning };
+            match (look_pass.looks.is_mixed(), look_pass.looks.has_curves()) {
                 (true, _) => {
-                    apart!(lanes, shading.run::<true, false, WORDS, L>(lanes, &mut self.shades))
+                    apart!(
+                        lanes,
+                        look_pass.run::<true, false, WORDS, L>(lanes, &mut self.appearances)
+                    )
                 }
                 (_, true) => {
-                    apart!(lanes, shading.run::<false, true, WORDS, L>(lanes, &mut self.shades))
+                    apart!(
+                        lanes,
+                        look_pass.run::<false, true, WORDS, L>(lanes, &mut self.appearances)
+                    )
                 }
-                _ => apart!(lanes, shading.run::<false, false, WORDS, L>(lanes, &mut self.shades)),
+                _ => apart!(
+                    lanes,
+                    look_pass.run::<false, false, WORDS, L>(lanes, &mut self.appearances)
+                ),
             }
-            out = weave(lanes, reader, strip, &self.shades, &chosen, out);
+            out = write_rows(lanes, evaluator, strip, &self.appearances, &chosen, out);
         }
     }
 
     /// Copies the marked bubbles of whole blocks, from `first` on, until its strip is full. Notes
     /// which lanes that fills, and returns how many blocks it has passed.
-    fn sift(
+    fn gather_selected(
         &mut self,
         columns: Columns<'_>,
         first: usize,
-        marks: &[Chosen],
+        marks: &[LaneMask],
         filled: &mut [u32; STRIP],
     ) -> usize {
         let (mut count, mut passed) = (0, 0);
@@ -122,7 +136,7 @@ impl Writer {
             if count + marked.count_ones() as usize > STRIP * BLOCK {
                 break;
             }
-            for lane in set_lanes(marked.into()) {
+            for lane in iter_set_bits(marked.into()) {
                 let (index, place) = (count / BLOCK % STRIP, count % BLOCK);
                 self.blocks[index].set_lane(place, columns.blocks[block].lane(lane));
                 self.styles[index].0[place] =
@@ -137,37 +151,37 @@ impl Writer {
 }
 
 #[derive(Clone, Copy)]
-struct Shading<'a> {
-    shader: Shader<'a>,
+struct LookPass<'a> {
+    looks: LookEvaluator<'a>,
     strip: Strip<'a>,
     /// The blocks after the strip. Asking for them here, where nothing waits on memory, is free.
-    coming: &'a [Block],
+    coming: &'a [BubbleBlock],
     thinning: Thinning,
 }
 
-impl Shading<'_> {
+impl LookPass<'_> {
     #[inline(always)]
     fn run<const MIXED: bool, const CURVED: bool, const WORDS: usize, L: Lanes>(
         &self,
         lanes: L,
-        shades: &mut Shades,
+        appearances: &mut Appearances,
     ) {
-        let Self { shader, strip, coming, thinning } = *self;
+        let Self { looks, strip, coming, thinning } = *self;
         for (index, block) in strip.blocks() {
             lanes.prefetch(coming.get(index));
             for at in Group::all(lanes) {
                 let Appearance { radius, color: [red, green, blue, mut alpha], glow } =
-                    shader.at::<MIXED, CURVED, L>(at, block, strip.styles.get(index), 255.0);
+                    looks.at::<MIXED, CURVED, L>(at, block, strip.styles.get(index), 255.0);
                 if thinning.keep < 1.0 {
                     let under_the_cut = -thinning_rank(at.load(&block.variant)) + thinning.keep;
                     let per_edge = thinning.edge().max(1e-9).recip();
                     alpha = alpha * (under_the_cut * per_edge).within(0.0, 1.0);
                 }
                 let color = byte(red, 0) | byte(green, 1) | byte(blue, 2) | byte(alpha, 3);
-                at.store(&mut shades.radii[index], radius);
-                at.store(&mut shades.colors[index], L::Float::from_bits(color));
+                at.store(&mut appearances.radii[index], radius);
+                at.store(&mut appearances.colors[index], L::Float::from_bits(color));
                 if WORDS > 5 {
-                    at.store(&mut shades.glows[index], glow);
+                    at.store(&mut appearances.glows[index], glow);
                 }
             }
         }
@@ -187,11 +201,11 @@ fn byte<F: Float>(level: F, place: u32) -> F::Bits {
 
 /// Writes the chosen lanes of a strip as rows, and returns the rest of `out`.
 #[inline(always)]
-fn weave<'a, L: Lanes, const WORDS: usize>(
+fn write_rows<'a, L: Lanes, const WORDS: usize>(
     lanes: L,
-    reader: &Reader<'_>,
+    evaluator: &Evaluator<'_>,
     strip: Strip<'_>,
-    shades: &Shades,
+    appearances: &Appearances,
     chosen: &[u32; STRIP],
     mut out: &'a mut [[f32; WORDS]],
 ) -> &'a mut [[f32; WORDS]] {
@@ -202,8 +216,9 @@ fn weave<'a, L: Lanes, const WORDS: usize>(
         out = rest;
         let target = rows.first_chunk_mut().unwrap_or(&mut staged);
         for at in Group::all(lanes) {
-            let (radius, color) = (at.load(&shades.radii[index]), at.load(&shades.colors[index]));
-            let state = reader.state(at, block, index);
+            let (radius, color) =
+                (at.load(&appearances.radii[index]), at.load(&appearances.colors[index]));
+            let state = evaluator.state(at, block, index);
             let (V3 { x, y, z }, velocity) = (state.position, state.velocity);
             if WORDS == 5 {
                 at.store_rows(
@@ -211,14 +226,14 @@ fn weave<'a, L: Lanes, const WORDS: usize>(
                     to_rows::<L, 5>([x, y, z, radius, color]),
                 );
             } else {
-                let glow = at.load(&shades.glows[index]);
+                let glow = at.load(&appearances.glows[index]);
                 let fields = [x, y, z, radius, color, velocity.x, velocity.y, velocity.z, glow];
                 at.store_rows(bytemuck::cast_mut(target), nine_to_rows::<L>(fields));
             }
         }
         if chosen[index] != WHOLE_BLOCK {
             rows.iter_mut()
-                .zip(set_lanes(chosen[index]))
+                .zip(iter_set_bits(chosen[index]))
                 .for_each(|(row, lane)| *row = staged[lane]);
         }
     }

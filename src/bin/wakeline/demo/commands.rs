@@ -3,8 +3,8 @@
 use wakeline::render::Specular;
 use wakeline::{Camera, Follow, Simd, View};
 
+use super::controls::keys::Command;
 use super::flight::Flight;
-use super::keys::Command;
 use crate::cli::{Quantity, Threads};
 use crate::console::grouped;
 use crate::failure::{Failure, Outcome};

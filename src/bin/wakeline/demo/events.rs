@@ -3,9 +3,9 @@
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, TouchPhase, window};
 use wakeline::glam::Vec2;
 
+use super::controls::input::Input;
+use super::controls::keys::Command;
 use super::frame_loop::FrameLoop;
-use super::input::Input;
-use super::keys::Command;
 use crate::host;
 
 /// What holds the frame loop: a window on a desktop, or a page.

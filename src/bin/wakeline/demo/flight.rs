@@ -5,7 +5,7 @@ use wakeline::render::Look;
 use wakeline::{EventKind, Stage};
 
 use super::clock::{Clock, Pace};
-use super::input::Input;
+use super::controls::input::Input;
 use super::upcoming::Upcoming;
 use super::watch::Watch;
 use crate::cli::{DemoArgs, Quantity};

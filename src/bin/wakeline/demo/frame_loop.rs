@@ -3,9 +3,9 @@
 use miniquad::window;
 use wakeline::glam::Vec2;
 
+use super::controls::keys::{self, Command, Row};
 use super::flight::Flight;
 use super::frames::{self, Frames};
-use super::keys::{self, Command, Row};
 use crate::console::{self, grouped};
 use crate::failure::Outcome;
 use crate::host::{self, Instant};
@@ -30,7 +30,7 @@ pub struct FrameLoop {
     last: Option<(Instant, Split)>,
     pub times_gpu: bool,
     #[cfg(feature = "gamepad")]
-    gamepads: super::gamepad::Gamepads,
+    gamepads: super::controls::gamepad::Gamepads,
 }
 
 pub fn size() -> (u32, u32) {
@@ -64,7 +64,7 @@ impl FrameLoop {
             frames: Frames::default(),
             last: None,
             #[cfg(feature = "gamepad")]
-            gamepads: super::gamepad::Gamepads::open(),
+            gamepads: super::controls::gamepad::Gamepads::open(),
         })
     }
 

@@ -3,18 +3,16 @@
 
 mod clock;
 mod commands;
+mod controls;
 mod events;
 mod flight;
 mod frame_loop;
 mod frames;
-#[cfg(feature = "gamepad")]
-mod gamepad;
-mod input;
-mod keys;
+
 #[cfg(not(target_arch = "wasm32"))]
 mod report;
 mod restart;
-mod touch;
+
 mod upcoming;
 mod wall;
 mod watch;

@@ -1,0 +1,124 @@
+//! The bubbles that a bubble turns into when it ends.
+
+use std::num::Wrapping;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use crate::bubble::conditions::Conditions;
+use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::emit::emitters::Spawner;
+use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
+use crate::bubble::motion::Kinematics;
+use crate::bubble::store::page::{BubbleBlock, Page};
+use crate::bubble::style::clock::PageClock;
+use crate::bubble::style::nozzle::ChildSpawn;
+use crate::bubble::style::table::Styles;
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
+use crate::pose::Pose;
+use crate::random::scramble;
+use crate::tasks::Inbox;
+
+/// Collects the batches of one task.
+pub(crate) struct ChildBatches<'a> {
+    pub inbox: &'a Inbox<SpawnBatch>,
+    pub batch: SmallVec<[SpawnBatch; 32]>,
+    /// The index of the page in progress.
+    pub page: usize,
+}
+
+/// Where and when a bubble ended.
+pub(crate) struct Death<'a> {
+    pub block: &'a BubbleBlock,
+    /// In its page.
+    pub lane: usize,
+    pub state: Kinematics<f32>,
+    /// The seconds from then to the end of the step.
+    pub ago: f32,
+}
+
+impl Page {
+    /// What each of its bubbles gives, if that is anything.
+    #[inline(always)]
+    pub fn child_spawn<'a>(&self, styles: &'a Styles) -> Option<&'a ChildSpawn> {
+        self.has_children.then(|| styles.details(self.style).child_spawn.as_ref()).flatten()
+    }
+}
+
+impl Drop for ChildBatches<'_> {
+    fn drop(&mut self) {
+        if !self.batch.is_empty() {
+            self.flush();
+        }
+    }
+}
+
+impl ChildBatches<'_> {
+    fn flush(&mut self) {
+        self.inbox.lock().extend(self.batch.drain(..));
+    }
+
+    pub fn add(
+        &mut self,
+        child_spawn: &ChildSpawn,
+        environment: Environment<'_>,
+        death_site: Death<'_>,
+    ) {
+        let Death { block, lane, state, ago } = death_site;
+        // No two bubbles are likely to have both of these in common.
+        let [variant, death] =
+            [&block.variant, &block.death].map(|column| column.0[lane % BLOCK].to_bits());
+        let key = scramble(Wrapping(variant) + scramble(Wrapping(death))).0;
+        let mut source = Spawner { key, ..Spawner::new(child_spawn.nozzle, child_spawn.style) };
+        let (style, pose) = (environment.styles.get(child_spawn.style), Pose::at(state.position));
+        let release = source.burst(child_spawn.count, style, &pose, Vec3::from(state.velocity));
+        // Each is far too small for pages of its own.
+        let rank = (self.page as u64) << 32 | lane as u64;
+        self.batch.push(SpawnBatch { rank, age: ago, population: 1.0, ..release });
+        if self.batch.len() == self.batch.inline_size() {
+            self.flush();
+        }
+    }
+
+    /// Adds the children of the bubbles that reach their lifetime by `time`, each from where it
+    /// then is. The page must be one that can be read at that time, and is left as it was.
+    #[inline(always)]
+    pub fn add_for_expired<L: Lanes>(
+        &mut self,
+        lanes: L,
+        page: &Page,
+        environment: Environment<'_>,
+        step: &Conditions,
+        time: f64,
+        buffers: &mut StripBuffers,
+    ) {
+        let Some(child_spawn) = page.child_spawn(environment.styles) else { return };
+        let (clock, columns) = (page.clock, page.columns());
+        let mut evaluator =
+            Evaluator::new(lanes, page, environment, time, buffers).stopping_at_death();
+        for blocks in page.strips() {
+            let (strip, mut is_read) = (columns.strip(blocks.clone()), false);
+            for (index, block) in strip.blocks() {
+                let mut dying = 0;
+                for at in Group::all(lanes) {
+                    let left = PageClock::ticks_left(at.load(&block.death), clock.ticks(time));
+                    dying |= (!left.above(0.0)).to_bitmask() << at.first();
+                }
+                dying &= columns.alive(blocks.start + index);
+                if dying != 0 && !std::mem::replace(&mut is_read, true) {
+                    evaluator.read(lanes, strip);
+                }
+                for lane in iter_set_bits(dying) {
+                    let state = evaluator.state(Group::single(lane), block, index);
+                    let ago = -PageClock::ticks_left(block.death.0[lane], clock.ticks(step.time))
+                        * clock.tick;
+                    // One that is above the surface by now popped before its time.
+                    if state.position.y < step.water.ceiling() {
+                        let lane = (blocks.start + index) * BLOCK + lane;
+                        self.add(child_spawn, environment, Death { block, lane, state, ago });
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Making room by ending the oldest bubbles.
+
+use std::cmp::Reverse;
+
+use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
+use crate::bubble::store::page::Page;
+use crate::bubble::store::pages::Pages;
+use crate::lanes::{BLOCK, Backend, Column, Float, Group, Lanes, Mask, dispatch, iter_set_bits};
+
+/// In seconds: the first stretch of births that is searched. It doubles until it holds enough.
+const FIRST_WINDOW: f64 = 1.0 / 32.0;
+
+/// Scratch space, kept so that a steady step allocates nothing.
+#[derive(Default)]
+pub(crate) struct Evictor {
+    candidates: Vec<Candidate>,
+}
+
+/// In order of age, eldest first, and then of storage.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// Floats that are not negative order as their bits do.
+    age: Reverse<u32>,
+    page: u32,
+    lane: u32,
+}
+
+impl Evictor {
+    /// Ends exactly the `count` oldest, reading only the pages that can hold them.
+    pub fn evict(
+        &mut self,
+        backend: Backend,
+        pages: &mut Pages,
+        environment: Environment<'_>,
+        count: usize,
+        time: f64,
+    ) {
+        let births =
+            pages.list.iter().filter(|page| page.alive > 0).map(|page| page.earliest_birth);
+        let (earliest, mut window) = (births.fold(f64::MAX, f64::min), FIRST_WINDOW);
+        let mut buffers = StripBuffers::default();
+        self.candidates.clear();
+        while self.candidates.len() < count {
+            self.candidates.clear();
+            let search = Search { environment, time, cutoff: earliest + window };
+            dispatch!(backend, lanes => for (index, page) in (0..).zip(&mut pages.list) {
+                if page.alive > 0 && page.earliest_birth <= search.cutoff {
+                    search.list(lanes, index, page, &mut buffers, &mut self.candidates);
+                }
+            });
+            window *= 2.0;
+        }
+        self.candidates.select_nth_unstable(count - 1);
+        let victims = &mut self.candidates[..count];
+        victims.sort_unstable_by_key(|victim| victim.page);
+        for victims in victims.chunk_by(|a, b| a.page == b.page) {
+            let index = victims[0].page as usize;
+            for &Candidate { lane, .. } in victims {
+                pages.list[index].kill(lane as usize / BLOCK, 1 << (lane as usize % BLOCK));
+            }
+            pages.bury(index, time);
+        }
+    }
+}
+
+struct Search<'a> {
+    environment: Environment<'a>,
+    time: f64,
+    /// The latest birth that is wanted.
+    cutoff: f64,
+}
+
+impl Search<'_> {
+    /// Lists a page's bubbles that were born by the cutoff, and renews its earliest birth.
+    #[inline(always)]
+    fn list<L: Lanes>(
+        &self,
+        lanes: L,
+        index: u32,
+        page: &mut Page,
+        buffers: &mut StripBuffers,
+        list: &mut Vec<Candidate>,
+    ) {
+        let mut evaluator = Evaluator::new(lanes, page, self.environment, self.time, buffers);
+        let (youngest, mut eldest) = ((self.time - self.cutoff) as f32, lanes.splat(0.0));
+        let columns = page.columns();
+        for blocks in page.strips() {
+            evaluator.read_lives(lanes, columns.strip(blocks.clone()));
+            for (place, block) in blocks.enumerate() {
+                let (mut ages, mut chosen) = (Column::default(), 0);
+                for at in Group::all(lanes) {
+                    let (age, is_alive) =
+                        (evaluator.life(at, place).age, at.mask(columns.alive(block)));
+                    chosen |= (is_alive & !age.below(youngest)).to_bitmask() << at.first();
+                    eldest = eldest.max(age.when(is_alive, eldest));
+                    at.store(&mut ages, age);
+                }
+                list.extend(iter_set_bits(chosen).map(|lane| Candidate {
+                    age: Reverse(ages.0[lane].to_bits()),
+                    page: index,
+                    lane: (block * BLOCK + lane) as u32,
+                }));
+            }
+        }
+        let eldest = f64::from(eldest.greatest_lane() * (1.0 + 1e-6) + 2.0 * page.clock.tick);
+        page.earliest_birth = page.earliest_birth.max(self.time - eldest);
+    }
+}

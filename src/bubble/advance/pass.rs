@@ -1,0 +1,114 @@
+//! The parallel passes over all pages that find and move those that are due.
+
+use super::stepper::{PageStepper, next_epoch};
+use crate::bubble::conditions::Conditions;
+use crate::bubble::counts::StepWork;
+use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::evaluate::Environment;
+use crate::bubble::store::page::Page;
+use crate::bubble::store::pages::{
+    BUBBLES_PER_READ, DeathLog, Pages, iter_selected, page_groups, select_pages,
+};
+use crate::lanes::{Lanes, dispatch};
+use crate::tasks::{Inbox, Tasks};
+
+/// Which pages a pass of [`Pages::advance`] takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pass {
+    All,
+    /// Leaves out those that are about to take births and would then be past them.
+    BeforeBirths,
+    /// Those whose bubbles have children, select_pages can then be born before the rest move on.
+    Parents,
+}
+
+impl Pages {
+    /// Brings the pages that are due to the end of a step.
+    pub fn advance(
+        &mut self,
+        tasks: &Tasks,
+        environment: Environment<'_>,
+        step: &Conditions,
+        pass: Pass,
+        children: &Inbox<SpawnBatch>,
+        alive: usize,
+    ) -> StepWork {
+        let (surroundings, surface) = (environment.surroundings, step.water.ceiling());
+        let is_busy = environment.flow.is_turbulent()
+            || step.water.surface.is_some()
+            || !surroundings.is_empty();
+        let grain = self.grain(if is_busy { alive / 2 } else { alive / BUBBLES_PER_READ });
+        let deaths = DeathLog::new(&self.pool, &self.emptied, step.time);
+        let is_taken = |page: &Page| match pass {
+            Pass::All => true,
+            Pass::Parents => page.has_children,
+            Pass::BeforeBirths => {
+                page.room(step.start) == 0
+                    || next_epoch(page, environment, step).is_none()
+                        && !surroundings.may_reach(&page.reach)
+            }
+        };
+        tasks.for_each(&mut self.list[..], grain, |first, pages| {
+            let (mut total, mut stepper) =
+                (StepWork::default(), PageStepper::new(environment, step, children));
+            dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first, pages) {
+                let due = select_pages(pages, #[inline(always)] |page| {
+                    let is_due = page.due <= step.time
+                        || page.reach.max.y >= surface
+                        || page.has_children && page.next_death <= step.time
+                        || page.alive > 0 && surroundings.may_reach(&page.reach);
+                    is_due && is_taken(page)
+                });
+                for index in iter_selected(due) {
+                    lanes.prefetch(Some(&pages[index]));
+                }
+                let mut later = iter_selected(due).skip(1);
+                for index in iter_selected(due) {
+                    if let Some(next) = later.next() {
+                        prefetch_if_read(lanes, &pages[next], environment, step);
+                    }
+                    let died = stepper.advance(lanes, first + index, &mut pages[index]);
+                    deaths.count(first + index, &mut pages[index], died, &mut total);
+                }
+            });
+            deaths.add(total);
+        });
+        deaths.total()
+    }
+
+    /// Stores every bubble as it is at the start of a step, so that the water can change there.
+    pub fn rebase(
+        &mut self,
+        tasks: &Tasks,
+        environment: Environment<'_>,
+        step: &Conditions,
+        alive: usize,
+    ) {
+        let grain = self.grain(alive);
+        // No bubble dies before the start of the step, so this stays empty.
+        let children = Inbox::empty();
+        tasks.for_each(&mut self.list[..], grain, |_, pages| {
+            let mut stepper = PageStepper::new(environment, step, &children);
+            dispatch!(tasks.backend, lanes => for page in pages.iter_mut().filter(|page| page.alive > 0) {
+                stepper.rebase(lanes, page, step.start);
+                page.due = f64::MIN;
+            });
+        });
+    }
+}
+
+#[inline(always)]
+fn prefetch_if_read<L: Lanes>(
+    lanes: L,
+    page: &Page,
+    environment: Environment<'_>,
+    step: &Conditions,
+) {
+    let was_moved = page.epoch == step.start;
+    if was_moved
+        || next_epoch(page, environment, step).is_some()
+        || page.reach.max.y >= step.water.ceiling()
+    {
+        page.prefetch_start(lanes);
+    }
+}

@@ -1,0 +1,101 @@
+//! The kernel that brings a page's epoch forward: the only one that rewrites bubbles.
+
+use super::children::Death;
+use super::stepper::PageStepper;
+use crate::bubble::evaluate::Evaluator;
+use crate::bubble::motion::Kinematics;
+use crate::bubble::store::page::{BubbleBlock, ColumnsMut, Page, STRIP};
+use crate::bubble::water::contact::{ContactBlock, collide};
+use crate::lanes::{Aabb, BLOCK, Extent, Float, Group, Lanes, Mask, iter_set_bits};
+
+impl PageStepper<'_> {
+    /// Stores every bubble as it is at `epoch`, having felt the fields and solids in the buffers.
+    /// Those that are born later stay as they are.
+    #[inline(always)]
+    pub fn rebase<L: Lanes>(&mut self, lanes: L, page: &mut Page, epoch: f64) {
+        if page.earliest_birth >= epoch {
+            page.epoch = epoch;
+            return;
+        }
+        let Self { environment, step, buffers, children, work, .. } = self;
+        work.moved += page.alive as usize;
+        let mut evaluator = Evaluator::new(lanes, page, *environment, epoch, buffers);
+        let (mut positions, mut velocities) =
+            (Extent::new(lanes, Aabb::EMPTY), Extent::new(lanes, Aabb::EMPTY));
+        let (has_unborn, mut popped, mut contacts) = (page.latest_birth > epoch, 0, 0);
+        let child_spawn = page.child_spawn(environment.styles);
+        for strip in page.strips() {
+            evaluator.read(lanes, page.columns().strip(strip.clone()));
+            if has_unborn && !evaluator.obstacles().is_empty() {
+                evaluator.read_lives(lanes, page.columns().strip(strip.clone()));
+            }
+            let ColumnsMut { all_masks, blocks, styles } = page.columns_mut();
+            let (blocks, coming) = blocks[strip.start..].split_at_mut(strip.len());
+            for (index, block) in (0..STRIP).zip(&mut *blocks) {
+                lanes.prefetch(coming.get(index).map(BubbleBlock::motion));
+                for at in Group::all(lanes) {
+                    let state = evaluator.state(at, block, index);
+                    at.store3(&mut block.position, state.position);
+                    at.store3(&mut block.velocity, state.velocity);
+                }
+            }
+
+            for (index, block) in
+                (0..STRIP).zip(&mut *blocks).take_while(|_| !evaluator.obstacles().is_empty())
+            {
+                let (number, styles) = (strip.start + index, styles.get(strip.start + index));
+                let (masks, place) = (&mut all_masks[number / BLOCK], number % BLOCK);
+                let mut present = u32::from(masks.alive[place]);
+                for at in Group::all(lanes).filter(|_| has_unborn) {
+                    present &=
+                        !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first());
+                }
+                let (positions, velocities) = (&mut block.position, &mut block.velocity);
+                let contact_block = ContactBlock {
+                    positions,
+                    velocities,
+                    present,
+                    sheltered: masks.sheltered[place].into(),
+                };
+                let outcome = collide(
+                    lanes,
+                    evaluator.obstacles(),
+                    contact_block,
+                    #[inline(always)]
+                    |at| evaluator.contact_row(at, styles),
+                );
+                masks.sheltered[place] = outcome.sheltered as u16;
+                masks.alive[place] &= !outcome.popped as u16;
+                popped += outcome.popped.count_ones();
+                contacts += outcome.touched.count_ones();
+                if let Some(child_spawn) = child_spawn {
+                    for lane in iter_set_bits(outcome.popped) {
+                        let (position, velocity) =
+                            (block.position.get(lane).into(), block.velocity.get(lane).into());
+                        let (state, ago) =
+                            (Kinematics { position, velocity }, (step.time - epoch) as f32);
+                        children.add(
+                            child_spawn,
+                            *environment,
+                            Death { block, lane: number * BLOCK + lane, state, ago },
+                        );
+                    }
+                }
+            }
+
+            for block in &*blocks {
+                for at in Group::all(lanes) {
+                    positions.include(at.load3(&block.position));
+                    velocities.include(at.load3(&block.velocity));
+                }
+            }
+        }
+        (page.envelope.positions, page.envelope.velocities) = (positions.aabb(), velocities.aabb());
+        (page.epoch, page.alive) = (epoch, page.alive - popped);
+        work.popped += popped as usize;
+        work.contacts += contacts as usize;
+        if contacts > 0 {
+            page.last_contact = step.time;
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! What a step does to a page that is due.
+//!
+//! A page that can reach a field or a solid is moved through the step in short intervals. Any other
+//! only has its epoch brought up to the turbulence's last tick. Then its box is renewed, and what
+//! has reached the surface pops. In still water most pages are due a few times a second, for the box.
+
+use glam::Vec3;
+
+use super::children::ChildBatches;
+use super::surface::pop;
+use crate::bubble::conditions::Conditions;
+use crate::bubble::counts::StepWork;
+use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::evaluate::{Environment, StripBuffers};
+use crate::bubble::store::expire::reap;
+use crate::bubble::store::page::Page;
+use crate::bubble::style::row;
+use crate::bubble::water::influences::{Interval, Neighbours};
+use crate::lanes::{Aabb, Lanes, apart};
+use crate::tasks::Inbox;
+
+/// How long a page's box is good for in still water, in seconds. A longer time makes it looser.
+const BOUNDS_LIFETIME: f64 = 0.25;
+/// In seconds: a 60 Hz step that runs a tenth late is still one interval.
+const LONGEST_INTERVAL: f64 = 1.0 / 54.0;
+const SHORTEST_INTERVAL: f64 = 1.0 / 960.0;
+/// In a interval, the fields round a page turn its bubbles by no more than this many radians.
+const LARGEST_TURN: f64 = 0.15;
+
+/// Advances pages, one after another.
+pub(crate) struct PageStepper<'a> {
+    pub environment: Environment<'a>,
+    pub step: &'a Conditions,
+    pub buffers: StripBuffers,
+    pub near: Neighbours,
+    pub children: ChildBatches<'a>,
+    /// For the page in progress.
+    pub work: StepWork,
+}
+
+/// The next epoch of a page, and whether fields or solids act on the way.
+#[derive(Clone, Copy)]
+struct Move {
+    epoch: f64,
+    is_disturbed: bool,
+}
+
+impl<'a> PageStepper<'a> {
+    pub fn new(
+        environment: Environment<'a>,
+        step: &'a Conditions,
+        children: &'a Inbox<SpawnBatch>,
+    ) -> Self {
+        let (buffers, near, work) = Default::default();
+        let children = ChildBatches { inbox: children, batch: Default::default(), page: 0 };
+        Self { environment, step, buffers, near, children, work }
+    }
+
+    /// Brings the page with this index to the end of the step.
+    #[inline(always)]
+    pub fn advance<L: Lanes>(&mut self, lanes: L, index: usize, page: &mut Page) -> StepWork {
+        let Self { environment, step, .. } = *self;
+        let mut was_disturbed = false;
+        self.children.page = index;
+        loop {
+            let next = self.next_move(lanes, page, was_disturbed);
+            // SpawnInput can be dead by the end of their own step. Those that have children must get there.
+            let horizon = next.filter(|_| page.has_children).map_or(step.time, |next| next.epoch);
+            if page.next_death <= horizon {
+                let Self { children, buffers, .. } = self;
+                apart!(
+                    lanes,
+                    children.add_for_expired(lanes, page, environment, step, horizon, buffers)
+                );
+                self.work.aged += reap(lanes, page, horizon);
+            }
+            let Some(Move { epoch, is_disturbed }) = next.filter(|_| page.alive > 0) else { break };
+            was_disturbed = is_disturbed;
+            self.work.disturbed += if was_disturbed { page.alive as usize } else { 0 };
+            apart!(lanes, self.rebase(lanes, page, epoch));
+        }
+        self.buffers.flows.clear();
+        self.buffers.obstacles.clear();
+        if page.alive > 0 {
+            self.update_bounds(lanes, page);
+        }
+        std::mem::take(&mut self.work)
+    }
+
+    /// Also leaves the fields and solids that act on the way in the buffers.
+    #[inline(always)]
+    fn next_move<L: Lanes>(
+        &mut self,
+        lanes: L,
+        page: &mut Page,
+        was_disturbed: bool,
+    ) -> Option<Move> {
+        let Self { environment, step, .. } = *self;
+        self.buffers.flows.clear();
+        self.buffers.obstacles.clear();
+        let from = page.epoch.max(step.start);
+        // A step of no length still puts its bursts out of solids.
+        if from >= step.time && (was_disturbed || page.is_settled()) {
+            return None;
+        }
+        let Some(to) = self.end_of_interval(lanes, page, from) else {
+            page.leave_shelter();
+            return next_epoch(page, environment, step)
+                .map(|epoch| Move { epoch, is_disturbed: false });
+        };
+        if page.epoch < from {
+            return Some(Move { epoch: from, is_disturbed: false });
+        }
+        let interval =
+            Interval { from: step.share(from), to: step.share(to), duration: (to - from) as f32 };
+        self.buffers.flows.extend(environment.surroundings.flows(&self.near, interval));
+        self.buffers.obstacles.extend(environment.surroundings.obstacles(
+            &self.near,
+            interval,
+            page.shelter,
+        ));
+        if !self.buffers.obstacles.iter().any(|obstacle| obstacle.is_shelter) {
+            page.leave_shelter();
+        }
+        Some(Move { epoch: to, is_disturbed: true })
+    }
+
+    /// Finds what a page can reach from a time on; `None` if that is nothing, for the rest of the step.
+    #[inline(always)]
+    fn end_of_interval<L: Lanes>(&mut self, lanes: L, page: &Page, from: f64) -> Option<f64> {
+        let Self { environment, step, .. } = *self;
+        let surroundings = environment.surroundings;
+        if surroundings.is_empty() {
+            return None;
+        }
+        let passes = environment.styles.get(page.style).rows[row::CONTACT][2] > 0.0;
+        let heeds_solids = !passes || page.varying_rows & 1 << row::CONTACT != 0;
+        let (mut reach, mut length) =
+            (page.bounds_over(environment, from, step.time), LONGEST_INTERVAL);
+        // The fields that it finds can carry it further, to others.
+        for _ in 0..2 {
+            surroundings.find(lanes, &reach, heeds_solids, &mut self.near);
+            let pace = f64::from(surroundings.pace(&self.near));
+            if pace == 0.0 {
+                break;
+            }
+            length = (LARGEST_TURN / pace).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+            reach = reach.grown(Vec3::splat(surroundings.top_speed(&self.near) * length as f32));
+        }
+        let (rest, has_any) = (step.time - from, !self.near.is_empty());
+        let intervals = (rest / length) as u32 + 1;
+        has_any.then_some(if intervals == 1 {
+            step.time
+        } else {
+            from + rest / f64::from(intervals)
+        })
+    }
+
+    #[inline(always)]
+    fn update_bounds<L: Lanes>(&mut self, lanes: L, page: &mut Page) {
+        let Self { environment, step, .. } = *self;
+        let tick = environment.flow.tick_at(page.epoch, page.phase);
+        page.due = tick.map_or(step.time + BOUNDS_LIFETIME, |tick| tick.end);
+        page.reach = page.bounds_over(environment, step.start, page.due);
+        let surface = step.water.ceiling();
+        if page.reach.max.y >= surface
+            && page.bounds_over(environment, step.time, step.time).max.y >= surface
+        {
+            self.work.popped +=
+                apart!(lanes, pop(lanes, page, environment, step, &mut self.buffers));
+        }
+    }
+}
+
+/// The epoch that an undisturbed page must move to next, if it must before the end of the step.
+#[inline(always)]
+pub(crate) fn next_epoch(
+    page: &Page,
+    environment: Environment<'_>,
+    step: &Conditions,
+) -> Option<f64> {
+    if let Some(tick) = environment.flow.tick_at(page.epoch, page.phase) {
+        return (tick.end <= step.time).then_some(tick.end);
+    }
+    // Once a page has had its last birth, holding all its bubbles at one instant spares each of
+    // them an exponential in every frame. It lags by a step, so that the whole step can be drawn.
+    let is_complete = page.room(step.start) == 0 && page.latest_birth <= step.start;
+    let gains = !page.is_settled() && page.varying_rows & 1 << row::MOTION == 0;
+    (is_complete && gains).then_some(step.start)
+}
+
+impl Page {
+    /// Holds every bubble at all times from `from` to `to`, if no field or solid acts on it.
+    #[inline(always)]
+    fn bounds_over(&self, environment: Environment<'_>, from: f64, to: f64) -> Aabb {
+        let slack = 2.0 * f64::from(self.clock.tick);
+        let shortest = (from - self.latest_birth).max(0.0).min(from - self.epoch) - slack;
+        let longest = to - self.earliest_birth.max(self.epoch) + slack;
+        self.envelope.reach(environment.flow, shortest as f32, longest as f32)
+    }
+}

@@ -1,0 +1,27 @@
+//! The times and the water of one step, as the bubbles see them.
+
+use glam::DVec3;
+
+use crate::definition::Water;
+use crate::state::state;
+
+/// What the bubbles need to know of a step.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Conditions {
+    pub start: f64,
+    /// When the step ends.
+    pub time: f64,
+    pub duration: f64,
+    pub water: Water,
+    /// The sum of all shifts of the origin.
+    pub origin: DVec3,
+}
+
+state!(Conditions { start, time } unhashed { water, origin } cached { duration });
+
+impl Conditions {
+    /// How far through the step a time is.
+    pub(crate) fn share(&self, time: f64) -> f32 {
+        if time < self.time { ((time - self.start) / (self.time - self.start)) as f32 } else { 1.0 }
+    }
+}

@@ -1,0 +1,156 @@
+//! A release: evenly spaced births from one nozzle, waiting to be delivered.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use hecs::Entity;
+
+use crate::bubble::style::Row;
+use crate::pose::Pose;
+use crate::state::state;
+
+/// Its births are counted back from the newest.
+///
+/// It is made of rows of four words, so that the birth kernel can gather a different release for
+/// each lane. The first two rows are for routing.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub(crate) struct SpawnBatch {
+    /// Sorting by it fixes the order of births.
+    pub rank: u64,
+    /// The emitter's number.
+    pub source: u64,
+
+    pub count: u32,
+    pub style: u32,
+    /// The bubbles that the emitter keeps alive at this rate, or those of a burst.
+    pub population: f32,
+    /// Releases of one family may share a page.
+    pub family: u32,
+
+    /// The parent's path over the stretch of time that the births fall in.
+    pub to_position: [f32; 3],
+    /// The emitter's own randomness.
+    pub key: u32,
+
+    pub from_position: [f32; 3],
+    /// The emitter's count of births at the newest.
+    pub serial: u32,
+
+    pub to_forward: [f32; 3],
+    /// Of the newest, at the end of the step.
+    pub age: f32,
+
+    pub to_up: [f32; 3],
+    /// The seconds between births.
+    pub interval: f32,
+
+    pub from_forward: [f32; 3],
+    /// How far along the path the newest is born.
+    pub progress: f32,
+
+    pub from_up: [f32; 3],
+    /// How much of the path lies between births. 0 for a burst.
+    pub stride: f32,
+
+    /// In the parent's frame, as is `velocity`.
+    pub offset: [f32; 3],
+    pub spread: f32,
+
+    pub velocity: [f32; 3],
+    pub lifetime: f32,
+
+    /// Added to each velocity, in world axes.
+    pub inherited: [f32; 3],
+    /// The whole width of the range.
+    pub lifetime_spread: f32,
+
+    /// The bits of the solid that its bubbles come out of, or 0.
+    pub shelter: u64,
+    pub padding: u64,
+}
+
+state!(SpawnBatch {
+    rank,
+    source,
+    count,
+    style,
+    population,
+    family,
+    to_position,
+    key,
+    from_position,
+    serial,
+    to_forward,
+    age,
+    to_up,
+    interval,
+    from_forward,
+    progress,
+    from_up,
+    stride,
+    offset,
+    spread,
+    velocity,
+    lifetime,
+    inherited,
+    lifetime_spread
+} unhashed { shelter } cached { padding });
+
+pub(crate) const ROWS_PER_BATCH: usize = size_of::<SpawnBatch>() / size_of::<Row>();
+
+/// The row of a [`SpawnBatch`] that starts with this field.
+macro_rules! row_of {
+    ($field:ident) => {
+        const { std::mem::offset_of!($crate::bubble::emit::batch::SpawnBatch, $field) / 16 }
+    };
+}
+pub(crate) use row_of;
+
+impl SpawnBatch {
+    /// The same births, from a parent that moves from one pose to another.
+    #[inline(always)]
+    pub fn along(self, from: &Pose, to: &Pose) -> Self {
+        Self {
+            from_position: from.position.into(),
+            from_forward: from.forward.into(),
+            from_up: from.up.into(),
+            to_position: to.position.into(),
+            to_forward: to.forward.into(),
+            to_up: to.up.into(),
+            ..self
+        }
+    }
+
+    pub fn out_of(self, shelter: Option<Entity>) -> Self {
+        Self { shelter: shelter.map_or(0, |solid| solid.to_bits().get()), ..self }
+    }
+
+    pub fn shelter(&self) -> Option<Entity> {
+        Entity::from_bits(self.shelter)
+    }
+
+    pub fn is_burst(&self) -> bool {
+        self.stride == 0.0
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        self.from_position = (Vec3::from(self.from_position) + by).into();
+        self.to_position = (Vec3::from(self.to_position) + by).into();
+    }
+
+    pub fn keep_earliest(&mut self, count: u32) {
+        let cut = self.count - count;
+        self.serial = self.serial.wrapping_sub(cut);
+        self.age += cut as f32 * self.interval;
+        self.progress -= cut as f32 * self.stride;
+        self.count = count;
+    }
+
+    /// Spreads `count` births over the stretch that its own covered.
+    pub fn respace(&mut self, count: u32) {
+        let intervals = (self.count as f32).min(self.progress / self.stride).max(1e-3);
+        let closer = intervals / count.max(1) as f32;
+        (self.count, self.interval, self.stride) =
+            (count, self.interval * closer, self.stride * closer);
+    }
+}

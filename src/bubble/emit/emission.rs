@@ -1,0 +1,275 @@
+//! How many births are due from each emitter, and where along its path they fall.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use hecs::Entity;
+use smallvec::SmallVec;
+
+use super::batch::SpawnBatch;
+use super::emitters::{EmitterBlock, Emitters, Mount, Parent, ROUNDING, Spawner};
+use crate::bubble::style::table::Styles;
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, iter_set_bits};
+use crate::limits::MAX_BUBBLES;
+use crate::pose::Pose;
+use crate::substep::Substep;
+use crate::tasks::{Chunked, Inbox, Tasks};
+
+const BLOCKS_PER_TASK: usize = 32;
+/// Emitters are found due this many blocks early, which gives their sources time to reach the cache.
+const PREFETCH_BLOCKS: usize = 8;
+
+/// Where the emitters' tasks leave their results.
+#[derive(Default)]
+pub(crate) struct EmissionOutput {
+    pub batches: Inbox<SpawnBatch>,
+    /// SpawnInput that needed no lane: they were dead by the end of the step, or beyond every limit.
+    pub unstored: Inbox<Unstored>,
+    /// The parents that had no usable pose for a birth.
+    pub broken_parents: Inbox<Entity>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Unstored {
+    pub expired: u64,
+    pub dropped: u64,
+}
+
+/// What all emitters share in one substep.
+#[derive(Clone, Copy)]
+pub(crate) struct Emission<'a> {
+    pub substep: Substep,
+    /// The factor on every rate, and the meter's reading at the end of the substep.
+    pub scale: f64,
+    pub meter: f64,
+    pub is_held: bool,
+    /// When the step ends.
+    pub time: f64,
+    /// Gives the solid that bubbles from an entity come out of, if there are any solids.
+    pub shelter_of: Option<&'a (dyn Fn(Entity) -> Option<Entity> + Sync)>,
+    pub styles: &'a Styles,
+    pub output: &'a EmissionOutput,
+}
+
+impl Emission<'_> {
+    /// Queues the births of the substep. `pose_of` may give broken poses.
+    pub fn run<'p>(
+        self,
+        emitters: &mut Emitters,
+        tasks: &Tasks,
+        pose_of: impl Fn(&mut Parent) -> Option<&'p Pose> + Sync,
+    ) {
+        let (mounts, sources) =
+            (Chunked::<_, BLOCK>(&mut emitters.hot), Chunked::<_, BLOCK>(&mut emitters.cold));
+        let items = (&mut emitters.blocks[..], (mounts, sources));
+        tasks.for_each(
+            items,
+            BLOCKS_PER_TASK,
+            |first, (rates, (Chunked(mounts), Chunked(sources)))| {
+                let (first, batch, unstored) =
+                    (first * BLOCK, SmallVec::new(), Unstored::default());
+                let mut chunk =
+                    EmitterChunk { emission: self, first, rates, mounts, sources, batch, unstored };
+                dispatch!(tasks.backend, lanes => chunk.run(lanes, &pose_of));
+                self.output.batches.lock().extend_from_slice(&chunk.batch);
+                if chunk.unstored != Unstored::default() {
+                    self.output.unstored.push(chunk.unstored);
+                }
+            },
+        );
+    }
+}
+
+/// The emitters of one task, and what they have released so far.
+struct EmitterChunk<'a> {
+    emission: Emission<'a>,
+    first: usize,
+    rates: &'a mut [EmitterBlock],
+    mounts: &'a mut [Mount],
+    sources: &'a mut [Spawner],
+    batch: SmallVec<[SpawnBatch; 128]>,
+    unstored: Unstored,
+}
+
+impl EmitterChunk<'_> {
+    #[inline(always)]
+    fn run<'p, L: Lanes>(&mut self, lanes: L, pose_of: impl Fn(&mut Parent) -> Option<&'p Pose>) {
+        let (mut due, is_last) = ([0; PREFETCH_BLOCKS], self.emission.substep.is_last());
+        for ahead in 0..self.rates.len() + PREFETCH_BLOCKS {
+            if let Some(block) = ahead.checked_sub(PREFETCH_BLOCKS) {
+                for index in
+                    iter_set_bits(due[block % PREFETCH_BLOCKS]).map(|lane| block * BLOCK + lane)
+                {
+                    let to = pose_of(&mut self.mounts[index].parent);
+                    self.release(index, to);
+                }
+                for mount in self.mounts[block * BLOCK..].iter_mut().take(BLOCK) {
+                    if mount.is_sliced || is_last {
+                        mount.last = *pose_of(&mut mount.parent).unwrap_or(&Pose::LOST);
+                    }
+                }
+            }
+            if ahead < self.rates.len() {
+                due[ahead % PREFETCH_BLOCKS] = self.find_due(lanes, ahead);
+            }
+        }
+    }
+
+    /// A bitmask of the lanes of a block that may have a birth.
+    #[inline(always)]
+    fn find_due<L: Lanes>(&self, lanes: L, block: usize) -> u32 {
+        lanes.prefetch(self.mounts.as_chunks::<BLOCK>().0.get(block));
+        lanes.prefetch(self.rates.get(block + PREFETCH_BLOCKS).map(|later| &later.due));
+        let (meter, mut due) = (lanes.splat(self.emission.meter as f32), 0);
+        for at in Group::all(lanes) {
+            due |= at.load(&self.rates[block].due).le(meter).to_bitmask() << at.first();
+        }
+        due &= (1 << (self.mounts.len() - block * BLOCK).min(BLOCK)) - 1;
+        for lane in iter_set_bits(due) {
+            lanes.prefetch(self.sources.get(block * BLOCK + lane));
+        }
+        due
+    }
+
+    #[inline(always)]
+    fn release(&mut self, index: usize, to: Option<&Pose>) {
+        let Emission { substep, scale, meter, styles, output, .. } = self.emission;
+        let (mount, source) = (&self.mounts[index], &mut self.sources[index]);
+        let (own_rate, duration) =
+            (self.rates[index / BLOCK].rate.0[index % BLOCK], mount.emitting_time(substep));
+        let (rate, is_scheduled) = (f64::from(own_rate) * scale, source.timer.is_some());
+        if duration <= 0.0 || rate <= 0.0 && !is_scheduled {
+            return;
+        }
+        source.count(own_rate, meter);
+        if source.carry < 1.0 - ROUNDING && !is_scheduled {
+            return;
+        }
+        let Some(to) = to.filter(|pose| pose.is_usable()) else {
+            // It stays due, so that its fault is seen at every step until it mends.
+            source.carry = source.carry.min(1.0);
+            return output.broken_parents.push(mount.parent.entity);
+        };
+        let from = *if mount.last.is_usable() { &mount.last } else { to };
+        let stretch = SpawnInterval {
+            rate,
+            duration,
+            on: 0.0..duration,
+            remaining: substep.remaining(),
+            from: &from,
+            to,
+        };
+        if is_scheduled {
+            return self.release_on_schedule(index, stretch);
+        }
+        let release = stretch.release(source, styles, &mut self.unstored);
+        self.rates[index / BLOCK].due.0[index % BLOCK] = source.next_due(own_rate);
+        self.queue(index, 0, release);
+    }
+
+    /// One release for each time that the emitter is on within the stretch.
+    fn release_on_schedule(&mut self, index: usize, whole: SpawnInterval<'_>) {
+        let (Emission { scale, is_held, time, styles, .. }, source) =
+            (self.emission, &mut self.sources[index]);
+        let (Some(schedule), Some(timer)) =
+            (styles.details(source.style).schedule, &mut source.timer)
+        else {
+            return;
+        };
+        let path = V3::from(whole.nozzle_path(source.nozzle.offset)).length_squared().sqrt();
+        let speed = f64::from(path) / whole.duration;
+        // A held count has reckoned on the speed of the last step.
+        let speed_before = std::mem::replace(&mut timer.speed, speed.min(1e12) as f32);
+        let speed = if is_held { speed_before.into() } else { speed };
+        let rate = whole.rate + scale * f64::from(schedule.per_metre) * speed;
+        let end = time - whole.remaining - source.mounted_at;
+        let begin = end - whole.duration;
+        for (number, on) in (0..).zip(schedule.windows(begin..end)).filter(|_| rate > 0.0) {
+            let source = &mut self.sources[index];
+            source.carry += rate * (on.end - on.start);
+            if source.carry >= 1.0 - ROUNDING {
+                let stretch = SpawnInterval { rate, on: on.start - begin..on.end - begin, ..whole };
+                let release = stretch.release(source, styles, &mut self.unstored);
+                self.queue(index, number, release);
+            }
+        }
+        if schedule.is_over(end) {
+            let (rates, lane) = (&mut self.rates[index / BLOCK], index % BLOCK);
+            (rates.due.0[lane], rates.pace.0[lane]) = (f32::MAX, 0.0);
+        }
+    }
+
+    /// `window` counts the emitter's batches in this substep.
+    #[inline(always)]
+    fn queue(&mut self, index: usize, window: u64, release: SpawnBatch) {
+        let Emission { substep, shelter_of, output, .. } = self.emission;
+        if release.count > 0 {
+            // Bursts have the ranks under these.
+            let rank = (substep.number as u64) << 48 | ((self.first + index) as u64) << 20 | window;
+            let shelter =
+                shelter_of.and_then(|shelter_of| shelter_of(self.mounts[index].parent.entity));
+            self.batch.push(SpawnBatch { rank, ..release.out_of(shelter) });
+        }
+        if self.batch.len() == self.batch.inline_size() {
+            output.batches.lock().extend_from_slice(&self.batch);
+            self.batch.clear();
+        }
+    }
+}
+
+/// A stretch of time in which an emitter has at least one birth.
+struct SpawnInterval<'a> {
+    rate: f64,
+    duration: f64,
+    /// The chunk of it in which the emitter is on, in seconds from its start.
+    on: Range<f64>,
+    /// From its end to the end of the step.
+    remaining: f64,
+    from: &'a Pose,
+    to: &'a Pose,
+}
+
+impl SpawnInterval<'_> {
+    /// How far a nozzle at `offset` moves.
+    #[inline(always)]
+    fn nozzle_path(&self, offset: Vec3) -> Vec3 {
+        let turned = self.to.transform_vector(offset) - self.from.transform_vector(offset);
+        self.to.position - self.from.position + turned
+    }
+
+    /// Takes the whole births out of the source's carry.
+    #[inline(always)]
+    fn release(self, source: &mut Spawner, styles: &Styles, lost: &mut Unstored) -> SpawnBatch {
+        let (style, due) = (styles.get(source.style), (source.carry + ROUNDING) as i64);
+        source.carry = (source.carry - due as f64).min(1.0);
+        source.released = source.released.wrapping_add(due as u64);
+        let interval = self.rate.recip();
+        let since_on = (source.carry * interval).min(self.on.end - self.on.start).max(0.0);
+        let since_newest = since_on + (self.duration - self.on.end);
+        let age = self.remaining + since_newest;
+        let margin = f64::from(style.max_lifetime_with_children) - age;
+        let young = if margin > 0.0 { due.min((margin * self.rate + 1.0) as i64) } else { 0 };
+        let count = young.min(MAX_BUBBLES as i64);
+        lost.expired += (due - young).min(1 << 40) as u64 * source.descent as u64;
+        lost.dropped += (young - count).min(1 << 40) as u64;
+
+        let (Self { from, to, .. }, nozzle) = (&self, source.nozzle);
+        let mut inherited = Vec3::ZERO;
+        if nozzle.inherit != 0.0 {
+            let share = nozzle.inherit / (self.duration as f32).max(1e-9);
+            inherited = self.nozzle_path(nozzle.offset) * share;
+        }
+        // With one birth the interval is unused, and may be too long for an f32.
+        let (interval, per_duration) = (interval.min(self.duration), self.duration.recip());
+        SpawnBatch {
+            population: source.population(self.rate as f32, style),
+            inherited: inherited.into(),
+            age: age as f32,
+            interval: interval as f32,
+            progress: 1.0 - (since_newest * per_duration) as f32,
+            stride: (interval * per_duration) as f32,
+            ..source.release(count as u32, style)
+        }
+        .along(from, to)
+    }
+}

@@ -1,0 +1,448 @@
+//! The kernels that work out a page's bubbles at an instant. Packing, the turbulence's tick, the
+//! surface and [`Sim::bubbles`](crate::Sim::bubbles) all go through them, and so agree to the bit.
+//!
+//! From a stored bubble to its position is one long chain of dependent operations, which a CPU
+//! cannot overlap with the next. So a strip of blocks goes through it a stage at a time, and waits
+//! in the L1 cache between buffers. A stage that all of a page's lanes share runs once.
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::motion::{Kinematics, Propagator};
+use super::store::page::{BubbleBlock, Page, STRIP, Strip, WHOLE_BLOCK};
+use super::style::clock::PageClock;
+use super::style::curve::Segments;
+use super::style::look::{Appearance, Curves, Look, lifetime_of, size_factor};
+use super::style::rise::RiseSizes;
+use super::style::table::Styles;
+use super::style::{Row, Style, StyleDetails, row};
+use super::water::contact::{ContactBlock, Obstacle, collide};
+use super::water::field::LocalFlow;
+use super::water::flow::Flow;
+use super::water::influences::Influences;
+use super::water::turbulence::Eddies;
+use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3, apart};
+
+/// What reading any page takes.
+#[derive(Clone, Copy)]
+pub(super) struct Environment<'a> {
+    pub styles: &'a Styles,
+    pub flow: &'a Flow,
+    pub surroundings: &'a Influences,
+}
+
+/// What the buffers work with, and leave for each block of a strip.
+#[derive(Default)]
+pub(super) struct StripBuffers {
+    /// What acts on the page between its epoch and the instant. Whoever reads it fills these.
+    pub flows: SmallVec<[LocalFlow; 64]>,
+    pub obstacles: SmallVec<[Obstacle; 64]>,
+    ages: [Column; STRIP],
+    lifetimes: [Column; STRIP],
+    /// The fields of a [`Propagator`].
+    propagators: [[Column; 3]; STRIP],
+    /// Where the water is sampled.
+    samples: [Column3; STRIP],
+    /// First the water's velocity, and then the push.
+    pushes: [Column3; STRIP],
+}
+
+/// How old a bubble is, and will be. In seconds.
+#[derive(Clone, Copy)]
+pub(super) struct Life<F> {
+    pub age: F,
+    pub lifetime: F,
+}
+
+/// Reads a page at one instant.
+pub(super) struct Evaluator<'a> {
+    styles: &'a Styles,
+    /// The page's first style, and the rows in which others differ from it.
+    style: &'a Style,
+    varying_rows: u8,
+    clock: PageClock,
+    now: u32,
+    /// The seconds from the epoch, which are negative before it.
+    since_epoch: f32,
+    current: Vec3,
+    eddies: Option<&'a Eddies>,
+    /// The seconds to the end of the turbulence's tick.
+    rest_of_tick: f32,
+    /// Whether the water's velocity differs from lane to lane.
+    is_stirred: bool,
+    /// The sizes and their speeds, where each bubble rises at its own.
+    rise: Option<(RiseSizes, Segments<'static, 1>)>,
+    curves: Curves<'a>,
+    stops_at_death: bool,
+    /// Masks for a block's index in a strip: 0 where the first block's value serves for all.
+    own_propagator: usize,
+    own_push: usize,
+    buffers: &'a mut StripBuffers,
+}
+
+impl<'a> Evaluator<'a> {
+    /// `time` is no later than the end of the tick that the page's epoch falls in.
+    #[inline(always)]
+    pub fn new<L: Lanes>(
+        lanes: L,
+        page: &Page,
+        Environment { styles, flow, .. }: Environment<'a>,
+        time: f64,
+        buffers: &'a mut StripBuffers,
+    ) -> Self {
+        let (clock, style) = (page.clock, styles.get(page.style));
+        let since_epoch = clock.between(page.epoch, time);
+        let tick = flow.tick_at(page.epoch, page.phase).filter(|_| since_epoch > 0.0);
+        let has_one_motion = page.varying_rows & 1 << row::MOTION == 0;
+        let [x, y, z, damping] = style.rows[row::MOTION];
+        let propagator = if since_epoch <= 0.0 {
+            Some(Propagator::backward(-since_epoch))
+        } else {
+            (has_one_motion && page.is_settled()).then(|| Propagator::new(damping, since_epoch))
+        };
+        let push = Vec3::new(x, y, z) + flow.current() * damping;
+        let is_stirred = since_epoch > 0.0 && (tick.is_some() || !buffers.flows.is_empty());
+        let has_one_push =
+            since_epoch <= 0.0 || has_one_motion && !is_stirred && !style.has_own_rise;
+        // Among fields or solids, a page holds its push for a interval that ends at the instant.
+        let is_interval = !buffers.flows.is_empty() || !buffers.obstacles.is_empty();
+        let details = styles.details(page.style);
+        for at in Group::all(lanes) {
+            if let Some(Propagator { decay, first, second }) = propagator {
+                let [decay, first, second, _] = at.splat_row([decay, first, second, 0.0]);
+                store_propagator(
+                    at,
+                    &mut buffers.propagators[0],
+                    Propagator { decay, first, second },
+                );
+            }
+            at.store3(&mut buffers.pushes[0], V3::splat(lanes, push));
+        }
+        Self {
+            styles,
+            style,
+            varying_rows: page.varying_rows,
+            clock,
+            now: clock.ticks(time),
+            since_epoch,
+            current: flow.current(),
+            eddies: tick.map(|tick| tick.eddies),
+            rest_of_tick: tick
+                .filter(|_| !is_interval)
+                .map_or(0.0, |tick| clock.between(time, tick.end)),
+            is_stirred,
+            rise: style
+                .has_own_rise
+                .then(|| details.rise.map(|sizes| (sizes, sizes.speeds())))
+                .flatten(),
+            curves: if style.has_curves {
+                curves_for(page, style, details, time)
+            } else {
+                Curves::default()
+            },
+            stops_at_death: false,
+            own_propagator: if propagator.is_some() { 0 } else { STRIP - 1 },
+            own_push: if has_one_push { 0 } else { STRIP - 1 },
+            buffers,
+        }
+    }
+
+    /// Reads each bubble that has reached its lifetime as it was then.
+    #[inline(always)]
+    pub fn stopping_at_death(self) -> Self {
+        let own_propagator = if self.since_epoch > 0.0 { STRIP - 1 } else { 0 };
+        Self { stops_at_death: true, own_propagator, ..self }
+    }
+
+    #[inline(always)]
+    pub fn obstacles(&self) -> &[Obstacle] {
+        &self.buffers.obstacles
+    }
+
+    #[inline(always)]
+    pub fn contact_row<L: Lanes>(&self, at: Group<L>, styles: Option<&Column>) -> [L::Float; 4] {
+        self.row::<true, L>(at, styles, row::CONTACT, self.style.rows[row::CONTACT])
+    }
+
+    /// Whether any of these rows differ among the page's bubbles.
+    #[inline(always)]
+    pub fn varies(&self, rows: u8) -> bool {
+        self.varying_rows & rows != 0
+    }
+
+    /// A row of each lane's style. Where a loop is known not to need it, `MAY_VARY` is false, and
+    /// the row is then splatted once, outside the loop.
+    #[inline(always)]
+    fn row<const MAY_VARY: bool, L: Lanes>(
+        &self,
+        at: Group<L>,
+        styles: Option<&Column>,
+        row: usize,
+        common: Row,
+    ) -> [L::Float; 4] {
+        match styles {
+            Some(styles) if MAY_VARY && self.varies(1 << row) => {
+                at.gather(self.styles.table(row), styles)
+            }
+            _ => at.splat_row(common),
+        }
+    }
+
+    /// Makes [`life`](Self::life) hold for a strip.
+    #[inline(always)]
+    pub fn read_lives<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        match self.varies(1 << row::LIFE) {
+            true => apart!(lanes, self.lives::<true, L>(lanes, strip)),
+            false => apart!(lanes, self.lives::<false, L>(lanes, strip)),
+        }
+    }
+
+    #[inline(always)]
+    fn lives<const MAY_VARY: bool, L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        let (common, clock, now) = (self.style.rows[row::LIFE], self.clock, self.now);
+        for (index, block) in strip.blocks() {
+            for at in Group::all(lanes) {
+                let [lifetime, spread, ..] =
+                    self.row::<MAY_VARY, L>(at, strip.styles.get(index), row::LIFE, common);
+                let lifetime = lifetime_of(at.load(&block.variant), lifetime, spread);
+                let birth = at.load(&block.death).to_bits() - clock.span_of(lifetime);
+                let age = L::Float::from_int(birth.constant(now) - birth) * clock.tick;
+                at.store(&mut self.buffers.ages[index], age);
+                at.store(&mut self.buffers.lifetimes[index], lifetime);
+            }
+        }
+    }
+
+    /// The age is negative for a bubble that is yet to be born.
+    #[inline(always)]
+    pub fn life<L: Lanes>(&self, at: Group<L>, index: usize) -> Life<L::Float> {
+        let StripBuffers { ages, lifetimes, .. } = &*self.buffers;
+        Life { age: at.load(&ages[index % STRIP]), lifetime: at.load(&lifetimes[index % STRIP]) }
+    }
+
+    /// Makes [`state`](Self::state) hold for a strip.
+    #[inline(always)]
+    pub fn read<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        if self.own_propagator != 0 {
+            self.read_lives(lanes, strip);
+        }
+        if self.is_stirred {
+            apart!(lanes, self.sample_water(lanes, strip));
+        }
+        if self.own_propagator | self.own_push != 0 {
+            apart!(lanes, self.propagators_and_pushes(lanes, strip));
+        }
+    }
+
+    /// [`read`](Self::read), for an instant that may be before the epoch. Going back along its
+    /// velocity can take a bubble that has bounced into a solid, so it is put on the surface again.
+    #[inline(always)]
+    pub fn read_to_draw<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        if self.buffers.obstacles.is_empty() {
+            self.read(lanes, strip);
+        } else {
+            apart!(lanes, self.read_among_solids(lanes, strip));
+        }
+    }
+
+    #[inline(always)]
+    fn read_among_solids<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        // Backward the push plays no part, so with a coefficient of 1 it can carry the correction.
+        (self.own_push, self.buffers.propagators[0][2]) = (STRIP - 1, Column([1.0; BLOCK]));
+        for (index, block) in strip.blocks() {
+            let (mut free, mut velocities) = (block.position, block.velocity);
+            for at in Group::all(lanes) {
+                at.store3(
+                    &mut free,
+                    at.load3(&block.position) + at.load3(&velocities) * at.splat(self.since_epoch),
+                );
+            }
+            let (mut clear, styles) = (free, strip.styles.get(index));
+            let (present, sheltered) = (WHOLE_BLOCK, WHOLE_BLOCK);
+            let contact_block = ContactBlock {
+                positions: &mut clear,
+                velocities: &mut velocities,
+                present,
+                sheltered,
+            };
+            collide(
+                lanes,
+                &self.buffers.obstacles,
+                contact_block,
+                #[inline(always)]
+                |at| self.contact_row(at, styles),
+            );
+            for at in Group::all(lanes) {
+                at.store3(&mut self.buffers.pushes[index], at.load3(&clear) - at.load3(&free));
+            }
+        }
+    }
+
+    /// How long each lane has moved from its stored state.
+    #[inline(always)]
+    fn elapsed<L: Lanes>(&self, at: Group<L>, index: usize) -> L::Float {
+        match self.own_propagator {
+            0 => at.splat(self.since_epoch),
+            _ => at.load(&self.buffers.ages[index]).within(0.0, self.since_epoch),
+        }
+    }
+
+    #[inline(always)]
+    fn sample_water<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        for (index, block) in strip.blocks() {
+            for at in Group::all(lanes) {
+                // Sampling midway through the tick makes the path good to second order.
+                let midway = (self.elapsed(at, index) + self.rest_of_tick) * 0.5;
+                let sample = at.load3(&block.position) + at.load3(&block.velocity) * midway;
+                at.store3(&mut self.buffers.samples[index], sample);
+                at.store3(&mut self.buffers.pushes[index], V3::splat(lanes, self.current));
+            }
+        }
+        let StripBuffers { flows, samples, pushes, .. } = self.buffers;
+        if let Some(eddies) = self.eddies {
+            eddies.add_to(lanes, &samples[..strip.blocks.len()], pushes);
+        }
+        for flow in flows {
+            flow.add_to(lanes, &samples[..strip.blocks.len()], pushes);
+        }
+    }
+
+    #[inline(always)]
+    fn propagators_and_pushes<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+        let common = self.style.rows[row::MOTION];
+        for (index, block) in strip.blocks() {
+            for at in Group::all(lanes) {
+                let [x, mut y, z, damping] =
+                    self.row::<true, L>(at, strip.styles.get(index), row::MOTION, common);
+                if self.own_push != 0 {
+                    if let Some((RiseSizes { radius, spread }, speeds)) = self.rise {
+                        let radius =
+                            size_factor(at.load(&block.variant), at.splat(spread)) * radius;
+                        y = damping * speeds.at(radius)[0];
+                    }
+                    let water = match self.is_stirred {
+                        true => at.load3(&self.buffers.pushes[index]),
+                        false => V3::splat(lanes, self.current),
+                    };
+                    at.store3(&mut self.buffers.pushes[index], V3::new(x, y, z) + water * damping);
+                }
+                // The damping waits here for the next loop, whose chain is long enough by itself.
+                if self.own_propagator != 0 {
+                    at.store(&mut self.buffers.propagators[index][0], damping);
+                }
+            }
+        }
+        for (index, _) in strip.blocks().filter(|_| self.own_propagator != 0) {
+            for at in Group::all(lanes) {
+                let Life { age, lifetime } = self.life(at, index);
+                let mut elapsed = age.within(0.0, self.since_epoch);
+                if self.stops_at_death {
+                    elapsed = (elapsed - (age - lifetime).at_least(0.0)).at_least(0.0);
+                }
+                let propagator =
+                    Propagator::new(at.load(&self.buffers.propagators[index][0]), elapsed);
+                store_propagator(at, &mut self.buffers.propagators[index], propagator);
+            }
+        }
+    }
+
+    /// `block` is the one at `index` in the strip.
+    #[inline(always)]
+    pub fn state<L: Lanes>(
+        &self,
+        at: Group<L>,
+        block: &BubbleBlock,
+        index: usize,
+    ) -> Kinematics<L::Float> {
+        let [decay, first, second] =
+            &self.buffers.propagators[(index & self.own_propagator) % STRIP];
+        let propagator =
+            Propagator { decay: at.load(decay), first: at.load(first), second: at.load(second) };
+        let stored =
+            Kinematics { position: at.load3(&block.position), velocity: at.load3(&block.velocity) };
+        propagator.apply(stored, at.load3(&self.buffers.pushes[(index & self.own_push) % STRIP]))
+    }
+
+    /// What [`LookEvaluator::at`] needs, copied out so that a loop can keep it in registers.
+    #[inline(always)]
+    pub fn looks(&self) -> LookEvaluator<'_> {
+        LookEvaluator {
+            evaluator: self,
+            common: self.style.rows,
+            curves: self.curves,
+            tick: self.clock.tick,
+            now: self.now,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct LookEvaluator<'a> {
+    evaluator: &'a Evaluator<'a>,
+    common: [Row; row::COUNT],
+    curves: Curves<'a>,
+    tick: f32,
+    now: u32,
+}
+
+impl LookEvaluator<'_> {
+    /// Whether the page's bubbles differ in their looks, and whether they have curves. They never do both.
+    #[inline(always)]
+    pub fn is_mixed(&self) -> bool {
+        self.evaluator.varies(row::OF_LOOKS)
+    }
+
+    #[inline(always)]
+    pub fn has_curves(&self) -> bool {
+        self.curves.radius.is_some() || self.curves.color.is_some()
+    }
+
+    /// How some lanes look, in colours that run up to `white`. Each constant may be true for any page,
+    /// and must be where the page is so.
+    #[inline(always)]
+    pub fn at<const MIXED: bool, const CURVED: bool, L: Lanes>(
+        &self,
+        at: Group<L>,
+        block: &BubbleBlock,
+        styles: Option<&Column>,
+        white: f32,
+    ) -> Appearance<L::Float> {
+        use row::{COLOR, COLOR_CHANGE, LIFE, SIZE};
+        let Self { evaluator, common, curves, tick, now } = self;
+        let look = Look {
+            life: evaluator.row::<MIXED, L>(at, styles, LIFE, common[LIFE]),
+            size: evaluator.row::<MIXED, L>(at, styles, SIZE, common[SIZE]),
+            color: evaluator.row::<MIXED, L>(at, styles, COLOR, common[COLOR]),
+            color_change: evaluator.row::<MIXED, L>(at, styles, COLOR_CHANGE, common[COLOR_CHANGE]),
+        };
+        let left = PageClock::ticks_left(at.load(&block.death), *now) * *tick;
+        look.at(
+            left,
+            at.load(&block.variant),
+            if CURVED { *curves } else { Curves::default() },
+            white,
+        )
+    }
+}
+
+/// The parts of a style's curves that the bubbles of a page can have reached at a time.
+fn curves_for<'a>(page: &Page, style: &Style, details: &'a StyleDetails, time: f64) -> Curves<'a> {
+    let (longest, shortest) = (style.longest_life(), 2.0 * style.lifetime() - style.longest_life());
+    let least = (time - page.latest_birth) as f32 / longest - 1e-5;
+    let most = (time - page.earliest_birth) as f32 / shortest.max(1e-30) + 1e-5;
+    Curves {
+        radius: details.radius_curve.as_ref().map(|curve| curve.segments().within(least, most)),
+        color: details.color_curve.as_ref().map(|curve| curve.segments().within(least, most)),
+    }
+}
+
+#[inline(always)]
+fn store_propagator<L: Lanes>(
+    at: Group<L>,
+    [decay, first, second]: &mut [Column; 3],
+    propagator: Propagator<L::Float>,
+) {
+    at.store(decay, propagator.decay);
+    at.store(first, propagator.first);
+    at.store(second, propagator.second);
+}

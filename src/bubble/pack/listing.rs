@@ -1,0 +1,60 @@
+//! Bubbles one at a time, in full.
+
+use glam::{Vec3, Vec4};
+
+use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
+use crate::bubble::store::page::Page;
+use crate::bubble::style::look::Appearance;
+use crate::lanes::{Group, Portable, iter_set_bits};
+
+/// One live bubble in full. To draw them, use [`Sim::pack_bubbles`](crate::Sim::pack_bubbles).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bubble {
+    /// In metres.
+    pub position: Vec3,
+    /// In m/s.
+    pub velocity: Vec3,
+    /// In seconds.
+    pub age: f32,
+    /// The age at which it will die.
+    pub lifetime: f32,
+    /// In metres.
+    pub radius: f32,
+    /// Red, green, blue and alpha, with the fade in the alpha.
+    pub color: Vec4,
+    /// The share of its light that is added to the picture instead of covering it.
+    pub glow: f32,
+}
+
+/// The bubbles of a page at `time`, which is the end of the last step.
+pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<Bubble> {
+    let (mut buffers, mut bubbles) =
+        (StripBuffers::default(), Vec::with_capacity(page.alive as usize));
+    let (mut evaluator, columns) =
+        (Evaluator::new(Portable, page, environment, time, &mut buffers), page.columns());
+    for blocks in page.strips() {
+        let strip = columns.strip(blocks.clone());
+        evaluator.read_lives(Portable, strip);
+        evaluator.read(Portable, strip);
+        for (index, block) in strip.blocks() {
+            bubbles.extend(iter_set_bits(columns.alive(blocks.start + index)).map(|lane| {
+                let at = Group::single(lane);
+                let (life, state) = (evaluator.life(at, index), evaluator.state(at, block, index));
+                let Appearance { radius, color, glow } =
+                    evaluator.looks().at::<true, true, _>(at, block, strip.styles.get(index), 1.0);
+                Bubble {
+                    position: state.position.into(),
+                    velocity: state.velocity.into(),
+                    age: life.age,
+                    lifetime: life.lifetime,
+                    radius,
+                    // Rounding can leave a channel just outside its range.
+                    color: Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE),
+                    glow,
+                }
+            }));
+        }
+    }
+    bubbles
+}

@@ -1,0 +1,221 @@
+//! The births of a step: how many there is room for, and their job to pages.
+
+use glam::Vec3;
+
+use super::entry::QueueEntry;
+use super::kernel::{SpawnInput, fill};
+use super::streams::{SpawnTarget, Streams};
+use crate::bubble::counts::BubbleCounts;
+use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::emit::emission::EmissionOutput;
+use crate::bubble::store::pages::COST_OF_A_PAGE;
+use crate::definition::WhenFull;
+use crate::lanes::dispatch;
+use crate::limits::MAX_BUBBLES;
+use crate::random::scramble;
+use crate::state::state;
+use crate::tasks::{JobsWithOutput, Tasks};
+
+const BIRTHS_PER_TASK: usize = 4096;
+/// What a release costs to deliver, in births.
+const COST_OF_A_BATCH: usize = 8;
+
+pub(crate) struct Queue {
+    pub output: EmissionOutput,
+    pub capacity: usize,
+    pub when_full: WhenFull,
+    /// Bursts that were asked for between steps.
+    pub waiting: Vec<SpawnBatch>,
+    bursts: usize,
+    in_bursts: usize,
+    entries: Vec<QueueEntry>,
+    /// Whether some births of this step found no memory.
+    pub ran_out_of_memory: bool,
+}
+
+state!(Queue { capacity, when_full, waiting }
+    scratch { output, bursts, in_bursts, entries, ran_out_of_memory });
+
+impl Queue {
+    pub fn new(capacity: usize, when_full: WhenFull) -> Self {
+        Self {
+            output: EmissionOutput::default(),
+            capacity,
+            when_full,
+            waiting: Vec::new(),
+            bursts: 0,
+            in_bursts: 0,
+            entries: Vec::new(),
+            ran_out_of_memory: false,
+        }
+    }
+
+    pub fn push_for_next_step(&mut self, burst: SpawnBatch) {
+        self.waiting.push(burst);
+    }
+
+    pub fn push(&mut self, mut burst: SpawnBatch) {
+        burst.rank = self.bursts as u64;
+        self.bursts += 1;
+        self.in_bursts += burst.count as usize;
+        self.output.batches.items().push(burst);
+    }
+
+    /// The births in this step's bursts so far.
+    pub fn in_bursts(&self) -> usize {
+        self.in_bursts
+    }
+
+    pub fn len(&mut self) -> usize {
+        self.output.batches.items().len()
+    }
+
+    pub fn begin_step(&mut self, duration: f32) {
+        (self.bursts, self.in_bursts, self.ran_out_of_memory) = (0, 0, false);
+        for index in 0..self.waiting.len() {
+            self.push(SpawnBatch { age: duration, ..self.waiting[index] });
+        }
+        self.waiting.clear();
+    }
+
+    pub fn clear(&mut self) {
+        self.output.batches.items().clear();
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        self.waiting.iter_mut().for_each(|burst| burst.translate(by));
+    }
+
+    /// Lists the batches, and returns how many births they ask for.
+    pub fn list(&mut self) -> u64 {
+        let batches = self.output.batches.items();
+        self.entries.clear();
+        self.entries.reserve(batches.capacity());
+        let mut wanted = 0;
+        self.entries.extend((0..).zip(&*batches).map(
+            |(release, &SpawnBatch { rank, count, .. })| {
+                wanted += u64::from(count);
+                QueueEntry { feed: 0, rank, release, end: count }
+            },
+        ));
+        wanted
+    }
+
+    /// Cuts the `wanted` births that [`list`](Self::list) found to at most `room`, and returns that.
+    pub fn cut(&mut self, wanted: u64, room: u64) -> u64 {
+        if wanted > room {
+            share_out(&mut self.entries, room, wanted, |_| ());
+        }
+        wanted.min(room)
+    }
+
+    /// Whether `wanted` births would be refused for want of room.
+    pub fn would_drop(&self, wanted: u64, alive: usize) -> bool {
+        self.when_full == WhenFull::Drop && wanted > (self.capacity - alive) as u64
+    }
+
+    /// Writes the `wanted` births that [`list`](Self::list) found to pages, as they were born.
+    pub fn deliver(
+        &mut self,
+        tasks: &Tasks,
+        wanted: u64,
+        feeds: &mut Streams,
+        site: &mut SpawnTarget<'_>,
+        counts: &mut BubbleCounts,
+    ) {
+        for unstored in self.output.unstored.items().drain(..) {
+            counts.add_short_lived(unstored.expired);
+            counts.dropped += unstored.dropped;
+        }
+        let admitted = self.admit(wanted, counts);
+        if admitted == 0 {
+            return;
+        }
+        site.population = counts.alive + admitted;
+        self.limit_expectations();
+        let (entries, batches) = (&mut self.entries, &self.output.batches.items()[..]);
+        feeds.sort(entries, batches, site);
+        let mut total = 0;
+        for entry in &mut *entries {
+            total += entry.end;
+            entry.end = total;
+        }
+        let without_memory = feeds.route(entries, batches, site);
+
+        let births = SpawnInput { batches, entries, styles: site.styles, step: site.step };
+        let jobs = &feeds.appends[..];
+        let work = admitted + COST_OF_A_BATCH * entries.len() + COST_OF_A_PAGE * jobs.len();
+        let shares = JobsWithOutput { jobs, items: &mut site.pages.list[..], first: 0 };
+        tasks.for_each(shares, BIRTHS_PER_TASK * jobs.len() / work, |_, share| {
+            dispatch!(tasks.backend, lanes => fill(lanes, share, &births));
+        });
+        counts.born += (admitted - without_memory) as u64;
+        counts.alive += admitted - without_memory;
+        counts.dropped += without_memory as u64;
+        self.ran_out_of_memory |= without_memory > 0;
+    }
+
+    /// No emitter will keep more bubbles alive than its share of the capacity, whatever its rate.
+    fn limit_expectations(&mut self) {
+        let (batches, share) = (self.output.batches.items(), self.capacity / self.entries.len());
+        for entry in self.entries.iter().filter(|_| self.capacity < MAX_BUBBLES) {
+            let release = &mut batches[entry.release as usize];
+            release.population = release.population.min((4 * share).max(entry.end as usize) as f32);
+        }
+    }
+
+    /// Cuts each release by the same share if they do not all fit, and returns the births left.
+    fn admit(&mut self, wanted: u64, counts: &mut BubbleCounts) -> usize {
+        let drops = self.when_full == WhenFull::Drop;
+        let room = (self.capacity - if drops { counts.alive } else { 0 }) as u64;
+        if wanted <= room {
+            return wanted as usize;
+        }
+        let batches = self.output.batches.items();
+        share_out(&mut self.entries, room, wanted, |entry| {
+            if drops {
+                batches[entry.release as usize].keep_earliest(entry.end);
+            }
+        });
+        if drops {
+            counts.dropped += wanted - room;
+        } else {
+            counts.add_short_lived(wanted - room);
+        }
+        room as usize
+    }
+
+    /// Queues the emitters' batches of this step once more, with fresh randomness and `factor`
+    /// times the births, and returns how many that is. The bursts are left out.
+    pub fn repeat(&mut self, factor: f64) -> u64 {
+        self.output.batches.items().retain(|release| release.count > 0 && !release.is_burst());
+        let before = self.list();
+        let wanted = (before as f64 * factor).min(self.capacity as f64) as u64;
+        let batches = self.output.batches.items();
+        share_out(&mut self.entries, wanted, before, |entry| {
+            let release = &mut batches[entry.release as usize];
+            release.key = scramble(std::num::Wrapping(release.key)).0.wrapping_add(1);
+            release.respace(entry.end);
+        });
+        wanted
+    }
+}
+
+/// Scales entries that ask for `asked` births so that they come to `total`, tells `on_change` of
+/// each, and drops those that are left with none. Each remainder is carried to the next in rank.
+fn share_out(
+    entries: &mut Vec<QueueEntry>,
+    total: u64,
+    asked: u64,
+    mut on_change: impl FnMut(&QueueEntry),
+) {
+    entries.sort_unstable_by_key(|entry| entry.rank);
+    let (mut passed, mut given) = (0_u64, 0);
+    entries.retain_mut(|entry| {
+        passed += u64::from(entry.end);
+        entry.end = (u128::from(passed) * u128::from(total) / u128::from(asked)) as u32 - given;
+        given += entry.end;
+        on_change(entry);
+        entry.end > 0
+    });
+}

@@ -1,0 +1,326 @@
+//! Which page a birth goes to, so that pages are compact in space and can be culled whole.
+//!
+//! A feed is a run of pages. A busy emitter has one to itself. Small emitters share one for each
+//! cell of a grid, whose cells grow and shrink so that there are enough bubbles in each.
+
+use glam::{DVec3, Vec3};
+
+use super::entry::QueueEntry;
+use crate::bubble::conditions::Conditions;
+use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::store::page::{LARGEST_PAGE, Page, PageSize, SMALLEST_PAGE};
+use crate::bubble::store::pages::Pages;
+use crate::bubble::style::table::Styles;
+use crate::bubble::water::flow::PHASES;
+use crate::lanes::BLOCK;
+use crate::random::stagger;
+use crate::state::state;
+use crate::tasks::{OutputRanges, make_room};
+
+/// An emitter that keeps this many bubbles alive has a feed to itself, and so has such a burst.
+const OWN_STREAM_POPULATION: f32 = 384.0;
+/// The cells grow until the shared feeds have this many bubbles each, on average.
+const BUBBLES_PER_CELL: usize = 4096;
+const SMALLEST_CELL: f64 = 8.0;
+/// At this level there is one cell. Each level below halves the cells.
+const COARSEST: u8 = 28;
+const FIRST_LEVEL: u8 = 3;
+/// The least time between two shrinkings of the cells, in seconds.
+const SHRINK_DELAY: f64 = 0.25;
+/// With fewer bubbles a whole tick of the turbulence fits any step, so all pages tick together.
+const LEAST_STAGGERED: usize = 65_536;
+
+/// A feed's key has this bit and an emitter's number, or else a family and a cell.
+const OWN: u64 = 1 << 63;
+const CELL_BITS: u32 = 13;
+const FAMILY_SHIFT: u32 = 3 * CELL_BITS;
+
+/// The newest page of a feed.
+#[derive(Clone, Copy, Debug)]
+struct Stream {
+    key: u64,
+    page: u32,
+    opened: f64,
+    closes: f64,
+}
+
+/// The births that one page takes in a step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PageAppend {
+    pub page: u32,
+    /// The entry of the queue that its first birth comes from, and that birth's number.
+    pub entry: u32,
+    pub first: u32,
+    pub count: u32,
+}
+
+impl OutputRanges for &[PageAppend] {
+    fn start(&self) -> usize {
+        self[0].page as usize
+    }
+}
+
+pub(crate) struct Streams {
+    /// In order of key.
+    list: Vec<Stream>,
+    level: u8,
+    /// When the level last changed.
+    levelled: f64,
+    pages_opened: u64,
+    /// The next `list`, as it is built.
+    merged: Vec<Stream>,
+    pub appends: Vec<PageAppend>,
+}
+
+state!(Stream { key, page, opened, closes });
+state!(Streams { list, level, levelled, pages_opened } scratch { merged, appends }
+    blank(Streams::default()));
+
+impl Default for Streams {
+    fn default() -> Self {
+        let (list, merged, appends) =
+            (Vec::with_capacity(64), Vec::with_capacity(64), Vec::with_capacity(64));
+        Self { list, level: FIRST_LEVEL, levelled: 0.0, pages_opened: 0, merged, appends }
+    }
+}
+
+/// Where [`Streams::route`] finds and makes pages.
+pub(crate) struct SpawnTarget<'a> {
+    pub pages: &'a mut Pages,
+    pub styles: &'a mut Styles,
+    pub step: &'a Conditions,
+    /// The bubbles that there will be after the births.
+    pub population: usize,
+}
+
+impl Streams {
+    /// Gives each entry its feed, and sorts them by feed and then by rank.
+    pub fn sort(
+        &mut self,
+        entries: &mut [QueueEntry],
+        batches: &[SpawnBatch],
+        site: &SpawnTarget<'_>,
+    ) {
+        let start = site.step.start;
+        self.list.retain(|feed| start < feed.closes);
+        let cells = CellCount::of(self.list.iter().map(|feed| feed.key));
+        if cells.is_crowded(site.population) {
+            self.set_level(self.level + 1, start);
+        } else if cells.is_sparse(site.population) && start >= self.levelled + SHRINK_DELAY {
+            self.set_level(self.level.saturating_sub(1), start);
+        }
+        loop {
+            for entry in &mut *entries {
+                entry.feed = self.key(&batches[entry.release as usize], site);
+            }
+            entries.sort_unstable_by_key(|entry| {
+                u128::from(entry.feed) << 64 | u128::from(entry.rank)
+            });
+            let cells = CellCount::of(entries.iter().map(|entry| entry.feed));
+            if self.level == COARSEST || !cells.is_crowded(site.population) {
+                return;
+            }
+            self.set_level(self.level + 1, start);
+        }
+    }
+
+    /// The pages of the old cells stay as they are, and take no more births.
+    fn set_level(&mut self, level: u8, time: f64) {
+        if level != self.level && level <= COARSEST {
+            (self.level, self.levelled) = (level, time);
+            self.list.retain(|feed| feed.key & OWN != 0);
+        }
+    }
+
+    #[inline]
+    fn key(&self, release: &SpawnBatch, site: &SpawnTarget<'_>) -> u64 {
+        let family = u64::from(release.family);
+        // A page names one solid that its bubbles come out of.
+        if release.population >= OWN_STREAM_POPULATION
+            || release.shelter != 0
+            || family >= OWN >> FAMILY_SHIFT
+        {
+            return OWN | release.source;
+        }
+        if self.level == COARSEST {
+            return family << FAMILY_SHIFT;
+        }
+        // Scenes are laid out on round numbers, so the walls of the cells keep clear of those.
+        const OFFSET: DVec3 = DVec3::splat((1_u64 << 40) as f64 + 0.618);
+        let cells_per_metre = (SMALLEST_CELL * f64::from(1_u32 << self.level)).recip();
+        let place = (Vec3::from(release.to_position).as_dvec3() + site.step.origin)
+            * cells_per_metre
+            + OFFSET;
+        // Cells that are very far apart can share a key, which only makes a page's box large.
+        let cell = place.to_array().map(|along| along as i64 as u64 % (1 << CELL_BITS));
+        family << FAMILY_SHIFT | cell[0] << (2 * CELL_BITS) | cell[1] << CELL_BITS | cell[2]
+    }
+
+    /// Finds room for the births of sorted entries, and lists the appends in order of page.
+    /// Returns how many births there was no memory for.
+    pub fn route(
+        &mut self,
+        entries: &[QueueEntry],
+        batches: &[SpawnBatch],
+        site: &mut SpawnTarget<'_>,
+    ) -> usize {
+        self.appends.clear();
+        self.merged.clear();
+        make_room(&mut self.merged, self.list.len());
+        make_room(&mut self.appends, self.list.len());
+        let (old, mut passed) = (std::mem::take(&mut self.list), 0);
+        let (mut first_entry, mut first_birth, mut without_memory) = (0, 0, 0);
+        for run in entries.chunk_by(|a, b| a.feed == b.feed) {
+            let (key, end) = (run[0].feed, run[run.len() - 1].end);
+            while let Some(idle) = old.get(passed).filter(|feed| feed.key < key) {
+                self.merged.push(*idle);
+                passed += 1;
+            }
+            let mut feed = old.get(passed).copied().filter(|feed| feed.key == key);
+            passed += usize::from(feed.is_some());
+
+            let shelter = batches[run[0].release as usize].shelter();
+            let open = feed.map(|feed| site.page(feed.page)).filter(|page| page.shelter == shelter);
+            let mut room = open.map_or(0, |page| page.room(site.step.start));
+            let (mut entry, mut population) = (0, None);
+            while first_birth < end {
+                let wanted = (end - first_birth) as usize;
+                entry += run[entry..].partition_point(|entry| entry.end <= first_birth);
+                if room == 0 {
+                    let release = &batches[run[entry].release as usize];
+                    let population =
+                        *population.get_or_insert_with(|| site.expect(feed, run, batches));
+                    let size = PageSize {
+                        lanes: lanes_for(population, wanted),
+                        is_shared: key & OWN == 0,
+                    };
+                    let has_grown =
+                        feed.is_none_or(|feed| site.page(feed.page).size.lanes < size.lanes);
+                    let Some(opened) = self.open(key, size, release.style, site) else { break };
+                    let page = &mut site.pages.list[opened.page as usize];
+                    page.shelter = shelter;
+                    if has_grown && !release.is_burst() {
+                        // Like emitters that start together must not all fill, and then empty,
+                        // their pages in the same step. So each leaves part of its first of a size unused.
+                        let spare = size.lanes.saturating_sub(wanted) / BLOCK;
+                        page.skip_blocks((spare as f32 * stagger(opened.page.into())) as u32);
+                    }
+                    (feed, room) = (Some(opened), size.lanes - page.len as usize);
+                }
+                let (page, count) = (feed.map_or(0, |feed| feed.page), room.min(wanted) as u32);
+                let entry = (first_entry + entry) as u32;
+                self.appends.push(PageAppend { page, entry, first: first_birth, count });
+                (first_birth, room) = (first_birth + count, 0);
+            }
+            self.merged.extend(feed);
+            without_memory += (end - first_birth) as usize;
+            (first_entry, first_birth) = (first_entry + run.len(), end);
+        }
+        self.merged.extend_from_slice(&old[passed..]);
+        self.list = std::mem::replace(&mut self.merged, old);
+        self.appends.sort_unstable_by_key(|job| job.page);
+        without_memory
+    }
+
+    fn open(
+        &mut self,
+        key: u64,
+        size: PageSize,
+        style: u32,
+        site: &mut SpawnTarget<'_>,
+    ) -> Option<Stream> {
+        let opened = site.step.start;
+        let closes = opened + f64::from(site.styles.get(style).longest_life());
+        let index = site.pages.open(size, style, site.styles, opened)?;
+        let page = &mut site.pages.list[index as usize];
+        page.closes = closes;
+        if site.population >= LEAST_STAGGERED {
+            // An odd stride visits every phase, and keeps neighbours in the list far apart.
+            self.pages_opened = self.pages_opened.wrapping_add(1);
+            page.phase = (self.pages_opened.wrapping_mul(7) % u64::from(PHASES)) as u8;
+        }
+        Some(Stream { key, page: index, opened, closes })
+    }
+
+    /// Whether what was loaded is in order, and names only pages that exist, each once.
+    pub fn are_sound(&self, pages: usize) -> bool {
+        let mut is_named = vec![false; pages];
+        let mut name = |feed: &Stream| {
+            is_named
+                .get_mut(feed.page as usize)
+                .is_some_and(|named| !std::mem::replace(named, true))
+        };
+        self.level <= COARSEST
+            && self.list.is_sorted_by(|a, b| a.key < b.key)
+            && self.list.iter().all(&mut name)
+    }
+
+    /// Follows pages that have moved, and forgets those that are gone.
+    pub fn renumber(&mut self, new_indices: &[u32]) {
+        self.list.retain_mut(|feed| {
+            feed.page = new_indices[feed.page as usize];
+            feed.page != u32::MAX
+        });
+    }
+}
+
+impl SpawnTarget<'_> {
+    #[inline]
+    fn page(&self, index: u32) -> &Page {
+        &self.pages.list[index as usize]
+    }
+
+    /// How many bubbles a feed is likely to keep alive. Only some of a shared feed's emitters release
+    /// in any one step, so it also goes by how fast its last page filled.
+    fn expect(&self, feed: Option<Stream>, run: &[QueueEntry], batches: &[SpawnBatch]) -> usize {
+        let stated = run.iter().map(|entry| batches[entry.release as usize].population);
+        if run[0].feed & OWN != 0 {
+            return stated.fold(0.0, f32::max) as usize;
+        }
+        let observed = feed.map_or(0.0, |Stream { page, opened, closes, .. }| {
+            let filling_time = (self.step.time - opened).max(1e-3);
+            f64::from(self.page(page).alive) * (closes - opened) / filling_time
+        });
+        (stated.sum::<f32>() as usize).max(observed as usize).min(4 * self.population)
+    }
+}
+
+/// The length of page for a feed with `population` bubbles, of which `wanted` need a lane now.
+/// Its newest and oldest pages are half empty, so it has about five; but each page has a fixed
+/// cost, so a small feed is not cut up.
+fn lanes_for(population: usize, wanted: usize) -> usize {
+    let lanes = (population / 7).max(population.min(128)).max(wanted);
+    lanes.clamp(SMALLEST_PAGE, LARGEST_PAGE).next_power_of_two()
+}
+
+/// How many shared feeds there are, and how many families they fall in.
+struct CellCount {
+    cells: usize,
+    families: usize,
+}
+
+impl CellCount {
+    /// `keys` are in order.
+    fn of(keys: impl Iterator<Item = u64>) -> Self {
+        let (mut census, mut last) = (Self { cells: 0, families: 0 }, OWN);
+        for key in keys.take_while(|key| key & OWN == 0) {
+            census.cells += usize::from(key != last);
+            census.families += usize::from(key >> FAMILY_SHIFT != last >> FAMILY_SHIFT);
+            last = key;
+        }
+        census
+    }
+
+    fn allowance(&self, population: usize) -> usize {
+        4 * self.families + population / BUBBLES_PER_CELL
+    }
+
+    fn is_crowded(&self, population: usize) -> bool {
+        self.cells > self.allowance(population)
+    }
+
+    /// Whether even eight times the cells would be within the allowance.
+    fn is_sparse(&self, population: usize) -> bool {
+        self.cells > 0 && 8 * self.cells <= self.allowance(population)
+    }
+}

@@ -1,0 +1,96 @@
+//! Counting deaths, and giving back the room of the dead.
+
+use super::page::{AliveMasks, ColumnsMut, Page, PageSize, SMALLEST_PAGE};
+use super::pool::Pool;
+use crate::bubble::style::clock::PageClock;
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
+
+/// A page is compacted when it has one hole for this many bubbles.
+const BUBBLES_PER_HOLE: u32 = 8;
+/// It must have had them for this many seconds. Most pages with many holes are about to empty by
+/// themselves.
+const COMPACTION_DELAY: f64 = 0.45;
+
+/// A bitmask of the first `blocks` of a masks in which a bubble may have reached its lifetime.
+#[inline(always)]
+fn due_blocks<L: Lanes>(lanes: L, masks: &AliveMasks, blocks: usize, now: u32) -> u32 {
+    let mut later = 0;
+    for at in Group::all(lanes) {
+        later |= PageClock::ticks_left(at.load(&masks.next_deaths), now).above(0.0).to_bitmask()
+            << at.first();
+    }
+    !later & ((1 << blocks) - 1)
+}
+
+/// Ends the bubbles that have reached their lifetime by `time`, and counts them.
+#[inline(always)]
+pub(crate) fn reap<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
+    let (now, never, mut died) = (page.clock.ticks(time), lanes.splat(PageClock::FAR_OFF), 0);
+    let ColumnsMut { all_masks, blocks, .. } = page.columns_mut();
+    for (masks, blocks) in all_masks.iter_mut().zip(blocks.chunks(BLOCK)) {
+        for index in iter_set_bits(due_blocks(lanes, masks, blocks.len(), now)) {
+            let (mut young, mut next) = (0, never);
+            for at in Group::all(lanes) {
+                let left = PageClock::ticks_left(at.load(&blocks[index].death), now);
+                young |= left.above(0.0).to_bitmask() << at.first();
+                next = next.min(left.when(left.above(0.0), never));
+            }
+            died += (masks.alive[index] & !young as u16).count_ones();
+            masks.alive[index] &= young as u16;
+            masks.next_deaths.0[index] = PageClock::just_before(now, next.least_lane());
+        }
+    }
+    // A page that has had deaths will most likely have more in the next step.
+    let mut soonest = never;
+    for masks in all_masks.iter().filter(|_| died == 0) {
+        for at in Group::all(lanes) {
+            soonest = soonest.min(PageClock::ticks_left(at.load(&masks.next_deaths), now));
+        }
+    }
+    let next_death =
+        if died > 0 { time } else { page.clock.no_later_than(time, soonest.least_lane()) };
+    page.next_death = next_death.max(time.next_up());
+    page.alive -= died;
+    died as usize
+}
+
+impl Page {
+    /// Asks for what [`reap`] will read, once the all_masks have come.
+    #[inline(always)]
+    pub fn prefetch_deaths<L: Lanes>(&self, lanes: L, time: f64) {
+        let (columns, now) = (self.columns(), self.clock.ticks(time));
+        for (masks, blocks) in columns.all_masks.iter().zip(columns.blocks.chunks(BLOCK)) {
+            for index in iter_set_bits(due_blocks(lanes, masks, blocks.len(), now)) {
+                lanes.prefetch(blocks.get(index).map(|block| &block.death));
+            }
+        }
+    }
+
+    /// For a page with bubbles left. Closes the holes of one that has many, and moves it to less memory if it can. A page
+    /// whose bubbles die in order never needs this.
+    #[inline]
+    pub fn compact_if_sparse(&mut self, time: f64, pool: &Pool) {
+        let columns = self.columns();
+        let empty = self.live_blocks().take_while(|&block| columns.alive(block) == 0).count();
+        self.first_block += empty as u32;
+        let is_sparse = BUBBLES_PER_HOLE * self.holes() > self.alive
+            && self.holes() >= SMALLEST_PAGE as u32
+            && self.room(time) == 0;
+        if !is_sparse {
+            self.next_tidying = time + COMPACTION_DELAY;
+        }
+        let is_mostly_empty = is_sparse && 3 * (self.alive as usize) < self.size.lanes;
+        if time < self.next_tidying && !is_mostly_empty {
+            return;
+        }
+        self.next_tidying = time + COMPACTION_DELAY;
+        self.compact(time);
+        let lanes = (self.len as usize).next_power_of_two().max(SMALLEST_PAGE);
+        let size = PageSize { lanes, ..self.size };
+        if lanes < self.size.lanes
+            && let Some(memory) = pool.take_under(size, 2 * size.columns() - 2)
+        {
+            pool.give_back(self.move_to(memory, size));
+        }
+    }
+}

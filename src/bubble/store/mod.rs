@@ -1,0 +1,8 @@
+//! Where bubbles are kept: pages, the list and the memory pool of pages, and expiry.
+
+pub(super) mod bounds;
+pub(super) mod expire;
+pub(super) mod page;
+pub(super) mod pages;
+pub(super) mod pool;
+pub(super) mod state;

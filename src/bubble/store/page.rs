@@ -1,0 +1,437 @@
+//! A run of bubbles from one neighbourhood, in order of birth.
+//!
+//! A page holds each bubble as it was at the page's epoch, or at its birth if that came later.
+//! Nothing is written as time passes: a [`Evaluator`](super::reader::Evaluator) works out the state at
+//! any later instant. A bubble takes 32.5 bytes, and 4 more in a page that emitters share.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use hecs::Entity;
+
+use super::bounds::StateBounds;
+use crate::bubble::style::clock::PageClock;
+use crate::lanes::{Aabb, BLOCK, Column, Column3, Lanes, iter_set_bits};
+
+pub(crate) const SMALLEST_PAGE: usize = 32;
+/// Long enough for the prefetcher, and short enough to stay in the L2 cache through a long step.
+pub(crate) const LARGEST_PAGE: usize = 2048;
+/// The blocks that go through the buffers of a kernel together. A pass asks for memory one strip
+/// ahead, because the CPU's own guessing stops at every 4 KiB.
+pub(crate) const STRIP: usize = 8;
+/// A bitmask of all the lanes of a block.
+pub(crate) const WHOLE_BLOCK: u32 = (1 << BLOCK) - 1;
+const COLUMNS_PER_BLOCK: usize = size_of::<BubbleBlock>() / size_of::<Column>();
+const COLUMNS_PER_MASKS: usize = size_of::<AliveMasks>() / size_of::<Column>();
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct BubbleBlock {
+    pub position: Column3,
+    pub velocity: Column3,
+    /// The source of all that differs within a style.
+    pub variant: Column,
+    /// In ticks of the page's clock: when it reaches its lifetime.
+    pub death: Column,
+}
+
+impl BubbleBlock {
+    /// The columns of position and velocity.
+    #[inline(always)]
+    pub fn motion(&self) -> &[Column; 6] {
+        &bytemuck::cast_ref::<_, [Column; COLUMNS_PER_BLOCK]>(self).as_chunks().0[0]
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> [f32; COLUMNS_PER_BLOCK] {
+        let columns: &[Column; COLUMNS_PER_BLOCK] = bytemuck::cast_ref(self);
+        std::array::from_fn(|field| columns[field].0[lane])
+    }
+
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, fields: [f32; COLUMNS_PER_BLOCK]) {
+        let columns: &mut [Column; COLUMNS_PER_BLOCK] = bytemuck::cast_mut(self);
+        columns.iter_mut().zip(fields).for_each(|(column, field)| column.0[lane] = field);
+    }
+}
+
+/// Who is alive in sixteen blocks. With it, a step reads only the blocks in which a bubble dies.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct AliveMasks {
+    /// For each block, in ticks: no bubble of it reaches its lifetime before this.
+    pub next_deaths: Column,
+    /// For each block, bitmasks of its lanes.
+    pub alive: [u16; BLOCK],
+    /// Not yet clear of the solids that they come out of.
+    pub sheltered: [u16; BLOCK],
+}
+
+/// The parts of a page's memory that are in use.
+#[derive(Clone, Copy)]
+pub(crate) struct Columns<'a> {
+    pub all_masks: &'a [AliveMasks],
+    pub blocks: &'a [BubbleBlock],
+    /// Indices in the table of styles. Empty in a page of one emitter.
+    pub styles: &'a [Column],
+}
+
+pub(crate) struct ColumnsMut<'a> {
+    pub all_masks: &'a mut [AliveMasks],
+    pub blocks: &'a mut [BubbleBlock],
+    pub styles: &'a mut [Column],
+}
+
+/// At most [`STRIP`] blocks, and their styles if the page names them.
+#[derive(Clone, Copy)]
+pub(crate) struct Strip<'a> {
+    pub blocks: &'a [BubbleBlock],
+    pub styles: &'a [Column],
+}
+
+impl<'a> Strip<'a> {
+    /// Each block with its index, which the compiler can see is under [`STRIP`].
+    #[inline(always)]
+    pub fn blocks(self) -> impl Iterator<Item = (usize, &'a BubbleBlock)> {
+        (0..STRIP).zip(self.blocks)
+    }
+}
+
+/// How much a page holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct PageSize {
+    /// A power of two.
+    pub lanes: usize,
+    /// Whether it names the style of each bubble.
+    pub is_shared: bool,
+}
+
+impl PageSize {
+    pub fn columns(self) -> usize {
+        self.first_style() + if self.is_shared { self.lanes / BLOCK } else { 0 }
+    }
+
+    /// A page's memory holds its all_masks, then its blocks, then its styles.
+    #[inline(always)]
+    fn first_block(self) -> usize {
+        self.lanes.div_ceil(BLOCK * BLOCK) * COLUMNS_PER_MASKS
+    }
+
+    #[inline(always)]
+    fn first_style(self) -> usize {
+        self.first_block() + self.lanes / BLOCK * COLUMNS_PER_BLOCK
+    }
+}
+
+/// Holes, among the bubbles and after them in the last block, hold ghosts that move like bubbles.
+/// That keeps the boxes tight with no mask in the kernels.
+#[repr(C, align(64))]
+pub(crate) struct Page {
+    pub header: PageHeader,
+    /// It may be longer than its size needs. It is empty once the last bubble has died.
+    pub memory: Box<[Column]>,
+}
+
+impl Deref for Page {
+    type Target = PageHeader;
+
+    #[inline(always)]
+    fn deref(&self) -> &PageHeader {
+        &self.header
+    }
+}
+
+impl DerefMut for Page {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut PageHeader {
+        &mut self.header
+    }
+}
+
+/// All of a page but its bubbles. What every frame looks at comes first, and `repr(C)` keeps that
+/// in one cache line.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct PageHeader {
+    /// No bubble reaches its lifetime before this time.
+    pub next_death: f64,
+    /// The page needs no other attention in a step that ends before this time.
+    pub due: f64,
+    /// Holds every bubble from the start of the last step until `due`.
+    pub reach: Aabb,
+    pub largest_radius: f32,
+    pub alive: u32,
+    /// Lanes in use, holes included.
+    pub len: u32,
+    /// The blocks before this one hold no bubbles, and are never read.
+    pub first_block: u32,
+    /// The first bubble's style, which gives the rows that all have in common.
+    pub style: u32,
+    /// A bitmask of the other rows.
+    pub varying_rows: u8,
+    /// Of the turbulence's tick.
+    pub phase: u8,
+    pub has_children: bool,
+
+    pub size: PageSize,
+    pub clock: PageClock,
+    pub epoch: f64,
+    /// No live bubble was born before the first of these times, or after the second.
+    pub earliest_birth: f64,
+    pub latest_birth: f64,
+    /// It takes no births in a step that starts at this time or later.
+    pub closes: f64,
+    /// It is not compacted before this time.
+    pub next_tidying: f64,
+    /// The end of the last step in which a bubble touched a solid.
+    pub last_contact: f64,
+    /// The solid that its bubbles come out of, which they ignore, with those that carry it, until they
+    /// are clear.
+    pub shelter: Option<Entity>,
+    pub envelope: StateBounds,
+}
+
+impl Page {
+    pub fn new(
+        mut memory: Box<[Column]>,
+        size: PageSize,
+        style: u32,
+        clock: PageClock,
+        epoch: f64,
+    ) -> Self {
+        let next_deaths =
+            Column([PageClock::just_before(clock.ticks(epoch), PageClock::FAR_OFF); BLOCK]);
+        bytemuck::cast_slice_mut(&mut memory[..size.first_block()])
+            .fill(AliveMasks { next_deaths, ..AliveMasks::zeroed() });
+        let header = PageHeader {
+            next_death: f64::MAX,
+            due: f64::MAX,
+            reach: Aabb::EMPTY,
+            largest_radius: 0.0,
+            alive: 0,
+            len: 0,
+            first_block: 0,
+            style,
+            varying_rows: 0,
+            phase: 0,
+            has_children: false,
+            last_contact: f64::MIN,
+            shelter: None,
+            size,
+            clock,
+            epoch,
+            earliest_birth: f64::MAX,
+            latest_birth: f64::MIN,
+            closes: f64::MIN,
+            next_tidying: f64::MIN,
+            envelope: StateBounds::default(),
+        };
+        Self { header, memory }
+    }
+
+    /// A page that holds nothing, and is never due.
+    pub fn vacant() -> Self {
+        Self::new(Box::default(), PageSize::default(), 0, PageClock::FINEST, 0.0)
+    }
+
+    /// How many births it can take in a step that starts at `start`. A birth is stored as it
+    /// happened, so it must not come before the epoch.
+    #[inline]
+    pub fn room(&self, start: f64) -> usize {
+        let is_open = start < self.closes && self.epoch <= start;
+        if is_open { self.size.lanes - self.len as usize } else { 0 }
+    }
+
+    /// Leaves the first blocks of an empty page unused.
+    pub fn skip_blocks(&mut self, count: u32) {
+        (self.first_block, self.len) = (count, count * BLOCK as u32);
+    }
+
+    /// Whether all its bubbles are held at the same instant.
+    #[inline(always)]
+    pub fn is_settled(&self) -> bool {
+        self.latest_birth <= self.epoch
+    }
+
+    #[inline(always)]
+    pub fn used_blocks(&self) -> usize {
+        (self.len as usize).div_ceil(BLOCK)
+    }
+
+    /// The blocks that may hold live bubbles.
+    #[inline(always)]
+    pub fn live_blocks(&self) -> std::ops::Range<usize> {
+        self.first_block as usize..self.used_blocks()
+    }
+
+    #[inline(always)]
+    pub fn holes(&self) -> u32 {
+        self.len - self.first_block * BLOCK as u32 - self.alive
+    }
+
+    /// Its live blocks, a strip at a time.
+    #[inline(always)]
+    pub fn strips(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let end = self.used_blocks();
+        self.live_blocks().step_by(STRIP).map(move |first| first..end.min(first + STRIP))
+    }
+
+    #[inline(always)]
+    pub fn columns(&self) -> Columns<'_> {
+        let (size, used) = (self.size, self.used_blocks());
+        let (rest, styles) = self.memory.split_at(size.first_style());
+        let (all_masks, blocks) = rest.split_at(size.first_block());
+        Columns {
+            all_masks: bytemuck::cast_slice(&all_masks[..COLUMNS_PER_MASKS * used.div_ceil(BLOCK)]),
+            blocks: bytemuck::cast_slice(&blocks[..COLUMNS_PER_BLOCK * used]),
+            styles: &styles[..if size.is_shared { used } else { 0 }],
+        }
+    }
+
+    #[inline(always)]
+    pub fn columns_mut(&mut self) -> ColumnsMut<'_> {
+        let (size, used) = (self.size, self.used_blocks());
+        let (rest, styles) = self.memory.split_at_mut(size.first_style());
+        let (all_masks, blocks) = rest.split_at_mut(size.first_block());
+        ColumnsMut {
+            all_masks: bytemuck::cast_slice_mut(
+                &mut all_masks[..COLUMNS_PER_MASKS * used.div_ceil(BLOCK)],
+            ),
+            blocks: bytemuck::cast_slice_mut(&mut blocks[..COLUMNS_PER_BLOCK * used]),
+            styles: &mut styles[..if size.is_shared { used } else { 0 }],
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_masks<L: Lanes>(&self, lanes: L) {
+        for column in self.memory.iter().take(self.size.first_block()) {
+            lanes.prefetch(Some(column));
+        }
+    }
+
+    /// Asks for what a pass over its bubbles begins with.
+    #[inline(always)]
+    pub fn prefetch_start<L: Lanes>(&self, lanes: L) {
+        let columns = self.columns();
+        lanes.prefetch(columns.all_masks.get(self.first_block as usize / BLOCK));
+        for block in self.live_blocks().take(STRIP) {
+            lanes.prefetch(columns.blocks.get(block));
+        }
+    }
+
+    /// Asks for what its next birth is written to.
+    #[inline(always)]
+    pub fn prefetch_end<L: Lanes>(&self, lanes: L) {
+        let block = self.len as usize / BLOCK;
+        let blocks = self.memory.get(self.size.first_block()..).unwrap_or_default();
+        lanes.prefetch(blocks.as_chunks::<COLUMNS_PER_BLOCK>().0.get(block));
+        lanes.prefetch(self.memory.as_chunks::<COLUMNS_PER_MASKS>().0.get(block / BLOCK));
+    }
+
+    /// Ends the live bubbles among some lanes of a block, and counts them.
+    #[inline(always)]
+    pub fn kill(&mut self, block: usize, lanes: u32) -> usize {
+        let alive = &mut self.columns_mut().all_masks[block / BLOCK].alive[block % BLOCK];
+        let killed = (*alive & lanes as u16).count_ones();
+        *alive &= !lanes as u16;
+        self.alive -= killed;
+        killed as usize
+    }
+
+    /// Notes that all its bubbles are clear of the solids that they came out of.
+    #[inline(always)]
+    pub fn leave_shelter(&mut self) {
+        if self.shelter.is_some() {
+            self.columns_mut().all_masks.iter_mut().for_each(|masks| masks.sheltered = [0; BLOCK]);
+        }
+    }
+
+    /// Closes the holes, keeping the order. The page takes no more births.
+    pub fn compact(&mut self, time: f64) {
+        let (live_blocks, now) = (self.live_blocks(), f32::from_bits(self.clock.ticks(time)));
+        let (mut columns, mut kept) = (self.columns_mut(), 0_usize);
+        for block in live_blocks {
+            let (masks, place) = (&mut columns.all_masks[block / BLOCK], block % BLOCK);
+            let [alive, sheltered] =
+                [&mut masks.alive[place], &mut masks.sheltered[place]].map(std::mem::take);
+            for lane in iter_set_bits(alive.into()) {
+                columns.copy_lane(block * BLOCK + lane, kept);
+                if sheltered >> lane & 1 == 1 {
+                    columns.all_masks[kept / BLOCK / BLOCK].sheltered[kept / BLOCK % BLOCK] |=
+                        1 << (kept % BLOCK);
+                }
+                kept += 1;
+            }
+        }
+        (kept..kept.next_multiple_of(BLOCK)).for_each(|ghost| columns.copy_lane(kept - 1, ghost));
+        for block in 0..kept.div_ceil(BLOCK) {
+            let masks = &mut columns.all_masks[block / BLOCK];
+            masks.alive[block % BLOCK] = u16::MAX >> ((block + 1) * BLOCK).saturating_sub(kept);
+            masks.next_deaths.0[block % BLOCK] = now;
+        }
+        (self.len, self.first_block, self.closes) = (kept as u32, 0, f64::MIN);
+    }
+
+    /// Moves the bubbles into `memory`, which is for `size`, and returns the old memory.
+    pub fn move_to(&mut self, memory: Box<[Column]>, size: PageSize) -> Box<[Column]> {
+        let mut new = Self { header: PageHeader { size, ..self.header }, memory };
+        new.copy_bubbles(self);
+        std::mem::replace(self, new).memory
+    }
+
+    /// Fills its memory from a page with the same lanes in use.
+    pub fn copy_bubbles(&mut self, original: &Self) {
+        let (live_blocks, all_masks) = (self.live_blocks(), self.size.first_block());
+        self.memory[..all_masks].copy_from_slice(&original.memory[..all_masks]);
+        let (to, from) = (self.columns_mut(), original.columns());
+        to.blocks[live_blocks.clone()].copy_from_slice(&from.blocks[live_blocks]);
+        to.styles.copy_from_slice(from.styles);
+    }
+
+    /// Returns its memory. It keeps its style, for the table to be told.
+    pub fn vacate(&mut self) -> Box<[Column]> {
+        let old = std::mem::replace(self, Self::vacant());
+        self.style = old.style;
+        old.memory
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        let live_blocks = self.live_blocks();
+        for block in &mut self.columns_mut().blocks[live_blocks] {
+            (0..BLOCK).for_each(|lane| block.position.translate(lane, by));
+        }
+        self.envelope.positions = self.envelope.positions.translated(by);
+        let rounding = self.reach.magnitude() * f32::EPSILON;
+        self.reach = self.reach.grown(rounding).translated(by);
+        self.due = f64::MIN;
+    }
+}
+
+impl<'a> Columns<'a> {
+    /// A bitmask of the live lanes of a block.
+    #[inline(always)]
+    pub fn alive(self, block: usize) -> u32 {
+        self.all_masks[block / BLOCK].alive[block % BLOCK].into()
+    }
+
+    #[inline(always)]
+    pub fn strip(self, blocks: Range<usize>) -> Strip<'a> {
+        Strip {
+            styles: self.styles.get(blocks.clone()).unwrap_or_default(),
+            blocks: &self.blocks[blocks],
+        }
+    }
+}
+
+impl ColumnsMut<'_> {
+    #[inline(always)]
+    fn copy_lane(&mut self, from: usize, to: usize) {
+        let (source, lane, target, place) = (from / BLOCK, from % BLOCK, to / BLOCK, to % BLOCK);
+        let fields = self.blocks[source].lane(lane);
+        self.blocks[target].set_lane(place, fields);
+        if !self.styles.is_empty() {
+            self.styles[target].0[place] = self.styles[source].0[lane];
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! All the pages, in order of their making, select_pages is the order that bubbles are drawn in.
+
+use std::sync::{Mutex, PoisonError};
+
+use glam::Vec3;
+
+use super::expire::reap;
+use super::page::{Page, PageSize};
+use super::pool::{Pool, Usage};
+use crate::bubble::counts::StepWork;
+use crate::bubble::style::table::Styles;
+use crate::lanes::{Lanes, dispatch};
+use crate::tasks::{Inbox, Tasks, fork, make_room};
+
+/// The bubbles that are worth a task, where iter_selected is moved or packed.
+pub(crate) const BUBBLES_PER_TASK: usize = 8192;
+/// What a page costs apart from its bubbles, in bubbles.
+pub(crate) const COST_OF_A_PAGE: usize = 64;
+/// In still water a step reads about one bubble in this many.
+pub(crate) const BUBBLES_PER_READ: usize = 16;
+/// Pages that are looked over together, before any is worked on, so that memory can be on its way.
+const PAGES_PER_GROUP: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Pages {
+    /// A page that has emptied keeps its place until there are enough such to sweep out.
+    pub list: Vec<Page>,
+    pub pool: Pool,
+    pub vacant: usize,
+    /// The pages that have emptied in this step.
+    pub emptied: Inbox<u32>,
+
+    /// For iter_selected index from before the last sweep, the index after it.
+    new_indices: Vec<u32>,
+}
+
+impl Pages {
+    /// Adds an empty page, and returns its index; `None` if memory has run out.
+    pub fn open(
+        &mut self,
+        size: PageSize,
+        style: u32,
+        styles: &mut Styles,
+        epoch: f64,
+    ) -> Option<u32> {
+        self.list.try_reserve(1).ok()?;
+        let memory = self.pool.take(size)?;
+        styles.share(style);
+        let mut page = Page::new(memory, size, style, styles.get(style).clock, epoch);
+        page.has_children = styles.get(style).has_children;
+        self.list.push(page);
+        Some(self.list.len() as u32 - 1)
+    }
+
+    /// The pages that make a task, if all of them together cost as much as `bubbles` bubbles.
+    pub fn grain(&self, bubbles: usize) -> usize {
+        BUBBLES_PER_TASK * self.list.len() / (bubbles + 4 * self.list.len()).max(1)
+    }
+
+    /// Counts the bubbles that reach their lifetime by `time`, but for those with children, select_pages
+    /// must first be moved to where they end.
+    pub fn reap(&mut self, tasks: &Tasks, time: f64, alive: usize) -> usize {
+        let grain = self.grain(alive / BUBBLES_PER_READ);
+        let deaths = DeathLog::new(&self.pool, &self.emptied, time);
+        tasks.for_each(&mut self.list[..], grain, |first, pages| {
+            let mut total = StepWork::default();
+            dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first, pages) {
+                // Each page is a chain of cache misses, so a batch takes iter_selected link together.
+                let due = select_pages(pages, #[inline(always)] |page| page.next_death <= time && !page.has_children);
+                for index in iter_selected(due) {
+                    lanes.prefetch(Some(&pages[index]));
+                }
+                for index in iter_selected(due) {
+                    pages[index].prefetch_masks(lanes);
+                }
+                for index in iter_selected(due) {
+                    pages[index].prefetch_deaths(lanes, time);
+                }
+                for index in iter_selected(due) {
+                    let died = StepWork { aged: reap(lanes, &mut pages[index], time), ..StepWork::default() };
+                    deaths.count(first + index, &mut pages[index], died, &mut total);
+                }
+            });
+            deaths.add(total);
+        });
+        deaths.total().aged
+    }
+
+    pub fn translate(&mut self, by: Vec3, alive: usize) {
+        let grain = self.grain(alive);
+        fork(&mut self.list[..], grain, &|_, pages| {
+            pages.iter_mut().filter(|page| page.alive > 0).for_each(|page| page.translate(by));
+        });
+    }
+
+    /// Accounts for deaths that were dealt to one page from outside a pass.
+    pub fn bury(&mut self, index: usize, time: f64) {
+        DeathLog::new(&self.pool, &self.emptied, time).bury(index, &mut self.list[index]);
+    }
+
+    /// Ends a step. If pages have moved, it returns the new index for iter_selected old one, select_pages is
+    /// `u32::MAX` for one that is gone.
+    pub fn sweep(&mut self, styles: &mut Styles) -> Option<&[u32]> {
+        let emptied = self.emptied.items();
+        emptied.sort_unstable();
+        self.vacant += emptied.len();
+        emptied.drain(..).for_each(|index| styles.leave(self.list[index as usize].style));
+        self.pool.trim();
+        let pages = self.list.len();
+        make_room(&mut self.list, pages);
+        if 8 * self.vacant <= self.list.len() {
+            return None;
+        }
+        self.new_indices.clear();
+        self.new_indices.reserve(self.list.capacity());
+        let mut kept = 0;
+        self.list.retain(|page| {
+            self.new_indices.push(if page.alive > 0 { kept } else { u32::MAX });
+            kept += u32::from(page.alive > 0);
+            page.alive > 0
+        });
+        self.vacant = 0;
+        Some(&self.new_indices)
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.pool.usage()
+    }
+}
+
+/// The pages of a task, a batch at a time, iter_selected with the index of its first.
+#[inline(always)]
+pub(crate) fn page_groups(
+    first: usize,
+    pages: &mut [Page],
+) -> impl Iterator<Item = (usize, &mut [Page])> {
+    (first..).step_by(PAGES_PER_GROUP).zip(pages.chunks_mut(PAGES_PER_GROUP))
+}
+
+/// A bitmask of the pages of a batch that pass a test.
+#[inline(always)]
+pub(crate) fn select_pages(pages: &[Page], passes: impl Fn(&Page) -> bool) -> u64 {
+    let mut bitmask = 0;
+    for (index, page) in pages.iter().enumerate() {
+        bitmask |= u64::from(passes(page)) << index;
+    }
+    bitmask
+}
+
+#[inline(always)]
+pub(crate) fn iter_selected(mut bitmask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (bitmask != 0).then(|| bitmask.trailing_zeros() as usize);
+        bitmask &= bitmask.wrapping_sub(1);
+        index
+    })
+}
+
+/// Where the tasks of a pass leave what has died.
+pub(crate) struct DeathLog<'a> {
+    pool: &'a Pool,
+    emptied: &'a Inbox<u32>,
+    time: f64,
+    total: Mutex<StepWork>,
+}
+
+impl<'a> DeathLog<'a> {
+    pub fn new(pool: &'a Pool, emptied: &'a Inbox<u32>, time: f64) -> Self {
+        Self { pool, emptied, time, total: Mutex::default() }
+    }
+
+    pub fn total(self) -> StepWork {
+        self.total.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Accounts for the deaths in the page with this index, in the total of one task.
+    #[inline(always)]
+    pub fn count(&self, index: usize, page: &mut Page, died: StepWork, total: &mut StepWork) {
+        if died.aged + died.popped > 0 {
+            self.bury(index, page);
+        }
+        *total += died;
+    }
+
+    pub fn add(&self, total: StepWork) {
+        *self.total.lock().unwrap_or_else(PoisonError::into_inner) += total;
+    }
+
+    fn bury(&self, index: usize, page: &mut Page) {
+        if page.alive > 0 {
+            return page.compact_if_sparse(self.time, self.pool);
+        }
+        self.pool.give_back(page.vacate());
+        self.emptied.push(index as u32);
+    }
+}

@@ -1,0 +1,130 @@
+//! The memory that pages are made of. It is taken as bubbles need it, so idle capacity is free.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::page::{LARGEST_PAGE, PageSize, SMALLEST_PAGE};
+use crate::lanes::Column;
+
+/// A class for each length of page, shared or not, from the least memory to the most.
+const CLASSES: usize = 2 * ((LARGEST_PAGE / SMALLEST_PAGE).ilog2() as usize + 1);
+/// Few enough that giving memory back never stalls a step.
+const MOST_FREED_IN_A_STEP: usize = 32;
+/// What is set aside on one class, in bubbles: for a small population, and at most.
+const SMALL_RESERVE: usize = 4096;
+const LARGEST_RESERVE: usize = 65_536;
+
+#[derive(Default)]
+struct SizeClass {
+    spare: Vec<Box<[Column]>>,
+    in_use: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    classes: Mutex<[SizeClass; CLASSES]>,
+    /// The population that the spare pages were last made up for.
+    reserved_for: usize,
+}
+
+impl SizeClass {
+    /// Makes up its spare pages to `count`, as far as there is memory.
+    fn reserve_spares(&mut self, size: PageSize, count: usize) {
+        if self.spare.try_reserve(self.in_use + count).is_ok() {
+            let missing = self.spare.len()..count;
+            self.spare
+                .extend(missing.map_while(|_| bytemuck::try_zeroed_slice_box(size.columns()).ok()));
+        }
+    }
+}
+
+fn size_of_class(class: usize) -> PageSize {
+    PageSize { lanes: SMALLEST_PAGE << (class / 2), is_shared: class % 2 == 1 }
+}
+
+fn class_for(columns: usize) -> usize {
+    (0..CLASSES).find(|&class| size_of_class(class).columns() >= columns).unwrap_or(CLASSES - 1)
+}
+
+impl Pool {
+    fn classes(&self) -> MutexGuard<'_, [SizeClass; CLASSES]> {
+        self.classes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Memory for a page, which holds anything; `None` if memory has run out.
+    pub fn take(&self, size: PageSize) -> Option<Box<[Column]>> {
+        self.take_under(size, usize::MAX)
+    }
+
+    /// Likewise, of fewer than `columns`.
+    pub fn take_under(&self, size: PageSize, columns: usize) -> Option<Box<[Column]>> {
+        let (mut classes, first) = (self.classes(), class_for(size.columns()));
+        // A page that is too large does no harm for one life, and saves an allocation.
+        let mut larger = (first..CLASSES).take_while(|&at| size_of_class(at).columns() < columns);
+        let with_spare = larger.find(|&at| !classes[at].spare.is_empty());
+        let class = &mut classes[with_spare.unwrap_or(first)];
+        if with_spare.is_none() {
+            class.reserve_spares(
+                size,
+                3 + (class.in_use / 16).min(LARGEST_RESERVE / 4 / size.lanes),
+            );
+        }
+        let memory = class.spare.pop()?;
+        class.in_use += 1;
+        Some(memory)
+    }
+
+    pub fn give_back(&self, memory: Box<[Column]>) {
+        let class = &mut self.classes()[class_for(memory.len())];
+        class.in_use -= 1;
+        class.spare.push(memory);
+    }
+
+    /// Sets spare pages aside while the population grows. They then cover the ebb and flow of a
+    /// steady one, which so never allocates.
+    pub fn reserve_for(&mut self, population: usize) {
+        self.reserved_for = self.reserved_for.min(2 * population);
+        if population <= self.reserved_for + self.reserved_for / 32 {
+            return;
+        }
+        self.reserved_for = population;
+        for (index, class) in
+            self.classes().iter_mut().enumerate().filter(|(_, class)| class.in_use > 0)
+        {
+            let size = size_of_class(index);
+            // A small population wavers by a larger share.
+            let reserve = (class.in_use / 10).max(class.in_use.min(SMALL_RESERVE / size.lanes));
+            class.reserve_spares(size, 2 + reserve.min(LARGEST_RESERVE / size.lanes));
+        }
+    }
+
+    /// Frees some of what a fallen population has left behind.
+    pub fn trim(&mut self) {
+        for (index, class) in self.classes().iter_mut().enumerate() {
+            let wanted = 32 + class.in_use / 4 + SMALL_RESERVE / size_of_class(index).lanes;
+            class
+                .spare
+                .truncate(wanted.max(class.spare.len().saturating_sub(MOST_FREED_IN_A_STEP)));
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut usage = Usage::default();
+        for (index, class) in self.classes().iter().enumerate() {
+            let size = size_of_class(index);
+            usage.pages += class.in_use;
+            usage.lanes += class.in_use * size.lanes;
+            usage.bytes +=
+                (class.in_use + class.spare.len()) * size.columns() * size_of::<Column>();
+        }
+        usage
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    pub pages: usize,
+    /// The capacity of the pages in use.
+    pub lanes: usize,
+    /// Spare pages included.
+    pub bytes: usize,
+}

@@ -1,0 +1,197 @@
+//! The table of the styles in use. Equal styles share an entry, which a bubble names by its index.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use super::{Row, Style, StyleDetails, row};
+use crate::definition::Emitter;
+use crate::error::{Result, require};
+use crate::state::{Hasher, Identities, State, state};
+
+/// What an entry is made from.
+struct StyleSource {
+    /// With its nozzle and rate left out.
+    emitter: Emitter,
+    /// When the last bubble of an emitter that has left will have died, and its children too.
+    needed_until: f64,
+    is_vacant: bool,
+    /// The style of its children, of which it is a user.
+    child: Option<u32>,
+}
+
+state!(StyleSource { emitter, needed_until, is_vacant, child });
+
+#[derive(Clone, Copy)]
+struct StyleEntry {
+    style: Style,
+    /// Emitters, and pages that take their common rows from it.
+    users: u32,
+    is_orphan: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Styles {
+    records: Vec<StyleSource>,
+    entries: Vec<StyleEntry>,
+    details: Vec<StyleDetails>,
+    /// Entries that have been left without a user.
+    orphans: Vec<u32>,
+    vacant: BinaryHeap<Reverse<u32>>,
+    /// Each row of every entry, side by side, so that gathering one leaves the rest out of the cache.
+    tables: [Vec<Row>; row::COUNT],
+    by_hash: HashMap<u64, u32>,
+    /// The entries in use that have children.
+    parents: usize,
+}
+
+state!(Styles { records } cached { entries, details, orphans, vacant, tables, by_hash, parents }
+    after_load(Styles::rebuild));
+
+fn hash(emitter: &Emitter) -> u64 {
+    let identities = Identities::default();
+    let mut hasher = Hasher::new(&identities);
+    emitter.walk(&mut hasher);
+    hasher.finish().gameplay
+}
+
+impl Styles {
+    pub fn len(&self) -> usize {
+        self.entries.len() - self.vacant.len()
+    }
+
+    pub fn have_children(&self) -> bool {
+        self.parents > 0
+    }
+
+    pub fn contains(&self, index: u32) -> bool {
+        self.records.get(index as usize).is_some_and(|record| !record.is_vacant)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> &Style {
+        &self.entries[index as usize].style
+    }
+
+    #[inline(always)]
+    pub fn details(&self, index: u32) -> &StyleDetails {
+        &self.details[index as usize]
+    }
+
+    #[inline(always)]
+    pub fn table(&self, row: usize) -> &[Row] {
+        &self.tables[row]
+    }
+
+    /// The index of an emitter's style, which is kept until a matching [`leave`](Self::leave).
+    pub fn join(&mut self, emitter: &Emitter) -> u32 {
+        let emitter = emitter.without_nozzle();
+        let known = self.by_hash.get(&hash(&emitter)).copied();
+        let known = known.filter(|&index| self.records[index as usize].emitter == emitter);
+        let index = known.unwrap_or_else(|| {
+            let child = emitter.get_children().map(|(_, children)| self.join(children));
+            let index = self.vacant.pop().map_or(self.records.len() as u32, |Reverse(index)| index);
+            put(
+                &mut self.records,
+                index,
+                StyleSource { emitter, needed_until: 0.0, is_vacant: false, child },
+            );
+            self.enter(index);
+            index
+        });
+        self.share(index);
+        index
+    }
+
+    /// Works out an entry from its record.
+    fn enter(&mut self, index: u32) {
+        let StyleSource { emitter, is_vacant, child, .. } = &self.records[index as usize];
+        let details = StyleDetails::of(emitter, *child);
+        let style = Style::of(emitter, &details);
+        put(&mut self.details, index, details);
+        for (table, row) in self.tables.iter_mut().zip(style.rows) {
+            put(table, index, row);
+        }
+        put(&mut self.entries, index, StyleEntry { style, users: 0, is_orphan: false });
+        if *is_vacant {
+            self.vacant.push(Reverse(index));
+        } else {
+            self.by_hash.insert(hash(emitter), index);
+            self.parents += usize::from(child.is_some());
+        }
+    }
+
+    /// After loading, every entry is an orphan until its users [`share`](Self::share) it again.
+    fn rebuild(&mut self) -> Result<()> {
+        *self = Self { records: std::mem::take(&mut self.records), ..Self::default() };
+        for index in 0..self.records.len() as u32 {
+            self.enter(index);
+            if self.contains(index) {
+                self.share(index);
+                self.leave(index);
+            }
+        }
+        for index in 0..self.records.len() {
+            if let StyleSource { child: Some(child), is_vacant: false, .. } = self.records[index] {
+                let is_childless = self.contains(child) && !self.get(child).has_children;
+                require(is_childless, "children", "have no style of their own")?;
+                self.share(child);
+            }
+        }
+        Ok(())
+    }
+
+    /// [`join`](Self::join), for a style that is already in the table.
+    pub fn share(&mut self, index: u32) {
+        self.entries[index as usize].users += 1;
+    }
+
+    /// For an emitter whose last birth is no later than `time`. Counting the bubbles of each style
+    /// in a mixed page would cost more than waiting out their lives.
+    pub fn leave_at(&mut self, index: u32, time: f64) {
+        let last_death = time + f64::from(self.get(index).max_lifetime_with_children);
+        let record = &mut self.records[index as usize];
+        record.needed_until = record.needed_until.max(last_death);
+        self.leave(index);
+    }
+
+    pub fn leave(&mut self, index: u32) {
+        let entry = &mut self.entries[index as usize];
+        entry.users -= 1;
+        if entry.users == 0 && !std::mem::replace(&mut entry.is_orphan, true) {
+            self.orphans.push(index);
+        }
+    }
+
+    /// Frees the entries that have neither users nor bubbles. No release may be waiting.
+    pub fn retire_unused(&mut self, time: f64) {
+        let mut next = 0;
+        while let Some(&index) = self.orphans.get(next) {
+            let (record, entry) =
+                (&mut self.records[index as usize], &mut self.entries[index as usize]);
+            if entry.users == 0 && time < record.needed_until {
+                next += 1;
+                continue;
+            }
+            entry.is_orphan = false;
+            self.orphans.swap_remove(next);
+            if entry.users == 0 {
+                record.is_vacant = true;
+                self.by_hash.remove(&hash(&record.emitter));
+                self.vacant.push(Reverse(index));
+                if let Some(child) = record.child {
+                    self.parents -= 1;
+                    // It goes to the end of the list, and so is looked at before this loop ends.
+                    self.leave(child);
+                }
+            }
+        }
+    }
+}
+
+/// Replaces an item, or adds it just past the end.
+fn put<T>(list: &mut Vec<T>, index: u32, item: T) {
+    match list.get_mut(index as usize) {
+        Some(old) => *old = item,
+        None => list.push(item),
+    }
+}

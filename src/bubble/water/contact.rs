@@ -1,0 +1,177 @@
+//! The kernel that keeps bubbles out of solids.
+
+use glam::Vec3;
+
+use crate::bubble::motion::Kinematics;
+use crate::collision::{PlacedSolid, Surface};
+use crate::lanes::{Column3, Float, Group, Lanes, Mask, V3};
+use crate::pose::Movement;
+
+/// Leaving one solid can lead into another. Each round then pushes further out than the last, and
+/// a bubble that is still caught after them all is crushed.
+const ROUNDS: usize = 7;
+/// How far outside the surface a bubble is put in the first round, in metres.
+const SKIN: f32 = 2e-5;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Wall {
+    Solid { solid: PlacedSolid, bound_squared: f32 },
+    Seabed { height: f32 },
+}
+
+/// A solid at one instant.
+#[derive(Clone, Copy)]
+pub(crate) struct Obstacle {
+    wall: Wall,
+    centre: Vec3,
+    velocity: Vec3,
+    /// In rad/s.
+    spin: Vec3,
+    /// Whether the page's bubbles come out of it.
+    pub is_shelter: bool,
+}
+
+impl Obstacle {
+    pub fn still(wall: Wall) -> Self {
+        Self { wall, centre: Vec3::ZERO, velocity: Vec3::ZERO, spin: Vec3::ZERO, is_shelter: false }
+    }
+
+    /// At the end of a path that took `duration`.
+    pub fn moving(
+        solid: &PlacedSolid,
+        Movement { from, to }: &Movement,
+        duration: f32,
+        is_shelter: bool,
+    ) -> Self {
+        let (mut solid, bound) = (*solid, 1.001 * solid.bounding_radius());
+        solid.pose = *to;
+        // Over a small turn, the three axes crossed with where they go add up to twice the turn.
+        let (before, after) = (from.frame(), to.frame());
+        let turn = before.forward.cross(after.forward)
+            + before.up.cross(after.up)
+            + before.right().cross(after.right());
+        let per_second = if duration > 1e-6 { duration.recip() } else { 0.0 };
+        Self {
+            wall: Wall::Solid { solid, bound_squared: bound * bound },
+            centre: to.position,
+            velocity: (to.position - from.position) * per_second,
+            spin: Vec3::from(turn) * (0.5 * per_second),
+            is_shelter,
+        }
+    }
+
+    /// A bitmask of the lanes of a block that may be inside.
+    #[inline(always)]
+    fn candidate_lanes<L: Lanes>(&self, lanes: L, positions: &Column3) -> u32 {
+        let mut near = 0;
+        for at in Group::all(lanes) {
+            let position = at.load3(positions);
+            let is_near = match self.wall {
+                Wall::Solid { bound_squared, .. } => {
+                    (position - V3::splat(lanes, self.centre)).length_squared().below(bound_squared)
+                }
+                Wall::Seabed { height } => position.y.below(height),
+            };
+            near |= is_near.to_bitmask() << at.first();
+        }
+        near
+    }
+
+    #[inline(always)]
+    fn surface<F: Float>(&self, position: V3<F>) -> Surface<F> {
+        match &self.wall {
+            Wall::Solid { solid, .. } => solid.surface(position),
+            Wall::Seabed { height } => {
+                Surface { distance: position.y - *height, normal: V3::like(position.y, Vec3::Y) }
+            }
+        }
+    }
+
+    /// A bubble that is inside, put on the surface, with `rebound` times its inward speed taken away.
+    #[inline(always)]
+    fn repel<F: Float>(
+        &self,
+        state: Kinematics<F>,
+        surface: Surface<F>,
+        rebound: F,
+        skin: f32,
+    ) -> Kinematics<F> {
+        let (Kinematics { position, velocity }, Surface { distance, normal }) = (state, surface);
+        let rounding = position.x.abs().max(position.y.abs()).max(position.z.abs()) * 4e-7;
+        let position = position + normal * (rounding - distance + skin);
+        let lever = position - V3::like(distance, self.centre);
+        let wall_velocity =
+            V3::like(distance, self.velocity) + V3::like(distance, self.spin).cross(lever);
+        let inward = (velocity - wall_velocity).dot(normal).at_most(0.0);
+        Kinematics { position, velocity: velocity - normal * (inward * rebound) }
+    }
+}
+
+/// A block of bubbles, and bitmasks of its lanes.
+pub(crate) struct ContactBlock<'a> {
+    pub positions: &'a mut Column3,
+    pub velocities: &'a mut Column3,
+    /// Alive, and born.
+    pub present: u32,
+    /// Not yet clear of the solids that they come out of.
+    pub sheltered: u32,
+}
+
+/// Bitmasks of the lanes of a block.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ContactResult {
+    pub touched: u32,
+    pub popped: u32,
+    /// Those of [`ContactBlock::sheltered`] that still are.
+    pub sheltered: u32,
+}
+
+/// Puts the bubbles that are inside obstacles on their surfaces. `row` gives their contact rows.
+#[inline(always)]
+pub(crate) fn collide<L: Lanes>(
+    lanes: L,
+    obstacles: &[Obstacle],
+    contact_block: ContactBlock<'_>,
+    row: impl Fn(Group<L>) -> [L::Float; 4],
+) -> ContactResult {
+    let ContactBlock { positions, velocities, present, sheltered } = contact_block;
+    let mut outcome = ContactResult { sheltered: sheltered & !present, ..ContactResult::default() };
+    let (mut unsure, mut skin) = (present, SKIN);
+    for _ in 0..ROUNDS {
+        let mut moved = 0;
+        for obstacle in obstacles {
+            let near = obstacle.candidate_lanes(lanes, positions) & unsure & !outcome.popped;
+            for at in Group::all(lanes) {
+                if !at.has_any_of(near) {
+                    continue;
+                }
+                let state =
+                    Kinematics { position: at.load3(positions), velocity: at.load3(velocities) };
+                let (surface, [rebound, pops, passes, _]) =
+                    (obstacle.surface(state.position), row(at));
+                let is_inside = surface.distance.below(0.0) & passes.below(0.5);
+                let mut inside = is_inside.to_bitmask() << at.first() & near;
+                if obstacle.is_shelter {
+                    outcome.sheltered |= inside & sheltered;
+                    inside &= !sheltered;
+                }
+                if inside != 0 {
+                    let Kinematics { position, velocity } =
+                        obstacle.repel(state, surface, rebound, skin);
+                    at.store3_where(at.mask(inside), positions, position);
+                    at.store3_where(at.mask(inside), velocities, velocity.flushed());
+                    outcome.popped |= pops.above(0.5).to_bitmask() << at.first() & inside;
+                    moved |= inside;
+                }
+            }
+        }
+        outcome.touched |= moved;
+        (unsure, skin) =
+            (if obstacles.len() > 1 { moved & !outcome.popped } else { 0 }, 5.0 * skin);
+        if unsure == 0 {
+            break;
+        }
+    }
+    outcome.popped |= unsure;
+    outcome
+}

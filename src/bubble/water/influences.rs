@@ -1,0 +1,248 @@
+//! The fields and solids of a step, and which of them a page can reach.
+
+use glam::Vec3;
+use hecs::Entity;
+use smallvec::SmallVec;
+
+use super::contact::{Obstacle, Wall};
+use super::field::LocalFlow;
+use crate::collision::{BroadPhase, PlacedSolid, SearchStack, Sphere};
+use crate::definition::Field;
+use crate::lanes::{Aabb, Lanes, V3};
+use crate::pose::Movement;
+
+/// With no more things than this, testing each beats a tree.
+const FEW: usize = 16;
+
+/// A field over a step, through which it moves in a straight line.
+#[derive(Clone, Copy)]
+pub(crate) struct MovingField {
+    /// At the end.
+    flow: LocalFlow,
+    motion: Vec3,
+    first_up: Vec3,
+    /// Fields are summed in this order.
+    order: usize,
+}
+
+impl MovingField {
+    /// `parent` is the path of what it rides on.
+    pub fn new(field: &Field, parent: &Movement, order: usize) -> Self {
+        let [from, to] = [&parent.from, &parent.to].map(|pose| pose.transform_point(field.offset));
+        let flow = LocalFlow::new(field, to, parent.to.up);
+        Self { flow, motion: to - from, first_up: parent.from.up, order }
+    }
+
+    fn at(&self, share: f32) -> LocalFlow {
+        let up = V3::from(self.first_up).lerp(self.flow.up.into(), share);
+        let mut flow = self.flow;
+        flow.centre -= self.motion * (1.0 - share);
+        flow.up = up.normalize_or(1e-6, flow.up.into()).into();
+        flow
+    }
+}
+
+/// A solid over a step.
+#[derive(Clone, Copy)]
+pub(crate) struct MovingSolid {
+    pub solid: PlacedSolid,
+    pub stride: Movement,
+    /// The nearest solid that it rides on.
+    pub carrier: Option<Entity>,
+}
+
+#[derive(Default)]
+pub(crate) struct Influences {
+    pub fields: Vec<MovingField>,
+    pub solids: Vec<MovingSolid>,
+    /// Its height, if it is solid.
+    pub seabed: Option<f32>,
+    /// A sphere round the whole path of each field, and then of each solid.
+    bounds: BroadPhase,
+    /// Holds all of those.
+    extent: Aabb,
+    /// Each solid that rides on another, with that other, in order.
+    carriers: Vec<(Entity, Entity)>,
+}
+
+/// What one page can reach, in the order that it is dealt with.
+#[derive(Default)]
+pub(crate) struct Neighbours {
+    /// Indices of bounds.
+    found: SmallVec<[u32; 128]>,
+    has_seabed: bool,
+    stack: SearchStack,
+}
+
+impl Neighbours {
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty() && !self.has_seabed
+    }
+}
+
+/// The part of a step that a page is being moved through.
+#[derive(Clone, Copy)]
+pub(crate) struct Interval {
+    /// As shares of the step.
+    pub from: f32,
+    pub to: f32,
+    /// In seconds.
+    pub duration: f32,
+}
+
+impl Clone for Influences {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, other: &Self) {
+        self.fields.clone_from(&other.fields);
+        self.solids.clone_from(&other.solids);
+        self.seabed = other.seabed;
+        self.index();
+    }
+}
+
+impl Influences {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.bounds.spheres().is_empty() && self.seabed.is_none()
+    }
+
+    /// Takes in a change to the lists.
+    pub fn index(&mut self) {
+        self.fields.sort_unstable_by_key(|field| field.order);
+        self.solids.sort_unstable_by_key(|moving| moving.solid.seniority);
+        self.carriers.clear();
+        self.carriers.extend(
+            self.solids.iter().filter_map(|rider| Some((rider.solid.entity, rider.carrier?))),
+        );
+        self.carriers.sort_unstable();
+        let fields = self
+            .fields
+            .iter()
+            .map(|field| swept(field.flow.centre, field.motion, field.flow.range));
+        let solids = self.solids.iter().map(
+            |MovingSolid { solid, stride: Movement { from, to }, .. }| {
+                swept(to.position, to.position - from.position, solid.bounding_radius())
+            },
+        );
+        let spheres = self.bounds.refill();
+        spheres.extend(fields.chain(solids));
+        let boxes =
+            spheres.iter().map(|sphere| Aabb::around(sphere.centre, Vec3::splat(sphere.radius)));
+        self.extent = boxes.fold(Aabb::EMPTY, Aabb::union);
+    }
+
+    /// Only drawing reads them before the next step, and that reads no fields.
+    pub fn translate(&mut self, by: Vec3) {
+        for MovingSolid { stride: Movement { from, to }, .. } in &mut self.solids {
+            from.position += by;
+            to.position += by;
+        }
+        self.seabed = self.seabed.map(|height| height + by.y);
+        self.index();
+    }
+
+    /// A quick test, which a box that reaches anything passes.
+    #[inline(always)]
+    pub(crate) fn may_reach(&self, reach: &Aabb) -> bool {
+        let spheres = self.bounds.spheres();
+        self.seabed.is_some_and(|height| reach.min.y <= height)
+            || self.extent.overlaps(reach)
+                && (spheres.len() > FEW || spheres.iter().any(|sphere| touches(sphere, reach)))
+    }
+
+    /// Lists what a box reaches; with `heeds_solids` false, fields alone.
+    #[inline(always)]
+    pub(crate) fn find<L: Lanes>(
+        &self,
+        lanes: L,
+        reach: &Aabb,
+        heeds_solids: bool,
+        near: &mut Neighbours,
+    ) {
+        let spheres = self.bounds.spheres();
+        let wanted = if heeds_solids { spheres.len() } else { self.fields.len() };
+        near.has_seabed = heeds_solids && self.seabed.is_some_and(|height| reach.min.y <= height);
+        near.found.clear();
+        let found = std::cell::RefCell::new(&mut near.found);
+        let visit = |index: usize| {
+            if index < wanted && touches(&spheres[index], reach) {
+                found.borrow_mut().push(index as u32);
+            }
+        };
+        if spheres.len() <= FEW {
+            (0..wanted).for_each(visit);
+        } else if self.extent.overlaps(reach) {
+            let Aabb { min, max } = reach.intersection(&self.extent);
+            let radius = 0.501 * V3::from(max - min).length_squared().sqrt() + rounding(max);
+            self.bounds.each_within(lanes, (min + max) * 0.5, radius, &mut near.stack, visit);
+            near.found.sort_unstable();
+        }
+    }
+
+    fn near_fields<'a>(&'a self, near: &'a Neighbours) -> impl Iterator<Item = &'a MovingField> {
+        near.found.iter().map_while(|&index| self.fields.get(index as usize))
+    }
+
+    /// The sums of [`LocalFlow::top_speed`], and of [`LocalFlow::pace`], over the fields nearby.
+    pub(crate) fn top_speed(&self, near: &Neighbours) -> f32 {
+        self.near_fields(near).map(|field| field.flow.top_speed()).fold(0.0, |sum, one| sum + one)
+    }
+
+    pub(crate) fn pace(&self, near: &Neighbours) -> f32 {
+        self.near_fields(near).map(|field| field.flow.pace()).fold(0.0, |sum, one| sum + one)
+    }
+
+    /// The fields nearby, as they are midway through a interval.
+    pub(crate) fn flows<'a>(
+        &'a self,
+        near: &'a Neighbours,
+        interval: Interval,
+    ) -> impl Iterator<Item = LocalFlow> {
+        self.near_fields(near).map(move |field| field.at((interval.from + interval.to) / 2.0))
+    }
+
+    /// The solids nearby, as they are at the end of a interval, for bubbles that come out of `shelter`.
+    pub(crate) fn obstacles<'a>(
+        &'a self,
+        near: &'a Neighbours,
+        interval: Interval,
+        shelter: Option<Entity>,
+    ) -> impl Iterator<Item = Obstacle> {
+        let carrier = |rider: &Entity| {
+            let index = self.carriers.binary_search_by_key(rider, |(rider, _)| *rider).ok()?;
+            Some(self.carriers[index].1)
+        };
+        let solids =
+            near.found.iter().filter_map(|&index| (index as usize).checked_sub(self.fields.len()));
+        let solids = solids.map(move |index| {
+            let MovingSolid { solid, stride, .. } = &self.solids[index];
+            let is_shelter =
+                std::iter::successors(shelter, carrier).any(|entity| entity == solid.entity);
+            let path = Movement { from: stride.at(interval.from), to: stride.at(interval.to) };
+            Obstacle::moving(solid, &path, interval.duration, is_shelter)
+        });
+        let seabed = self.seabed.filter(|_| near.has_seabed);
+        solids.chain(seabed.map(|height| Obstacle::still(Wall::Seabed { height })))
+    }
+}
+
+/// Round a ball that has moved by `motion` to `end`.
+fn swept(end: Vec3, motion: Vec3, radius: f32) -> Sphere {
+    let radius = 1.001 * radius + V3::from(motion).length_squared().sqrt() / 2.0 + rounding(end);
+    Sphere::still(end - motion * 0.5, radius)
+}
+
+fn rounding(position: Vec3) -> f32 {
+    1e-3 + 4e-6 * position.abs().max_element()
+}
+
+#[inline(always)]
+fn touches(sphere: &Sphere, reach: &Aabb) -> bool {
+    let nearest = sphere.centre.max(reach.min).min(reach.max);
+    V3::from(nearest - sphere.centre).length_squared() <= sphere.radius * sphere.radius
+}

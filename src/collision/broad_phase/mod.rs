@@ -1,0 +1,315 @@
+//! Finding, among many moving spheres, the first that a path touches or the nearest in a cone.
+//!
+//! A hashed grid tells most paths in a few operations that nothing is near. A path that is too long for
+//! the grid, or falls in a crowded cell, goes to a tree instead, which is fitted only in a step that
+//! needs it. Both end in the same exact test, and ties go by seniority, so no result depends on which
+//! was used.
+
+mod grid;
+mod tree;
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use glam::Vec3;
+use hecs::Entity;
+
+use crate::lanes::{BLOCK, Column, Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
+pub(crate) use grid::Cells;
+use grid::Grid;
+pub(crate) use tree::SearchStack;
+use tree::{Node, Query, Tree};
+
+/// The share of a path that touches nothing, and the distance to what cannot be seen.
+const NEVER: f32 = f32::INFINITY;
+/// A cell with more is left to the tree.
+const MOST_IN_A_CELL: usize = 12;
+
+/// A target, or the bounds of something else.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sphere {
+    pub entity: Entity,
+    /// Breaks ties: the least wins.
+    pub seniority: u64,
+    /// At the end of the slice.
+    pub centre: Vec3,
+    pub radius: f32,
+    /// How far it moved in the slice.
+    pub motion: Vec3,
+    /// 0 for none.
+    pub team: u16,
+    /// Whether it rides on another entity.
+    pub is_rider: bool,
+}
+
+impl Sphere {
+    /// One that stands for no entity, and is known by its index.
+    pub fn still(centre: Vec3, radius: f32) -> Self {
+        let (entity, motion) = (Entity::DANGLING, Vec3::ZERO);
+        Self { entity, seniority: 0, centre, radius, motion, team: 0, is_rider: false }
+    }
+}
+
+/// A ball that moves in a straight line while the spheres do.
+#[derive(Clone, Copy)]
+pub(crate) struct Sweep {
+    pub end: Vec3,
+    pub motion: Vec3,
+    /// The share of the slice, at its end, in which it can touch anything.
+    pub span: f32,
+    /// Its radius, toward all but the spheres of its `team`.
+    pub width: f32,
+    pub team: u16,
+    /// A point, and a distance from it that the ball stays within.
+    pub anchor: Vec3,
+    pub reach: f32,
+}
+
+/// What a seeker sees, as a slice begins.
+#[derive(Clone, Copy)]
+pub(crate) struct Cone {
+    pub apex: Vec3,
+    pub axis: Vec3,
+    pub range: f32,
+    /// Of the half angle.
+    pub sin: f32,
+    pub cos: f32,
+    /// It does not see this team, unless that is 0.
+    pub team: u16,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct QueryHit {
+    /// The share of a sweep's span, or the distance from a cone's apex.
+    pub at: f32,
+    pub seniority: u64,
+    pub index: usize,
+}
+
+impl QueryHit {
+    const NOTHING: Self = Self { at: NEVER, seniority: 0, index: 0 };
+
+    #[inline(always)]
+    fn is_beaten_by(&self, at: f32, seniority: u64) -> bool {
+        at < self.at || at == self.at && seniority < self.seniority
+    }
+
+    #[inline(always)]
+    fn if_any(self) -> Option<Self> {
+        (self.at < NEVER).then_some(self)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct BroadPhase {
+    spheres: Vec<Sphere>,
+    grid: Grid,
+    /// Set by the first task that needs it for the present spheres.
+    tree: OnceLock<Tree>,
+    unfitted_tree: Mutex<Tree>,
+}
+
+impl BroadPhase {
+    pub fn spheres(&self) -> &[Sphere] {
+        &self.spheres
+    }
+
+    /// The list, emptied, for the next slice's spheres.
+    pub fn refill(&mut self) -> &mut Vec<Sphere> {
+        if let Some(tree) = self.tree.take() {
+            self.unfitted_tree = Mutex::new(tree);
+        }
+        self.spheres.clear();
+        &mut self.spheres
+    }
+
+    /// Readies the grid for probes whose reaches are like those of a sample. The few that reach much
+    /// further would widen every sphere, so they are left to the tree.
+    pub fn prepare(&mut self, count: usize, cells: Cells, reach_of: impl Fn(usize) -> f32) {
+        const SAMPLES: usize = 32;
+        let mut sample: [f32; SAMPLES] = std::array::from_fn(|at| reach_of(at * count / SAMPLES));
+        sample.sort_unstable_by(f32::total_cmp);
+        let limit = (4.0 * sample[SAMPLES * 3 / 4]).max(1.0);
+        let reach = sample.into_iter().rfind(|&reach| reach <= limit).unwrap_or(1.0);
+        self.grid.update(&self.spheres, reach, cells);
+    }
+
+    fn tree(&self) -> &Tree {
+        self.tree.get_or_init(|| {
+            let mut unfitted = self.unfitted_tree.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut tree = std::mem::take(&mut *unfitted);
+            tree.fit(&self.spheres);
+            tree
+        })
+    }
+
+    /// A bitmask of the lanes whose probes may touch something, from their anchors and reaches.
+    #[inline(always)]
+    pub fn candidate_lanes<L: Lanes>(&self, lanes: L, anchors: &Column3, reaches: &Column) -> u32 {
+        let mut near = 0;
+        for at in Group::all(lanes) {
+            near |= at.load(reaches).above(self.grid.reach()).to_bitmask() << at.first();
+        }
+        for level in self.grid.levels() {
+            let mut keys = Column::default();
+            for at in Group::all(lanes) {
+                at.store(&mut keys, L::Float::from_bits(self.grid.key(at.load3(anchors), level)));
+            }
+            let mut candidates = 0;
+            for lane in 0..BLOCK {
+                candidates |= u32::from(self.grid.may_hold(keys.0[lane].to_bits())) << lane;
+            }
+            for lane in iter_set_bits(candidates & !near) {
+                let members = self.grid.members(keys.0[lane].to_bits());
+                let is_near = members.len() > MOST_IN_A_CELL
+                    || self.grid.is_any_within(members, anchors.get(lane), reaches.0[lane]);
+                near |= u32::from(is_near) << lane;
+            }
+        }
+        near
+    }
+
+    /// The first touch. `confirm` is given each sphere that the sweep touches, with the share at which
+    /// it does, and gives that share, a later one, or `None` to pass over it.
+    #[inline(always)]
+    pub fn first_touch<L: Lanes>(
+        &self,
+        lanes: L,
+        sweep: &Sweep,
+        stack: &mut SearchStack,
+        confirm: impl Fn(usize, f32) -> Option<f32>,
+    ) -> Option<QueryHit> {
+        let (query, mut best) =
+            (Touching { sweep, spheres: &self.spheres, confirm }, QueryHit::NOTHING);
+        let mut needs_tree = sweep.reach > self.grid.reach();
+        for level in self.grid.levels() {
+            let members = self.grid.members(self.grid.key(V3::from(sweep.anchor), level).0);
+            needs_tree |= members.len() > MOST_IN_A_CELL;
+            if needs_tree {
+                break;
+            }
+            stack.tests += members.len();
+            for index in members.iter().map(|&index| index as usize) {
+                let (at, seniority) = (query.exact(index), self.spheres[index].seniority);
+                if best.is_beaten_by(at, seniority) {
+                    best = QueryHit { at, seniority, index };
+                }
+            }
+        }
+        if needs_tree { self.tree().search(lanes, &query, stack) } else { best }.if_any()
+    }
+
+    /// The sphere with the nearest centre in a cone, among those that are `wanted`. It needs no grid.
+    #[inline(always)]
+    pub fn nearest<L: Lanes>(
+        &self,
+        lanes: L,
+        cone: &Cone,
+        stack: &mut SearchStack,
+        wanted: impl Fn(&Sphere) -> bool,
+    ) -> Option<QueryHit> {
+        self.tree().search(lanes, &Seeing { cone, spheres: &self.spheres, wanted }, stack).if_any()
+    }
+
+    /// Calls `visit` for every sphere that comes within `width` of a point, in no fixed order. It
+    /// needs no grid.
+    #[inline(always)]
+    pub fn each_within<L: Lanes>(
+        &self,
+        lanes: L,
+        point: Vec3,
+        width: f32,
+        stack: &mut SearchStack,
+        visit: impl Fn(usize),
+    ) {
+        let (motion, span, team) = (Vec3::ZERO, 1.0, 0);
+        let sweep = &Sweep { end: point, motion, span, width, team, anchor: point, reach: 0.0 };
+        let confirm = |index, _| {
+            visit(index);
+            None
+        };
+        self.tree().search(lanes, &Touching { sweep, spheres: &self.spheres, confirm }, stack);
+    }
+}
+
+struct Touching<'a, Confirm> {
+    sweep: &'a Sweep,
+    spheres: &'a [Sphere],
+    confirm: Confirm,
+}
+
+impl<Confirm: Fn(usize, f32) -> Option<f32>> Query for Touching<'_, Confirm> {
+    #[inline(always)]
+    fn bound<L: Lanes>(&self, at: Group<L>, node: &Node) -> L::Float {
+        let Sweep { end, motion, span, width, team, .. } = *self.sweep;
+        let width = at.splat(0.0).when(is_of_team(at.load(&node.team), team), at.splat(width));
+        let path = (V3::splat(at.lanes, motion) - at.load3(&node.motion)) * at.splat(span);
+        let radius = at.load(&node.radius) + width + at.load(&node.spread);
+        touch(V3::splat(at.lanes, end) - at.load3(&node.centre), path, radius)
+    }
+
+    #[inline(always)]
+    fn exact(&self, index: usize) -> f32 {
+        let (Sweep { end, motion, span, width, team, .. }, sphere) =
+            (*self.sweep, &self.spheres[index]);
+        let radius = sphere.radius + if team != 0 && team == sphere.team { 0.0 } else { width };
+        let share =
+            touch(V3::from(end - sphere.centre), V3::from((motion - sphere.motion) * span), radius);
+        if share < NEVER && radius > 0.0 {
+            (self.confirm)(index, share).unwrap_or(NEVER)
+        } else {
+            NEVER
+        }
+    }
+}
+
+/// How far along `path`, which ends at `end` from a ball's centre, a point first touches the ball.
+#[inline(always)]
+fn touch<F: Float>(end: V3<F>, path: V3<F>, radius: F) -> F {
+    let (start, radius_squared) = (end - path, radius * radius);
+    let per_length_squared = path.length_squared().at_least(1e-30).recip();
+    // From the closest approach: the textbook discriminant cancels for small, far spheres.
+    let closest = -start.dot(path) * per_length_squared;
+    let depth_squared = radius_squared - (start + path * closest).length_squared();
+    let share = closest - (depth_squared.at_least(0.0) * per_length_squared).sqrt();
+    let enters =
+        closest.above(0.0) & end.x.constant(0.0).le(depth_squared) & share.le(share.constant(1.0));
+    let from_outside = share.at_least(0.0).when(enters, share.constant(NEVER));
+    share.constant(0.0).when(start.length_squared().le(radius_squared), from_outside)
+}
+
+#[inline(always)]
+fn is_of_team<F: Float>(teams: F, team: u16) -> F::Mask {
+    (teams - f32::from(team)).abs().below(if team == 0 { 0.0 } else { 0.5 })
+}
+
+struct Seeing<'a, Wanted> {
+    cone: &'a Cone,
+    spheres: &'a [Sphere],
+    wanted: Wanted,
+}
+
+impl<Wanted: Fn(&Sphere) -> bool> Query for Seeing<'_, Wanted> {
+    #[inline(always)]
+    fn bound<L: Lanes>(&self, at: Group<L>, node: &Node) -> L::Float {
+        let (Cone { apex, axis, range, sin, cos, team }, spread) =
+            (*self.cone, at.load(&node.spread));
+        let offset = at.load3(&node.centre) - at.load3(&node.motion) - V3::splat(at.lanes, apex);
+        let (squared, along) = (offset.length_squared(), offset.dot(V3::splat(at.lanes, axis)));
+        let (distance, across) = (squared.sqrt(), (squared - along * along).at_least(0.0).sqrt());
+        // `across` is only good to about a thousandth of the distance.
+        let is_in_cone = (across * cos - along * sin).le(spread + distance * 2e-3);
+        let least = (distance - spread).at_least(0.0);
+        let is_seen =
+            is_in_cone & least.le(at.splat(range)) & !is_of_team(at.load(&node.team), team);
+        least.when(is_seen, at.splat(NEVER))
+    }
+
+    #[inline(always)]
+    fn exact(&self, index: usize) -> f32 {
+        let (cone, sphere) = (self.cone, &self.spheres[index]);
+        let offset = V3::from(sphere.centre - sphere.motion - cone.apex);
+        let distance = offset.length_squared().sqrt();
+        let is_in_cone = cone.cos <= -1.0 || offset.dot(cone.axis.into()) >= distance * cone.cos;
+        if is_in_cone && (self.wanted)(sphere) { distance } else { NEVER }
+    }
+}

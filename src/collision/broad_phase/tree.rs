@@ -1,0 +1,244 @@
+//! A tree of bounding spheres, sixteen wide, so that one node is tested in lanes.
+//!
+//! Its shape is implicit: lane `l` of node `n` bounds node `16 n + l` of the level below. The order of
+//! the spheres is kept from step to step, and only the bounds are fitted anew, until they grow loose.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+use super::{NEVER, QueryHit, Sphere};
+use crate::lanes::{BLOCK, Column, Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
+
+/// The team of a lane that bounds spheres of several.
+const MIXED: f32 = -1.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Node {
+    pub centre: Column3,
+    pub motion: Column3,
+    /// How far the centre of any sphere below is from this one, at any time in the slice. It is exactly
+    /// 0 over spheres that coincide, so that a pile of them ties and only the most senior is tested.
+    pub spread: Column,
+    /// The greatest below.
+    pub radius: Column,
+    pub team: Column,
+    /// The least below, in halves.
+    seniority: [[u32; BLOCK]; 2],
+}
+
+pub(super) trait Query {
+    /// For each lane, no more than [`exact`](Self::exact) gives for any sphere below it.
+    fn bound<L: Lanes>(&self, at: Group<L>, node: &Node) -> L::Float;
+    /// The least wins; [`NEVER`] does not count.
+    fn exact(&self, index: usize) -> f32;
+}
+
+#[derive(Default)]
+pub(super) struct Tree {
+    /// The spheres' indices, in the order of the leaves' lanes.
+    order: Vec<u32>,
+    /// The leaves first. The last has one node.
+    levels: Vec<Level>,
+    /// The sum of the leaves' spreads when the spheres were put in order.
+    fresh_looseness: f32,
+    group_ranges: Vec<SphereRanges>,
+}
+
+#[derive(Default)]
+struct Level {
+    nodes: Vec<Node>,
+    lanes: usize,
+}
+
+/// The ranges over some spheres.
+#[derive(Clone, Copy)]
+struct SphereRanges {
+    centre: [Vec3; 2],
+    motion: [Vec3; 2],
+    radius: f32,
+    team: f32,
+    seniority: u64,
+}
+
+impl SphereRanges {
+    fn of(&Sphere { centre, motion, radius, team, seniority, .. }: &Sphere) -> Self {
+        Self { centre: [centre; 2], motion: [motion; 2], radius, team: team.into(), seniority }
+    }
+
+    fn join(self, other: Self) -> Self {
+        let both = |a: [Vec3; 2], b: [Vec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+        Self {
+            centre: both(self.centre, other.centre),
+            motion: both(self.motion, other.motion),
+            radius: self.radius.max(other.radius),
+            team: if self.team == other.team { self.team } else { MIXED },
+            seniority: self.seniority.min(other.seniority),
+        }
+    }
+
+    fn spread(&self) -> f32 {
+        let half = |[low, high]: [Vec3; 2]| V3::from(high - low).length_squared().sqrt() / 2.0;
+        let spread = half(self.centre) + half(self.motion);
+        let rounding = 2e-6 * self.centre[0].abs().max(self.motion[0].abs()).max_element() + 1e-3;
+        if self.centre[0] == self.centre[1] && self.motion[0] == self.motion[1] {
+            return 0.0;
+        }
+        1.001 * spread + rounding
+    }
+}
+
+impl Level {
+    fn resize(&mut self, lanes: usize) {
+        self.lanes = lanes;
+        self.nodes.resize(lanes.div_ceil(BLOCK), Node::zeroed());
+    }
+
+    #[inline]
+    fn set(&mut self, index: usize, ranges: &SphereRanges, spread: f32) {
+        let (node, lane) = (&mut self.nodes[index / BLOCK], index % BLOCK);
+        node.centre.set(lane, (ranges.centre[0] + ranges.centre[1]) / 2.0);
+        node.motion.set(lane, (ranges.motion[0] + ranges.motion[1]) / 2.0);
+        (node.spread.0[lane], node.radius.0[lane]) = (spread, ranges.radius);
+        node.team.0[lane] = ranges.team;
+        node.seniority[0][lane] = ranges.seniority as u32;
+        node.seniority[1][lane] = (ranges.seniority >> 32) as u32;
+    }
+}
+
+/// The memory for searches, which a task keeps from one to the next.
+#[derive(Default)]
+pub(crate) struct SearchStack {
+    open: smallvec::SmallVec<[Open; 8 * BLOCK]>,
+    /// The exact tests so far.
+    pub tests: usize,
+}
+
+/// A lane that has yet to be looked into.
+#[derive(Clone, Copy)]
+struct Open {
+    bound: f32,
+    seniority: u64,
+    level: u32,
+    index: u32,
+}
+
+impl Tree {
+    pub fn fit(&mut self, spheres: &[Sphere]) {
+        if self.order.len() != spheres.len()
+            || self.fit_bounds(spheres) > 1.3 * self.fresh_looseness
+        {
+            self.order.clear();
+            self.order.extend(0..spheres.len() as u32);
+            sort_into_cells(&mut self.order, spheres);
+            self.fresh_looseness = self.fit_bounds(spheres);
+        }
+    }
+
+    /// Returns the sum of the spreads of the leaves.
+    fn fit_bounds(&mut self, spheres: &[Sphere]) -> f32 {
+        let depth = spheres.len().saturating_sub(1).max(1).ilog(BLOCK) as usize + 1;
+        self.levels.resize_with(depth, Level::default);
+        self.levels[0].resize(spheres.len());
+        self.group_ranges.clear();
+        for (first, indices) in (0..).step_by(BLOCK).zip(self.order.chunks(BLOCK)) {
+            let group_ranges =
+                indices.iter().map(|&index| SphereRanges::of(&spheres[index as usize]));
+            let entered = (first..).zip(group_ranges).map(|(lane, ranges)| {
+                self.levels[0].set(lane, &ranges, 0.0);
+                ranges
+            });
+            self.group_ranges.extend(entered.reduce(SphereRanges::join));
+        }
+        let looseness = self.group_ranges.iter().map(SphereRanges::spread).sum();
+        for level in &mut self.levels[1..] {
+            level.resize(self.group_ranges.len());
+            for (lane, ranges) in self.group_ranges.iter().enumerate() {
+                level.set(lane, ranges, ranges.spread());
+            }
+            for node in 0..level.nodes.len() {
+                let below = self.group_ranges[node * BLOCK..].iter().take(BLOCK).copied();
+                self.group_ranges[node] =
+                    below.reduce(SphereRanges::join).unwrap_or(self.group_ranges[node]);
+            }
+            self.group_ranges.truncate(level.nodes.len());
+        }
+        looseness
+    }
+
+    #[inline(always)]
+    pub fn search<L: Lanes>(
+        &self,
+        lanes: L,
+        query: &impl Query,
+        stack: &mut SearchStack,
+    ) -> QueryHit {
+        let (mut best, open) = (QueryHit::NOTHING, &mut stack.open);
+        if !self.order.is_empty() {
+            open.push(Open { bound: 0.0, seniority: 0, level: self.levels.len() as u32, index: 0 });
+        }
+        while let Some(Open { bound, seniority, level, index }) = open.pop() {
+            if !best.is_beaten_by(bound, seniority) {
+                continue;
+            }
+            let Some(level) = level.checked_sub(1) else {
+                let index = self.order[index as usize] as usize;
+                let at = query.exact(index);
+                stack.tests += 1;
+                if best.is_beaten_by(at, seniority) {
+                    best = QueryHit { at, seniority, index };
+                }
+                continue;
+            };
+            let (below, first) = (&self.levels[level as usize], index as usize * BLOCK);
+            let (node, mut bounds, mut candidates) =
+                (&below.nodes[index as usize], Column::default(), 0);
+            for at in Group::all(lanes) {
+                let bound = query.bound(at, node);
+                at.store(&mut bounds, bound);
+                candidates |=
+                    (bound.le(at.splat(best.at)) & bound.below(NEVER)).to_bitmask() << at.first();
+            }
+            let siblings = open.len();
+            for lane in iter_set_bits(candidates & ((1 << (below.lanes - first).min(BLOCK)) - 1)) {
+                let seniority =
+                    u64::from(node.seniority[1][lane]) << 32 | u64::from(node.seniority[0][lane]);
+                open.push(Open {
+                    bound: bounds.0[lane],
+                    seniority,
+                    level,
+                    index: (first + lane) as u32,
+                });
+                // The most candidates stays on top, so that it rules out the others.
+                if let [.., last, new] = &mut open[siblings..]
+                    && (last.bound, last.seniority) < (new.bound, new.seniority)
+                {
+                    std::mem::swap(last, new);
+                }
+            }
+        }
+        best
+    }
+}
+
+/// Orders spheres so that each run of 16, of 256 and so on is compact, by halving along the longest axis.
+fn sort_into_cells(order: &mut [u32], spheres: &[Sphere]) {
+    if order.len() <= BLOCK {
+        return;
+    }
+    let centre = |index: &u32| spheres[*index as usize].centre;
+    let (low, high) = order
+        .iter()
+        .step_by(order.len() / BLOCK)
+        .map(centre)
+        .fold((Vec3::MAX, Vec3::MIN), |(low, high), centre| (low.min(centre), high.max(centre)));
+    let axis = (high - low).max_position();
+    let run = BLOCK.pow((order.len() - 1).ilog(BLOCK));
+    let middle = order.len().div_ceil(run) / 2 * run;
+    order.select_nth_unstable_by(middle, |a, b| {
+        centre(a)[axis].total_cmp(&centre(b)[axis]).then(a.cmp(b))
+    });
+    let (before, after) = order.split_at_mut(middle);
+    sort_into_cells(before, spheres);
+    sort_into_cells(after, spheres);
+}

@@ -1,0 +1,47 @@
+//! The solids of a slice, and the first of them that a moving ball touches.
+
+use super::broad_phase::{BroadPhase, QueryHit, SearchStack, Sphere, Sweep};
+use super::solid::PlacedSolid;
+use crate::lanes::Lanes;
+
+#[derive(Default)]
+pub(crate) struct Obstacles {
+    pub solids: Vec<PlacedSolid>,
+    /// A sphere round each, in the same order.
+    pub bounds: BroadPhase,
+}
+
+impl Obstacles {
+    /// Takes in a change to `solids`. The grid of `bounds` must be prepared anew.
+    pub fn bound(&mut self) {
+        self.bounds.refill().extend(self.solids.iter().map(|solid| Sphere {
+            entity: solid.entity,
+            seniority: solid.seniority,
+            centre: solid.pose.position,
+            radius: 1.001 * solid.bounding_radius()
+                + 2e-6 * solid.pose.position.abs().max_element()
+                + 1e-3,
+            motion: solid.motion,
+            team: 0,
+            is_rider: solid.root != solid.entity,
+        }));
+    }
+
+    /// `width_toward` gives the sweep's radius toward a solid, which is at most its `width`, or `None`
+    /// if it passes through.
+    #[inline(always)]
+    pub fn first_touch<L: Lanes>(
+        &self,
+        lanes: L,
+        sweep: &Sweep,
+        stack: &mut SearchStack,
+        width_toward: impl Fn(&PlacedSolid) -> Option<f32>,
+    ) -> Option<QueryHit> {
+        self.bounds.first_touch(lanes, sweep, stack, |index, enters_bounds| {
+            let solid = &self.solids[index];
+            let path = (sweep.motion - solid.motion) * sweep.span;
+            let share = solid.first_touch(sweep.end - path, path, width_toward(solid)?)?;
+            Some(share.max(enters_bounds))
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! How torpedoes lie in lanes, and the substep that the kernels take them through.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::definition::Water;
+use crate::lanes::{Column, Column3};
+use crate::state::columns;
+use crate::store::PoseColumns;
+
+/// Steps that should add up to an exact age can fall short of it by rounding.
+pub(super) const AGE_TOLERANCE: f32 = 1e-5;
+
+pub(super) const BLOCKS_PER_TASK: usize = 128;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct TorpedoBlock {
+    pub pose: PoseColumns,
+    /// Its forward as the last step began; zero if it has been launched or teleported since.
+    pub last_forward: Column3,
+    pub velocity: Column3,
+    pub sight_origin: Column3,
+    pub sight_direction: Column3,
+    /// A [`SplitTime`] reading. Ages come from it, because summed `f32` steps drift.
+    pub launched: [Column; 2],
+    pub thrust: Column,
+    pub max_speed: Column,
+    pub aim_ahead: Column,
+    pub turn_rate: Column,
+    pub spin: Column,
+    pub steer_after: Column,
+    pub lifetime: Column,
+}
+
+columns!(TorpedoBlock {
+    pose,
+    last_forward,
+    velocity,
+    sight_origin,
+    sight_direction,
+    launched,
+    thrust,
+    max_speed,
+    aim_ahead,
+    turn_rate,
+    spin,
+    steer_after,
+    lifetime
+});
+
+impl TorpedoBlock {
+    pub(super) fn age(&self, lane: usize, time: f64) -> f32 {
+        let [high, low] = &self.launched;
+        (time - f64::from(high.0[lane]) - f64::from(low.0[lane])) as f32
+    }
+}
+
+/// A time as the sum of two `f32`s, so that lanes can subtract times precisely.
+#[derive(Clone, Copy)]
+pub(super) struct SplitTime {
+    pub high: f32,
+    pub low: f32,
+}
+
+impl From<f64> for SplitTime {
+    fn from(time: f64) -> Self {
+        Self { high: time as f32, low: (time - f64::from(time as f32)) as f32 }
+    }
+}
+
+/// A slice of a step, as torpedoes fly it.
+#[derive(Clone, Copy)]
+pub(crate) struct FlightStep {
+    pub start: f64,
+    pub(super) clock: SplitTime,
+    pub duration: f32,
+    pub(super) seabed: f32,
+    pub(super) surface: f32,
+}
+
+impl FlightStep {
+    pub fn new(start: f64, duration: f32, water: &Water) -> Self {
+        Self {
+            start,
+            clock: start.into(),
+            duration,
+            seabed: water.floor(),
+            surface: water.ceiling(),
+        }
+    }
+}
