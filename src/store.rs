@@ -193,6 +193,14 @@ pub(crate) struct Store<Block, Hot, Cold> {
     slots: Vec<u32>,
 }
 
+/// The lists of a store, borrowed separately.
+pub(crate) struct StoreParts<'a, Block, Hot, Cold> {
+    pub blocks: &'a mut [Block],
+    pub hot: &'a mut [Hot],
+    pub cold: &'a mut [Cold],
+    pub owners: &'a [Entity],
+}
+
 impl<Block, Hot, Cold> Default for Store<Block, Hot, Cold> {
     fn default() -> Self {
         let (blocks, hot, cold, owners, ids, slots) = Default::default();
@@ -211,6 +219,11 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
 
     pub fn owners(&self) -> &[Entity] {
         &self.owners
+    }
+
+    pub fn parts_mut(&mut self) -> StoreParts<'_, Block, Hot, Cold> {
+        let Self { blocks, hot, cold, owners, .. } = self;
+        StoreParts { blocks, hot, cold, owners }
     }
 
     #[inline]

@@ -71,13 +71,30 @@ pub(crate) fn make_room<T>(list: &mut Vec<T>, needed: usize) {
 pub(crate) struct Tasks {
     pub backend: Backend,
     pub profiling: bool,
-    pub phase: &'static str,
+    /// The name of the phase in progress, and the spans of the step's phases so far.
+    phase: &'static str,
+    pub phases: Vec<Span>,
     pub spans: Inbox<Span>,
 }
 
 impl Tasks {
     pub fn new(backend: Backend) -> Self {
-        Self { backend, profiling: false, phase: "", spans: Inbox::default() }
+        Self {
+            backend,
+            profiling: false,
+            phase: "",
+            phases: Vec::with_capacity(256),
+            spans: Inbox::default(),
+        }
+    }
+
+    /// Runs one phase of a step, whose name its tasks then take.
+    pub fn phase<R>(&mut self, name: &'static str, work: impl FnOnce(&Self) -> R) -> R {
+        self.phase = name;
+        let start = self.profiling.then(Instant::now);
+        let result = scoped(name, || work(self));
+        self.phases.extend(start.map(|start| Span::since(name, start)));
+        result
     }
 
     /// Runs `work` as one task, on this thread.
@@ -96,6 +113,16 @@ impl Tasks {
     /// thread costs more than it saves. Results must not depend on where the cuts fall.
     pub fn for_each<S: Split>(&self, items: S, grain: usize, work: impl Fn(usize, S) + Sync) {
         fork(items, grain, &|first, part| self.run(|| work(first, part)));
+    }
+}
+
+/// Runs `work`, on a thread of the pool if `is_large`. Entering the pool once spares every fork in
+/// `work` the cost of doing so.
+pub(crate) fn in_pool_if<R: Send>(is_large: bool, work: impl FnOnce() -> R + Send) -> R {
+    if is_large && rayon::current_thread_index().is_none() {
+        rayon::join(work, || ()).0
+    } else {
+        work()
     }
 }
 

@@ -26,7 +26,7 @@ use crate::definition::Camera;
 use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, apart, dispatch, iter_set_bits};
 use crate::pose::{Movement, Pose};
 use crate::state::state;
-use crate::store::{PoseRows, Store};
+use crate::store::{PoseRows, Store, StoreParts};
 use crate::tasks::{Chunked, Inbox, Tasks};
 pub(crate) use avoid::Occluders;
 use avoid::{BlockCameras, avoid};
@@ -158,12 +158,11 @@ impl Cameras {
         let (h, recent) = (limits.duration, self.recent_steps.add(limits.duration));
         let is_prepared = self.prepared_for.replace((h, recent)) == Some((h, recent));
         self.last_step = if h > 0.0 { h } else { self.last_step };
-        let (mut blocks, mut rigs) =
-            (std::mem::take(&mut self.store.blocks), std::mem::take(&mut self.store.cold));
-        let (store, unseen) = (&self.store, &self.unseen);
-        let items = (&mut blocks[..], Chunked::<_, BLOCK>(&mut rigs));
+        let StoreParts { blocks, hot: links, cold: rigs, owners } = self.store.parts_mut();
+        let unseen = &self.unseen;
+        let items = (blocks, Chunked::<_, BLOCK>(rigs));
         tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
-            let links = store.hot[first * BLOCK..].chunks(BLOCK);
+            let links = links[first * BLOCK..].chunks(BLOCK);
             let items = (first..).zip(blocks).zip(links.zip(rigs.chunks_mut(BLOCK)));
             let (mut subjects, mut stack) = (PoseRows::new(), SearchStack::default());
             dispatch!(tasks.backend, lanes => for ((index, block), (links, rigs)) in items {
@@ -178,7 +177,7 @@ impl Cameras {
                         law::prepare(at, block, h, recent);
                     });
                 }
-                let members = BlockCameras { cameras: &store.owners()[index * BLOCK..], links };
+                let members = BlockCameras { cameras: &owners[index * BLOCK..], links };
                 let alone = step_block(lanes, block, &subjects, limits, &members, occluders, &mut stack);
                 for lane in iter_set_bits(alone) {
                     if links.get(lane).is_some_and(|link| link.target.is_some()) {
@@ -187,7 +186,6 @@ impl Cameras {
                 }
             });
         });
-        (self.store.blocks, self.store.cold) = (blocks, rigs);
     }
 
     /// The rest of the output stage, for a step of `seconds` that ends at `time`.

@@ -1,5 +1,6 @@
 //! The solids of a slice, and the first of them that a moving ball touches.
 
+use super::broad_phase::Cells;
 use super::broad_phase::{BroadPhase, QueryHit, SearchStack, Sphere, Sweep};
 use super::solid::PlacedSolid;
 use crate::lanes::Lanes;
@@ -12,8 +13,8 @@ pub(crate) struct Obstacles {
 }
 
 impl Obstacles {
-    /// Takes in a change to `solids`. The grid of `bounds` must be prepared anew.
-    pub fn bound(&mut self) {
+    /// Indexes `solids` for sweeps. The arguments are those of [`BroadPhase::prepare`].
+    pub fn prepare(&mut self, count: usize, cells: Cells, reach_of: impl Fn(usize) -> f32) {
         self.bounds.refill().extend(self.solids.iter().map(|solid| Sphere {
             entity: solid.entity,
             seniority: solid.seniority,
@@ -25,6 +26,7 @@ impl Obstacles {
             team: 0,
             is_rider: solid.root != solid.entity,
         }));
+        self.bounds.prepare(count, cells, reach_of);
     }
 
     /// `width_toward` gives the sweep's radius toward a solid, which is at most its `width`, or `None`

@@ -3,8 +3,10 @@
 use hecs::World;
 
 use super::Sim;
-use super::replay::EffectsClock;
-use super::state::Gameplay;
+use super::step::StepBuffers;
+use super::world::SimState;
+use super::world::gameplay::Gameplay;
+use super::world::replay::EffectsClock;
 use crate::bubble::Bubbles;
 use crate::definition::{Water, WhenFull, setters};
 use crate::error::{Error, Result, check_range};
@@ -56,7 +58,7 @@ impl SimBuilder {
         self.water.validate()
     }
 
-    pub(super) fn finish(self, backend: Backend) -> Sim {
+    pub(crate) fn finish(self, backend: Backend) -> Sim {
         // Room for an ordinary step's worth, so that none of these grows in a steady run.
         const ROOM: usize = 256;
         let mut game = Gameplay::default();
@@ -65,24 +67,24 @@ impl SimBuilder {
         game.new_events.reserve(ROOM);
         let mut effects = EffectsClock::default();
         effects.fresh_emitters.reserve(ROOM);
-        Sim {
+        let state = SimState {
             world: World::new(),
             game,
             effects,
             bubbles: Bubbles::new(self.seed, self.max_bubbles, self.when_full),
             cameras: Default::default(),
             registry: Default::default(),
-            component_types: Default::default(),
             emitter_settings: Default::default(),
+        };
+        let mut buffers = StepBuffers::default();
+        buffers.entities.reserve(ROOM);
+        Sim {
+            state,
+            component_types: Default::default(),
+            buffers,
             restore_buffers: Default::default(),
             tasks: Tasks::new(backend),
-            phases: Vec::with_capacity(ROOM),
             task_spans: Vec::with_capacity(ROOM),
-            targets: Default::default(),
-            obstacles: Default::default(),
-            obstacles_of_hulls: Default::default(),
-            obstacles_of_cameras: Default::default(),
-            entities: Vec::with_capacity(ROOM),
         }
     }
 }

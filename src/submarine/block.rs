@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::definition::Water;
 use crate::lanes::{Column, Column3, Float};
 use crate::state::columns;
 use crate::store::PoseColumns;
@@ -59,6 +60,10 @@ pub(crate) struct Depths {
 }
 
 impl Depths {
+    pub fn of(water: &Water) -> Self {
+        Self { floor: water.floor(), ceiling: water.ceiling() }
+    }
+
     /// The nearest height at which a hull is in the water. One too large for the water sits midway.
     #[inline(always)]
     pub(super) fn confine<F: Float>(self, height: F, radius: F) -> F {

@@ -39,9 +39,10 @@ pub(super) fn slide<L: Lanes>(
     }
     let near = obstacles.bounds.candidate_lanes(lanes, &block.pose.position, &reaches);
     for lane in iter_set_bits(near & ((1 << hulls.len()) - 1)) {
-        let (sailed_to, width) = (block.pose.position.get(lane), block.girth.0[lane]);
-        let start = sailed_to - block.pose.forward.get(lane) * (block.speed.0[lane] * h);
-        let (mut end, mut contacts) = (sailed_to, SmallVec::<[ContactPlane; MOST_CONTACTS]>::new());
+        let (advanced_to, width) = (block.pose.position.get(lane), block.girth.0[lane]);
+        let start = advanced_to - block.pose.forward.get(lane) * (block.speed.0[lane] * h);
+        let (mut end, mut contacts) =
+            (advanced_to, SmallVec::<[ContactPlane; MOST_CONTACTS]>::new());
         while contacts.len() < MOST_CONTACTS {
             let motion = end - start;
             let reach = V3::from(motion).length_squared().sqrt() + width;
@@ -61,7 +62,7 @@ pub(super) fn slide<L: Lanes>(
         }
         if !contacts.is_empty() {
             block.pose.position.set(lane, end);
-            block.slide.set(lane, (end - sailed_to) / h);
+            block.slide.set(lane, (end - advanced_to) / h);
             plan_escape(block, lane, &contacts);
         }
     }

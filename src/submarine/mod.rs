@@ -18,11 +18,11 @@ use crate::limits::{MAX_STEP, MAX_TORPEDOES};
 use crate::pose::Pose;
 use crate::random::{combine, unit};
 use crate::state::{Interner, Shared, state};
-use crate::store::Store;
+use crate::store::{Store, StoreParts};
 use crate::tasks::Tasks;
 pub(crate) use block::Depths;
 use block::SubmarineBlock;
-use motion::sail;
+use motion::advance;
 
 const BLOCKS_PER_TASK: usize = 64;
 /// With the widest roam, this keeps an autopilot within 1 km of the origin.
@@ -96,12 +96,11 @@ pub(crate) struct DueShot {
 pub(crate) struct Submarines {
     pub store: Store<SubmarineBlock, Timers, Equipment>,
     added: u64,
-    /// The memory for [`take_shots`](Self::take_shots).
-    pub shots: Vec<DueShot>,
+
     weapons: Interner<Torpedo>,
 }
 
-state!(Submarines { added, store } scratch { shots, weapons });
+state!(Submarines { added, store } scratch { weapons });
 
 impl Submarines {
     /// Adds a submarine with no parts yet, and returns its slot.
@@ -204,10 +203,9 @@ impl Submarines {
         block.route.engaged.0[lane] = f32::from(engaged);
     }
 
-    /// The shots that are due by `time`, in the order in which their submarines were added. Each
+    /// Lists the shots that are due by `time`, in the order in which their submarines were added. Each
     /// timer keeps its remainder, so the rate of fire does not depend on the steps.
-    pub fn take_shots(&mut self, time: f64) -> Vec<DueShot> {
-        let mut shots = std::mem::take(&mut self.shots);
+    pub fn take_shots(&mut self, time: f64, shots: &mut Vec<DueShot>) {
         shots.reserve(self.store.len());
         for slot in 0..self.store.len() {
             while self.store.hot[slot].next_shot <= time {
@@ -224,7 +222,6 @@ impl Submarines {
             }
         }
         shots.sort_unstable_by_key(|shot| (shot.serial, shot.due.to_bits()));
-        shots
     }
 
     /// Notes a shot from a rack that was `due` by `time`, and tells whether the rack is now empty.
@@ -267,10 +264,10 @@ impl Submarines {
         block.pose.set(lane, pose);
     }
 
-    pub fn sail(&mut self, tasks: &Tasks, duration: f32, depths: Depths) {
+    pub fn advance(&mut self, tasks: &Tasks, duration: f32, depths: Depths) {
         tasks.for_each(&mut self.store.blocks[..], BLOCKS_PER_TASK, |_, blocks| {
             dispatch!(tasks.backend, lanes => for block in blocks {
-                sail(lanes, block, duration, depths);
+                advance(lanes, block, duration, depths);
             });
         });
     }
@@ -283,15 +280,13 @@ impl Submarines {
 
     /// Slides the hulls that have just sailed along the solids in their way.
     pub fn slide(&mut self, tasks: &Tasks, obstacles: &Obstacles, duration: f32, depths: Depths) {
-        let mut blocks = std::mem::take(&mut self.store.blocks);
-        let hulls = self.store.owners();
-        tasks.for_each(&mut blocks[..], BLOCKS_PER_TASK, |first, blocks| {
+        let StoreParts { blocks, owners: hulls, .. } = self.store.parts_mut();
+        tasks.for_each(blocks, BLOCKS_PER_TASK, |first, blocks| {
             let (hulls, mut stack) = (hulls[first * BLOCK..].chunks(BLOCK), SearchStack::default());
             dispatch!(tasks.backend, lanes => for (block, hulls) in blocks.iter_mut().zip(hulls) {
                 collision::slide(lanes, block, hulls, obstacles, depths, duration, &mut stack);
             });
         });
-        self.store.blocks = blocks;
     }
 
     pub fn translate(&mut self, by: Vec3) {

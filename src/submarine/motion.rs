@@ -5,7 +5,7 @@ use super::block::{Depths, SubmarineBlock};
 use crate::lanes::{Float, Frame, Group, Lanes, V3, flush, small_sin_cos};
 
 #[inline(always)]
-pub(super) fn sail<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, depths: Depths) {
+pub(super) fn advance<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, depths: Depths) {
     for at in Group::all(lanes) {
         steer(at, block, h, depths);
         let speed =

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use super::block::{AGE_TOLERANCE, BLOCKS_PER_TASK, FlightStep, TorpedoBlock};
 use super::ending::{Ending, expiry_or_grounding};
-use super::locked::{Entry, TargetMotion};
+use super::locked::TargetMotion;
 use super::{Homing, TorpedoStore, Torpedoes};
 use crate::lanes::{
     BLOCK, Column, Column3, Float, Frame, Group, Lanes, Mask, V3, dispatch, iter_set_bits,
@@ -23,7 +23,7 @@ const BATCH: usize = 4;
 pub(crate) struct Flight<'a> {
     step: FlightStep,
     /// Empty if no torpedo is locked.
-    quarries: &'a [Entry],
+    motions: &'a [Option<TargetMotion>],
     endings: &'a Inbox<Ending>,
 }
 
@@ -38,9 +38,13 @@ struct Targets {
 
 impl Torpedoes {
     /// The store, to be lined up with the world and then handed to [`Flight::fly`].
-    pub fn begin_flight(&mut self, step: FlightStep) -> (&mut TorpedoStore, Flight<'_>) {
-        let quarries = if self.has_locks() { &self.quarries.entries[..] } else { &[] };
-        (&mut self.store, Flight { step, quarries, endings: &self.endings })
+    pub fn begin_flight<'a>(
+        &'a mut self,
+        step: FlightStep,
+        motions: &'a [Option<TargetMotion>],
+    ) -> (&'a mut TorpedoStore, Flight<'a>) {
+        let motions = if self.has_locks() { motions } else { &[] };
+        (&mut self.store, Flight { step, motions, endings: &self.endings })
     }
 }
 
@@ -48,9 +52,9 @@ impl Flight<'_> {
     /// Flies every torpedo, writes the poses beside them while they are in the cache, and notes those
     /// that expire or ground.
     pub fn fly<'a>(&self, tasks: &Tasks, store: &'a mut TorpedoStore, poses: PoseStrips<'a, '_>) {
-        let (grain, guides) = (poses.grain(BLOCKS_PER_TASK * BLOCK), &store.hot);
+        let (grain, homings) = (poses.grain(BLOCKS_PER_TASK * BLOCK), &store.hot);
         tasks.for_each(BlocksWithPoses { blocks: &mut store.blocks, poses }, grain, |_, part| {
-            dispatch!(tasks.backend, lanes => self.fly_blocks(lanes, part, guides));
+            dispatch!(tasks.backend, lanes => self.fly_blocks(lanes, part, homings));
         });
     }
 
@@ -59,15 +63,15 @@ impl Flight<'_> {
         &self,
         lanes: L,
         part: BlocksWithPoses<'_, '_, TorpedoBlock>,
-        guides: &[Homing],
+        homings: &[Homing],
     ) {
         let (first_slot, step, mut targets) = (part.first() * BLOCK, self.step, Targets::default());
-        let (BlocksWithPoses { blocks, mut poses }, guides) = (part, &guides[first_slot..]);
+        let (BlocksWithPoses { blocks, mut poses }, homings) = (part, &homings[first_slot..]);
         for first in (0..blocks.len()).step_by(BATCH) {
             let batch = first..blocks.len().min(first + BATCH);
             for index in batch.clone() {
                 lanes.prefetch(blocks.get(index + BATCH));
-                if self.gather(&guides[index * BLOCK..], &mut targets) {
+                if self.gather(&homings[index * BLOCK..], &mut targets) {
                     steer::<L, true>(lanes, &mut blocks[index], &targets, step);
                 } else {
                     steer::<L, false>(lanes, &mut blocks[index], &targets, step);
@@ -76,7 +80,7 @@ impl Flight<'_> {
             for index in batch.clone() {
                 lanes.prefetch(poses.beside(index + BATCH).first_chunk::<BLOCK>());
                 for lane in iter_set_bits(propel(lanes, &mut blocks[index], step)) {
-                    if index * BLOCK + lane < guides.len() {
+                    if index * BLOCK + lane < homings.len() {
                         self.endings.push(expiry_or_grounding(
                             &blocks[index],
                             first_slot + index * BLOCK + lane,
@@ -91,16 +95,21 @@ impl Flight<'_> {
         }
     }
 
-    /// Fetches the targets of the first block of `guides`, and tells whether there are any.
+    /// Fetches the targets of the first block of `homings`, and tells whether there are any.
     #[inline(always)]
-    fn gather(&self, guides: &[Homing], targets: &mut Targets) -> bool {
-        if self.quarries.is_empty() {
+    fn gather(&self, homings: &[Homing], targets: &mut Targets) -> bool {
+        if self.motions.is_empty() {
             return false;
         }
         let mut has_any = false;
         targets.is_locked = Column::default();
-        for (lane, guide) in (0..BLOCK).zip(guides).filter(|(_, guide)| guide.target.is_some()) {
-            let TargetMotion { position, velocity } = self.quarries[guide.quarry as usize].quarry;
+        for (lane, homing) in (0..BLOCK).zip(homings).filter(|(_, homing)| homing.target.is_some())
+        {
+            let Some(TargetMotion { position, velocity }) =
+                self.motions[homing.target_index as usize]
+            else {
+                continue;
+            };
             targets.position.set(lane, position);
             targets.velocity.set(lane, velocity);
             (targets.is_locked.0[lane], has_any) = (1.0, true);

@@ -89,12 +89,12 @@ impl Torpedoes {
     }
 
     /// Notes the first thing that each torpedo touched in the last step.
-    pub fn find_hits(&mut self, tasks: &Tasks, surroundings: &Collidables<'_>, step: FlightStep) {
+    pub fn find_hits(&mut self, tasks: &Tasks, collidables: &Collidables<'_>, step: FlightStep) {
         let (this, candidates) = (&*self, AtomicUsize::new(0));
         tasks.for_each(&self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
             let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for (index, block) in (first..).zip(blocks) {
-                this.find_hits_of_block(lanes, block, index * BLOCK, surroundings, step, &mut stack);
+                this.find_hits_of_block(lanes, block, index * BLOCK, collidables, step, &mut stack);
             });
             candidates.fetch_add(stack.tests, Relaxed);
         });
@@ -107,14 +107,14 @@ impl Torpedoes {
         lanes: L,
         block: &TorpedoBlock,
         first: usize,
-        surroundings: &Collidables<'_>,
+        collidables: &Collidables<'_>,
         step: FlightStep,
         stack: &mut SearchStack,
     ) {
         let (mut fuses, mut reaches) = (Column::default(), Column::default());
         if self.needs.fused > 0 {
-            for (fuse, guide) in fuses.0.iter_mut().zip(&self.store.hot[first..]) {
-                *fuse = guide.fuse;
+            for (fuse, homing) in fuses.0.iter_mut().zip(&self.store.hot[first..]) {
+                *fuse = homing.fuse;
             }
         }
         for at in Group::all(lanes) {
@@ -123,7 +123,7 @@ impl Torpedoes {
         }
         let (live, mut near) = ((1 << (self.store.len() - first).min(BLOCK)) - 1, [0; 2]);
         for (near, nearby) in
-            near.iter_mut().zip([surroundings.targets, &surroundings.obstacles.bounds])
+            near.iter_mut().zip([collidables.targets, &collidables.obstacles.bounds])
         {
             if !nearby.spheres().is_empty() {
                 *near = live & nearby.candidate_lanes(lanes, &block.pose.position, &reaches);
@@ -148,7 +148,7 @@ impl Torpedoes {
             };
             let is_near = near.map(|near| near >> lane & 1 == 1 && unarmed <= 1.0);
             let ignored = || [Some(self.store.owners()[slot]), details.launcher];
-            let touches = surroundings.first_touches(lanes, &sweep, is_near, stack, ignored);
+            let touches = collidables.first_touches(lanes, &sweep, is_near, stack, ignored);
             for (QueryHit { at, seniority, .. }, target) in touches.into_iter().flatten() {
                 let (cause, share) =
                     (EndCause::Hit { seniority, target }, unarmed + at * sweep.span);

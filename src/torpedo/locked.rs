@@ -7,109 +7,83 @@ use super::Homing;
 
 const UNLISTED: u32 = u32::MAX;
 
-/// A target as a step begins.
-#[derive(Clone, Copy, Default)]
+/// A target as a substep begins.
+#[derive(Clone, Copy)]
 pub(crate) struct TargetMotion {
     pub position: Vec3,
     pub velocity: Vec3,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Entry {
-    /// `None` once it is gone.
-    entity: Option<Entity>,
-    pub quarry: TargetMotion,
-}
-
-/// It may list entities that no torpedo is locked on any more.
+/// The list may also hold entities that no torpedo is locked on any more.
 #[derive(Default)]
 pub(crate) struct LockedTargets {
-    pub(super) entries: Vec<Entry>,
-    /// The place of each entity in the list, by its id.
-    places: Vec<u32>,
-    /// Which entries have been set for this step.
-    is_seen: Vec<bool>,
-    /// The length at which it is worth dropping the entries that are not needed.
-    untidy_at: usize,
+    /// `None` for an entity that is gone.
+    entities: Vec<Option<Entity>>,
+    /// Each entity's index in the list, by its id.
+    indices: Vec<u32>,
+    /// The length beyond which the list is rebuilt, to drop the entries that are not needed.
+    rebuild_at: usize,
 }
 
-/// By hand, as a derived `clone_from` would not reuse memory.
+// A derived `clone_from` would not reuse memory.
 impl Clone for LockedTargets {
     fn clone(&self) -> Self {
-        let mut copy = Self::default();
-        copy.clone_from(self);
-        copy
+        Self { entities: self.entities.clone(), indices: self.indices.clone(), ..*self }
     }
 
-    fn clone_from(&mut self, Self { entries, places, is_seen, untidy_at }: &Self) {
-        self.entries.clone_from(entries);
-        self.places.clone_from(places);
-        self.is_seen.clone_from(is_seen);
-        self.untidy_at = *untidy_at;
+    fn clone_from(&mut self, Self { entities, indices, rebuild_at }: &Self) {
+        self.entities.clone_from(entities);
+        self.indices.clone_from(indices);
+        self.rebuild_at = *rebuild_at;
     }
 }
 
 impl LockedTargets {
-    #[inline]
-    fn place(&self, entity: Entity) -> Option<usize> {
-        let place = *self.places.get(entity.id() as usize)? as usize;
-        (self.entries.get(place)?.entity == Some(entity)).then_some(place)
+    pub fn entities(&self) -> &[Option<Entity>] {
+        &self.entities
     }
 
-    /// An entity's place, which it is given if it has none.
-    pub(super) fn enter(&mut self, entity: Entity) -> u32 {
-        /// An id that no world reaches is of a target that never was, and needs no place in the table.
+    pub fn capacity(&self) -> usize {
+        self.entities.capacity()
+    }
+
+    #[inline]
+    pub fn index_of(&self, entity: Entity) -> Option<usize> {
+        let index = *self.indices.get(entity.id() as usize)? as usize;
+        (*self.entities.get(index)? == Some(entity)).then_some(index)
+    }
+
+    /// Returns an entity's index, after adding it if it is not listed.
+    pub(super) fn insert(&mut self, entity: Entity) -> u32 {
+        /// No world has so many ids. A larger one, such as `Entity::DANGLING`, must not size the table.
         const MOST_IDS: usize = 1 << 26;
-        self.place(entity).unwrap_or_else(|| {
-            let (id, place) = (entity.id() as usize, self.entries.len());
+        self.index_of(entity).unwrap_or_else(|| {
+            let (id, index) = (entity.id() as usize, self.entities.len());
             if id < MOST_IDS {
-                self.places.resize(self.places.len().max(id + 1), UNLISTED);
-                self.places[id] = place as u32;
+                self.indices.resize(self.indices.len().max(id + 1), UNLISTED);
+                self.indices[id] = index as u32;
             }
-            self.entries.push(Entry { entity: Some(entity), quarry: TargetMotion::default() });
-            self.is_seen.push(false);
-            place
+            self.entities.push(Some(entity));
+            index
         }) as u32
     }
 
-    pub(super) fn rebuild(&mut self, guides: &mut [Homing]) {
-        self.entries.clear();
-        self.is_seen.clear();
-        for guide in guides {
-            guide.quarry = guide.target.map_or(0, |target| self.enter(target));
+    pub(super) fn rebuild(&mut self, torpedoes: &mut [Homing]) {
+        self.entities.clear();
+        for homing in torpedoes {
+            homing.target_index = homing.target.map_or(0, |target| self.insert(target));
         }
-        self.untidy_at = 2 * self.entries.len() + 64;
-        self.entries.reserve(self.untidy_at + 64);
-        self.is_seen.reserve(self.untidy_at + 64);
+        self.rebuild_at = 2 * self.entities.len() + 64;
+        self.entities.reserve(self.rebuild_at + 64);
     }
 
-    pub(super) fn is_untidy(&self) -> bool {
-        self.entries.len() > self.untidy_at
+    pub(super) fn needs_rebuild(&self) -> bool {
+        self.entities.len() > self.rebuild_at
     }
 
-    /// Sets where an entity is for this step, if it is listed.
-    #[inline]
-    pub fn see(&mut self, entity: Entity, quarry: impl FnOnce() -> TargetMotion) {
-        if let Some(place) = self.place(entity) {
-            (self.entries[place].quarry, self.is_seen[place]) = (quarry(), true);
-        }
-    }
-
-    /// Sets the rest from `find`, which gives `None` for what is gone, and tells whether any has gone.
-    pub fn see_the_rest(&mut self, find: impl Fn(Entity) -> Option<TargetMotion>) -> bool {
-        let mut has_lost_any = false;
-        for (entry, is_seen) in self.entries.iter_mut().zip(&mut self.is_seen) {
-            if let Some(entity) = entry.entity.filter(|_| !std::mem::take(is_seen)) {
-                match find(entity) {
-                    Some(quarry) => entry.quarry = quarry,
-                    None => (entry.entity, has_lost_any) = (None, true),
-                }
-            }
-        }
-        has_lost_any
-    }
-
-    pub(super) fn has_lost(&self, guide: &Homing) -> bool {
-        guide.target.is_some() && self.entries[guide.quarry as usize].entity.is_none()
+    /// Marks as gone the entities that have no motion, and tells whether there were any.
+    pub(super) fn forget_missing(&mut self, motions: &[Option<TargetMotion>]) -> bool {
+        let missing = self.entities.iter_mut().zip(motions).filter(|(_, motion)| motion.is_none());
+        missing.filter_map(|(entity, _)| entity.take()).count() > 0
     }
 }

@@ -26,7 +26,8 @@ use flight::spin;
 pub(crate) use hits::Collidables;
 use locked::LockedTargets;
 pub(crate) use locked::TargetMotion;
-pub(crate) use seeker::{Lock, Seeker};
+use seeker::Lock;
+pub(crate) use seeker::Seeker;
 
 /// What a step reads of a torpedo only if some torpedo homes or has a fuse.
 #[derive(Clone, Copy)]
@@ -35,14 +36,14 @@ pub(crate) struct Homing {
     target: Option<Entity>,
     /// When its seeker next looks; [`NOT_SEARCHING`] if it is locked or follows a line.
     next_look: f64,
-    /// The target's place among the quarries.
-    quarry: u32,
+    /// The target's place among the locked.
+    target_index: u32,
     fuse: f32,
 }
 
 const NOT_SEARCHING: f64 = f64::MAX;
 
-state!(Homing { target, next_look, fuse } cached { quarry });
+state!(Homing { target, next_look, fuse } cached { target_index });
 
 pub(crate) struct TorpedoDetails {
     launcher: Option<Entity>,
@@ -66,11 +67,11 @@ struct FeatureCounts {
 
 impl FeatureCounts {
     /// Adds a torpedo, or takes one away.
-    fn count(&mut self, guide: &Homing, sign: isize) {
+    fn count(&mut self, homing: &Homing, sign: isize) {
         for (count, applies) in [
-            (&mut self.locked, guide.target.is_some()),
-            (&mut self.searching, guide.next_look < NOT_SEARCHING),
-            (&mut self.fused, guide.fuse > 0.0),
+            (&mut self.locked, homing.target.is_some()),
+            (&mut self.searching, homing.next_look < NOT_SEARCHING),
+            (&mut self.fused, homing.fuse > 0.0),
         ] {
             *count = count.wrapping_add_signed(sign * isize::from(applies));
         }
@@ -85,10 +86,10 @@ pub(crate) struct Torpedoes {
     /// Of the last step, in order of time once it has been settled.
     pub endings: Inbox<Ending>,
     /// Those that seekers have made in the last step.
-    pub locks: Inbox<Lock>,
+    locks: Inbox<Lock>,
     /// Pairs of torpedo and target that the broad phase has passed on in this step.
     pub candidates: usize,
-    pub quarries: LockedTargets,
+    pub locked: LockedTargets,
     needs: FeatureCounts,
     launched: u64,
     /// By entity id, the poses that the last step began with, if it had several substeps. The start of a
@@ -99,11 +100,11 @@ pub(crate) struct Torpedoes {
 
 state!(Torpedoes { launched, store }
 unhashed { starts, candidates }
-cached { quarries, needs }
+cached { locked, needs }
 scratch { endings, locks, explosions }
 after_load(|all: &mut Torpedoes| {
-    all.store.hot.iter().for_each(|guide| all.needs.count(guide, 1));
-    all.quarries.rebuild(&mut all.store.hot);
+    all.store.hot.iter().for_each(|homing| all.needs.count(homing, 1));
+    all.locked.rebuild(&mut all.store.hot);
     Ok(())
 }));
 
@@ -120,9 +121,9 @@ impl Torpedoes {
             seeker: Seeker::of(torpedo),
             arm_after,
         };
-        let guide = Homing { target: None, next_look: NOT_SEARCHING, quarry: 0, fuse };
-        self.needs.count(&guide, 1);
-        let slot = self.store.push(entity, guide, details);
+        let homing = Homing { target: None, next_look: NOT_SEARCHING, target_index: 0, fuse };
+        self.needs.count(&homing, 1);
+        let slot = self.store.push(entity, homing, details);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &torpedo.pose);
         block.velocity.set(lane, torpedo.velocity);

@@ -3,13 +3,15 @@
 use hecs::Entity;
 
 use super::block::AGE_TOLERANCE;
+use super::locked::TargetMotion;
 use super::{Collidables, Homing, NOT_SEARCHING, Torpedoes};
 use crate::collision::{Cone, SearchStack};
 use crate::definition::Torpedo;
-use crate::lanes::{Lanes, dispatch, sin_cos};
+use crate::lanes::{BLOCK, Lanes, dispatch, sin_cos};
 use crate::pose::Pose;
 use crate::random::stagger;
 use crate::state::state;
+use crate::store::StoreParts;
 use crate::tasks::Tasks;
 
 const SEEKERS_PER_TASK: usize = 1024;
@@ -50,9 +52,9 @@ pub(crate) struct Lock {
 }
 
 impl Torpedoes {
-    fn set_guide(&mut self, slot: usize, guide: Homing) {
-        self.needs.count(&std::mem::replace(&mut self.store.hot[slot], guide), -1);
-        self.needs.count(&guide, 1);
+    fn set_homing(&mut self, slot: usize, homing: Homing) {
+        self.needs.count(&std::mem::replace(&mut self.store.hot[slot], homing), -1);
+        self.needs.count(&homing, 1);
     }
 
     /// Locks a torpedo on a target, or has it search from `time` on, once it may steer.
@@ -60,8 +62,8 @@ impl Torpedoes {
         let (block, lane) = self.store.lane(slot);
         let wait = (block.steer_after.0[lane] - AGE_TOLERANCE - block.age(lane, time)).max(0.0);
         let next_look = if target.is_some() { NOT_SEARCHING } else { time + f64::from(wait) };
-        let quarry = target.map_or(0, |target| self.quarries.enter(target));
-        self.set_guide(slot, Homing { target, next_look, quarry, ..self.store.hot[slot] });
+        let target_index = target.map_or(0, |target| self.locked.insert(target));
+        self.set_homing(slot, Homing { target, next_look, target_index, ..self.store.hot[slot] });
     }
 
     /// Has a torpedo run on the way that it points, and search.
@@ -79,60 +81,86 @@ impl Torpedoes {
         self.needs.locked > 0
     }
 
-    /// Lists in `locks` those whose targets have gone, in order of launch, and releases them.
-    pub fn release_lost(&mut self, time: f64) {
-        let guides = self.store.hot.iter().enumerate();
-        let lost = guides.filter(|(_, guide)| self.quarries.has_lost(guide));
-        let mut locks = std::mem::take(self.locks.items());
-        locks.extend(lost.filter_map(|(slot, guide)| Some(Lock { slot, target: guide.target? })));
-        locks.sort_unstable_by_key(|lock| self.store.cold[lock.slot].serial);
-        locks.iter().for_each(|lock| self.release(lock.slot, time));
-        *self.locks.items() = locks;
+    /// Releases the torpedoes whose targets have no motion. `report` gets each with its target, in
+    /// order of launch.
+    pub fn release_lost(
+        &mut self,
+        motions: &[Option<TargetMotion>],
+        time: f64,
+        mut report: impl FnMut(Entity, Entity),
+    ) {
+        if !self.locked.forget_missing(motions) {
+            return;
+        }
+        let lost = self.store.hot.iter().enumerate().filter_map(|(slot, homing)| {
+            let target = homing.target?;
+            motions[homing.target_index as usize].is_none().then_some(Lock { slot, target })
+        });
+        self.locks.items().extend(lost);
+        self.drain_locks(|torpedoes, Lock { slot, target }| {
+            torpedoes.release(slot, time);
+            report(torpedoes.store.owners()[slot], target);
+        });
     }
 
-    pub fn tidy_quarries(&mut self) {
-        if self.quarries.is_untidy() {
-            self.quarries.rebuild(&mut self.store.hot);
+    /// Empties `locks`, in order of launch.
+    fn drain_locks(&mut self, mut apply: impl FnMut(&mut Self, Lock)) {
+        self.locks
+            .items()
+            .sort_unstable_by_key(|lock| std::cmp::Reverse(self.store.cold[lock.slot].serial));
+        while let Some(lock) = self.locks.items().pop() {
+            apply(self, lock);
         }
     }
 
-    /// Has each seeker that is due look, and lists the new locks in `locks`, in order of launch.
-    pub fn search(&mut self, tasks: &Tasks, surroundings: &Collidables<'_>, time: f64) {
+    pub fn drop_unused_targets(&mut self) {
+        if self.locked.needs_rebuild() {
+            self.locked.rebuild(&mut self.store.hot);
+        }
+    }
+
+    /// Has each seeker that is due look. `report` gets each torpedo that locks with its target, in order of launch.
+    pub fn search(
+        &mut self,
+        tasks: &Tasks,
+        collidables: &Collidables<'_>,
+        time: f64,
+        mut report: impl FnMut(Entity, Entity),
+    ) {
         if self.needs.searching == 0 {
             return;
         }
-        let mut guides = std::mem::take(&mut self.store.hot);
-        let (store, locks) = (&self.store, &self.locks);
-        tasks.for_each(&mut guides[..], SEEKERS_PER_TASK, |first, guides| {
+        let StoreParts { blocks, hot, cold, owners } = self.store.parts_mut();
+        let locks = &self.locks;
+        tasks.for_each(hot, SEEKERS_PER_TASK, |first, homings| {
             let mut stack = SearchStack::default();
-            dispatch!(tasks.backend, lanes => for (index, slot) in (first..first + guides.len()).enumerate() {
+            dispatch!(tasks.backend, lanes => for (index, slot) in (first..first + homings.len()).enumerate() {
                 // Few are due, so what they read would each time come from memory.
-                if guides.get(index + PREFETCH_SLOTS).is_some_and(|later| later.next_look <= time) {
-                    let (later, _) = store.lane(slot + PREFETCH_SLOTS);
-                    lanes.prefetch(Some(&store.cold[slot + PREFETCH_SLOTS]));
+                if homings.get(index + PREFETCH_SLOTS).is_some_and(|later| later.next_look <= time) {
+                    let later = &blocks[(slot + PREFETCH_SLOTS) / BLOCK];
+                    lanes.prefetch(Some(&cold[slot +  PREFETCH_SLOTS]));
                     lanes.prefetch(Some(&later.pose.position));
                     lanes.prefetch(Some(&later.pose.forward));
                 }
-                let guide = &mut guides[index];
-                if guide.next_look > time {
+                let homing = &mut homings[index];
+                if homing.next_look > time {
                     continue;
                 }
-                let (details, (block, lane)) = (&store.cold[slot], store.lane(slot));
+                let details = &cold[slot];
                 // Each has its own beat, so that a salvo does not look all in one step.
                 let beat = f64::from(stagger(details.serial));
                 let looks = (time * LOOKS_PER_SECOND - beat + 1e-6).floor() + 1.0;
-                guide.next_look = (looks + beat) / LOOKS_PER_SECOND;
-                let cone = details.seeker.cone(&block.pose.get(lane));
-                let ignored = [Some(store.owners()[slot]), details.launcher];
-                if let Some(target) = surroundings.nearest_target(lanes, &cone, &mut stack, ignored) {
+                homing.next_look = (looks + beat) / LOOKS_PER_SECOND;
+                let cone = details.seeker.cone(&blocks[slot / BLOCK].pose.get(slot % BLOCK));
+                let ignored = [Some(owners[slot]), details.launcher];
+                if let Some(target) = collidables.nearest_target(lanes, &cone, &mut stack, ignored) {
                     locks.push(Lock { slot, target });
                 }
             });
         });
-        self.store.hot = guides;
-        let mut locks = std::mem::take(self.locks.items());
-        locks.sort_unstable_by_key(|lock| self.store.cold[lock.slot].serial);
-        locks.iter().for_each(|lock| self.home(lock.slot, Some(lock.target), time));
-        *self.locks.items() = locks;
+        self.drain_locks(|torpedoes, Lock { slot, target }| {
+            torpedoes.home(slot, Some(target), time);
+            report(torpedoes.store.owners()[slot], target);
+        });
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::contact::{Obstacle, Wall};
 use super::field::LocalFlow;
 use crate::collision::{BroadPhase, PlacedSolid, SearchStack, Sphere};
-use crate::definition::Field;
+use crate::definition::{Field, Water};
 use crate::lanes::{Aabb, Lanes, V3};
 use crate::pose::Movement;
 
@@ -53,10 +53,10 @@ pub(crate) struct MovingSolid {
 
 #[derive(Default)]
 pub(crate) struct Influences {
-    pub fields: Vec<MovingField>,
-    pub solids: Vec<MovingSolid>,
+    fields: Vec<MovingField>,
+    solids: Vec<MovingSolid>,
     /// Its height, if it is solid.
-    pub seabed: Option<f32>,
+    seabed: Option<f32>,
     /// A sphere round the whole path of each field, and then of each solid.
     bounds: BroadPhase,
     /// Holds all of those.
@@ -111,8 +111,22 @@ impl Influences {
         self.bounds.spheres().is_empty() && self.seabed.is_none()
     }
 
-    /// Takes in a change to the lists.
-    pub fn index(&mut self) {
+    /// Takes the fields and solids of a new step, and leaves those lists empty.
+    pub fn replace(
+        &mut self,
+        fields: &mut Vec<MovingField>,
+        solids: &mut Vec<MovingSolid>,
+        water: &Water,
+    ) {
+        self.fields.clear();
+        self.fields.append(fields);
+        self.solids.clear();
+        self.solids.append(solids);
+        self.seabed = water.seabed.filter(|_| water.solid_seabed);
+        self.index();
+    }
+
+    fn index(&mut self) {
         self.fields.sort_unstable_by_key(|field| field.order);
         self.solids.sort_unstable_by_key(|moving| moving.solid.seniority);
         self.carriers.clear();

@@ -122,6 +122,11 @@ impl BroadPhase {
         &mut self.spheres
     }
 
+    /// Takes the motion from every sphere, which must come before any query.
+    pub fn stand_still(&mut self) {
+        self.spheres.iter_mut().for_each(|sphere| sphere.motion = Vec3::ZERO);
+    }
+
     /// Readies the grid for probes whose reaches are like those of a sample. The few that reach much
     /// further would widen every sphere, so they are left to the tree.
     pub fn prepare(&mut self, count: usize, cells: Cells, reach_of: impl Fn(usize) -> f32) {

@@ -44,7 +44,7 @@ pub(crate) struct Progress {
     pub members: Vec<Vec<Entity>>,
     pub next_action: usize,
     pub steps: u64,
-    pub resupply: Resupply,
+    resupply: Resupply,
 }
 
 state!(Progress { load, members, next_action, steps, resupply });

@@ -25,7 +25,7 @@ fn fan(count: usize) -> Placement {
 }
 
 /// One torpedo of a salvo, in the group at `index`.
-pub(crate) struct SalvoCopy<'a> {
+pub(super) struct SalvoCopy<'a> {
     pub group: &'a EntityGroup,
     pub salvo: &'a Salvo,
     pub index: usize,
@@ -44,7 +44,7 @@ struct SalvoMember {
 state!(SalvoMember { torpedo, group, copy });
 
 #[derive(Default)]
-pub(crate) struct Resupply {
+pub(super) struct Resupply {
     pub seed: u64,
     pub has_trails: bool,
     /// What supplies a held count, in a scene with no torpedoes of its own.

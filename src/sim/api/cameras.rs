@@ -1,0 +1,175 @@
+//! Adding and changing cameras, and their part of a step.
+
+use glam::Vec3;
+use hecs::Entity;
+
+use crate::attachment::Jump;
+use crate::camera::{Lens, Restart};
+use crate::component::IsCamera;
+use crate::definition::{Camera, View};
+use crate::error::{Error, Result, check_count, check_range, check_vector, require};
+use crate::limits::{MAX_CAMERAS, MAX_DISTANCE, MAX_DURATION, MAX_JOLTS};
+use crate::pose::Pose;
+use crate::random::combine;
+use crate::sim::Sim;
+use crate::sim::world::bridge::set_pose;
+use crate::sim::world::registry::Kind;
+use crate::viewpoint::Viewpoint;
+
+impl Sim {
+    /// Adds a camera. Its entity has a [`Pose`], so it can carry things and be followed in turn.
+    pub fn add_camera(&mut self, camera: Camera) -> Result<Entity> {
+        self.check_camera(&camera, None)?;
+        check_count("cameras", self.state.cameras.store.len() + 1, MAX_CAMERAS)?;
+        camera.target.into_iter().for_each(|target| self.state.give_pose(target));
+        let start = match (camera.position, camera.view) {
+            (None, view) if view != View::Fixed => Restart::OnItsGoal,
+            _ => Restart::Placed,
+        };
+        let entity =
+            self.state.spawn_on_idle_id(self.state.cameras.added, (Pose::default(), IsCamera));
+        self.state.cameras.add(entity, camera);
+        self.state.restart_camera(entity, start);
+        Ok(entity)
+    }
+
+    /// Changes a camera's target, view, law or lens. It moves on from where it is, at its velocity.
+    /// Nothing but what is changed is affected, so a zoom can call this in every frame.
+    pub fn set_camera(&mut self, entity: Entity, camera: Camera) -> Result<()> {
+        let slot = self.camera_slot(entity)?;
+        let (old, link) =
+            (&self.state.cameras.store.cold[slot].camera, &self.state.cameras.store.hot[slot]);
+        let lost = old
+            .target
+            .filter(|&target| link.target.is_none() || !self.state.world.contains(target));
+        self.check_camera(&camera, lost)?;
+        require(camera.target != Some(entity), "target", "must not be the camera itself")?;
+        let is_redirected = (camera.target, camera.view) != (old.target, old.view);
+        if camera.target != old.target {
+            camera.target.into_iter().for_each(|target| self.state.give_pose(target));
+        }
+        let (slot, subject) =
+            (self.camera_slot(entity)?, camera.target.and_then(|at| self.pose(at)));
+        if is_redirected {
+            self.state.cameras.configure(slot, camera);
+            self.state.restart_camera(entity, Restart::Redirected);
+        } else {
+            self.state.cameras.adjust(slot, camera, subject.filter(Pose::is_usable));
+            set_pose(&mut self.state.world, entity, self.state.cameras.pose(slot));
+        }
+        Ok(())
+    }
+
+    /// Has `camera` show what `to` shows: position, facing and lens go from what it shows now to those
+    /// of `to`, which keeps moving, and then stay with them. 0 seconds is a cut.
+    ///
+    /// Its own law runs on unseen. Blend it to itself to go back, as it does if `to` is despawned.
+    pub fn blend_camera(&mut self, camera: Entity, to: Entity, seconds: f32) -> Result<()> {
+        let slot = self.camera_slot(camera)?;
+        self.camera_slot(to).or(Err(Error::WrongEntity { field: "to", expected: "a camera" }))?;
+        check_range("seconds", seconds, 0.0, MAX_DURATION)?;
+        let before = self.state.cameras.pose(slot);
+        self.state.cameras.start_blend(slot, to, seconds);
+        let after = self.state.cameras.pose(slot);
+        set_pose(&mut self.state.world, camera, after);
+        if after != before {
+            self.state.carry_along(Jump { entity: camera, before, after });
+        }
+        Ok(())
+    }
+
+    /// The other camera that a camera shows or is blending to, if there is one.
+    pub fn blend_target(&self, camera: Entity) -> Option<Entity> {
+        self.state.cameras.blend_target(self.camera_slot(camera).ok()?)
+    }
+
+    /// Shakes the cameras near `position` that have a [`shake`](Camera::shake). A hit has a strength of 1.
+    /// Like a burst, it is ignored in a [replay](Self::is_replaying).
+    pub fn jolt(&mut self, position: impl Into<Vec3>, strength: f32) -> Result<()> {
+        let (position, is_replaying) = (position.into(), self.is_replaying());
+        check_vector("position", position, MAX_DISTANCE)?;
+        check_range("strength", strength, 0.0, 1000.0)?;
+        let jolts = &mut self.state.cameras.jolts;
+        if jolts.is_full() {
+            return Err(Error::TooMany { what: "jolts", limit: MAX_JOLTS });
+        } else if !is_replaying {
+            jolts.asked += 1;
+            jolts.add(
+                self.state.effects.time,
+                position,
+                strength,
+                combine(!self.state.game.seed, !jolts.asked),
+            );
+        }
+        Ok(())
+    }
+
+    /// A camera may keep a target that it has `lost`, but cannot be given one that is gone.
+    fn check_camera(&self, camera: &Camera, lost: Option<Entity>) -> Result<()> {
+        camera.validate()?;
+        match camera.target {
+            Some(target) if Some(target) != lost => {
+                self.state.usable_pose(target, "target").map(drop)
+            }
+            Some(_) => Ok(()),
+            None => {
+                require(camera.view == View::Fixed, "target", "is needed unless the view is fixed")
+            }
+        }
+    }
+
+    /// Puts a camera on its goal, at rest.
+    pub fn reset_camera(&mut self, camera: Entity) -> Result<()> {
+        let slot = self.camera_slot(camera)?;
+        self.state.cameras.stop(slot);
+        self.state.restart_camera(camera, Restart::OnItsGoal);
+        Ok(())
+    }
+
+    pub(crate) fn camera_slot(&self, camera: Entity) -> Result<usize> {
+        let slot = self.state.slot(Kind::Camera, camera);
+        slot.ok_or(Error::WrongEntity { field: "camera", expected: "a camera" })
+    }
+
+    /// A camera's settings. Change a copy and hand it to [`set_camera`](Self::set_camera).
+    pub fn camera(&self, entity: Entity) -> Option<&Camera> {
+        self.camera_slot(entity).ok().map(|slot| &self.state.cameras.store.cold[slot].camera)
+    }
+
+    /// Every camera, in no particular order.
+    pub fn cameras(&self) -> impl Iterator<Item = Entity> + '_ {
+        self.state
+            .cameras
+            .store
+            .owners()
+            .iter()
+            .copied()
+            .filter(|&entity| self.camera_slot(entity).is_ok())
+    }
+
+    /// What a camera sees in a output of this width over height.
+    pub fn viewpoint(&self, camera: Entity, aspect: f32) -> Result<Viewpoint> {
+        self.viewpoint_between(camera, aspect, 1.0)
+    }
+
+    /// What a camera saw at an instant in the last step, as for [`pose_between`](Self::pose_between).
+    pub fn viewpoint_between(
+        &self,
+        camera: Entity,
+        aspect: f32,
+        fraction: f32,
+    ) -> Result<Viewpoint> {
+        Viewpoint::validate_aspect(aspect)?;
+        check_range("fraction", fraction, 0.0, 1.0)?;
+        let slot = self.camera_slot(camera)?;
+        let [from, to] = self.state.cameras.lenses(slot);
+        let Lens { fov_degrees, near, far } = from.toward(to, fraction);
+        Ok(Viewpoint {
+            pose: self.state.cameras.stride(slot).at(fraction),
+            fov_degrees,
+            aspect,
+            near,
+            far,
+        })
+    }
+}

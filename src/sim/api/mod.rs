@@ -1,0 +1,17 @@
+//! The public calls of [`Sim`](crate::Sim), in a file for each kind of thing.
+//!
+//! Each checks all its arguments before it changes anything.
+
+pub(super) mod bodies;
+pub(super) mod cameras;
+pub(super) mod emitters;
+pub(super) mod entities;
+pub(super) mod fields;
+pub(super) mod packing;
+pub(super) mod registration;
+pub(super) mod snapshots;
+pub(super) mod stats;
+pub(super) mod stepping;
+pub(super) mod submarines;
+pub(super) mod teleport;
+pub(super) mod torpedoes;

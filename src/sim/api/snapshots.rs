@@ -1,0 +1,117 @@
+//! Snapshots, rollback and checksums.
+
+use crate::error::Result;
+use crate::random::combine;
+use crate::sim::Sim;
+use crate::sim::snapshot::checksums::{Effects, WholeState};
+use crate::sim::snapshot::restore::restore_world;
+use crate::sim::snapshot::tables::{Scope, Tables, check_registered};
+use crate::sim::snapshot::{EffectsCopy, Snapshot};
+use crate::sim::world::SimState;
+use crate::state::{Checksums, State};
+
+impl Sim {
+    /// Copies all state into `snapshot`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unregistered`] if an entity has a component of yours that is neither
+    /// [registered](Self::register) nor [left out](Self::leave_out).
+    pub fn snapshot(&self, snapshot: &mut Snapshot) -> Result<()> {
+        self.copy_gameplay(snapshot, Scope::Everything)?;
+        let copy = snapshot.effects.get_or_insert_with(EffectsCopy::blank);
+        copy.effects.copy_from(&self.state.effects);
+        copy.bubbles.copy_from(&self.state.bubbles);
+        copy.cameras.copy_from(&self.state.cameras);
+        Ok(())
+    }
+
+    /// Like [`snapshot`](Self::snapshot), without the bubbles and the cameras: what rollback needs.
+    ///
+    /// Restoring it takes every entity back but the cameras, and leaves the wakes in the water and the
+    /// settings of the emitters that still exist. Bubbles and cameras then wait until gameplay has
+    /// been stepped up to where it was: see [`is_replaying`](Self::is_replaying).
+    pub fn snapshot_gameplay(&self, snapshot: &mut Snapshot) -> Result<()> {
+        self.copy_gameplay(snapshot, Scope::WithoutCameras)?;
+        snapshot.effects = None;
+        Ok(())
+    }
+
+    fn copy_gameplay(&self, snapshot: &mut Snapshot, scope: Scope) -> Result<()> {
+        check_registered(&self.state.world, &self.component_types, scope)?;
+        snapshot.tables.capture(&self.state.world, &self.component_types, scope);
+        snapshot.game.copy_from(&self.state.game);
+        snapshot.is_filled = true;
+        Ok(())
+    }
+
+    /// Goes back to a snapshot, of this simulation or of another. Its entities are valid again, in the
+    /// order that queries had them in, and later ones are stale. The same calls then give the same
+    /// bits, entities and events as they did the first time.
+    ///
+    /// # Errors
+    ///
+    /// If nothing was ever copied into the snapshot, and as for [`snapshot`](Self::snapshot).
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let problem = "holds nothing: fill it with `snapshot` or `snapshot_gameplay`";
+        crate::error::require(snapshot.is_filled, "snapshot", problem)?;
+        let scope = if snapshot.is_whole() { Scope::Everything } else { Scope::WithoutCameras };
+        check_registered(&self.state.world, &self.component_types, scope)?;
+        restore_world(
+            &mut self.state.world,
+            &mut self.component_types,
+            &mut self.restore_buffers,
+            &snapshot.tables,
+            scope,
+        )?;
+        let (time, origin) = (self.state.game.time, self.state.game.origin);
+        self.state.game.copy_from(&snapshot.game);
+        match &snapshot.effects {
+            Some(copy) => {
+                self.state.effects.copy_from(&copy.effects);
+                self.state.bubbles.copy_from(&copy.bubbles);
+                self.state.cameras.copy_from(&copy.cameras);
+            }
+            None => {
+                self.state.effects.rewind(time - self.state.game.time);
+                self.state.shift_effects((origin - self.state.game.origin).as_vec3());
+                self.state.match_emitters_to(&snapshot.tables);
+                self.state.game.submarines.forget_wake_rates();
+                self.state.cameras.find_lost_targets(|target| self.state.world.contains(target));
+            }
+        }
+        self.state.rebuild_registry();
+        Ok(())
+    }
+
+    /// A hash of the state, whatever its order in memory: the three of [`checksums`](Self::checksums)
+    /// in one. It is the same on every CPU and for any number of threads, but may differ between
+    /// versions of this crate.
+    pub fn checksum(&self) -> u64 {
+        let Checksums { gameplay, bubbles, cameras } = self.checksums();
+        [gameplay, bubbles, cameras].into_iter().fold(0, combine)
+    }
+
+    /// A hash of each part of the state. Entities count for what they are, and not for their ids.
+    pub fn checksums(&self) -> Checksums {
+        let SimState { world, game, effects, bubbles, cameras, .. } = &self.state;
+        let mut tables = Tables::default();
+        tables.capture(world, &self.component_types, Scope::Hashed);
+        let effects = Some(Effects { clock: effects, bubbles, cameras });
+        WholeState { tables: &tables, game, effects }.checksums()
+    }
+
+    /// Whether gameplay has been restored by itself, and has not yet been stepped back up to where it
+    /// was. Until it has, bubbles and cameras stand still, and bursts are ignored. Hold back your own
+    /// sounds and effects likewise.
+    pub fn is_replaying(&self) -> bool {
+        self.state.effects.is_replaying()
+    }
+
+    /// Lets bubbles and cameras move on from the next step, after a restore of gameplay that is not
+    /// to be replayed, such as a return to a checkpoint.
+    pub fn end_replay(&mut self) {
+        self.state.effects.ahead = 0.0;
+        self.state.effects.fresh_emitters.extend(self.state.bubbles.emitters.owners());
+    }
+}

@@ -1,0 +1,129 @@
+//! The one walk over all of a simulation's state, and the checksums that come from it.
+
+use super::tables::Tables;
+use crate::bubble::Bubbles;
+use crate::camera::Cameras;
+use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, Trace};
+use crate::pose::Pose;
+use crate::random::combine;
+use crate::sim::world::gameplay::Gameplay;
+use crate::sim::world::lifecycle::arrival_key_of;
+use crate::sim::world::replay::EffectsClock;
+use crate::state::{Checksums, Hasher, Identities, Identity, Part, State, Visitor};
+
+/// The state of a simulation or of a snapshot.
+pub(crate) struct WholeState<'a> {
+    pub tables: &'a Tables,
+    pub game: &'a Gameplay,
+    pub effects: Option<Effects<'a>>,
+}
+
+/// What a snapshot of gameplay leaves out.
+#[derive(Clone, Copy)]
+pub(crate) struct Effects<'a> {
+    pub clock: &'a EffectsClock,
+    pub bubbles: &'a Bubbles,
+    pub cameras: &'a Cameras,
+}
+
+impl WholeState<'_> {
+    pub fn walk(&self, visitor: &mut dyn Visitor) {
+        self.game.walk(visitor);
+        self.tables.walk(visitor);
+        if let Some(Effects { clock, bubbles, cameras }) = self.effects {
+            visitor.part(Part::Bubbles, &|visitor| {
+                visitor.field("effects", clock);
+                visitor.field("bubbles", bubbles);
+            });
+            visitor.part(Part::Cameras, &|visitor| visitor.field("cameras", cameras));
+        }
+    }
+
+    pub fn checksums(&self) -> Checksums {
+        let identities = self.identities();
+        let mut hasher = Hasher::new(&identities);
+        self.walk(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Names each entity by its kind, and by its place among those of that kind in its part.
+    pub fn identities(&self) -> Identities {
+        let (mut identities, mut ranked, game) = (Identities::default(), Vec::new(), self.game);
+        let (attachments, cameras) = (&game.attachments.store, self.effects.map(|all| all.cameras));
+        let mut name = |entity, part, kind: u64, number: u64| {
+            identities.insert(Identity { entity, part, key: combine(kind, number) });
+        };
+        let camera_serial =
+            |entity| cameras.and_then(|all| Some(all.store.cold[all.store.slot(entity)?].serial));
+        // A snapshot of gameplay has no cameras, so a root is taken for one unless it is known not to be.
+        let mut is_gameplay = vec![false; self.tables.ids_ever_used as usize];
+        for table in self.tables.iter().filter(|table| !table.has::<IsCamera>()) {
+            for entity in table.entities.iter().filter(|_| !attachments.is_empty()) {
+                is_gameplay.resize(is_gameplay.len().max(entity.id() as usize + 1), false);
+                is_gameplay[entity.id() as usize] = true;
+            }
+        }
+        for table in self.tables.iter() {
+            let entities = table.entities.iter().copied();
+            let traces = table.column::<Trace>().filter(|_| !table.has::<IsAttached>());
+            if table.has::<IsTorpedo>() {
+                let torpedoes = &game.torpedoes.store;
+                let serial =
+                    |entity| torpedoes.slot(entity).map_or(0, |at| torpedoes.cold[at].serial);
+                entities.for_each(|entity| name(entity, Part::Gameplay, 1, serial(entity)));
+            } else if table.has::<IsCamera>() {
+                let serial = |entity| camera_serial(entity).unwrap_or(0);
+                entities.for_each(|entity| name(entity, Part::Cameras, 2, serial(entity)));
+            } else if table.has::<Mounted>() {
+                let slot = |entity| self.effects.and_then(|all| all.bubbles.emitters.slot(entity));
+                entities.for_each(|at| name(at, Part::Bubbles, 3, slot(at).unwrap_or(0) as u64));
+            } else if table.has::<IsAttached>() {
+                for entity in entities {
+                    let joint = attachments.slot(entity).map(|slot| &attachments.hot[slot]);
+                    let is_on_camera = joint.is_some_and(|joint| {
+                        is_gameplay.get(joint.root.id() as usize) != Some(&true)
+                    });
+                    let part = if is_on_camera { Part::Cameras } else { Part::Gameplay };
+                    ranked.push(Ranked {
+                        part,
+                        order: [joint.map_or(0, |at| at.serial), 0],
+                        entity,
+                    });
+                }
+            } else if let Some(traces) = traces {
+                let rank = |(entity, trace): (_, &Trace)| Ranked {
+                    part: Part::Gameplay,
+                    order: [trace.serial, 0],
+                    entity,
+                };
+                ranked.extend(entities.zip(traces).map(rank));
+            } else if let Some(poses) =
+                table.column::<Pose>().filter(|_| !table.has::<IsSubmarine>())
+            {
+                // They are to be enrolled after all others.
+                let order = [u64::MAX, arrival_key_of(poses)];
+                ranked.extend(entities.map(|entity| Ranked {
+                    part: Part::Gameplay,
+                    order,
+                    entity,
+                }));
+            } else {
+                entities.for_each(|entity| name(entity, Part::Gameplay, 4, 0));
+            }
+        }
+        ranked.sort_by_key(|entry| (entry.part, entry.order));
+        for entries in ranked.chunk_by(|a, b| a.part == b.part) {
+            for (rank, &Ranked { part, entity, .. }) in (0..).zip(entries) {
+                name(entity, part, 5 + part as u64, rank);
+            }
+        }
+        identities
+    }
+}
+
+/// An entity that is known by its rank in `order`.
+struct Ranked {
+    part: Part,
+    order: [u64; 2],
+    entity: hecs::Entity,
+}

@@ -1,0 +1,160 @@
+//! Taking a copy of the state, and going back to it.
+
+pub(super) mod checksums;
+pub(super) mod components;
+pub(super) mod restore;
+#[cfg(feature = "save")]
+mod saved;
+pub(super) mod tables;
+
+use std::fmt;
+
+use super::world::SimState;
+use super::world::bridge::set_pose;
+use super::world::gameplay::Gameplay;
+use super::world::registry::Kind;
+use super::world::replay::EffectsClock;
+use crate::bubble::Bubbles;
+use crate::camera::Cameras;
+use crate::component::Mounted;
+use crate::state::{Checksums, Difference, State, first_difference, state};
+use checksums::{Effects, WholeState};
+use tables::Tables;
+
+/// A copy of a simulation's state: all of it, or gameplay alone.
+///
+/// Fill it with [`Sim::snapshot`] or [`Sim::snapshot_gameplay`]. Keep it and fill it again, and it
+/// reuses its memory.
+///
+/// ```
+/// use wakeline::{Sim, Snapshot, Submarine};
+///
+/// let (mut sim, mut snapshot) = (Sim::new(), Snapshot::new());
+/// let submarine = sim.add_submarine(Submarine::default())?;
+/// sim.snapshot(&mut snapshot)?;
+/// let play = |sim: &mut Sim| sim.fire(submarine).and(sim.step(2.0)).map(|()| sim.checksum());
+///
+/// let first = play(&mut sim)?;
+/// sim.restore(&snapshot)?;
+/// assert_eq!(play(&mut sim)?, first);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Snapshot {
+    pub(crate) tables: Tables,
+    pub(crate) game: Gameplay,
+    pub(crate) effects: Option<EffectsCopy>,
+    pub(crate) is_filled: bool,
+}
+
+pub(crate) struct EffectsCopy {
+    pub effects: EffectsClock,
+    pub bubbles: Bubbles,
+    pub cameras: Cameras,
+}
+
+state!(EffectsCopy { effects, bubbles, cameras });
+
+impl Clone for Snapshot {
+    fn clone(&self) -> Self {
+        let Self { tables, game, effects, is_filled } = self;
+        let (tables, game, effects) = (tables.clone(), game.duplicate(), effects.duplicate());
+        Self { tables, game, effects, is_filled: *is_filled }
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Snapshot");
+        fields.field("time", &self.time()).field("is_whole", &self.is_whole());
+        fields.finish_non_exhaustive()
+    }
+}
+
+impl Snapshot {
+    /// One that holds nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The simulation's time when it was taken.
+    pub fn time(&self) -> f64 {
+        self.game.time
+    }
+
+    /// Whether it holds bubbles and cameras too.
+    pub fn is_whole(&self) -> bool {
+        self.effects.is_some()
+    }
+
+    /// What [`Sim::checksums`] gave when it was taken. Of a snapshot of gameplay, those of the bubbles
+    /// and the cameras are 0.
+    pub fn checksums(&self) -> Checksums {
+        let all = self.state(true).checksums();
+        if self.is_whole() { all } else { Checksums { bubbles: 0, cameras: 0, ..all } }
+    }
+
+    /// Which entity and field first differ from `other`'s: in gameplay if any do, or else in the bubbles,
+    /// or else in the cameras. Unless both are whole, only gameplay is compared.
+    pub fn difference(&self, other: &Self) -> Option<Difference> {
+        let are_whole = self.is_whole() && other.is_whole();
+        let [ours, theirs] = [self, other].map(|snapshot| snapshot.state(are_whole));
+        let difference = first_difference([
+            (&ours.identities(), &|visitor| ours.walk(visitor)),
+            (&theirs.identities(), &|visitor| theirs.walk(visitor)),
+        ]);
+        difference.filter(|found| are_whole || found.part == crate::Part::Gameplay)
+    }
+
+    fn state(&self, with_effects: bool) -> WholeState<'_> {
+        let effects = self.effects.as_ref().filter(|_| with_effects);
+        let effects = effects.map(|EffectsCopy { effects, bubbles, cameras }| Effects {
+            clock: effects,
+            bubbles,
+            cameras,
+        });
+        WholeState { tables: &self.tables, game: &self.game, effects }
+    }
+}
+
+impl SimState {
+    /// Takes back the shifts of the origin that gameplay has been rolled back over.
+    pub(crate) fn shift_effects(&mut self, by: glam::Vec3) {
+        if by != glam::Vec3::ZERO {
+            self.translate_effects(by);
+            for slot in 0..self.cameras.store.len() {
+                set_pose(
+                    &mut self.world,
+                    self.cameras.store.owners()[slot],
+                    self.cameras.pose(slot),
+                );
+            }
+        }
+    }
+
+    /// Starts the emitters that a restore of gameplay has brought back, and stops those that it has
+    /// taken away.
+    pub(crate) fn match_emitters_to(&mut self, tables: &Tables) {
+        let mut count = 0;
+        for table in tables.iter() {
+            for (&entity, mounted) in table.entities.iter().zip(table.column().unwrap_or_default())
+            {
+                let (emitters, Mounted { parent, .. }) = (&self.bubbles.emitters, mounted);
+                count += 1;
+                if emitters.slot(entity).is_none_or(|at| emitters.hot[at].parent.entity != *parent)
+                {
+                    self.free_slot(Kind::Emitter, entity.id());
+                    self.restart_emitter(entity, mounted.duplicate());
+                }
+            }
+        }
+        for slot in (0..self.bubbles.emitters.len()).rev() {
+            let emitter = self.bubbles.emitters.owners()[slot];
+            if self.bubbles.emitters.len() <= count {
+                break;
+            } else if !self.world.satisfies::<&Mounted>(emitter) {
+                self.bubbles.remove_emitter(slot);
+            }
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Making the hecs world what a copy of it was: its entities, their components, the order of its
+//! rows, and the entities that it will make next.
+//!
+//! It works in place and touches only what differs, so that cameras and components that were left
+//! out stay, and a rollback of a few steps costs little more than copying the values.
+
+use std::any::TypeId;
+
+use hecs::{Archetype, Entity, EntityBuilder, World};
+
+use super::components::ComponentTypes;
+use super::tables::{ComponentTable, Scope, Tables};
+use crate::component::Mounted;
+use crate::error::{Error, Result};
+use crate::sim::world::known_to_exist;
+
+/// Where the copy has an entity.
+#[derive(Clone, Copy)]
+struct Place {
+    entity: Entity,
+    table: u32,
+    row: u32,
+}
+
+const NOWHERE: Place = Place { entity: Entity::DANGLING, table: 0, row: 0 };
+
+/// On an entity for a moment, to send it to the end of its archetype.
+struct InTransit;
+
+/// The memory that one restore leaves for the next.
+#[derive(Default)]
+pub(crate) struct RestoreBuffers {
+    /// By entity id; likewise the next.
+    places: Vec<Place>,
+    is_taken: Vec<bool>,
+    live: Vec<Entity>,
+    surplus: Vec<Entity>,
+    free: Vec<Entity>,
+    ids: Vec<u32>,
+    order: Vec<u32>,
+    builder: EntityBuilder,
+}
+
+/// Makes `world` what `tables` is a copy of. A refusal leaves it unchanged.
+pub(crate) fn restore_world(
+    world: &mut World,
+    types: &mut ComponentTypes,
+    buffers: &mut RestoreBuffers,
+    tables: &Tables,
+    scope: Scope,
+) -> Result<()> {
+    world.flush();
+    let mut restore = Restore { world, tables, scope, buffers };
+    restore.find_places();
+    let misshapen = restore.compare(types)?;
+    types.learn(tables);
+    misshapen.into_iter().for_each(|entity| restore.reshape(entity, types));
+    restore.match_entities();
+    let archetypes = restore.world.archetypes().len();
+    (0..archetypes).for_each(|index| restore.order_rows(index));
+    restore.write_values();
+    Ok(())
+}
+
+struct Restore<'a> {
+    world: &'a mut World,
+    tables: &'a Tables,
+    scope: Scope,
+    buffers: &'a mut RestoreBuffers,
+}
+
+impl Restore<'_> {
+    fn find_places(&mut self) {
+        let RestoreBuffers { places, is_taken, live, .. } = self.buffers;
+        live.clear();
+        live.extend(self.world.query_mut::<Entity>());
+        let copied = self.tables.list.iter().flat_map(|table| &table.entities);
+        let known = live.iter().chain(copied).chain(&self.tables.free).copied();
+        let ids = known.chain(self.world.freelist()).map(|entity| entity.id() as usize + 1).max();
+        places.clear();
+        places.resize(ids.unwrap_or(0), NOWHERE);
+        is_taken.clear();
+        is_taken.resize(places.len(), false);
+        for (table, ComponentTable { entities, .. }) in (0..).zip(&self.tables.list) {
+            for (row, &entity) in (0..).zip(entities) {
+                places[entity.id() as usize] = Place { entity, table, row };
+            }
+        }
+    }
+
+    /// Lists the entities that must go, and returns those that have the wrong components.
+    fn compare(&mut self, types: &ComponentTypes) -> Result<Vec<Entity>> {
+        let RestoreBuffers { places, is_taken, live, surplus, .. } = self.buffers;
+        let (mut rest, mut misshapen) = (&live[..], Vec::new());
+        surplus.clear();
+        for archetype in self.world.archetypes() {
+            let entities = rest.split_off(..archetype.len() as usize).unwrap_or_default();
+            let (stays, mut matching) = (!self.scope.takes(archetype), None);
+            for &entity in entities {
+                let place = places[entity.id() as usize];
+                if stays && place.entity != Entity::DANGLING {
+                    let expected = "of a time when no camera's id was in other use: despawn the \
+                                    cameras that were added since, or take whole snapshots";
+                    return Err(Error::WrongEntity { field: "snapshot", expected });
+                } else if !stays && place.entity != entity {
+                    surplus.push(entity);
+                    continue;
+                } else if !stays && matching != Some(place.table) {
+                    match is_alike(archetype, &self.tables.list[place.table as usize], types) {
+                        true => matching = Some(place.table),
+                        false => misshapen.push(entity),
+                    }
+                }
+                is_taken[entity.id() as usize] = true;
+            }
+        }
+        Ok(misshapen)
+    }
+
+    fn reshape(&mut self, entity: Entity, types: &ComponentTypes) {
+        let RestoreBuffers { places, builder, .. } = self.buffers;
+        let Place { table, row, .. } = places[entity.id() as usize];
+        let (table, live) = (&self.tables.list[table as usize], self.world.entity(entity));
+        let had: Vec<TypeId> = live.iter().flat_map(|live| live.component_types()).collect();
+        for known in types.known.iter().filter(|known| had.contains(&known.component_type())) {
+            if !table.has_type(known.component_type()) {
+                known.remove_from(self.world, entity);
+            }
+        }
+        let missing = table.columns.iter().filter(|column| !had.contains(&column.component_type()));
+        missing.for_each(|column| column.add_to(row as usize, builder));
+        known_to_exist(self.world.insert(entity, builder.build()));
+    }
+
+    /// Despawns and spawns until the world has the copy's entities, and sets what it will make next.
+    fn match_entities(&mut self) {
+        let RestoreBuffers { places, is_taken, live, surplus, free, builder, .. } = self.buffers;
+        surplus.iter().for_each(|&entity| known_to_exist(self.world.despawn(entity)));
+        let (were_free, missing) = (live, surplus);
+        were_free.clear();
+        were_free.extend(self.world.freelist());
+        missing.clear();
+        let copied = self.tables.list.iter().rev().flat_map(|table| table.entities.iter().rev());
+        missing.extend(copied.filter(|entity| !is_taken[entity.id() as usize]));
+        // `spawn_at` would search the list of free ids for each.
+        self.world.set_freelist(missing);
+        for entity in missing.iter().rev() {
+            let Place { table, row, .. } = places[entity.id() as usize];
+            let columns = self.tables.list[table as usize].columns.iter();
+            columns.for_each(|column| column.add_to(row as usize, builder));
+            self.world.spawn(builder.build());
+            is_taken[entity.id() as usize] = true;
+        }
+
+        // From the next to be used to the last: what was free then, the ids of cameras that have gone
+        // since, and the ids that had never been used, as if they still had not been.
+        let ever_used = self.tables.ids_ever_used;
+        let of_cameras = were_free.iter().copied().filter(|entity| entity.id() < ever_used);
+        let unused = (0..places.len() as u64).filter_map(|id| Entity::from_bits(1 << 32 | id));
+        let candidates = self.tables.free.iter().rev().copied().chain(of_cameras).chain(unused);
+        free.clear();
+        free.extend(
+            candidates.filter(|at| !std::mem::replace(&mut is_taken[at.id() as usize], true)),
+        );
+        free.reverse();
+        self.world.set_freelist(free);
+    }
+
+    /// Sorts an archetype's rows as the copy has them. The only move that hecs offers is to swap a
+    /// row with the last, by taking it out and putting it back.
+    fn order_rows(&mut self, index: usize) {
+        let RestoreBuffers { places, ids, order, .. } = self.buffers;
+        let place = |id: u32| places[id as usize];
+        let key = |&id: &u32| (place(id).table, place(id).row);
+        let archetype = self.world.archetypes().nth(index).filter(|at| self.scope.takes(at));
+        let Some(rows) = archetype.map(Archetype::ids).filter(|ids| !ids.is_sorted_by_key(key))
+        else {
+            return;
+        };
+        ids.clear();
+        ids.extend_from_slice(rows);
+        // For each row, the row where it belongs.
+        order.clear();
+        let table = place(ids[0]).table;
+        let is_whole_table = self.tables.list[table as usize].entities.len() == ids.len();
+        if is_whole_table && ids.iter().all(|&id| place(id).table == table) {
+            order.extend(ids.iter().map(|&id| place(id).row));
+        } else {
+            let mut sorted: Vec<_> = ids.iter().map(key).collect();
+            sorted.sort_unstable();
+            order.extend(ids.iter().map(|id| sorted.partition_point(|&at| at < key(id)) as u32));
+        }
+        let (last, mut unchecked) = (ids.len() - 1, 0..ids.len());
+        loop {
+            let belongs = Some(order[last] as usize).filter(|&row| row != last);
+            let misplaced = || unchecked.find(|&row| order[row] as usize != row);
+            let Some(row) = belongs.or_else(misplaced) else { return };
+            let entity = place(ids[row]).entity;
+            known_to_exist(self.world.insert_one(entity, InTransit));
+            known_to_exist(self.world.remove_one::<InTransit>(entity));
+            ids.swap(row, last);
+            order.swap(row, last);
+        }
+    }
+
+    fn write_values(&self) {
+        // An emitter's settings belong to the bubbles.
+        let kept = (self.scope == Scope::WithoutCameras).then(TypeId::of::<Mounted>);
+        let place = |id: &u32| self.buffers.places[*id as usize];
+        for archetype in self.world.archetypes().filter(|archetype| self.scope.takes(archetype)) {
+            let follows = |a: &u32, b: &u32| {
+                (place(a).table, place(a).row + 1) == (place(b).table, place(b).row)
+            };
+            let mut first = 0;
+            for run in archetype.ids().chunk_by(follows) {
+                let Place { table, row, .. } = place(&run[0]);
+                let columns = self.tables.list[table as usize].columns.iter();
+                for column in columns.filter(|column| Some(column.component_type()) != kept) {
+                    column.write(row as usize, run.len(), archetype, first);
+                }
+                first += run.len();
+            }
+        }
+    }
+}
+
+/// Whether an archetype has just the known components that a table has.
+fn is_alike(archetype: &Archetype, table: &ComponentTable, types: &ComponentTypes) -> bool {
+    let mut known = types.known.iter().map(|known| known.component_type());
+    table.columns.iter().all(|column| archetype.has_dynamic(column.component_type()))
+        && known.all(|component| !archetype.has_dynamic(component) || table.has_type(component))
+}
+
+impl ComponentTypes {
+    /// Registers the types that a snapshot of another simulation brings.
+    fn learn(&mut self, tables: &Tables) {
+        for column in tables.iter().flat_map(|table| &table.columns) {
+            if !self.known.iter().any(|known| known.component_type() == column.component_type()) {
+                self.known.push(column.emptied());
+            }
+        }
+    }
+}

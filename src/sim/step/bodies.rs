@@ -1,0 +1,104 @@
+//! The phase that moves bodies, and any entity of the user's that has a [`Velocity`] or a [`Spin`].
+
+use glam::Vec3A;
+use hecs::{Archetype, Entity, World};
+
+use crate::component::{Spin, Trace, Velocity};
+use crate::lanes::{Frame, V3, sin_cos};
+use crate::limits::{MAX_SPEED, MAX_TURN_RATE};
+use crate::pose::{Movement, Pose};
+use crate::sim::world::bridge::archetypes_with;
+use crate::sim::world::faults::Faults;
+use crate::sim::world::registry::{Kind, Registry, Stored};
+use crate::tasks::Tasks;
+
+const POSES_PER_TASK: usize = 8192;
+
+/// In metres: more than rounding takes from any move within range.
+const LARGEST_RESIDUAL: f32 = 100.0;
+
+/// Whether a step can move the entities of an archetype that have a trace.
+fn is_moved_by_steps(archetype: &Archetype) -> bool {
+    archetype.has::<Velocity>() || archetype.has::<Spin>() || Kind::of(archetype) == Kind::Submarine
+}
+
+pub(super) fn any_spins(world: &World) -> bool {
+    archetypes_with::<Spin>(world).any(|archetype| Kind::of(archetype) == Kind::Free)
+}
+
+/// Turns every free entity that has a [`Spin`], and notes those whose spin is broken.
+pub(super) fn spin(world: &World, faults: &Faults, duration: f32) {
+    if !any_spins(world) {
+        return;
+    }
+    for (entity, pose, &Spin { angular }) in
+        &mut world.query::<(Entity, &mut Pose, &Spin)>().without::<Stored<'_>>()
+    {
+        let rate = V3::from(angular).length_squared().sqrt();
+        if rate.is_nan() || rate > 2.0 * MAX_TURN_RATE {
+            faults.note(entity, "Spin");
+        } else if rate > 1e-15 {
+            let (axis, (sin, cos)) = (V3::from(angular / rate), sin_cos(rate * duration));
+            let turn =
+                |v: V3<f32>| v * cos + axis.cross(v) * sin + axis * (axis.dot(v) * (1.0 - cos));
+            let Frame { forward, up } = pose.frame();
+            let frame = Frame { forward: turn(forward).flushed(), up: turn(up).flushed() };
+            *pose = Pose::from_frame(pose.position, frame.repaired());
+        }
+    }
+}
+
+/// Moves every free entity that has a [`Velocity`], and notes those whose velocity is broken.
+pub(super) fn coast(world: &World, faults: &Faults, tasks: &Tasks, duration: f32) {
+    let broken = &faults.velocities;
+    let is_free = |archetype: &&Archetype| Kind::of(archetype) == Kind::Free;
+    for archetype in archetypes_with::<Velocity>(world).filter(is_free) {
+        let (Some(mut poses), Some(mut velocities)) =
+            (archetype.get::<&mut Pose>(), archetype.get::<&mut Velocity>())
+        else {
+            continue;
+        };
+        let (ids, items) = (archetype.ids(), (&mut poses[..], &mut velocities[..]));
+        tasks.for_each(items, POSES_PER_TASK, |first, (poses, velocities)| {
+            let longest = Vec3A::splat(MAX_SPEED * duration + LARGEST_RESIDUAL);
+            for (row, (pose, velocity)) in (first..).zip(poses.iter_mut().zip(velocities)) {
+                let mut step = Vec3A::from(velocity.linear) * duration + velocity.residual;
+                if !step.abs().cmple(longest).all() {
+                    if velocity.usable().is_none() {
+                        broken.push(ids[row]);
+                        continue;
+                    }
+                    // A pose that was broken has left a broken residual behind.
+                    step = Vec3A::from(velocity.linear) * duration;
+                }
+                let before = Vec3A::from(pose.position);
+                let after = before + step;
+                (pose.position, velocity.residual) = (after.into(), step - (after - before));
+            }
+        });
+    }
+}
+
+/// Ends a step in every trace.
+pub(super) fn extend_traces(world: &World, registry: &mut Registry, tasks: &Tasks) {
+    // After two steps in which an entity did not move, both ends of its trace are its pose.
+    let all_may_differ = registry.undisturbed_steps < 2;
+    registry.undisturbed_steps += u8::from(all_may_differ);
+    for archetype in archetypes_with::<Trace>(world) {
+        let has_changed = all_may_differ || is_moved_by_steps(archetype);
+        if !has_changed || Kind::of(archetype) == Kind::Attached {
+            continue;
+        }
+        let (Some(poses), Some(mut traces)) =
+            (archetype.get::<&Pose>(), archetype.get::<&mut Trace>())
+        else {
+            continue;
+        };
+        let items = (&poses[..], &mut traces[..]);
+        tasks.for_each(items, POSES_PER_TASK, |_, (poses, traces)| {
+            for (&pose, Trace { stride, .. }) in poses.iter().zip(traces) {
+                *stride = Movement { from: stride.to, to: pose };
+            }
+        });
+    }
+}

@@ -1,0 +1,107 @@
+//! What the bubbles need from the world in a step: the paths of emitters, fields and solids.
+
+use hecs::{Entity, Satisfies, World};
+
+use crate::bubble::{Bubbles, MovingField, MovingSolid};
+use crate::collision::{PlacedSolid, Solid};
+use crate::component::{IsAttached, IsField, Mounted, Spin, Trace};
+use crate::pose::{Movement, Pose};
+use crate::sim::world::SimState;
+use crate::sim::world::bridge::{count_rows, with_poses};
+use crate::sim::world::gameplay::Gameplay;
+use crate::sim::world::registry::Kind;
+use crate::sim::world::shapes::nearest_solid;
+use crate::substep::Substep;
+use crate::tasks::Tasks;
+
+/// Starts the paths of emitters that are new or have jumped at their parents' present poses.
+pub(super) fn start_fresh_paths(world: &World, fresh: &mut Vec<Entity>, bubbles: &mut Bubbles) {
+    with_poses(world, |poses| {
+        for emitter in fresh.drain(..) {
+            let Some(slot) = bubbles.emitters.slot(emitter) else { continue };
+            let mount = &mut bubbles.emitters.hot[slot];
+            mount.last = *poses.get(mount.parent.entity).unwrap_or(&Pose::LOST);
+        }
+    });
+}
+
+/// Whether an emitter's path can curve within a step, so that it must emit in each substep.
+pub(super) fn can_curve(state: &SimState, slot: usize) -> bool {
+    let root = state.root(state.bubbles.emitters.hot[slot].parent.entity);
+    matches!(state.kind(root), Some(Kind::Torpedo | Kind::Submarine))
+        || state.world.satisfies::<&Spin>(root)
+}
+
+/// Queues the births of a substep.
+pub(super) fn emit(
+    world: &World,
+    game: &Gameplay,
+    bubbles: &mut Bubbles,
+    tasks: &Tasks,
+    substep: Substep,
+) {
+    if bubbles.emitters.is_empty() {
+        return;
+    }
+    let shelter_of = |parent| nearest_solid(world, &game.attachments, parent);
+    let shelter_of =
+        (count_rows::<Solid>(world) > 0).then_some(&shelter_of as &(dyn Fn(_) -> _ + Sync));
+    let torpedoes = &game.torpedoes.store;
+    with_poses(world, |poses| {
+        bubbles.release(
+            tasks,
+            substep,
+            |parent| poses.of_parent(parent, |entity| torpedoes.slot(entity)),
+            shelter_of,
+        );
+    });
+    bubbles.take_broken_parents().for_each(|parent| game.faults.note(parent, "Pose"));
+}
+
+/// Lists the fields' paths over the step. Emitting in the last substep forgets where each parent
+/// began, so this must come first.
+pub(super) fn gather_fields(state: &SimState, substep: Substep, fields: &mut Vec<MovingField>) {
+    if count_rows::<IsField>(&state.world) == 0 {
+        return;
+    }
+    let mut mounts = state.world.query::<(Entity, &Mounted)>().with::<&IsField>();
+    with_poses(&state.world, |poses| {
+        fields.extend(mounts.iter().filter_map(|(entity, Mounted { parent, field, .. })| {
+            let slot = state.bubbles.emitters.slot(entity)?;
+            let to = *poses.get(*parent)?;
+            let from = match state.bubbles.emitters.hot[slot].last {
+                _ if substep.count > 1 => state.stride_so_far(*parent, to, substep).from,
+                last if last.is_usable() => last,
+                _ => to,
+            };
+            Some(MovingField::new(field.as_deref()?, &Movement { from, to }, slot))
+        }));
+    });
+}
+
+/// Lists the solids' paths over the step, in its last substep.
+pub(super) fn gather_solids(state: &SimState, substep: Substep, solids: &mut Vec<MovingSolid>) {
+    if count_rows::<Solid>(&state.world) == 0 {
+        return;
+    }
+    type Row<'a> = (Entity, &'a Pose, &'a Solid, Option<&'a Trace>, Satisfies<&'a IsAttached>);
+    for (entity, &to, solid, trace, is_rider) in &mut state.world.query::<Row<'_>>() {
+        if !to.is_usable() || !solid.is_usable() {
+            continue;
+        }
+        let (stride, seniority) = match trace {
+            Some(Trace { stride, serial }) if !is_rider && stride.to.is_usable() => {
+                (Movement { from: stride.to, to }, *serial)
+            }
+            _ => (state.stride_so_far(entity, to, substep), state.seniority(entity)),
+        };
+        let parent = if is_rider { state.parent(entity) } else { None };
+        let carrier =
+            parent.and_then(|parent| nearest_solid(&state.world, &state.game.attachments, parent));
+        solids.push(MovingSolid {
+            solid: PlacedSolid::new(entity, solid, to, seniority),
+            stride,
+            carrier,
+        });
+    }
+}

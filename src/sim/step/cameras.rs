@@ -1,0 +1,58 @@
+//! The phase that moves cameras.
+
+use glam::Vec3;
+use hecs::World;
+
+use crate::camera::{Cameras, Occluders, StepLimits};
+use crate::collision::{Cells, Obstacles};
+use crate::component::IsCamera;
+use crate::definition::Water;
+use crate::event::EventKind;
+use crate::sim::world::bridge::{with_poses, write_poses};
+use crate::sim::world::gameplay::Gameplay;
+use crate::tasks::Tasks;
+
+/// Indexes the solids that cameras avoid, as if they stood still where they now are.
+pub(super) fn prepare_solids(cameras: &Cameras, solids: &mut Obstacles) {
+    solids.solids.iter_mut().for_each(|solid| solid.motion = Vec3::ZERO);
+    solids.prepare(cameras.store.len(), Cells::Fine, |slot| cameras.typical_reach(slot));
+}
+
+/// Moves every camera for the `seconds` that end at `end`, on the clock of the effects.
+pub(super) fn follow(
+    world: &World,
+    cameras: &mut Cameras,
+    occluders: &Occluders<'_>,
+    tasks: &Tasks,
+    water: &Water,
+    end: f64,
+    seconds: f64,
+) {
+    let limits = StepLimits::new(seconds as f32, water);
+    with_poses(world, |poses| {
+        cameras.follow(tasks, end, limits, occluders, |target| poses.unchecked(target));
+    });
+    cameras.blend_and_shake(tasks, end, seconds);
+}
+
+/// Reports the targets that are gone or have no usable pose, and writes the cameras' poses to the world.
+pub(super) fn publish(
+    world: &World,
+    cameras: &mut Cameras,
+    game: &mut Gameplay,
+    tasks: &Tasks,
+    time: f64,
+) {
+    let Cameras { store, unseen, .. } = cameras;
+    unseen.items().sort_unstable_by_key(|&slot| store.cold[slot].serial);
+    for slot in unseen.items().drain(..) {
+        let camera = store.owners()[slot];
+        let link = &mut store.hot[slot];
+        if let Some(target) = link.target.take_if(|target| !world.contains(*target)) {
+            game.report(time, EventKind::TargetLost { camera, target });
+        } else if let Some(target) = link.target {
+            game.faults.note(target, "Pose");
+        }
+    }
+    write_poses::<IsCamera, _, _, _>(world, tasks, store, |block| &block.pose);
+}

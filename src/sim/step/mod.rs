@@ -1,0 +1,325 @@
+//! A step: the order of its phases.
+//!
+//! Each phase is a function over the parts of the state that it needs, in the file for its kind of
+//! thing. Gameplay runs in substeps. Cameras move once, in the last substep, and bubbles after it.
+
+mod attachments;
+mod bodies;
+mod bubbles;
+mod cameras;
+mod seekers;
+mod submarines;
+mod torpedoes;
+
+use hecs::{Archetype, Entity, World};
+
+use super::world::SimState;
+use super::world::bridge::{archetypes_with, count_rows};
+use super::world::gameplay::Gameplay;
+use super::world::launch::set_loaded;
+use super::world::mounts::match_wake_to_speed;
+use super::world::registry::Registry;
+use crate::bubble::{Conditions, MovingField, MovingSolid};
+use crate::camera::Occluders;
+use crate::collision::{BroadPhase, Obstacles, Solid};
+use crate::component::IsAttached;
+use crate::error::Result;
+use crate::limits::MAX_TORPEDOES;
+use crate::random::combine;
+use crate::submarine::DueShot;
+use crate::substep::Substep;
+use crate::tasks::Tasks;
+use crate::torpedo::{FlightStep, TargetMotion};
+use torpedoes::Impact;
+
+/// In seconds. Submarines, torpedoes and spinning bodies take a longer step in several substeps.
+const LONGEST_SUBSTEP: f64 = 0.05;
+
+/// Lists that a step fills and uses up. They are kept so that a steady step allocates nothing.
+#[derive(Default)]
+pub(crate) struct StepBuffers {
+    pub entities: Vec<Entity>,
+    shots: Vec<DueShot>,
+    targets: BroadPhase,
+    target_motions: Vec<Option<TargetMotion>>,
+    /// Hulls, torpedoes and cameras see the solids at different instants, and with grids for sweeps of
+    /// different lengths. Each keeps its own, because a grid is reused for as long as it fits.
+    hull_solids: Obstacles,
+    pub solids: Obstacles,
+    camera_solids: Obstacles,
+    moving_fields: Vec<MovingField>,
+    moving_solids: Vec<MovingSolid>,
+}
+
+/// Advances the state by `duration` seconds.
+pub(crate) fn run(
+    state: &mut SimState,
+    buffers: &mut StepBuffers,
+    tasks: &mut Tasks,
+    duration: f64,
+) -> Result<()> {
+    // The seconds for which bubbles and cameras move: all of the step, except in a replay.
+    let effects = state.effects.take_step(duration);
+    tasks.phase("upkeep", |tasks| begin(state, buffers, tasks, duration, effects.is_some()));
+    if let Some(duration) = effects {
+        let start = state.effects.time;
+        let Gameplay { water, origin, .. } = state.game;
+        let conditions = Conditions { start, time: start + duration, duration, water, origin };
+        tasks.phase("deaths", |tasks| state.bubbles.begin_step(tasks, conditions));
+    }
+    let count = plan_substeps(state, duration);
+    for number in 1..=count {
+        let substep = Substep { number, count, duration: duration / count as f64 };
+        let start = state.game.time + (number - 1) as f64 * substep.duration;
+        advance_gameplay(state, buffers, tasks, substep, start);
+        if let Some(seconds) = effects {
+            advance_effects(state, buffers, tasks, substep, start, seconds);
+        }
+        tasks.phase("upkeep", |_| {
+            torpedoes::report_endings(&mut state.game, start, substep, &mut buffers.entities);
+            state.despawn_all(&mut buffers.entities);
+        });
+    }
+    let mut outcome = Ok(());
+    if let Some(seconds) = effects {
+        tasks.phase("births", |tasks| state.bubbles.spawn_queued(tasks));
+        outcome = tasks.phase("bubbles", |tasks| state.bubbles.end_step(tasks));
+        state.effects.time += seconds;
+    }
+    tasks.phase("upkeep", |tasks| {
+        end(&mut state.world, &mut state.game, &mut state.registry, tasks, duration)
+    });
+    outcome
+}
+
+/// Takes in what has been done since the last step, and lets the autopilots fire.
+fn begin(
+    state: &mut SimState,
+    buffers: &mut StepBuffers,
+    tasks: &Tasks,
+    duration: f64,
+    has_effects: bool,
+) {
+    state.sync_with_world(&mut buffers.entities);
+    state.settle_riders();
+    if duration > 0.0 {
+        state.track_new_entities(&mut buffers.entities);
+        state.game.submarines.take_shots(state.game.time, &mut buffers.shots);
+        for DueShot { submarine, due, .. } in buffers.shots.drain(..) {
+            let may_fire = state.game.auto_fire && state.game.torpedoes.store.len() < MAX_TORPEDOES;
+            if may_fire && let Some(slot) = state.game.submarines.store.slot(submarine) {
+                state.fire_slot(slot, due, None);
+            }
+        }
+    }
+    state.game.torpedoes.candidates = 0;
+    let has_fresh = !state.effects.fresh_emitters.is_empty() || !state.cameras.fresh.is_empty();
+    if has_effects && has_fresh {
+        attachments::place(&state.world, &mut state.game, tasks);
+        state.start_fresh_cameras();
+        bubbles::start_fresh_paths(
+            &state.world,
+            &mut state.effects.fresh_emitters,
+            &mut state.bubbles,
+        );
+    }
+}
+
+/// Returns the number of substeps, after readying torpedoes and emitters for that many.
+fn plan_substeps(state: &mut SimState, duration: f64) -> usize {
+    let can_curve = !state.game.submarines.store.is_empty()
+        || !state.game.torpedoes.store.is_empty()
+        || bodies::any_spins(&state.world);
+    // An `f32` 0.05 is a little more than the longest substep, and must still be only one.
+    let needed = (duration / LONGEST_SUBSTEP * (1.0 - 1e-6)).ceil() as usize;
+    let count = if can_curve { needed.max(1) } else { 1 };
+    if duration > 0.0 {
+        state.game.torpedoes.begin_step(count);
+    }
+    if count > 1 {
+        for slot in 0..state.bubbles.emitters.len() {
+            state.bubbles.emitters.hot[slot].is_sliced = bubbles::can_curve(state, slot);
+        }
+    }
+    count
+}
+
+/// Runs gameplay through the substep that begins at the time `start`.
+fn advance_gameplay(
+    state: &mut SimState,
+    buffers: &mut StepBuffers,
+    tasks: &mut Tasks,
+    substep: Substep,
+    start: f64,
+) {
+    let StepBuffers { targets, target_motions, hull_solids, solids, .. } = buffers;
+    let duration = substep.duration as f32;
+    let flight = FlightStep::new(start, duration, &state.game.water);
+    let mut are_targets_current = false;
+    // With no time to move in, the kernels would still renormalise poses, and so change the state.
+    if substep.duration > 0.0 {
+        tasks.phase("bodies", |tasks| {
+            bodies::coast(&state.world, &state.game.faults, tasks, duration);
+            bodies::spin(&state.world, &state.game.faults, duration);
+        });
+        tasks.phase("submarines", |tasks| move_submarines(state, hull_solids, tasks, substep));
+        if state.game.torpedoes.has_homing() {
+            tasks.phase("seekers", |tasks| {
+                are_targets_current =
+                    !state.gather_targets(substep, false, targets, state.game.faults.noter());
+                state.game.torpedoes.drop_unused_targets();
+                if state.game.torpedoes.has_locks() {
+                    seekers::locate_targets(state, targets, substep, target_motions);
+                    seekers::release_lost(&mut state.game, target_motions, start);
+                }
+                if seekers::search(&mut state.game, targets, solids, tasks, start) {
+                    seekers::locate_targets(state, targets, substep, target_motions);
+                }
+            });
+        }
+        tasks.phase("torpedoes", |tasks| {
+            torpedoes::fly(&state.world, &mut state.game.torpedoes, target_motions, tasks, flight)
+        });
+    }
+    tasks.phase("attachments", |tasks| attachments::place(&state.world, &mut state.game, tasks));
+    tasks.phase("hits", |tasks| {
+        if state.game.torpedoes.store.is_empty() {
+            return;
+        }
+        if !are_targets_current {
+            state.gather_targets(substep, true, targets, state.game.faults.noter());
+        }
+        state.gather_solids(substep, &mut solids.solids);
+        torpedoes::find_endings(&mut state.world, &mut state.game, targets, solids, tasks, flight);
+    });
+}
+
+fn move_submarines(state: &mut SimState, solids: &mut Obstacles, tasks: &Tasks, substep: Substep) {
+    if state.game.submarines.store.is_empty() {
+        return;
+    }
+    let (water, duration) = (state.game.water, substep.duration as f32);
+    submarines::advance(&state.world, &mut state.game.submarines, tasks, &water, duration);
+    if count_rows::<Solid>(&state.world) > 0 {
+        if archetypes_with::<Solid>(&state.world).any(Archetype::has::<IsAttached>) {
+            attachments::place(&state.world, &mut state.game, tasks);
+        }
+        state.gather_solids(substep, &mut solids.solids);
+        submarines::slide(
+            &state.world,
+            &mut state.game.submarines,
+            solids,
+            tasks,
+            &water,
+            duration,
+        );
+    }
+    for slot in 0..state.game.submarines.store.len() {
+        match_wake_to_speed(&mut state.game.submarines, slot, &mut state.bubbles);
+    }
+}
+
+/// Shows a substep's hits and queues its births. `seconds` is how much of the step is not a replay.
+fn advance_effects(
+    state: &mut SimState,
+    buffers: &mut StepBuffers,
+    tasks: &mut Tasks,
+    substep: Substep,
+    start: f64,
+    seconds: f64,
+) {
+    if state.cameras.has_had_shake {
+        for Impact { position, age, serial, .. } in
+            torpedoes::impacts(&mut state.game.torpedoes, substep, seconds)
+        {
+            let key = combine(!state.game.seed, serial);
+            state.cameras.jolts.add(state.effects.time + seconds - age, position, 1.0, key);
+        }
+    }
+    if substep.is_last() {
+        let end = start + substep.duration;
+        tasks.phase("cameras", |tasks| {
+            move_cameras(state, &mut buffers.camera_solids, tasks, substep, end, seconds)
+        });
+        tasks.phase("fields", |_| {
+            bubbles::gather_fields(state, substep, &mut buffers.moving_fields)
+        });
+        tasks.phase("solids", |_| {
+            if state.bubbles.may_have_bubbles() || !state.game.torpedoes.endings.items().is_empty()
+            {
+                bubbles::gather_solids(state, substep, &mut buffers.moving_solids);
+            }
+            state.bubbles.surroundings.replace(
+                &mut buffers.moving_fields,
+                &mut buffers.moving_solids,
+                &state.game.water,
+            );
+        });
+    }
+    tasks.phase("emitters", |tasks| {
+        let unreplayed = Substep { duration: seconds / substep.count as f64, ..substep };
+        bubbles::emit(&state.world, &state.game, &mut state.bubbles, tasks, unreplayed);
+        for impact in torpedoes::impacts(&mut state.game.torpedoes, substep, seconds) {
+            state.bubbles.explode(
+                impact.explosion,
+                impact.burst,
+                impact.position,
+                impact.age as f32,
+            );
+        }
+    });
+}
+
+/// Moves the cameras for `seconds`, in the last substep of a step that ends at gameplay's `time`.
+fn move_cameras(
+    state: &mut SimState,
+    solids: &mut Obstacles,
+    tasks: &Tasks,
+    substep: Substep,
+    time: f64,
+    seconds: f64,
+) {
+    let end = state.effects.time + seconds;
+    state.cameras.jolts.expire(end);
+    if state.cameras.store.is_empty() {
+        return;
+    }
+    solids.solids.clear();
+    if state.cameras.has_had_avoid {
+        state.gather_solids(substep, &mut solids.solids);
+        cameras::prepare_solids(&state.cameras, solids);
+    }
+    let occluders = Occluders { obstacles: solids, attachments: &state.game.attachments };
+    cameras::follow(
+        &state.world,
+        &mut state.cameras,
+        &occluders,
+        tasks,
+        &state.game.water,
+        end,
+        seconds,
+    );
+    cameras::publish(&state.world, &mut state.cameras, &mut state.game, tasks, time);
+    if state.game.attachments.has_root_among(|root| state.cameras.store.slot(root).is_some()) {
+        attachments::place(&state.world, &mut state.game, tasks);
+    }
+}
+
+/// Moves the clock on, reloads hardpoints, and publishes the step's events.
+fn end(
+    world: &mut World,
+    game: &mut Gameplay,
+    registry: &mut Registry,
+    tasks: &Tasks,
+    duration: f64,
+) {
+    game.time += duration;
+    if duration > 0.0 {
+        game.last_step = duration;
+        bodies::extend_traces(world, registry, tasks);
+    }
+    game.submarines.reload(game.time, |hardpoint| set_loaded(world, hardpoint, true));
+    game.faults.report(world, game.time, &mut game.new_events);
+    std::mem::swap(&mut game.events, &mut game.new_events);
+    game.new_events.clear();
+}

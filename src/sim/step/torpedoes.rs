@@ -1,0 +1,113 @@
+//! The phases that fly torpedoes, find how their flights end, and report that.
+
+use std::sync::LazyLock;
+
+use glam::Vec3;
+use hecs::{Entity, World};
+
+use crate::collision::{BroadPhase, Cells, Obstacles};
+use crate::component::IsTorpedo;
+use crate::definition::{Emitter, Torpedo};
+use crate::event::{Event, EventKind};
+use crate::sim::world::bridge::{set_pose, write_poses_with};
+use crate::sim::world::gameplay::Gameplay;
+use crate::substep::Substep;
+use crate::tasks::Tasks;
+use crate::torpedo::{Collidables, EndCause, Ending, FlightStep, TargetMotion, Torpedoes};
+
+static DEFAULT_EXPLOSION: LazyLock<Emitter> = LazyLock::new(Torpedo::default_explosion);
+
+pub(super) fn fly(
+    world: &World,
+    torpedoes: &mut Torpedoes,
+    motions: &[Option<TargetMotion>],
+    tasks: &Tasks,
+    step: FlightStep,
+) {
+    let (store, flight) = torpedoes.begin_flight(step, motions);
+    write_poses_with::<IsTorpedo, _, _, _>(
+        world,
+        store,
+        |block| &block.pose,
+        |store, poses| flight.fly(tasks, store, poses),
+    );
+}
+
+/// Finds the torpedoes that ended in a substep, and moves each back to where it did.
+pub(super) fn find_endings(
+    world: &mut World,
+    game: &mut Gameplay,
+    targets: &mut BroadPhase,
+    obstacles: &mut Obstacles,
+    tasks: &Tasks,
+    step: FlightStep,
+) {
+    let Gameplay { torpedoes, attachments, .. } = game;
+    if !targets.spheres().is_empty() || !obstacles.solids.is_empty() {
+        let reach_of = |slot| torpedoes.typical_reach(slot, step.duration);
+        targets.prepare(torpedoes.store.len(), Cells::Coarse, reach_of);
+        obstacles.prepare(torpedoes.store.len(), Cells::Coarse, reach_of);
+        torpedoes.find_hits(tasks, &Collidables { targets, obstacles, attachments }, step);
+    }
+    torpedoes.resolve_endings(step.duration);
+    for ending in torpedoes.endings.items() {
+        let (block, lane) = torpedoes.store.lane(ending.slot);
+        set_pose(world, torpedoes.store.owners()[ending.slot], block.pose.get(lane));
+    }
+}
+
+/// A hit that is to be shown.
+pub(super) struct Impact<'a> {
+    pub position: Vec3,
+    /// The seconds from the hit to the end of the step.
+    pub age: f64,
+    /// The torpedo's serial number.
+    pub serial: u64,
+    pub explosion: &'a Emitter,
+    pub burst: usize,
+}
+
+/// The hits of a substep that fall in the last `seconds` of the step. Earlier ones are in a replay.
+pub(super) fn impacts(
+    torpedoes: &mut Torpedoes,
+    substep: Substep,
+    seconds: f64,
+) -> impl Iterator<Item = Impact<'_>> {
+    let (endings, store) = (&mut torpedoes.endings, &torpedoes.store);
+    let hits = endings.items().iter().filter(|ending| matches!(ending.cause, EndCause::Hit { .. }));
+    let impacts = hits.map(move |ending| {
+        let (block, lane) = store.lane(ending.slot);
+        let details = &store.cold[ending.slot];
+        let elapsed = f64::from(ending.share) * substep.duration;
+        Impact {
+            position: block.pose.position.get(lane),
+            age: substep.duration - elapsed + substep.remaining(),
+            serial: details.serial,
+            explosion: details.explosion.as_deref().unwrap_or(&DEFAULT_EXPLOSION),
+            burst: details.burst,
+        }
+    });
+    impacts.filter(move |impact| impact.age <= seconds * (1.0 + 1e-9))
+}
+
+/// Reports the torpedoes that ended in the substep that began at `start`, and lists them in `ended`.
+pub(super) fn report_endings(
+    game: &mut Gameplay,
+    start: f64,
+    substep: Substep,
+    ended: &mut Vec<Entity>,
+) {
+    let Torpedoes { endings, store, .. } = &mut game.torpedoes;
+    for Ending { slot, cause, share } in endings.items().drain(..) {
+        let torpedo = store.owners()[slot];
+        let (block, lane) = store.lane(slot);
+        let position = block.pose.position.get(lane);
+        let kind = match cause {
+            EndCause::Hit { target, .. } => EventKind::Hit { torpedo, target, position },
+            EndCause::Grounded => EventKind::Grounded { torpedo, position },
+            EndCause::Expired => EventKind::Expired { torpedo, position },
+        };
+        game.new_events.push(Event { time: start + f64::from(share) * substep.duration, kind });
+        ended.push(torpedo);
+    }
+}

@@ -1,0 +1,61 @@
+//! Reporting broken components, each once.
+
+use hecs::{Entity, World};
+
+use crate::component::Velocity;
+use crate::event::{Event, EventKind};
+use crate::state::state;
+use crate::tasks::Inbox;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct BrokenComponent {
+    pub entity: Entity,
+    pub component: &'static str,
+}
+
+state!(BrokenComponent { entity, component });
+
+#[derive(Default)]
+pub(crate) struct Faults {
+    /// The components that have been skipped in the step in progress.
+    now: Inbox<BrokenComponent>,
+    /// The components that have been reported, sorted.
+    before: Vec<BrokenComponent>,
+    /// The ids of entities whose `Velocity` has been skipped. That kernel does not see generations.
+    pub velocities: Inbox<u32>,
+}
+
+state!(Faults { before } scratch { now, velocities });
+
+impl Faults {
+    pub fn note(&self, entity: Entity, component: &'static str) {
+        self.now.push(BrokenComponent { entity, component });
+    }
+
+    /// [`note`](Self::note) as a callback.
+    pub fn noter(&self) -> impl Fn(Entity, &'static str) {
+        |entity, component| self.note(entity, component)
+    }
+
+    /// Ends a step, with an event at `time` for each broken component that has not been reported.
+    pub fn report(&mut self, world: &World, time: f64, events: &mut Vec<Event>) {
+        let now = self.now.items();
+        let ids = self.velocities.items();
+        if !ids.is_empty() {
+            ids.sort_unstable();
+            let mut moving = world.query::<Entity>().with::<&Velocity>();
+            let broken = moving.iter().filter(|entity| ids.binary_search(&entity.id()).is_ok());
+            now.extend(broken.map(|entity| BrokenComponent { entity, component: "Velocity" }));
+            ids.clear();
+        }
+        now.sort_unstable();
+        now.dedup();
+        let unreported = now.iter().filter(|fault| self.before.binary_search(fault).is_err());
+        events.extend(unreported.map(|&BrokenComponent { entity, component }| Event {
+            time,
+            kind: EventKind::BadComponent { entity, component },
+        }));
+        self.before.clear();
+        self.before.append(now);
+    }
+}

@@ -1,0 +1,50 @@
+//! The part of the state that rollback restores, apart from the hecs world.
+
+use glam::DVec3;
+
+use super::faults::Faults;
+use crate::attachment::Attachments;
+use crate::definition::Water;
+use crate::event::{Event, EventKind};
+use crate::state::state;
+use crate::submarine::Submarines;
+use crate::torpedo::Torpedoes;
+
+/// All that a snapshot of gameplay takes, beside the world.
+#[derive(Default)]
+pub(crate) struct Gameplay {
+    pub time: f64,
+    /// The length of the last step that had any.
+    pub last_step: f64,
+    pub seed: u64,
+    pub water: Water,
+    /// The sum of all shifts of the origin.
+    pub origin: DVec3,
+    pub auto_fire: bool,
+    pub torpedoes: Torpedoes,
+    pub submarines: Submarines,
+    pub attachments: Attachments,
+    /// The serial numbers that have been given to traces and joints. Only their order counts, as
+    /// what rides on a camera uses some up.
+    serials: u64,
+    /// The events of the last step, and those of calls since.
+    pub events: Vec<Event>,
+    pub new_events: Vec<Event>,
+    pub faults: Faults,
+}
+
+state!(Gameplay {
+    time, last_step, seed, water, origin, auto_fire, torpedoes, submarines, attachments
+} unhashed { serials, events, new_events, faults });
+
+impl Gameplay {
+    /// Adds an event to those of the step in progress, or of the next.
+    pub fn report(&mut self, time: f64, kind: EventKind) {
+        self.new_events.push(Event { time, kind });
+    }
+
+    pub fn next_serial(&mut self) -> u64 {
+        self.serials += 1;
+        self.serials
+    }
+}

@@ -1,0 +1,99 @@
+//! Bringing along what rides on or follows an entity that has moved instantly.
+
+use std::collections::{HashMap, HashSet};
+
+use glam::Vec3;
+use hecs::Entity;
+
+use super::SimState;
+use super::bridge::set_pose;
+use super::hierarchy::deflection;
+use super::registry::Kind;
+use crate::attachment::Jump;
+use crate::pose::Pose;
+
+/// An `attach` or a `detach` brings this many riders along at once. More wait for the next step,
+/// which keeps the building of a long chain linear in any order.
+const MOST_RIDERS_MOVED_AT_ONCE: usize = 32;
+
+impl SimState {
+    /// Tells what rides on an entity of its new root and, if it `has_moved`, of its new pose.
+    pub(crate) fn bring_riders(&mut self, jump: Jump, has_moved: bool) {
+        if self.attachments_under(jump.entity).nth(MOST_RIDERS_MOVED_AT_ONCE).is_some() {
+            return self.game.attachments.unsettled.push(jump);
+        }
+        self.pass_root_down(jump.entity);
+        if has_moved {
+            self.carry_along(jump);
+        }
+    }
+
+    fn pass_root_down(&mut self, top: Entity) {
+        let root = self.last_root(top);
+        for rider in self.attachments_under(top).collect::<Vec<_>>() {
+            if let Some(slot) = self.slot(Kind::Attached, rider) {
+                self.game.attachments.store.hot[slot].root = root;
+            }
+        }
+    }
+
+    /// Brings along the riders that were left waiting, each of them once.
+    pub(crate) fn settle_riders(&mut self) {
+        if self.game.attachments.unsettled.is_empty() {
+            return;
+        }
+        let waiting = std::mem::take(&mut self.game.attachments.unsettled);
+        let mut tops: HashSet<Entity> = waiting.iter().map(|jump| jump.entity).collect();
+        // Whether an entity waits or is under one that does, for each that has been passed.
+        let mut is_covered: HashMap<Entity, bool> = tops.iter().map(|&top| (top, true)).collect();
+        for Jump { entity, before, .. } in waiting {
+            let is_known = |ancestor: &Entity| is_covered.contains_key(ancestor);
+            let way_up: Vec<Entity> =
+                self.ancestry(entity).skip(1).take_while(|at| !is_known(at)).collect();
+            let next = self.parent(*way_up.last().unwrap_or(&entity));
+            let is_under_another = next.is_some_and(|next| is_covered[&next]);
+            is_covered.extend(way_up.into_iter().map(|ancestor| (ancestor, is_under_another)));
+            if !is_under_another && tops.remove(&entity) {
+                self.pass_root_down(entity);
+                let after = self.written_pose(entity).unwrap_or(before);
+                self.carry_along(Jump { entity, before, after });
+            }
+        }
+    }
+
+    /// Brings along all that rides on or follows an entity that has jumped.
+    pub(crate) fn carry_along(&mut self, jump: Jump) {
+        // Effects have already seen the jumps that a replay repeats.
+        let moves_effects = !self.effects.is_replaying();
+        let (mut jumps, mut riders, mut carried) = (vec![jump], Vec::new(), HashSet::new());
+        while !jumps.is_empty() {
+            let mut next = 0;
+            while let Some(&Jump { entity: parent, after: pose, .. }) = jumps.get(next) {
+                next += 1;
+                self.push_riders(parent, &mut riders);
+                for rider in riders.drain(..).filter(|&rider| carried.insert(rider)) {
+                    if moves_effects && self.slot(Kind::Emitter, rider).is_some() {
+                        self.effects.fresh_emitters.push(rider);
+                    }
+                    jumps.extend(self.place_rider(rider, &pose));
+                }
+            }
+            jumps =
+                if moves_effects { self.jump_cameras(&jumps, &mut carried) } else { Vec::new() };
+        }
+    }
+
+    fn place_rider(&mut self, entity: Entity, parent: &Pose) -> Option<Jump> {
+        let (slot, before) = (self.slot(Kind::Attached, entity)?, self.written_pose(entity));
+        let attachments = &mut self.game.attachments;
+        let deflection = deflection(&self.game.submarines, &attachments.store.hot[slot]);
+        let after = attachments.place_one(slot, parent, deflection);
+        set_pose(&mut self.world, entity, after);
+        Some(Jump { entity, before: before.unwrap_or(after), after })
+    }
+
+    pub(crate) fn translate_effects(&mut self, by: Vec3) {
+        self.bubbles.translate(by);
+        self.cameras.translate(by);
+    }
+}

@@ -1,0 +1,48 @@
+//! The state of a simulation, and the operations that keep its hecs world and its stores in agreement.
+//!
+//! `registry` says what each entity is, `hierarchy` what it rides on, and `motion` how it has moved.
+//! `lifecycle` spawns and despawns, and notices what the user has done to the world. `bridge` copies
+//! poses between the world and the stores.
+
+pub(super) mod bridge;
+pub(super) mod cameras;
+pub(super) mod faults;
+pub(super) mod gameplay;
+pub(super) mod hierarchy;
+pub(super) mod jumps;
+pub(super) mod launch;
+pub(super) mod lifecycle;
+pub(super) mod motion;
+pub(super) mod mounts;
+pub(super) mod registry;
+pub(super) mod replay;
+pub(super) mod riders;
+pub(super) mod shapes;
+
+use std::fmt;
+
+use hecs::World;
+
+use crate::bubble::Bubbles;
+use crate::camera::Cameras;
+use crate::definition::Emitter;
+use crate::state::Interner;
+use gameplay::Gameplay;
+use registry::Registry;
+use replay::EffectsClock;
+
+/// Everything that a whole snapshot takes, with the indexes that are derived from it.
+pub(crate) struct SimState {
+    pub world: World,
+    pub game: Gameplay,
+    pub effects: EffectsClock,
+    pub bubbles: Bubbles,
+    pub cameras: Cameras,
+    pub registry: Registry,
+    pub emitter_settings: Interner<Emitter>,
+}
+
+/// Passes over the outcome of a world call on an entity that is known to exist.
+pub(crate) fn known_to_exist<T, E: fmt::Debug>(outcome: Result<T, E>) {
+    debug_assert!(outcome.is_ok(), "{:?}", outcome.err());
+}

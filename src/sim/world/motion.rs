@@ -1,0 +1,91 @@
+//! How every entity moved in the last step: the one rule for velocity, and poses between steps.
+
+use glam::Vec3;
+use hecs::Entity;
+
+use super::SimState;
+use super::registry::{Kind, Location};
+use crate::component::{Trace, Velocity};
+use crate::pose::{Movement, Pose};
+use crate::substep::Substep;
+
+impl SimState {
+    /// See [`Sim::velocity`](crate::Sim::velocity).
+    pub fn velocity(&self, entity: Entity) -> Option<Vec3> {
+        let Location { kind, slot } = self.locate(entity)?;
+        Some(match kind {
+            Kind::Torpedo => self.game.torpedoes.velocity(slot),
+            Kind::Submarine => self.game.submarines.velocity(slot),
+            Kind::Camera => self.cameras.velocity(slot),
+            Kind::Free => match self.world.get::<&Velocity>(entity) {
+                Ok(velocity) => velocity.usable().unwrap_or_default(),
+                Err(_) => self.stride(entity).map_or(Vec3::ZERO, |stride| {
+                    self.per_second(stride.to.position - stride.from.position)
+                }),
+            },
+            Kind::Emitter | Kind::Attached => {
+                let root = self.root(entity);
+                let swing =
+                    self.stride(root).zip(self.pose_on(root, entity)).map(|(root, local)| {
+                        root.to.transform_vector(local.position)
+                            - root.from.transform_vector(local.position)
+                    });
+                // A root that the user has despawned may have left its value to one of its riders.
+                let carried = self.parent(root).is_none().then(|| self.velocity(root)).flatten();
+                carried.unwrap_or_default() + self.per_second(swing.unwrap_or_default())
+            }
+        })
+    }
+
+    /// Where an entity that is now at `to` began the step whose last substep this is.
+    pub(crate) fn stride_so_far(&self, entity: Entity, to: Pose, substep: Substep) -> Movement {
+        let root = self.last_root(entity);
+        let is_traced = matches!(self.kind(root), Some(Kind::Free | Kind::Submarine));
+        let trace = self.world.get::<&Trace>(root).ok().filter(|_| is_traced);
+        let from = match trace.zip(self.written_pose(root)) {
+            Some((trace, root)) => trace.stride.to.transform_pose(&root.relative(&to)),
+            None => {
+                let seconds = (substep.duration * substep.count as f64) as f32;
+                Pose {
+                    position: to.position - self.velocity(entity).unwrap_or_default() * seconds,
+                    ..to
+                }
+            }
+        };
+        Movement { from: if from.is_usable() { from } else { to }, to }
+    }
+
+    /// The velocity of a move that took the last step. A move out of all range counts as none.
+    fn per_second(&self, motion: Vec3) -> Vec3 {
+        Velocity::new(motion / self.game.last_step as f32).usable().unwrap_or_default()
+    }
+
+    /// A rider's pose in the frame of its root.
+    pub(crate) fn pose_on(&self, root: Entity, rider: Entity) -> Option<Pose> {
+        let is_hinged = |slot: usize| self.game.attachments.store.hot[slot].hinge.is_some();
+        if self.parent(rider) == Some(root)
+            && !self.slot(Kind::Attached, rider).is_some_and(is_hinged)
+        {
+            return self.local_pose(rider);
+        }
+        // Riders were last placed behind the pose that their root then had.
+        Some(self.stride(root)?.to.relative(&self.pose(rider)?))
+    }
+
+    /// Where an entity that rides on nothing began and ended the last step. One that has been added
+    /// or teleported since has stood still.
+    pub(crate) fn stride(&self, entity: Entity) -> Option<Movement> {
+        let Location { kind, slot } = self.locate(entity)?;
+        let stride = match kind {
+            Kind::Torpedo => self.game.torpedoes.stride(slot, self.game.last_step as f32),
+            Kind::Camera => self.cameras.stride(slot),
+            Kind::Submarine | Kind::Free => {
+                let pose = self.written_pose(entity)?;
+                let traced = self.world.get::<&Trace>(entity).ok().map(|trace| trace.stride);
+                traced.filter(|stride| stride.to.is_usable()).unwrap_or(Movement::still(pose))
+            }
+            Kind::Emitter | Kind::Attached => return None,
+        };
+        Some(if stride.from.is_usable() { stride } else { Movement::still(stride.to) })
+    }
+}

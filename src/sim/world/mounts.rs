@@ -1,0 +1,71 @@
+//! Mounting emitters on entities, and changing them.
+
+use hecs::{Entity, Ref};
+
+use super::registry::Kind;
+use super::{SimState, known_to_exist};
+use crate::bubble::Bubbles;
+use crate::component::{IsEmitter, Mounted};
+use crate::definition::Emitter;
+use crate::limits::MAX_RATE;
+use crate::pose::Pose;
+use crate::submarine::Submarines;
+
+impl SimState {
+    pub(crate) fn mount(&mut self, parent: Entity, pose: Pose, emitter: &Emitter) -> Entity {
+        let mounted = self.share_settings(parent, emitter);
+        let entity = self.spawn((IsEmitter, mounted));
+        self.adopt(parent, entity);
+        self.bubbles.add_emitter(entity, parent, pose, emitter);
+        entity
+    }
+
+    /// Rate and phase are what most often differ among emitters that are otherwise alike.
+    fn share_settings(&mut self, parent: Entity, emitter: &Emitter) -> Mounted {
+        let settings = self.emitter_settings.share(&emitter.clone().rate(0.0).phase(0.0));
+        Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase, field: None }
+    }
+
+    /// Starts an emitter again whose entity a restore of gameplay has brought back.
+    pub(crate) fn restart_emitter(&mut self, entity: Entity, mounted: Mounted) {
+        let pose = self.written_pose(mounted.parent).filter(Pose::is_usable).unwrap_or_default();
+        self.bubbles.add_emitter(entity, mounted.parent, pose, &mounted.emitter());
+        self.effects.fresh_emitters.push(entity);
+        known_to_exist(self.world.insert_one(entity, mounted));
+    }
+
+    /// Mounts one of many alike, so that it does not release in step with the others.
+    pub(crate) fn mount_staggered(
+        &mut self,
+        parent: Entity,
+        pose: Pose,
+        emitter: Emitter,
+    ) -> Entity {
+        let phase = (emitter.phase + self.bubbles.next_phase()).fract();
+        self.mount(parent, pose, &emitter.phase(phase))
+    }
+
+    pub(crate) fn mounted(&self, emitter: Entity) -> Option<Ref<'_, Mounted>> {
+        self.world.get::<&Mounted>(emitter).ok()
+    }
+
+    pub(crate) fn change_mounted(&mut self, entity: Entity, slot: usize, emitter: &Emitter) {
+        self.bubbles.change_emitter(slot, emitter);
+        let mounted = self.share_settings(self.bubbles.emitters.hot[slot].parent.entity, emitter);
+        known_to_exist(self.world.insert_one(entity, mounted));
+        if let Some(slot) = self.slot(Kind::Attached, entity) {
+            let (block, lane) = self.game.attachments.store.lane_mut(slot);
+            block.local.position.set(lane, emitter.offset);
+        }
+    }
+}
+
+/// Scales the rates of a submarine's nozzles to its speed, if that has changed.
+pub(crate) fn match_wake_to_speed(submarines: &mut Submarines, slot: usize, bubbles: &mut Bubbles) {
+    let Some(rate) = submarines.new_wake_rate(slot) else { return };
+    for &nozzle in &submarines.store.cold[slot].nozzles {
+        if let Some(emitter) = bubbles.emitters.slot(nozzle) {
+            bubbles.set_rate(emitter, rate.min(MAX_RATE));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! What kind each entity is, and where in the stores it is.
+
+use bytemuck::Pod;
+use hecs::{Archetype, Entity, Or, World};
+
+use super::SimState;
+use super::riders::Riders;
+use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted};
+use crate::store::Store;
+
+/// What moves an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Torpedo,
+    Submarine,
+    Camera,
+    /// One that something follows or rides on is in the store of attachments too.
+    Emitter,
+    Attached,
+    /// A body, or an entity of the user's: it has a slot in no store.
+    Free,
+}
+
+impl Kind {
+    /// In order of precedence.
+    pub const STORED: [Self; 5] =
+        [Self::Torpedo, Self::Submarine, Self::Camera, Self::Emitter, Self::Attached];
+
+    pub fn of(archetype: &Archetype) -> Self {
+        Self::STORED.into_iter().find(|kind| kind.marks(archetype)).unwrap_or(Self::Free)
+    }
+
+    pub fn marks(self, archetype: &Archetype) -> bool {
+        match self {
+            Self::Torpedo => archetype.has::<IsTorpedo>(),
+            Self::Submarine => archetype.has::<IsSubmarine>(),
+            Self::Camera => archetype.has::<IsCamera>(),
+            Self::Emitter => archetype.has::<Mounted>(),
+            Self::Attached => archetype.has::<IsAttached>(),
+            Self::Free => false,
+        }
+    }
+
+    pub fn is_marked(self, world: &World, entity: Entity) -> bool {
+        match self {
+            Self::Torpedo => world.satisfies::<&IsTorpedo>(entity),
+            Self::Submarine => world.satisfies::<&IsSubmarine>(entity),
+            Self::Camera => world.satisfies::<&IsCamera>(entity),
+            Self::Emitter => world.satisfies::<&Mounted>(entity),
+            Self::Attached => world.satisfies::<&IsAttached>(entity),
+            Self::Free => false,
+        }
+    }
+}
+
+/// A query filter that matches every entity whose kind is not [`Kind::Free`].
+pub(crate) type Stored<'a> = Or<Or<&'a IsTorpedo, &'a IsSubmarine>, Or<&'a IsCamera, Rider<'a>>>;
+type Rider<'a> = Or<&'a Mounted, &'a IsAttached>;
+
+/// An entity's kind, and its slot in the store of that kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub kind: Kind,
+    pub slot: usize,
+}
+
+/// What is known about the world beside the state. A restore works it out again.
+#[derive(Default)]
+pub(crate) struct Registry {
+    pub riders: Riders,
+    /// Whether the user has had the world since the stores were last checked against it.
+    pub was_lent: bool,
+    /// The steps since anything but a step can have moved an entity.
+    pub undisturbed_steps: u8,
+    /// The entities that have a [`Trace`], had the user despawned none.
+    pub traced: usize,
+    /// Whether something rides on an entity that is in no count, so that its going would not show.
+    pub has_uncounted_parent: bool,
+}
+
+impl Registry {
+    pub fn lend(&mut self) {
+        (self.was_lent, self.undisturbed_steps) = (true, 0);
+    }
+}
+
+/// The part of a store that does not depend on what it holds.
+pub(crate) trait Slots {
+    fn owners(&self) -> &[Entity];
+    fn slot_of_id(&self, id: u32) -> Option<usize>;
+}
+
+impl<Block: Pod, Hot, Cold> Slots for Store<Block, Hot, Cold> {
+    fn owners(&self) -> &[Entity] {
+        self.owners()
+    }
+
+    fn slot_of_id(&self, id: u32) -> Option<usize> {
+        self.slot_of_id(id)
+    }
+}
+
+impl SimState {
+    #[inline]
+    pub(crate) fn slots(&self, kind: Kind) -> Option<&dyn Slots> {
+        match kind {
+            Kind::Torpedo => Some(&self.game.torpedoes.store),
+            Kind::Submarine => Some(&self.game.submarines.store),
+            Kind::Camera => Some(&self.cameras.store),
+            Kind::Emitter => Some(&self.bubbles.emitters),
+            Kind::Attached => Some(&self.game.attachments.store),
+            Kind::Free => None,
+        }
+    }
+
+    /// An entity's slot in the store of a kind, unless the user has despawned it since the last step.
+    #[inline]
+    pub(crate) fn slot(&self, kind: Kind, entity: Entity) -> Option<usize> {
+        let slots = self.slots(kind)?;
+        let slot = slots.slot_of_id(entity.id()).filter(|&slot| slots.owners()[slot] == entity)?;
+        (!self.registry.was_lent || kind.is_marked(&self.world, entity)).then_some(slot)
+    }
+
+    /// `None` if the entity is gone.
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        let stored = |kind| Some(Location { kind, slot: self.slot(kind, entity)? });
+        let free = || self.world.contains(entity).then_some(Location { kind: Kind::Free, slot: 0 });
+        Kind::STORED.into_iter().find_map(stored).or_else(free)
+    }
+
+    pub(crate) fn kind(&self, entity: Entity) -> Option<Kind> {
+        self.locate(entity).map(|location| location.kind)
+    }
+}

@@ -1,0 +1,43 @@
+//! The clock of bubbles and cameras, which wait while gameplay replays steps that they have had.
+
+use hecs::Entity;
+
+use crate::error::check_range;
+use crate::state::state;
+
+/// Steps that should add up to the time that was rolled back can miss it by rounding.
+const ROUNDING: f64 = 1e-6;
+
+#[derive(Default)]
+pub(crate) struct EffectsClock {
+    /// The seconds that bubbles and cameras have been moved for. It is the simulation's time,
+    /// unless gameplay has been restored without them.
+    pub time: f64,
+    /// The seconds that gameplay must replay to catch up.
+    pub ahead: f64,
+    /// Emitters whose paths start at the poses held as the next step begins.
+    pub fresh_emitters: Vec<Entity>,
+}
+
+state!(EffectsClock { time, ahead } unhashed { fresh_emitters }
+    after_load(|clock: &mut EffectsClock| check_range("ahead", clock.ahead, 0.0, f64::MAX)));
+
+impl EffectsClock {
+    pub fn is_replaying(&self) -> bool {
+        self.ahead > 0.0
+    }
+
+    /// The seconds at the end of a step that are new to the effects; `None` if it is all replay.
+    pub fn take_step(&mut self, duration: f64) -> Option<f64> {
+        let new = duration - self.ahead;
+        let is_replay = self.ahead > 0.0 && new <= ROUNDING;
+        self.ahead = if new < -ROUNDING { -new } else { 0.0 };
+        (!is_replay).then_some(new)
+    }
+
+    /// Gameplay has gone back by this many seconds, or forward if that is negative.
+    pub fn rewind(&mut self, seconds: f64) {
+        let ahead = self.ahead + seconds;
+        self.ahead = if ahead > ROUNDING { ahead } else { 0.0 };
+    }
+}
