@@ -9,6 +9,8 @@ use crate::pose::Pose;
 use crate::state::{columns, state};
 use crate::store::{PoseColumns, PoseRows, Store};
 use crate::tasks::{Inbox, Tasks};
+#[cfg(feature = "save")]
+use crate::{error::Result, save::records::AttachmentRecord};
 
 const BLOCKS_PER_TASK: usize = 64;
 
@@ -28,8 +30,6 @@ pub(crate) struct Jump {
     pub before: Pose,
     pub after: Pose,
 }
-
-state!(Jump { entity, before, after });
 
 pub(crate) struct Joint {
     pub parent: Entity,
@@ -54,7 +54,7 @@ pub(crate) struct Attachments {
     nested: Option<Vec<Entity>>,
 }
 
-state!(Attachments { store } unhashed { unsettled } cached { nested } scratch { unseen });
+state!(Attachments { store } unhashed { unsettled, nested } scratch { unseen });
 
 impl Attachments {
     pub fn add(&mut self, child: Entity, joint: Joint, local: &Pose, pose: &Pose) {
@@ -191,4 +191,36 @@ fn place<L: Lanes>(
     at.store3(&mut block.pose.position, position);
     block.pose.store_frame(at, frame);
     (!is_seen).to_bitmask() << at.first()
+}
+
+#[cfg(feature = "save")]
+impl Attachments {
+    pub fn export(&self) -> Result<Vec<AttachmentRecord>> {
+        self.store.export(|slot, entity| {
+            let Joint { parent, root, hinge, serial } = self.store.hot[slot];
+            let (block, lane) = self.store.lane(slot);
+            let (local, pose) = (block.local.get(lane), block.pose.get(lane));
+            AttachmentRecord {
+                entity,
+                serial,
+                parent,
+                root,
+                local,
+                pose,
+                hinge: hinge.map(Vec3::from),
+            }
+        })
+    }
+
+    pub fn import(records: Vec<AttachmentRecord>, unsettled: Vec<Jump>) -> Result<Self> {
+        let mut attachments = Self { unsettled, ..Self::default() };
+        for AttachmentRecord { entity, serial, parent, root, local, pose, hinge } in records {
+            let joint = Joint { parent, root, hinge: hinge.map(Into::into), serial };
+            let slot = attachments.store.import(entity, joint, ())?;
+            let (block, lane) = attachments.store.lane_mut(slot);
+            block.local.set(lane, &local);
+            block.pose.set(lane, &pose);
+        }
+        Ok(attachments)
+    }
 }

@@ -148,26 +148,26 @@ markers! {
 
 /// How a submarine, a body or an entity of the user's moved in the last step.
 pub(crate) struct Trace {
-    pub stride: Movement,
+    pub movement: Movement,
     /// Counts up as entities come, and so orders them whatever their ids.
     pub serial: u64,
 }
 
-state!(Trace { stride } unhashed { serial });
+state!(Trace { movement } unhashed { serial });
 
 impl Trace {
     pub fn new(serial: u64, pose: Pose) -> Self {
-        Self { stride: Movement::still(pose), serial }
+        Self { movement: Movement::still(pose), serial }
     }
 
     /// Forgets the way to `pose`.
     pub fn restart(&mut self, pose: Pose) {
-        self.stride = Movement::still(pose);
+        self.movement = Movement::still(pose);
     }
 
     pub fn translate(&mut self, by: Vec3) {
-        self.stride.from.position += by;
-        self.stride.to.position += by;
+        self.movement.from.position += by;
+        self.movement.to.position += by;
     }
 }
 
@@ -179,14 +179,21 @@ pub(crate) struct Mounted {
     pub settings: Shared<Emitter>,
     pub rate: f32,
     pub phase: f32,
-    /// If it is a field, and no real emitter.
-    pub field: Option<Box<Field>>,
 }
 
-state!(Mounted { parent, settings, rate, phase, field });
+state!(Mounted { parent, settings, rate, phase });
 
 impl Mounted {
     pub fn emitter(&self) -> Emitter {
         Emitter::clone(&self.settings).rate(self.rate).phase(self.phase)
     }
 }
+
+/// A field's settings. Like [`Mounted`], they are in the world so that a restore of gameplay has them.
+#[derive(Clone)]
+pub(crate) struct MountedField {
+    pub parent: Entity,
+    pub field: Field,
+}
+
+state!(MountedField { parent, field });

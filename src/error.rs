@@ -1,5 +1,6 @@
 //! What can go wrong, and the checks that find it.
 
+use std::collections::TryReserveError;
 use std::fmt::Debug;
 
 use glam::Vec3;
@@ -40,9 +41,9 @@ pub enum Error {
         /// The most allowed.
         limit: usize,
     },
-    /// Memory for bubbles ran out. The step was completed, and the births that did not fit were
-    /// counted as dropped.
-    #[error("out of memory for bubbles")]
+    /// Memory ran out. If this comes from a step, that was completed, and the births and shots that
+    /// did not fit were dropped.
+    #[error("out of memory")]
     OutOfMemory,
     /// An entity has a component of yours that a snapshot or a saved file would lose.
     #[error(
@@ -72,6 +73,12 @@ pub enum Error {
     /// This CPU lacks the back end.
     #[error("this CPU has no `{0}` back end; it has {have}", have = available_names())]
     Unsupported(Simd),
+}
+
+impl From<TryReserveError> for Error {
+    fn from(_: TryReserveError) -> Self {
+        Self::OutOfMemory
+    }
 }
 
 fn available_names() -> String {

@@ -3,8 +3,6 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::state::{Loaded, Reader, State, Visitor, state, state_enum};
-
 /// Something that happened. See [`Sim::events`](crate::Sim::events).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -102,43 +100,5 @@ impl EventKind {
             Self::TargetLost { .. } => "target_lost",
             Self::BadComponent { .. } => "bad_component",
         }
-    }
-}
-
-state!(Event { time, kind });
-state_enum!(EventKind {
-    Launch { torpedo, launcher } = 0,
-    Hit { torpedo, target, position } = 1,
-    Grounded { torpedo, position } = 2,
-    Expired { torpedo, position } = 3,
-    TargetLost { camera, target } = 4,
-    BadComponent { entity, component } = 5,
-    Lock { torpedo, target } = 6,
-    LockLost { torpedo, target } = 7,
-});
-
-/// What `BadComponent` can name. Saved files hold a place in this list, so add only to its end.
-const COMPONENT_NAMES: &[&str] = &["Pose", "Velocity", "Target", "Solid", "Spin"];
-
-/// The name of a component.
-impl State for &'static str {
-    fn blank() -> Self {
-        COMPONENT_NAMES[0]
-    }
-
-    fn copy_from(&mut self, other: &Self) {
-        *self = *other;
-    }
-
-    fn walk(&self, visitor: &mut dyn Visitor) {
-        let place = COMPONENT_NAMES.iter().position(|name| name == self);
-        debug_assert!(place.is_some(), "{self}");
-        place.unwrap_or(0).walk(visitor);
-    }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        let name = COMPONENT_NAMES.get(reader.value::<usize>()?);
-        *self = name.ok_or_else(|| reader.damage("names no component"))?;
-        Ok(())
     }
 }

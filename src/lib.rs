@@ -62,12 +62,16 @@ mod component;
 mod definition;
 mod error;
 mod event;
+mod ids;
 mod lanes;
 pub mod limits;
+mod paths;
 mod pose;
 mod random;
 #[cfg(feature = "render")]
 pub mod render;
+#[cfg(feature = "save")]
+mod save;
 #[cfg(feature = "scene")]
 mod scene;
 mod scopes;
@@ -97,13 +101,13 @@ pub use error::{Error, Result};
 pub use event::{Event, EventKind};
 pub use lanes::Simd;
 pub use pose::{Angles, Pose};
+#[cfg(feature = "save")]
+pub use save::check_saved_header;
 #[cfg(feature = "scene")]
 pub use scene::{Estimate, Load, Scene, SceneError, Stage, StageSnapshot};
 pub use sim::{
     EmitterState, Registration, Sim, SimBuilder, Snapshot, Stats, SubmarineState, TorpedoState,
 };
-#[cfg(feature = "save")]
-pub use state::file::check_saved_header;
 pub use state::{Checksums, Difference, Part};
 pub use tasks::Span;
 pub use viewpoint::Viewpoint;

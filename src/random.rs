@@ -3,7 +3,7 @@
 use crate::lanes::{Bits, Float};
 
 /// A well-mixed function of both arguments (the SplitMix64 finaliser).
-pub(crate) fn combine(key: u64, value: u64) -> u64 {
+pub(crate) const fn combine(key: u64, value: u64) -> u64 {
     let mut x = key.rotate_left(23) ^ value.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -6,11 +6,13 @@
 use bytemuck::{Pod, Zeroable};
 use hecs::Entity;
 
+#[cfg(feature = "save")]
+use crate::error::{Result, require};
 use crate::lanes::{
     BLOCK, Column, Column3, Frame, Group, Lanes, MaskOf, V3, nine_from_rows, nine_to_rows,
 };
 use crate::pose::{Pose, is_usable};
-use crate::state::{LaneState, Loaded, Reader, State, Visitor, columns};
+use crate::state::{LaneState, State, Visitor, columns};
 use crate::tasks::Split;
 
 const VACANT: u32 = u32::MAX;
@@ -264,6 +266,22 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         slot
     }
 
+    /// A record of each item, from its slot and its entity.
+    #[cfg(feature = "save")]
+    pub fn export<R>(&self, record: impl Fn(usize, Entity) -> R) -> Result<Vec<R>> {
+        let mut records = Vec::new();
+        records.try_reserve_exact(self.len())?;
+        records.extend(self.owners.iter().enumerate().map(|(slot, &entity)| record(slot, entity)));
+        Ok(records)
+    }
+
+    /// [`push`](Self::push), for an entity from a file.
+    #[cfg(feature = "save")]
+    pub fn import(&mut self, entity: Entity, hot: Hot, cold: Cold) -> Result<usize> {
+        require(self.slot_of_id(entity.id()).is_none(), "entity", "is listed twice")?;
+        Ok(self.push(entity, hot, cold))
+    }
+
     /// Moves the last item into the hole.
     pub fn remove(&mut self, slot: usize) -> Cold {
         let last = self.len() - 1;
@@ -312,8 +330,10 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
 }
 
 impl<Block: Pod + LaneState, Hot: State, Cold: State> State for Store<Block, Hot, Cold> {
-    fn blank() -> Self {
-        Self::default()
+    fn duplicate(&self) -> Self {
+        let mut copy = Self::default();
+        copy.copy_from(self);
+        copy
     }
 
     fn copy_from(&mut self, other: &Self) {
@@ -327,9 +347,6 @@ impl<Block: Pod + LaneState, Hot: State, Cold: State> State for Store<Block, Hot
     }
 
     fn walk(&self, visitor: &mut dyn Visitor) {
-        if visitor.is_saving() {
-            self.owners.walk(visitor);
-        }
         for (slot, &owner) in self.owners.iter().enumerate() {
             visitor.item(Some(owner), &|visitor| {
                 self.blocks[slot / BLOCK].walk_lane(slot % BLOCK, visitor);
@@ -337,23 +354,5 @@ impl<Block: Pod + LaneState, Hot: State, Cold: State> State for Store<Block, Hot
                 self.cold[slot].walk(visitor);
             });
         }
-    }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        *self = Self::default();
-        let mut owners = Vec::new();
-        reader.list(|reader| reader.listed_entity().map(|owner| owners.push(owner)))?;
-        let mut block = Block::zeroed();
-        for (slot, owner) in owners.into_iter().enumerate() {
-            if self.slot_of_id(owner.id()).is_some() {
-                return Err(reader.damage("lists an entity twice"));
-            } else if slot.is_multiple_of(BLOCK) {
-                block = Block::zeroed();
-            }
-            block.load_lane(slot % BLOCK, reader)?;
-            self.push(owner, reader.value()?, reader.value()?);
-            self.blocks[slot / BLOCK] = block;
-        }
-        Ok(())
     }
 }

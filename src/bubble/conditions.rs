@@ -17,7 +17,7 @@ pub(crate) struct Conditions {
     pub origin: DVec3,
 }
 
-state!(Conditions { start, time } unhashed { water, origin } cached { duration });
+state!(Conditions { start, time } unhashed { water, origin, duration });
 
 impl Conditions {
     /// How far through the step a time is.

@@ -19,7 +19,7 @@ pub struct BubbleCounts {
 crate::state::state!(BubbleCounts { born, alive, expired, dropped });
 
 impl BubbleCounts {
-    pub(super) fn bury(&mut self, count: usize) {
+    pub(super) fn add_deaths(&mut self, count: usize) {
         self.alive -= count;
         self.expired += count as u64;
     }

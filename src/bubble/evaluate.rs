@@ -28,7 +28,7 @@ use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3, apart}
 pub(super) struct Environment<'a> {
     pub styles: &'a Styles,
     pub flow: &'a Flow,
-    pub surroundings: &'a Influences,
+    pub influences: &'a Influences,
 }
 
 /// What the buffers work with, and leave for each block of a strip.
@@ -258,12 +258,12 @@ impl<'a> Evaluator<'a> {
                 );
             }
             let (mut clear, styles) = (free, strip.styles.get(index));
-            let (present, sheltered) = (WHOLE_BLOCK, WHOLE_BLOCK);
+            let (present, inside_source) = (WHOLE_BLOCK, WHOLE_BLOCK);
             let contact_block = ContactBlock {
                 positions: &mut clear,
                 velocities: &mut velocities,
                 present,
-                sheltered,
+                inside_source,
             };
             collide(
                 lanes,

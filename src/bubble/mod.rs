@@ -2,9 +2,9 @@
 //!
 //! A step goes through these buffers:
 //!
-//! 1. [`Bubbles::begin_step`] counts the deaths by age (`reap`), and sets the factor on rates (`hold`).
-//! 2. [`Bubbles::release`] turns each emitter's path into batches (`emission`), a slice at a time.
-//! 3. [`Bubbles::spawn_queued`] admits them (`queue`), finds them pages by neighbourhood (`feed`) and
+//! 1. [`Bubbles::begin_step`] counts the deaths by age (`expire`), and sets the factor on rates (`hold`).
+//! 2. [`Bubbles::batch`] turns each emitter's path into batches (`emission`), a slice at a time.
+//! 3. [`Bubbles::spawn_queued`] admits them (`queue`), finds them pages by neighbourhood (`stream`) and
 //!    writes them (`birth`).
 //! 4. [`Bubbles::end_step`] visits the pages that are due (`advance`): those whose turbulence ticks,
 //!    and those that can reach a field, a solid or the surface.
@@ -18,6 +18,8 @@ mod emit;
 mod evaluate;
 mod motion;
 mod pack;
+#[cfg(feature = "save")]
+mod records;
 mod spawn;
 mod step;
 mod store;
@@ -30,20 +32,20 @@ use glam::Vec3;
 use hecs::Entity;
 
 use crate::definition::{Emitter, WhenFull};
-use crate::error::{Result, require};
-use crate::lanes::Backend;
-use crate::limits::{MAX_BUBBLES, MAX_STEP};
+use crate::lanes::{Backend, Column};
+use crate::limits::MAX_BUBBLES;
 use crate::pose::Pose;
 use crate::random::{combine, stagger};
 use crate::state::state;
+use crate::store::Store;
 use crate::tasks::Inbox;
 use advance::evict::Evictor;
 pub(crate) use conditions::Conditions;
 pub use counts::BubbleCounts;
 use counts::StepWork;
 use emit::batch::SpawnBatch;
-pub(crate) use emit::emitters::Parent;
-use emit::emitters::{Emitters, Mount, Spawner, Timer};
+use emit::emitters::{Emitters, Spawner};
+pub(crate) use emit::emitters::{Mount, Parent};
 use emit::hold::HeldCount;
 use evaluate::Environment;
 pub use pack::listing::Bubble;
@@ -51,34 +53,36 @@ pub use pack::{BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInsta
 pub(crate) use pack::{Layout, Plan};
 use spawn::queue::Queue;
 use spawn::streams::Streams;
-use store::page::Page;
 use store::pages::{BUBBLES_PER_TASK, Pages};
 use store::pool::Usage;
-use style::clock::PageClock;
 use style::nozzle::Nozzle;
 use style::table::Styles;
-use water::flow::{Flow, PHASES};
+use water::flow::Flow;
 use water::influences::Influences;
 pub(crate) use water::influences::{MovingField, MovingSolid};
 
+/// What each field rides on, and its serial number. Its settings are a component in the world.
+pub(crate) type Fields = Store<[Column; 0], Mount, u64>;
+
 pub(crate) struct Bubbles {
     pub emitters: Emitters,
+    pub fields: Fields,
     pub counts: BubbleCounts,
     styles: Styles,
     pages: Pages,
-    feeds: Streams,
+    streams: Streams,
     flow: Flow,
     /// Of the last step.
-    pub surroundings: Influences,
+    pub influences: Influences,
     queue: Queue,
     hold: Option<HeldCount>,
     /// The step in progress, or the last that had any length.
     step: Conditions,
     /// The factor on every rate in that step, and the sum of the steps times their factors.
     scale: f64,
-    meter: f64,
+    scaled_time: f64,
     seed: u64,
-    sources_made: u64,
+    spawners_made: u64,
     /// What that step did.
     pub last_work: StepWork,
     /// Whether it has no length and no births.
@@ -89,30 +93,36 @@ pub(crate) struct Bubbles {
     pack_buffers: Mutex<pack::PackBuffers>,
 }
 
-state!(Bubbles { emitters, counts, styles, pages, feeds, queue, hold, step, meter, seed, sources_made }
-    cached { flow, surroundings, scale, last_work }
-    scratch { is_idle, children, evictor, pack_buffers }
-    blank(Bubbles::new(0, MAX_BUBBLES, WhenFull::Drop))
-    after_load(Bubbles::check_and_link));
+state!(Bubbles { emitters, fields, counts, styles, pages, streams, queue, hold, step, scaled_time, seed,
+        spawners_made }
+    unhashed { flow, influences, scale, last_work }
+    scratch { is_idle, children, evictor, pack_buffers });
+
+impl Default for Bubbles {
+    fn default() -> Self {
+        Self::new(0, MAX_BUBBLES, WhenFull::Drop)
+    }
+}
 
 impl Bubbles {
     pub fn new(seed: u64, capacity: usize, when_full: WhenFull) -> Self {
         Self {
             emitters: Emitters::default(),
+            fields: Fields::default(),
             counts: BubbleCounts::default(),
             styles: Styles::default(),
             pages: Pages::default(),
-            feeds: Streams::default(),
+            streams: Streams::default(),
             flow: Flow::default(),
-            surroundings: Influences::default(),
+            influences: Influences::default(),
             is_idle: false,
             queue: Queue::new(capacity, when_full),
             hold: None,
             step: Conditions::default(),
             scale: 1.0,
-            meter: 0.0,
+            scaled_time: 0.0,
             seed,
-            sources_made: 0,
+            spawners_made: 0,
             last_work: StepWork::default(),
             children: Inbox::default(),
             evictor: Evictor::default(),
@@ -121,12 +131,12 @@ impl Bubbles {
     }
 
     fn new_spawner(&mut self, emitter: &Emitter) -> Spawner {
-        self.sources_made += 1;
+        self.spawners_made += 1;
         Spawner {
-            key: combine(self.seed, self.sources_made) as u32,
-            number: self.sources_made,
+            key: combine(self.seed, self.spawners_made) as u32,
+            number: self.spawners_made,
             carry: emitter.phase.into(),
-            counted: self.meter,
+            carry_time: self.scaled_time,
             mounted_at: self.step.time,
             ..Spawner::new(Nozzle::of(emitter), self.styles.join(emitter))
         }
@@ -134,14 +144,13 @@ impl Bubbles {
 
     /// A phase that keeps the next emitter out of step with the last few.
     pub fn next_phase(&self) -> f32 {
-        stagger(self.sources_made)
+        stagger(self.spawners_made)
     }
 
     pub fn add_emitter(&mut self, entity: Entity, parent: Entity, pose: Pose, emitter: &Emitter) {
-        let source = self.new_spawner(emitter);
-        let mount =
-            Mount { parent: Parent { entity: parent, hint: 0 }, last: pose, is_sliced: false };
-        let slot = self.emitters.push(entity, mount, source);
+        let spawner = self.new_spawner(emitter);
+        let mount = Mount::new(parent, pose);
+        let slot = self.emitters.push(entity, mount, spawner);
         self.configure(slot, emitter);
     }
 
@@ -149,17 +158,26 @@ impl Bubbles {
     fn configure(&mut self, slot: usize, emitter: &Emitter) {
         // This counts the births so far, in the way that it has been counting them.
         self.set_rate(slot, 0.0);
-        let (count, child_life) = emitter
-            .get_children()
-            .map_or((0.0, 0.0), |(count, children)| (count as f32, children.lifetime));
-        let source = &mut self.emitters.cold[slot];
-        let timer = source.timer.unwrap_or(Timer { speed: 0.0 });
-        source.timer = self.styles.get(source.style).has_schedule.then_some(timer);
-        source.descent = 1.0 + count;
-        let (block, lane) = self.emitters.lane_mut(slot);
-        block.lifetime.0[lane] = (emitter.lifetime + count * child_life) / (1.0 + count);
-        block.lifetime_spread.0[lane] = emitter.lifetime_spread / (1.0 + count);
+        self.emitters.set_expectations(
+            slot,
+            emitter,
+            self.styles.get(self.emitters.cold[slot].style),
+        );
         self.set_rate(slot, emitter.rate);
+    }
+
+    /// A field takes its serial number from the same count as emitters do.
+    pub fn add_field(&mut self, entity: Entity, parent: Entity, pose: Pose) {
+        self.spawners_made += 1;
+        self.fields.push(entity, Mount::new(parent, pose), self.spawners_made);
+    }
+
+    /// What an emitter or a field rides on.
+    pub fn mount_mut(&mut self, entity: Entity) -> Option<&mut Mount> {
+        match self.emitters.slot(entity) {
+            Some(slot) => Some(&mut self.emitters.hot[slot]),
+            None => self.fields.slot(entity).map(|slot| &mut self.fields.hot[slot]),
+        }
     }
 
     pub fn change_emitter(&mut self, slot: usize, emitter: &Emitter) {
@@ -169,19 +187,19 @@ impl Bubbles {
     }
 
     fn change_style(&mut self, slot: usize, emitter: &Emitter) {
-        let (style, source) = (self.styles.join(emitter), &mut self.emitters.cold[slot]);
-        if style == source.style {
+        let (style, spawner) = (self.styles.join(emitter), &mut self.emitters.cold[slot]);
+        if style == spawner.style {
             return self.styles.leave(style);
         }
-        self.styles.leave_at(std::mem::replace(&mut source.style, style), self.step.time);
+        self.styles.leave_at(std::mem::replace(&mut spawner.style, style), self.step.time);
         // A page of one emitter has one style, so the new one needs pages of its own.
-        self.sources_made += 1;
-        (source.number, source.restyled_at) = (self.sources_made, source.released);
+        self.spawners_made += 1;
+        (spawner.number, spawner.restyled_at) = (self.spawners_made, spawner.released);
     }
 
     pub fn remove_emitter(&mut self, slot: usize) {
-        let source = self.emitters.remove(slot);
-        self.styles.leave_at(source.style, self.step.time);
+        let spawner = self.emitters.remove(slot);
+        self.styles.leave_at(spawner.style, self.step.time);
     }
 
     pub fn rate(&self, slot: usize) -> f32 {
@@ -190,24 +208,24 @@ impl Bubbles {
     }
 
     pub fn set_rate(&mut self, slot: usize, rate: f32) {
-        self.emitters.set_rate(slot, rate, self.meter);
+        self.emitters.set_rate(slot, rate, self.scaled_time);
     }
 
     /// Queues births for the start of the next step, from a parent with this pose and velocity.
-    /// `shelter` is the solid that they come out of.
+    /// `source_solid` is the solid that they come out of.
     pub fn burst(
         &mut self,
         slot: usize,
         count: usize,
         pose: Pose,
         velocity: Vec3,
-        shelter: Option<Entity>,
+        source_solid: Option<Entity>,
     ) {
         if self.allows_burst(count) {
-            let source = &mut self.emitters.cold[slot];
-            let release =
-                source.burst(count as u32, self.styles.get(source.style), &pose, velocity);
-            self.queue.push_for_next_step(release.out_of(shelter));
+            let spawner = &mut self.emitters.cold[slot];
+            let batch =
+                spawner.burst(count as u32, self.styles.get(spawner.style), &pose, velocity);
+            self.queue.push_for_next_step(batch.out_of(source_solid));
         }
     }
 
@@ -234,9 +252,9 @@ impl Bubbles {
     }
 
     fn burst_without_emitter(&mut self, emitter: &Emitter, count: usize, pose: Pose) -> SpawnBatch {
-        let mut source = self.new_spawner(emitter);
-        let burst = source.burst(count as u32, self.styles.get(source.style), &pose, Vec3::ZERO);
-        self.styles.leave_at(source.style, self.step.time);
+        let mut spawner = self.new_spawner(emitter);
+        let burst = spawner.burst(count as u32, self.styles.get(spawner.style), &pose, Vec3::ZERO);
+        self.styles.leave_at(spawner.style, self.step.time);
         burst
     }
 
@@ -247,9 +265,13 @@ impl Bubbles {
 
     pub fn translate(&mut self, by: Vec3) {
         self.pages.translate(by, self.counts.alive);
-        self.emitters.hot.iter_mut().for_each(|mount| mount.last.position += by);
+        self.emitters
+            .hot
+            .iter_mut()
+            .chain(&mut self.fields.hot)
+            .for_each(|mount| mount.last.position += by);
         self.queue.translate(by);
-        self.surroundings.translate(by);
+        self.influences.translate(by);
         self.step.origin -= by.as_dvec3();
         self.refresh_flow();
     }
@@ -264,14 +286,14 @@ impl Bubbles {
     }
 
     fn environment(&self) -> Environment<'_> {
-        Environment { styles: &self.styles, flow: &self.flow, surroundings: &self.surroundings }
+        Environment { styles: &self.styles, flow: &self.flow, influences: &self.influences }
     }
 
     /// Works out which bubbles a packing takes. The options must be valid.
     pub fn plan(&self, backend: Backend, options: &PackOptions) -> Plan<'_> {
         let Conditions { start, time: now, .. } = self.step;
         let time = now - (now - start) * (1.0 - f64::from(options.between));
-        let source = pack::PackInput {
+        let input = pack::PackInput {
             pages: &self.pages.list,
             environment: self.environment(),
             backend,
@@ -279,7 +301,7 @@ impl Bubbles {
             time,
             share: options.between,
         };
-        Plan::new(source, options, &self.pack_buffers)
+        Plan::new(input, options, &self.pack_buffers)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Bubble> + '_ {
@@ -293,46 +315,5 @@ impl Bubbles {
 
     pub fn usage(&self) -> Usage {
         self.pages.usage()
-    }
-
-    /// The seconds that they have been moved for.
-    #[cfg(feature = "save")]
-    pub fn time(&self) -> f64 {
-        self.step.time
-    }
-
-    /// After loading: refuses what would make a step panic or hang, and counts the users of styles.
-    fn check_and_link(&mut self) -> Result<()> {
-        let (Conditions { start, time, .. }, styles) = (self.step, &self.styles);
-        let is_recent = 0.0 <= start && (0.0..=2.0 * MAX_STEP).contains(&(time - start));
-        require(is_recent && time < 1e15 && self.meter.is_finite(), "step", "is out of range")?;
-        let live_pages = || self.pages.list.iter().filter(|page| page.alive > 0);
-        let oldest_epoch =
-            if self.step.water.turbulence > 0.0 { (start - 1.0).max(0.0) } else { 0.0 };
-        let is_sound = |page: &Page| {
-            styles.contains(page.style)
-                && page.clock.tick >= PageClock::FINEST.tick
-                && page.phase < PHASES
-                && (oldest_epoch..=time).contains(&page.epoch)
-                && (-1.0..=time).contains(&page.earliest_birth)
-        };
-        require(live_pages().all(is_sound), "pages", "are out of range")?;
-        require(self.feeds.are_sound(self.pages.list.len()), "feeds", "do not match the pages")?;
-        let alive: usize = live_pages().map(|page| page.alive as usize).sum();
-        let BubbleCounts { born, expired, dropped, .. } = self.counts;
-        let adds_up = alive == self.counts.alive && born.checked_sub(expired) == Some(alive as u64);
-        let fits = alive <= self.queue.capacity && self.queue.capacity <= MAX_BUBBLES;
-        require(adds_up && fits && born.max(dropped) < 1 << 63, "counts", "do not add up")?;
-        let mut waiting = self.queue.waiting.iter();
-        let are_known = self.emitters.cold.iter().all(|source| styles.contains(source.style))
-            && waiting.all(|burst| {
-                styles.contains(burst.style) && (1..=MAX_BUBBLES).contains(&(burst.count as usize))
-            });
-        require(are_known, "styles", "lack one that is in use")?;
-
-        live_pages().for_each(|page| self.styles.share(page.style));
-        self.emitters.cold.iter().for_each(|source| self.styles.share(source.style));
-        self.refresh_flow();
-        Ok(())
     }
 }

@@ -17,8 +17,8 @@ use crate::pose::Pose;
 use crate::substep::Substep;
 use crate::tasks::Tasks;
 
-/// The meter starts again past this, which keeps its rounding far under a millionth of a birth.
-const LARGEST_METER: f64 = 16.0;
+/// The scaled_time starts again past this, which keeps its rounding far under a millionth of a birth.
+const LARGEST_SCALED_TIME: f64 = 16.0;
 /// A long step delivers what it has queued whenever that is this many batches.
 const LONGEST_QUEUE: usize = 32_768;
 /// The most times that a held step repeats its births.
@@ -35,7 +35,7 @@ impl Bubbles {
             let environment = Environment {
                 styles: &self.styles,
                 flow: &self.flow,
-                surroundings: &self.surroundings,
+                influences: &self.influences,
             };
             self.pages.rebase(tasks, environment, &step, self.counts.alive);
             self.last_work.moved = self.counts.alive;
@@ -48,14 +48,14 @@ impl Bubbles {
         }
         self.step = step;
         self.flow.cover(step.start, step.time);
-        let aged = self.pages.reap(tasks, step.time, self.counts.alive);
-        self.counts.bury(aged);
+        let aged = self.pages.expire(tasks, step.time, self.counts.alive);
+        self.counts.add_deaths(aged);
 
-        if self.meter > LARGEST_METER {
-            self.emitters.reset_meter(std::mem::take(&mut self.meter));
+        if self.scaled_time > LARGEST_SCALED_TIME {
+            self.emitters.reset_scaled_time(std::mem::take(&mut self.scaled_time));
         }
         self.scale = self.hold.as_mut().map_or(1.0, |hold| {
-            self.emitters.pace_schedules(&self.styles, step.start..step.time);
+            self.emitters.expect_scheduled_rates(&self.styles, step.start..step.time);
             let demand =
                 dispatch!(tasks.backend, lanes => self.emitters.demand(lanes, step.duration as f32));
             hold.scale(self.counts.alive, aged, demand, step.duration)
@@ -69,31 +69,31 @@ impl Bubbles {
     }
 
     /// Queues the emitters' births in one substep of the step. `pose_of` may give broken poses.
-    pub fn release<'a>(
+    pub fn emit<'a>(
         &mut self,
         tasks: &Tasks,
         substep: Substep,
         pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
-        shelter_of: Option<&(dyn Fn(Entity) -> Option<Entity> + Sync)>,
+        source_solid_of: Option<&(dyn Fn(Entity) -> Option<Entity> + Sync)>,
     ) {
         if substep.number > 1 && self.queue.len() > LONGEST_QUEUE {
             let wanted = self.queue.list();
             self.deliver(tasks, wanted);
             self.queue.clear();
-            let aged = self.pages.reap(tasks, self.step.time, self.counts.alive);
-            self.counts.bury(aged);
+            let aged = self.pages.expire(tasks, self.step.time, self.counts.alive);
+            self.counts.add_deaths(aged);
             self.evict_surplus(tasks);
         }
-        self.meter += self.scale * substep.duration;
-        let Self { scale, meter, ref styles, ref queue, .. } = *self;
+        self.scaled_time += self.scale * substep.duration;
+        let Self { scale, scaled_time, ref styles, ref queue, .. } = *self;
         let (is_held, time) = (self.hold.is_some(), self.step.time);
         Emission {
             substep,
             scale,
-            meter,
+            scaled_time,
             is_held,
             time,
-            shelter_of,
+            source_solid_of,
             styles,
             output: &queue.output,
         }
@@ -105,7 +105,7 @@ impl Bubbles {
         self.queue.output.broken_parents.items().drain(..)
     }
 
-    /// Gives birth to all that the step has queued. The surroundings must be those of the step.
+    /// Gives birth to all that the step has queued. The influences must be those of the step.
     pub fn spawn_queued(&mut self, tasks: &Tasks) {
         let wanted = self.queue.list();
         self.is_idle = self.step.duration == 0.0 && wanted == 0;
@@ -135,7 +135,7 @@ impl Bubbles {
 
         self.queue.clear();
         if let Some(new_indices) = self.pages.sweep(&mut self.styles) {
-            self.feeds.renumber(new_indices);
+            self.streams.renumber(new_indices);
         }
         self.pages.pool.reserve_for(self.counts.alive);
         self.styles.retire_unused(self.step.time);
@@ -152,18 +152,15 @@ impl Bubbles {
         let step = &self.present_step();
         let mut site =
             SpawnTarget { pages: &mut self.pages, styles: &mut self.styles, step, population: 0 };
-        self.queue.deliver(tasks, wanted, &mut self.feeds, &mut site, &mut self.counts);
+        self.queue.deliver(tasks, wanted, &mut self.streams, &mut site, &mut self.counts);
     }
 
     fn advance(&mut self, tasks: &Tasks, pass: Pass) -> StepWork {
         let (step, alive) = (self.present_step(), self.counts.alive);
-        let environment = Environment {
-            styles: &self.styles,
-            flow: &self.flow,
-            surroundings: &self.surroundings,
-        };
+        let environment =
+            Environment { styles: &self.styles, flow: &self.flow, influences: &self.influences };
         let work = self.pages.advance(tasks, environment, &step, pass, &self.children, alive);
-        self.counts.bury(work.aged + work.popped);
+        self.counts.add_deaths(work.aged + work.popped);
         self.last_work += work;
         work
     }
@@ -206,7 +203,7 @@ impl Bubbles {
             let environment = Environment {
                 styles: &self.styles,
                 flow: &self.flow,
-                surroundings: &self.surroundings,
+                influences: &self.influences,
             };
             self.evictor.evict(
                 tasks.backend,
@@ -215,7 +212,7 @@ impl Bubbles {
                 surplus,
                 self.step.time,
             );
-            self.counts.bury(surplus);
+            self.counts.add_deaths(surplus);
         }
     }
 }

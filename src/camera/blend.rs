@@ -30,29 +30,29 @@ impl Lens {
 
 /// What a camera shows, before any shake.
 #[derive(Clone, Copy)]
-struct CameraOutput {
-    pose: Pose,
-    lens: Lens,
+pub(super) struct CameraOutput {
+    pub pose: Pose,
+    pub lens: Lens,
     /// The gain of the shake that is to come.
-    shake: f32,
+    pub shake: f32,
 }
 
 state!(CameraOutput { pose, lens, shake });
 
 pub(super) struct Blend {
     /// The camera itself, for the way back.
-    to: Entity,
-    from: CameraOutput,
+    pub to: Entity,
+    pub from: CameraOutput,
     /// In seconds.
-    over: f32,
-    elapsed: f64,
+    pub over: f32,
+    pub elapsed: f64,
     /// From the facing of `from` to that of `to`, as it last was.
-    turn: Vec3,
-    shown: CameraOutput,
+    pub turn: Vec3,
+    pub shown: CameraOutput,
     /// As the last step began.
-    last_lens: Lens,
+    pub last_lens: Lens,
     /// Whether the step in progress has yet to come to it.
-    is_due: bool,
+    pub is_due: bool,
 }
 
 state!(Blend { to, from, over, elapsed, turn, shown } unhashed { last_lens } scratch { is_due });
@@ -193,7 +193,7 @@ impl Cameras {
         blend.show(self.output(other));
         blend.is_due = false;
 
-        let others_start = self.stride(other).from;
+        let others_start = self.movement(other).from;
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &blend.shown.pose);
         block.direction.felt_shake.0[lane] = own.shake.max(blend.shown.shake);

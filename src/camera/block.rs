@@ -83,9 +83,9 @@ pub(crate) struct CameraBlock {
 }
 
 columns!(Orbit { angle, rate, range, rise });
-columns!(CameraBlock {
-    pose, velocity, goal, offset, look_at, mode, rolling, stiffness, damping, orbit, bounds, direction
-} unhashed { last_pose } cached { gains });
+columns!(CameraBlock { pose, velocity, goal, offset, look_at, mode, rolling, stiffness, damping,
+        orbit, bounds, direction }
+    unhashed { last_pose, gains });
 
 impl CameraBlock {
     /// Writes a camera's settings, and leaves its motion. `anchor` is where the fixed view stays.
@@ -149,7 +149,7 @@ pub(crate) struct Direction {
     pub last_subject: Column3,
     pub has_subject: Column,
     /// Its subject's velocity, smoothed.
-    pub pace: Column3,
+    pub target_velocity: Column3,
     /// The turn from the way that it should face to the way that it does.
     pub lag: Column3,
     /// How far solids have pulled it toward its focus, in metres.
@@ -169,7 +169,7 @@ columns!(Direction {
     focus,
     last_subject,
     has_subject,
-    pace,
+    target_velocity,
     lag,
     pull,
     felt_shake,

@@ -34,21 +34,24 @@ pub(super) fn look_ahead<L: Lanes>(
     sees: MaskOf<L>,
     h: f32,
 ) -> Subject<L::Float> {
-    let mut pace = at.load3(&direction.pace);
+    let mut target_velocity = at.load3(&direction.target_velocity);
     if h > 1e-9 {
         let (last, had_subject) =
             (at.load3(&direction.last_subject), at.load(&direction.has_subject));
         let velocity = (subject.position - last) * at.splat(h.recip());
         let eased = velocity
-            .lerp(pace, at.splat(Relaxation::new(TARGET_VELOCITY_RATE * h).decay))
+            .lerp(target_velocity, at.splat(Relaxation::new(TARGET_VELOCITY_RATE * h).decay))
             .flushed();
         let is_in_range = velocity.length_squared().below(1e13);
-        pace = eased.when(sees & had_subject.above(0.0) & is_in_range, pace);
-        at.store3(&mut direction.pace, pace);
+        target_velocity = eased.when(sees & had_subject.above(0.0) & is_in_range, target_velocity);
+        at.store3(&mut direction.target_velocity, target_velocity);
         at.store3(&mut direction.last_subject, subject.position.when(sees, last));
         at.store(&mut direction.has_subject, at.splat(1.0).when(sees, at.splat(0.0)));
     }
-    Subject { position: subject.position + pace * at.load(&direction.look_ahead), ..subject }
+    Subject {
+        position: subject.position + target_velocity * at.load(&direction.look_ahead),
+        ..subject
+    }
 }
 
 /// The goal, dragged by the point that it would take once that leaves the dead zone.

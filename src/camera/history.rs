@@ -14,9 +14,9 @@ pub(crate) fn history_capacity(delay: f32) -> usize {
 }
 
 #[derive(Clone, Copy)]
-struct Sample {
-    time: f64,
-    pose: Pose,
+pub(super) struct Sample {
+    pub time: f64,
+    pub pose: Pose,
 }
 
 state!(Sample { time, pose });
@@ -24,7 +24,7 @@ state!(Sample { time, pose });
 #[derive(Default)]
 pub(super) struct History {
     /// Oldest first.
-    samples: VecDeque<Sample>,
+    pub samples: VecDeque<Sample>,
 }
 
 state!(History { samples });

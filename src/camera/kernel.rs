@@ -10,7 +10,6 @@ use super::view::{Roll, Subject, focus, goal, orient};
 use crate::definition::Water;
 use crate::lanes::{Float, Group, Lanes, Mask, MaskOf, V3, sin_cos};
 use crate::pose::{LOST_BEYOND_SQUARED, Pose};
-use crate::state::state_enum;
 use crate::store::PoseRows;
 
 /// The fastest that a camera rolls to right itself, in rad/s.
@@ -137,12 +136,10 @@ pub(crate) enum Restart {
     Carried,
 }
 
-state_enum!(Restart { OnItsGoal = 0, Placed = 1, Redirected = 2, Carried = 3 });
-
 /// The goal that a camera's settings give for a subject.
 pub(super) fn goal_for(lane: usize, block: &mut CameraBlock, subject: &Pose) -> Vec3 {
-    let position =
-        subject.position + block.direction.pace.get(lane) * block.direction.look_ahead.0[lane];
+    let position = subject.position
+        + block.direction.target_velocity.get(lane) * block.direction.look_ahead.0[lane];
     goal(
         Group::single(lane),
         block,
@@ -158,18 +155,18 @@ pub(super) fn settle(
     block: &mut CameraBlock,
     subjects: &PoseRows,
     limits: StepLimits,
-    start: Restart,
+    restart: Restart,
 ) {
     let (at, is_directed) = (Group::single(lane), block.is_directed(lane));
     let ((subject, is_seen), faced) = (subject(at, subjects), own_pose(at, &block.direction).frame);
     resume_law(at, block, is_directed);
     let subject = look_ahead(at, &mut block.direction, subject, is_directed, 0.0);
-    if is_seen && start != Restart::Carried {
+    if is_seen && restart != Restart::Carried {
         let goal = goal(at, block, subject, 0.0);
         at.store3(&mut block.goal, goal);
     }
     let on_goal = soften(at, block, at.load3(&block.goal));
-    let position = on_goal.when(start == Restart::OnItsGoal, at.load3(&block.pose.position));
+    let position = on_goal.when(restart == Restart::OnItsGoal, at.load3(&block.pose.position));
     let motion =
         confine(at, block, Motion { position, velocity: at.load3(&block.velocity) }, limits);
     let frame = orient(at, block, subject, motion.position, subject.frame, ANY_ROLL);
@@ -180,7 +177,7 @@ pub(super) fn settle(
     block.pose.store_frame(at, frame);
     if is_directed {
         let (focus, direction) = (focus(at, block, subject), &mut block.direction);
-        let is_running = matches!(start, Restart::Redirected | Restart::Carried);
+        let is_running = matches!(restart, Restart::Redirected | Restart::Carried);
         let lags = is_running && direction.turn_rate.0[lane] >= 0.0;
         direction.lag.set(lane, if lags { turn_between(frame, faced).into() } else { Vec3::ZERO });
         direction.pull.0[lane] *= f32::from(is_running);

@@ -26,8 +26,8 @@ impl<F: Float> Motion<F> {
 /// The shortest and the longest of some steps.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct StepRange {
-    shortest: f32,
-    longest: f32,
+    pub shortest: f32,
+    pub longest: f32,
 }
 
 state!(StepRange { shortest, longest });
@@ -44,13 +44,13 @@ impl StepRange {
 /// The lengths of the steps of the last one to two spells.
 #[derive(Default)]
 pub(super) struct RecentSteps {
-    this_spell: Option<StepRange>,
-    last_spell: Option<StepRange>,
+    pub this_window: Option<StepRange>,
+    pub last_window: Option<StepRange>,
     /// The seconds of this spell so far.
-    elapsed: f32,
+    pub elapsed: f32,
 }
 
-state!(RecentSteps { this_spell, last_spell, elapsed });
+state!(RecentSteps { this_window, last_window, elapsed });
 
 impl RecentSteps {
     /// In seconds.
@@ -60,12 +60,12 @@ impl RecentSteps {
         let step = StepRange { shortest: h, longest: h };
         if h > 0.0 {
             if self.elapsed >= Self::WINDOW {
-                (self.last_spell, self.elapsed) = (self.this_spell.take(), 0.0);
+                (self.last_window, self.elapsed) = (self.this_window.take(), 0.0);
             }
-            self.this_spell = Some(self.this_spell.map_or(step, |range| range.with(step)));
+            self.this_window = Some(self.this_window.map_or(step, |range| range.with(step)));
             self.elapsed += h;
         }
-        self.this_spell.into_iter().chain(self.last_spell).fold(step, StepRange::with)
+        self.this_window.into_iter().chain(self.last_window).fold(step, StepRange::with)
     }
 }
 

@@ -11,6 +11,8 @@ mod direction;
 mod history;
 mod kernel;
 mod law;
+#[cfg(feature = "save")]
+mod records;
 mod rotation;
 mod settings;
 mod shake;
@@ -58,12 +60,12 @@ pub(crate) struct Rig {
     pub serial: u64,
     pub camera: Camera,
     /// How it was last restarted.
-    pub start: Restart,
+    pub restart: Restart,
     history: History,
     blend: Option<Box<Blend>>,
 }
 
-state!(Rig { camera, history, blend } unhashed { serial, start });
+state!(Rig { camera, history, blend } unhashed { serial, restart });
 
 #[derive(Default)]
 pub(crate) struct Cameras {
@@ -88,8 +90,7 @@ pub(crate) struct Cameras {
 }
 
 state!(Cameras { added, last_step, recent_steps, jolts, has_had_shake, store }
-    unhashed { fresh, has_had_avoid }
-    cached { prepared_for, followers }
+    unhashed { fresh, has_had_avoid, prepared_for, followers }
     scratch { unseen, blending });
 
 impl Cameras {
@@ -124,14 +125,14 @@ impl Cameras {
         block.pose.get(lane)
     }
 
-    pub fn stride(&self, slot: usize) -> Movement {
+    pub fn movement(&self, slot: usize) -> Movement {
         let (block, lane) = self.store.lane(slot);
         Movement { from: block.last_pose.get(lane), to: block.pose.get(lane) }
     }
 
     /// Its law's, or while it shows another camera, that of what it shows.
     pub fn velocity(&self, slot: usize) -> Vec3 {
-        let ((block, lane), Movement { from, to }) = (self.store.lane(slot), self.stride(slot));
+        let ((block, lane), Movement { from, to }) = (self.store.lane(slot), self.movement(slot));
         match self.store.hot[slot].is_blending {
             true => (to.position - from.position) / self.last_step.max(1e-9),
             false => block.velocity.get(lane),

@@ -16,8 +16,8 @@ impl Cameras {
         let position = camera.position.unwrap_or_default();
         let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
         self.added += 1;
-        let (serial, start, history) = (self.added, Restart::Placed, Default::default());
-        let rig = Rig { serial, camera: camera.clone(), start, history, blend: None };
+        let (serial, restart, history) = (self.added, Restart::Placed, Default::default());
+        let rig = Rig { serial, camera: camera.clone(), restart, history, blend: None };
         let link = TargetLink { target: camera.target, has_own_subject: false, is_blending: false };
         let slot = self.store.push(entity, link, rig);
         let (block, lane) = self.store.lane_mut(slot);
@@ -39,7 +39,7 @@ impl Cameras {
         if old.target != camera.target {
             link.target = camera.target;
         }
-        link.has_own_subject = camera.view == View::Trail || camera.watched_point().is_some();
+        link.has_own_subject = camera.has_own_subject();
         link.is_blending = rig.blend.is_some();
         let law =
             |it: &Camera| (it.follow, it.integrator, [it.stiffness, it.damping, it.mass, it.rate]);
@@ -86,13 +86,13 @@ impl Cameras {
         target: Option<Pose>,
         time: f64,
         limits: StepLimits,
-        start: Restart,
+        restart: Restart,
     ) {
-        let (shown, mut subjects) = (self.stride(slot), PoseRows::new());
+        let (shown, mut subjects) = (self.movement(slot), PoseRows::new());
         let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
         rig.observe(link, target.as_ref(), time, &mut subjects, slot % BLOCK);
         let (is_blending, (block, lane)) = (link.is_blending, self.store.lane_mut(slot));
-        kernel::settle(lane, block, &subjects, limits, start);
+        kernel::settle(lane, block, &subjects, limits, restart);
         if is_blending {
             block.pose.set(lane, &shown.to);
             block.last_pose.set(lane, &shown.from);
@@ -108,7 +108,7 @@ impl Cameras {
     pub fn set_target_velocity(&mut self, slot: usize, velocity: Vec3) {
         let (block, lane) = self.store.lane_mut(slot);
         if block.is_directed(lane) {
-            block.direction.pace.set(lane, velocity);
+            block.direction.target_velocity.set(lane, velocity);
         }
     }
 
@@ -131,7 +131,8 @@ impl Cameras {
         let law_pose = block.law_pose_mut(lane);
         law_pose.set(lane, &moved(law_pose.get(lane), turns));
         block.goal.set(lane, moved(Pose::at(block.goal.get(lane)), turns).position);
-        let vectors = [&mut block.velocity, &mut block.direction.pace, &mut block.direction.lag];
+        let vectors =
+            [&mut block.velocity, &mut block.direction.target_velocity, &mut block.direction.lag];
         for vector in vectors.into_iter().filter(|_| turns && has_turned) {
             let local =
                 Pose { position: Vec3::ZERO, ..*before }.relative(&Pose::at(vector.get(lane)));

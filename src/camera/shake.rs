@@ -33,12 +33,12 @@ const GREATEST_SHAKE: f32 = 3.0;
 const MOST_JOLTS_TRIED_BY_ALL: usize = 256;
 
 #[derive(Clone, Copy)]
-struct Jolt {
-    time: f64,
-    position: Vec3,
-    strength: f32,
+pub(super) struct Jolt {
+    pub time: f64,
+    pub position: Vec3,
+    pub strength: f32,
     /// Two unit vectors at right angles, in whose plane it shakes.
-    axes: [Vec3; 2],
+    pub axes: [Vec3; 2],
 }
 
 state!(Jolt { time, position, strength, axes });
@@ -46,7 +46,7 @@ state!(Jolt { time, position, strength, axes });
 #[derive(Default)]
 pub(crate) struct Jolts {
     /// Those that can still be felt, in the order in which they came.
-    live: Vec<Jolt>,
+    pub(super) live: Vec<Jolt>,
     /// How many the user has asked for.
     pub asked: u64,
     ranges: BroadPhase,

@@ -7,7 +7,7 @@ use crate::error::{Result, check_range};
 use crate::lanes::{Float, Frame, V3};
 use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
-use crate::state::state_enum;
+use crate::state::{State, Visitor, copied_by_clone};
 
 /// Makes an entity with a [`Pose`] an obstacle, centred on that pose and turned with it. Torpedoes hit
 /// it, hulls and bubbles slide along it, and cameras can keep clear of it.
@@ -33,7 +33,14 @@ pub enum Solid {
     },
 }
 
-state_enum!(Solid { Sphere { radius } = 0, Capsule { radius, length } = 1, Box { half_extents } = 2 });
+impl State for Solid {
+    copied_by_clone!();
+
+    fn walk(&self, visitor: &mut dyn Visitor) {
+        visitor.field("core", &self.core());
+        visitor.field("rounding", &self.rounding());
+    }
+}
 
 impl Solid {
     /// Every shape is the points within a distance of a box: this gives that box's half extents.
@@ -84,8 +91,9 @@ pub(crate) struct PlacedSolid {
     pub pose: Pose,
     /// How far it moved in the slice.
     pub motion: Vec3,
-    core: Vec3,
-    rounding: f32,
+    /// The solid is the points within `rounding` of a box with these half extents.
+    pub core: Vec3,
+    pub rounding: f32,
 }
 
 /// The nearest part of a solid's surface to a point.

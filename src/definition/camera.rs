@@ -205,6 +205,11 @@ impl Camera {
         amounts.iter().any(|&amount| amount > 0.0) || self.turn_rate.or(self.avoid).is_some()
     }
 
+    /// Whether it follows something other than its target as that is now.
+    pub(crate) fn has_own_subject(&self) -> bool {
+        self.view == View::Trail || self.watched_point().is_some()
+    }
+
     /// The point in the world that it looks at in place of a target.
     pub(crate) fn watched_point(&self) -> Option<Vec3> {
         self.look_at.filter(|_| self.target.is_none())

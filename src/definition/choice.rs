@@ -38,23 +38,13 @@ macro_rules! choices {
         }
 
         impl $crate::state::State for $name {
-            fn blank() -> Self {
-                <Self as $crate::definition::Choice>::NAMES[0].1
-            }
 
-            fn copy_from(&mut self, other: &Self) {
-                *self = *other;
-            }
+            $crate::state::copied_by_clone!();
 
             fn walk(&self, visitor: &mut dyn $crate::state::Visitor) {
                 visitor.words(&[*self as u32]);
             }
 
-            fn load(&mut self, reader: &mut $crate::state::Reader<'_>) -> $crate::Result<()> {
-                let choice = <Self as $crate::definition::Choice>::NAMES.get(reader.word()? as usize);
-                *self = choice.ok_or_else(|| reader.damage("is of no known kind"))?.1;
-                Ok(())
-            }
         }
     )*};
 }

@@ -17,9 +17,13 @@ pub(crate) use choice::Choice;
 #[cfg(feature = "scene")]
 pub(crate) use choice::choose;
 pub use effect::{Contact, Rise, Shape};
+#[cfg(feature = "save")]
+pub(crate) use emitter::Children;
 pub use emitter::Emitter;
 pub use field::{Field, FieldKind};
-#[cfg(feature = "scene")]
+#[cfg(feature = "save")]
+pub(crate) use settings::SettingSink;
+#[cfg(any(feature = "scene", feature = "save"))]
 pub(crate) use settings::SettingSource;
 pub(crate) use settings::setters;
 pub use submarine::{Controls, Submarine};

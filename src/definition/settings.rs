@@ -81,23 +81,48 @@ macro_rules! settings {
             }
         }
 
-        impl $crate::state::State for $name {
-            fn blank() -> Self {
-                Self::defaults()
+        #[cfg(feature = "save")]
+        #[allow(dead_code, reason = "bodies and submarines are saved by their parts")]
+        impl $name {
+            /// Each setting's name, and the first saved format that holds it.
+            pub(crate) const FORMATS: &[(&str, u32)] = &[$((stringify!($field), 1 $(- 1 + $format)?)),*];
+
+            /// The defaults, except that settings newer than `format` keep the behaviour of that time.
+            #[allow(unused_mut, unused_variables, reason = "there may be no newer setting")]
+            pub(crate) fn as_of_format(format: u32) -> Self {
+                let mut settings = Self::defaults();
+                $($(if format < $format { settings.$field = $before; })?)*
+                settings
             }
 
-            fn copy_from(&mut self, other: &Self) {
-                self.clone_from(other);
+            /// Reads every setting that a saved file of `format` holds.
+            pub(crate) fn read_all<S, E>(source: &mut S, format: u32) -> Result<Self, E>
+            where
+                $(S: $crate::definition::SettingSource<$type, E>,)*
+            {
+                let mut settings = Self::as_of_format(format);
+                $(if true $(&& format >= $format)? {
+                    source.read_setting(stringify!($field), &mut settings.$field)?;
+                })*
+                Ok(settings)
             }
+
+            pub(crate) fn write_all<'a, S>(&'a self, sink: &mut S)
+            where
+                $(S: $crate::definition::SettingSink<'a, $type>,)*
+            {
+                $(sink.write_setting(stringify!($field), &self.$field);)*
+            }
+        }
+
+        impl $crate::state::State for $name {
+
+            $crate::state::copied_by_clone!();
 
             fn walk(&self, visitor: &mut dyn $crate::state::Visitor) {
                 $(settings!(@walk visitor, stringify!($field), &self.$field $(, $part)?);)*
             }
 
-            fn load(&mut self, reader: &mut $crate::state::Reader<'_>) -> Result<()> {
-                $(reader.field(stringify!($field), &mut self.$field)?;)*
-                reader.check(self.validate())
-            }
         }
     };
 
@@ -137,9 +162,15 @@ macro_rules! setters {
 pub(crate) use setters;
 
 /// A file that settings of type `T` can be read from.
-#[cfg(feature = "scene")]
+#[cfg(any(feature = "scene", feature = "save"))]
 pub(crate) trait SettingSource<T, E> {
     fn read_setting(&mut self, name: &'static str, value: &mut T) -> Result<(), E>;
+}
+
+/// A file that settings of type `T` can be written to.
+#[cfg(feature = "save")]
+pub(crate) trait SettingSink<'a, T> {
+    fn write_setting(&mut self, name: &'static str, value: &'a T);
 }
 
 /// A number, or a vector or `Option` of numbers.

@@ -48,4 +48,4 @@ impl Load {
     }
 }
 
-crate::state::state!(Load { bubbles, torpedoes, cameras, seed } after_load(Load::validate));
+crate::state::state!(Load { bubbles, torpedoes, cameras, seed });

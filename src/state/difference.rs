@@ -6,8 +6,8 @@ use std::fmt;
 use hecs::Entity;
 
 use super::checksum::{absorb, canonical_bits};
-use super::paths::Paths;
 use super::{Branch, Identities, Part, Visitor};
+use crate::paths::Paths;
 use crate::random::combine;
 
 /// Where two snapshots first differ. See [`Snapshot::difference`](crate::Snapshot::difference).

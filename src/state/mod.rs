@@ -1,22 +1,14 @@
-//! One walk over state, which snapshots, checksums, differences and saved files share.
+//! Copying and hashing state, for snapshots, checksums and differences.
 //!
-//! A type says once which fields it has, with [`state!`], [`state_enum!`] or [`columns!`]. The
-//! macros take the type apart without `..`, so a field that is not listed does not compile. From
-//! that list come a copy into reused memory, a walk that shows each named value to a [`Visitor`],
-//! and the reading of a saved file, in which a field that the file lacks keeps its default.
+//! A type lists its fields with [`state!`] or [`columns!`], and a field that is not
+//! listed does not compile. From that list come a copy into reused memory, and a walk that shows each
+//! named value to a [`Visitor`]. Saved files do not use the list: see `save`.
 
 mod checksum;
 mod difference;
-#[cfg(feature = "save")]
-pub(crate) mod file;
 mod macros;
-mod paths;
-#[cfg_attr(not(feature = "save"), expect(dead_code))]
-mod reader;
 mod shared;
 mod values;
-#[cfg(feature = "save")]
-mod writer;
 
 use hecs::Entity;
 
@@ -24,11 +16,8 @@ pub use checksum::Checksums;
 pub(crate) use checksum::{Hasher, Identities, Identity};
 pub use difference::Difference;
 pub(crate) use difference::first_difference;
-pub(crate) use macros::{columns, state, state_enum};
-pub(crate) use reader::{Loaded, Reader};
+pub(crate) use macros::{columns, copied_by_clone, state};
 pub(crate) use shared::{Interner, Shared};
-#[cfg(feature = "save")]
-pub(crate) use writer::Writer;
 
 /// One of the three parts of a simulation's state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,19 +33,11 @@ pub enum Part {
 
 /// A value that is part of a simulation's state.
 pub(crate) trait State: Sized {
-    /// What loading starts from, and so what a field holds if a saved file is older than it.
-    fn blank() -> Self;
     /// Becomes equal to `other`, in the memory that it already has where it can.
     fn copy_from(&mut self, other: &Self);
     fn walk(&self, visitor: &mut dyn Visitor);
-    /// Reads what [`walk`](Self::walk) showed, in the same order.
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded;
 
-    fn duplicate(&self) -> Self {
-        let mut copy = Self::blank();
-        copy.copy_from(self);
-        copy
-    }
+    fn duplicate(&self) -> Self;
 
     /// The slices are equally long. Plain data overrides this with one `memcpy`.
     fn copy_slice(to: &mut [Self], from: &[Self]) {
@@ -72,7 +53,6 @@ pub(crate) trait State: Sized {
 /// A block of columns, whose state is that of each lane.
 pub(crate) trait LaneState {
     fn walk_lane(&self, lane: usize, visitor: &mut dyn Visitor);
-    fn load_lane(&mut self, lane: usize, reader: &mut Reader<'_>) -> Loaded;
 }
 
 /// Part of a walk, which a visitor may run or leave out.
@@ -94,10 +74,6 @@ pub(crate) trait Visitor {
     fn shared(&mut self, address: usize, branch: Branch<'_>);
     /// Values that belong to `part`, wherever they are kept.
     fn part(&mut self, part: Part, branch: Branch<'_>);
-    /// Whether this walk writes a file. Only then is it shown what no checksum covers.
-    fn is_saving(&self) -> bool {
-        false
-    }
 }
 
 impl dyn Visitor + '_ {

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Loaded, Reader, State, Visitor};
+use super::{State, Visitor};
 
 /// A value that never changes, so that copies of state can point to it and files hold it once.
 #[derive(Debug)]
@@ -12,6 +12,11 @@ pub(crate) struct Shared<T>(Arc<T>);
 impl<T> Shared<T> {
     pub fn new(value: T) -> Self {
         Self(Arc::new(value))
+    }
+
+    /// Tells this value from others, for as long as it lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 }
 
@@ -30,10 +35,6 @@ impl<T> Deref for Shared<T> {
 }
 
 impl<T: State + 'static> State for Shared<T> {
-    fn blank() -> Self {
-        Self::new(T::blank())
-    }
-
     #[inline]
     fn copy_from(&mut self, other: &Self) {
         // A reused snapshot mostly holds the same one already, and counting references is slow.
@@ -47,12 +48,7 @@ impl<T: State + 'static> State for Shared<T> {
     }
 
     fn walk(&self, visitor: &mut dyn Visitor) {
-        visitor.shared(Arc::as_ptr(&self.0).addr(), &|visitor| self.0.walk(visitor));
-    }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        *self = reader.shared(|reader| reader.value().map(Self::new))?;
-        Ok(())
+        visitor.shared(self.address(), &|visitor| self.0.walk(visitor));
     }
 }
 
@@ -86,10 +82,6 @@ impl<T: Clone + PartialEq> Interner<T> {
 
 /// For the rare, large parts of an emitter, so that copying one for each torpedo stays cheap.
 impl<T: State> State for Arc<T> {
-    fn blank() -> Self {
-        Self::new(T::blank())
-    }
-
     fn copy_from(&mut self, other: &Self) {
         self.clone_from(other);
     }
@@ -100,9 +92,5 @@ impl<T: State> State for Arc<T> {
 
     fn walk(&self, visitor: &mut dyn Visitor) {
         T::walk(self, visitor);
-    }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        reader.value().map(|value| *self = Self::new(value))
     }
 }

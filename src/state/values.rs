@@ -4,24 +4,15 @@ use std::collections::VecDeque;
 
 use glam::{DVec3, Vec3, Vec3A, Vec4};
 use hecs::Entity;
-use smallvec::SmallVec;
 
-use super::{LaneState, Loaded, Reader, State, Visitor};
+use super::{LaneState, State, Visitor, copied_by_clone};
 use crate::lanes::{Column, Column3};
 
-/// For a `Copy` type: its blank, how it is shown, and how it is read.
+/// Implements `State` for `Copy` types, from how one value is shown and, optionally, a whole slice.
 macro_rules! plain {
-    ($($type:ty = $blank:expr, |$value:ident, $visitor:ident| $walk:expr, |$reader:ident| $load:expr
-        $(, all |$items:ident| $walk_all:expr)?;)*) => {$(
+    ($($type:ty: |$value:ident, $visitor:ident| $walk:expr $(, |$items:ident| $walk_all:expr)?;)*) => {$(
         impl State for $type {
-            fn blank() -> Self {
-                $blank
-            }
-
-            #[inline]
-            fn copy_from(&mut self, other: &Self) {
-                *self = *other;
-            }
+            copied_by_clone!();
 
             fn copy_slice(to: &mut [Self], from: &[Self]) {
                 to.copy_from_slice(from);
@@ -35,50 +26,31 @@ macro_rules! plain {
             $(fn walk_slice($items: &[Self], $visitor: &mut dyn Visitor) {
                 $walk_all
             })?
-
-            fn load(&mut self, $reader: &mut Reader<'_>) -> Loaded {
-                *self = $load;
-                Ok(())
-            }
         }
     )*};
 }
 
 plain! {
-    () = (), |_nothing, _visitor| {}, |_reader| ();
-    bool = false, |value, visitor| visitor.words(&[value.into()]), |reader| reader.word()? != 0;
-    u8 = 0, |value, visitor| visitor.words(&[value.into()]), |reader| reader.word()? as u8;
-    u16 = 0, |value, visitor| visitor.words(&[value.into()]), |reader| reader.word()? as u16;
-    u32 = 0, |value, visitor| visitor.words(&[value]), |reader| reader.word()?,
-        all |items| visitor.words(items);
-    i32 = 0, |value, visitor| visitor.words(&[value as u32]), |reader| reader.word()? as i32;
-    u64 = 0, |value, visitor| visitor.words(&[value as u32, (value >> 32) as u32]),
-        |reader| reader.long()?;
-    i64 = 0, |value, visitor| (value as u64).walk(visitor), |reader| reader.long()? as i64;
-    usize = 0, |value, visitor| (value as u64).walk(visitor),
-        |reader| reader.long()?.try_into().unwrap_or(usize::MAX);
-    f32 = 0.0, |value, visitor| visitor.floats(&[value]), |reader| f32::from_bits(reader.word()?),
-        all |items| visitor.floats(items);
-    f64 = 0.0, |value, visitor| value.to_bits().walk(visitor),
-        |reader| f64::from_bits(reader.long()?);
-    Vec3 = Vec3::ZERO, |value, visitor| visitor.floats(&value.to_array()),
-        |reader| reader.floats::<3>()?.into();
-    Vec3A = Vec3A::ZERO, |value, visitor| visitor.floats(&value.to_array()),
-        |reader| reader.floats::<3>()?.into();
-    Vec4 = Vec4::ZERO, |value, visitor| visitor.floats(&value.to_array()),
-        |reader| reader.floats::<4>()?.into();
-    DVec3 = DVec3::ZERO, |value, visitor| value.to_array().walk(visitor),
-        |reader| reader.value::<[f64; 3]>()?.into();
-    Entity = Entity::DANGLING, |value, visitor| visitor.entity(value), |reader| reader.entity()?;
-    Column = Column::default(), |value, visitor| visitor.floats(&value.0),
-        |reader| Column(reader.floats()?), all |items| visitor.floats(bytemuck::cast_slice(items));
-    Column3 = Column3::default(), |value, visitor| value.0.walk(visitor),
-        |reader| Column3(reader.value()?), all |items| visitor.floats(bytemuck::cast_slice(items));
+    (): |_nothing, _visitor| {};
+    bool: |value, visitor| visitor.words(&[value.into()]);
+    u8: |value, visitor| visitor.words(&[value.into()]);
+    u16: |value, visitor| visitor.words(&[value.into()]);
+    u32: |value, visitor| visitor.words(&[value]), |items| visitor.words(items);
+    u64: |value, visitor| visitor.words(&[value as u32, (value >> 32) as u32]);
+    usize: |value, visitor| (value as u64).walk(visitor);
+    f32: |value, visitor| visitor.floats(&[value]), |items| visitor.floats(items);
+    f64: |value, visitor| value.to_bits().walk(visitor);
+    Vec3: |value, visitor| visitor.floats(&value.to_array());
+    Vec3A: |value, visitor| visitor.floats(&value.to_array());
+    Vec4: |value, visitor| visitor.floats(&value.to_array());
+    DVec3: |value, visitor| value.to_array().walk(visitor);
+    Entity: |value, visitor| visitor.entity(value);
+    Column: |value, visitor| visitor.floats(&value.0);
 }
 
 impl<T: State> State for Option<T> {
-    fn blank() -> Self {
-        None
+    fn duplicate(&self) -> Self {
+        self.as_ref().map(T::duplicate)
     }
 
     #[inline]
@@ -93,16 +65,11 @@ impl<T: State> State for Option<T> {
         self.is_some().walk(visitor);
         self.iter().for_each(|value| value.walk(visitor));
     }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        *self = if reader.value()? { Some(reader.value()?) } else { None };
-        Ok(())
-    }
 }
 
 impl<T: State> State for Box<T> {
-    fn blank() -> Self {
-        Box::new(T::blank())
+    fn duplicate(&self) -> Self {
+        Box::new(T::duplicate(self))
     }
 
     fn copy_from(&mut self, other: &Self) {
@@ -112,15 +79,11 @@ impl<T: State> State for Box<T> {
     fn walk(&self, visitor: &mut dyn Visitor) {
         T::walk(self, visitor);
     }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        T::load(self, reader)
-    }
 }
 
 impl<T: State, const N: usize> State for [T; N] {
-    fn blank() -> Self {
-        std::array::from_fn(|_| T::blank())
+    fn duplicate(&self) -> Self {
+        self.each_ref().map(T::duplicate)
     }
 
     #[inline]
@@ -131,15 +94,11 @@ impl<T: State, const N: usize> State for [T; N] {
     fn walk(&self, visitor: &mut dyn Visitor) {
         T::walk_slice(self, visitor);
     }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        self.iter_mut().try_for_each(|item| item.load(reader))
-    }
 }
 
 impl<A: State, B: State> State for (A, B) {
-    fn blank() -> Self {
-        (A::blank(), B::blank())
+    fn duplicate(&self) -> Self {
+        (self.0.duplicate(), self.1.duplicate())
     }
 
     #[inline]
@@ -152,49 +111,29 @@ impl<A: State, B: State> State for (A, B) {
         self.0.walk(visitor);
         self.1.walk(visitor);
     }
+}
 
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        self.0.load(reader)?;
-        self.1.load(reader)
+impl<T: State> State for Vec<T> {
+    fn duplicate(&self) -> Self {
+        self.iter().map(T::duplicate).collect()
+    }
+
+    fn copy_from(&mut self, other: &Self) {
+        self.truncate(other.len());
+        let (kept, added) = other.split_at(self.len());
+        T::copy_slice(self, kept);
+        self.extend(added.iter().map(T::duplicate));
+    }
+
+    fn walk(&self, visitor: &mut dyn Visitor) {
+        visitor.words(&[self.len() as u32]);
+        T::walk_slice(self, visitor);
     }
 }
 
-/// For a list that derefs to a slice.
-macro_rules! list {
-    ($([$($parameters:tt)*] $type:ty;)*) => {$(
-        impl<$($parameters)*> State for $type {
-            fn blank() -> Self {
-                Self::new()
-            }
-
-            fn copy_from(&mut self, other: &Self) {
-                self.truncate(other.len());
-                let (kept, added) = other.split_at(self.len());
-                T::copy_slice(self, kept);
-                self.extend(added.iter().map(T::duplicate));
-            }
-
-            fn walk(&self, visitor: &mut dyn Visitor) {
-                visitor.words(&[self.len() as u32]);
-                T::walk_slice(self, visitor);
-            }
-
-            fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-                self.clear();
-                reader.list(|reader| reader.value().map(|item| self.push(item)))
-            }
-        }
-    )*};
-}
-
-list! {
-    [T: State] Vec<T>;
-    [T: State, A: smallvec::Array<Item = T>] SmallVec<A>;
-}
-
 impl<T: State> State for VecDeque<T> {
-    fn blank() -> Self {
-        Self::new()
+    fn duplicate(&self) -> Self {
+        self.iter().map(T::duplicate).collect()
     }
 
     fn copy_from(&mut self, other: &Self) {
@@ -207,20 +146,11 @@ impl<T: State> State for VecDeque<T> {
         visitor.words(&[self.len() as u32]);
         self.iter().for_each(|item| item.walk(visitor));
     }
-
-    fn load(&mut self, reader: &mut Reader<'_>) -> Loaded {
-        self.clear();
-        reader.list(|reader| reader.value().map(|item| self.push_back(item)))
-    }
 }
 
 impl LaneState for Column {
     fn walk_lane(&self, lane: usize, visitor: &mut dyn Visitor) {
         self.0[lane].walk(visitor);
-    }
-
-    fn load_lane(&mut self, lane: usize, reader: &mut Reader<'_>) -> Loaded {
-        self.0[lane].load(reader)
     }
 }
 
@@ -228,18 +158,10 @@ impl LaneState for Column3 {
     fn walk_lane(&self, lane: usize, visitor: &mut dyn Visitor) {
         self.get(lane).walk(visitor);
     }
-
-    fn load_lane(&mut self, lane: usize, reader: &mut Reader<'_>) -> Loaded {
-        self.0.load_lane(lane, reader)
-    }
 }
 
 impl<T: LaneState, const N: usize> LaneState for [T; N] {
     fn walk_lane(&self, lane: usize, visitor: &mut dyn Visitor) {
         self.iter().for_each(|column| column.walk_lane(lane, visitor));
-    }
-
-    fn load_lane(&mut self, lane: usize, reader: &mut Reader<'_>) -> Loaded {
-        self.iter_mut().try_for_each(|column| column.load_lane(lane, reader))
     }
 }

@@ -46,7 +46,7 @@ pub(crate) struct SubmarineBlock {
     pub min_flow: Column,
     pub radius: Column,
     /// The radius of the ball that solids stop.
-    pub girth: Column,
+    pub collision_radius: Column,
     /// What solids added to its velocity in the last slice.
     pub slide: Column3,
     pub route: Route,
@@ -86,7 +86,7 @@ columns!(SubmarineBlock {
     cruise_speed,
     min_flow,
     radius,
-    girth,
+    collision_radius,
     slide,
     route
 });

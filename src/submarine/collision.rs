@@ -35,11 +35,11 @@ pub(super) fn slide<L: Lanes>(
 ) {
     let mut reaches = Column::default();
     for at in Group::all(lanes) {
-        at.store(&mut reaches, at.load(&block.speed).abs() * h + at.load(&block.girth));
+        at.store(&mut reaches, at.load(&block.speed).abs() * h + at.load(&block.collision_radius));
     }
     let near = obstacles.bounds.candidate_lanes(lanes, &block.pose.position, &reaches);
     for lane in iter_set_bits(near & ((1 << hulls.len()) - 1)) {
-        let (advanced_to, width) = (block.pose.position.get(lane), block.girth.0[lane]);
+        let (advanced_to, width) = (block.pose.position.get(lane), block.collision_radius.0[lane]);
         let start = advanced_to - block.pose.forward.get(lane) * (block.speed.0[lane] * h);
         let (mut end, mut contacts) =
             (advanced_to, SmallVec::<[ContactPlane; MOST_CONTACTS]>::new());

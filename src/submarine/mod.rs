@@ -4,6 +4,8 @@ mod autopilot;
 mod block;
 mod collision;
 mod motion;
+#[cfg(feature = "save")]
+mod records;
 
 use std::f32::consts::TAU;
 
@@ -12,7 +14,6 @@ use hecs::Entity;
 
 use crate::collision::{Obstacles, SearchStack};
 use crate::definition::{Controls, Submarine, Torpedo};
-use crate::error::check_range;
 use crate::lanes::{BLOCK, dispatch};
 use crate::limits::{MAX_STEP, MAX_TORPEDOES};
 use crate::pose::Pose;
@@ -80,10 +81,18 @@ pub(crate) struct Equipment {
 }
 
 state!(Equipment { serial, racks, next_rack, torpedo, reload, fire_interval }
-bubbles { nozzles, wake_rate }
-after_load(|equipment: &mut Equipment| {
-    check_range("next_rack", equipment.next_rack, 0, equipment.racks.len())
-}));
+    bubbles { nozzles, wake_rate });
+
+impl Equipment {
+    /// When the first of the empty racks is loaded again.
+    fn next_reload(&self) -> f64 {
+        self.racks
+            .iter()
+            .filter(|rack| rack.is_empty)
+            .map(|rack| rack.ready_at)
+            .fold(f64::MAX, f64::min)
+    }
+}
 
 /// A shot of an autopilot's that has come due.
 pub(crate) struct DueShot {
@@ -145,7 +154,7 @@ impl Submarines {
             (&mut block.min_flow, submarine.min_flow),
             (&mut block.radius, submarine.radius),
             (
-                &mut block.girth,
+                &mut block.collision_radius,
                 submarine.radius.max(submarine.solid.map_or(0.0, |solid| solid.inner_radius())),
             ),
             (&mut block.route.engaged, f32::from(submarine.autopilot)),
@@ -248,9 +257,7 @@ impl Submarines {
                     load(rack.hardpoint);
                 }
             }
-            let waiting =
-                equipment.racks.iter().filter(|rack| rack.is_empty).map(|rack| rack.ready_at);
-            timers.next_reload = waiting.fold(f64::MAX, f64::min);
+            timers.next_reload = equipment.next_reload();
         }
     }
 
@@ -275,7 +282,7 @@ impl Submarines {
     /// About how far from where it ends a slice a hull can have touched something.
     pub fn typical_reach(&self, slot: usize, duration: f32) -> f32 {
         let (block, lane) = self.store.lane(slot);
-        1.01 * self.speed(slot).abs() * duration + block.girth.0[lane]
+        1.01 * self.speed(slot).abs() * duration + block.collision_radius.0[lane]
     }
 
     /// Slides the hulls that have just sailed along the solids in their way.

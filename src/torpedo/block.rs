@@ -49,6 +49,14 @@ columns!(TorpedoBlock {
 });
 
 impl TorpedoBlock {
+    pub(super) fn set_launch_time(&mut self, lane: usize, time: f64) {
+        // A sum that falls midway between two floats may split another way, as it would after a save.
+        let SplitTime { high, low } = time.into();
+        let SplitTime { high, low } = (f64::from(high) + f64::from(low)).into();
+        self.launched[0].0[lane] = high;
+        self.launched[1].0[lane] = low;
+    }
+
     pub(super) fn age(&self, lane: usize, time: f64) -> f32 {
         let [high, low] = &self.launched;
         (time - f64::from(high.0[lane]) - f64::from(low.0[lane])) as f32

@@ -112,7 +112,7 @@ impl Torpedoes {
         stack: &mut SearchStack,
     ) {
         let (mut fuses, mut reaches) = (Column::default(), Column::default());
-        if self.needs.fused > 0 {
+        if self.feature_counts.fused > 0 {
             for (fuse, homing) in fuses.0.iter_mut().zip(&self.store.hot[first..]) {
                 *fuse = homing.fuse;
             }

@@ -8,6 +8,8 @@ mod ending;
 mod flight;
 mod hits;
 mod locked;
+#[cfg(feature = "save")]
+mod records;
 mod seeker;
 
 use glam::Vec3;
@@ -20,7 +22,7 @@ use crate::state::{Interner, Shared, state};
 use crate::store::Store;
 use crate::tasks::Inbox;
 pub(crate) use block::FlightStep;
-use block::{SplitTime, TorpedoBlock};
+use block::TorpedoBlock;
 pub(crate) use ending::{EndCause, Ending};
 use flight::spin;
 pub(crate) use hits::Collidables;
@@ -43,7 +45,7 @@ pub(crate) struct Homing {
 
 const NOT_SEARCHING: f64 = f64::MAX;
 
-state!(Homing { target, next_look, fuse } cached { target_index });
+state!(Homing { target, next_look, fuse } unhashed { target_index });
 
 pub(crate) struct TorpedoDetails {
     launcher: Option<Entity>,
@@ -90,7 +92,7 @@ pub(crate) struct Torpedoes {
     /// Pairs of torpedo and target that the broad phase has passed on in this step.
     pub candidates: usize,
     pub locked: LockedTargets,
-    needs: FeatureCounts,
+    feature_counts: FeatureCounts,
     launched: u64,
     /// By entity id, the poses that the last step began with, if it had several substeps. The start of a
     /// single step follows from its end, which spares every step a copy of every pose.
@@ -99,14 +101,8 @@ pub(crate) struct Torpedoes {
 }
 
 state!(Torpedoes { launched, store }
-unhashed { starts, candidates }
-cached { locked, needs }
-scratch { endings, locks, explosions }
-after_load(|all: &mut Torpedoes| {
-    all.store.hot.iter().for_each(|homing| all.needs.count(homing, 1));
-    all.locked.rebuild(&mut all.store.hot);
-    Ok(())
-}));
+    unhashed { starts, candidates, locked, feature_counts }
+    scratch { endings, locks, explosions });
 
 impl Torpedoes {
     pub fn add(&mut self, entity: Entity, torpedo: &Torpedo, time: f64) {
@@ -122,13 +118,12 @@ impl Torpedoes {
             arm_after,
         };
         let homing = Homing { target: None, next_look: NOT_SEARCHING, target_index: 0, fuse };
-        self.needs.count(&homing, 1);
+        self.feature_counts.count(&homing, 1);
         let slot = self.store.push(entity, homing, details);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &torpedo.pose);
         block.velocity.set(lane, torpedo.velocity);
-        let SplitTime { high, low } = (time - f64::from(torpedo.age)).into();
-        (block.launched[0].0[lane], block.launched[1].0[lane]) = (high, low);
+        block.set_launch_time(lane, time - f64::from(torpedo.age));
         block.thrust.0[lane] = torpedo.thrust;
         block.max_speed.0[lane] = torpedo.max_speed;
         block.aim_ahead.0[lane] = torpedo.aim_ahead;
@@ -143,7 +138,7 @@ impl Torpedoes {
     }
 
     pub fn remove(&mut self, slot: usize) {
-        self.needs.count(&self.store.hot[slot], -1);
+        self.feature_counts.count(&self.store.hot[slot], -1);
         self.store.remove(slot);
     }
 
@@ -192,7 +187,7 @@ impl Torpedoes {
     }
 
     /// Where a torpedo began and ended the last step, which took `duration`.
-    pub fn stride(&self, slot: usize, duration: f32) -> Movement {
+    pub fn movement(&self, slot: usize, duration: f32) -> Movement {
         let (block, lane) = self.store.lane(slot);
         let (to, last_forward) = (block.pose.get(lane), block.last_forward.get(lane));
         if last_forward == Vec3::ZERO {

@@ -21,25 +21,29 @@ const LOOKS_PER_SECOND: f64 = 10.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Seeker {
-    range: f32,
-    /// Of the half angle.
+    pub(super) range: f32,
+    /// The half angle, and its sine and cosine.
+    pub(super) degrees: f32,
     sin: f32,
     cos: f32,
     pub(super) team: u16,
 }
 
-state!(Seeker { range, sin, cos, team });
+state!(Seeker { range, sin, cos, team } unhashed { degrees });
 
 impl Seeker {
+    pub fn new(range: f32, degrees: f32, team: u16) -> Self {
+        let (sin, cos) = sin_cos(degrees.to_radians());
+        Self { range, degrees, sin, cos: if degrees >= 180.0 { -1.0 } else { cos }, team }
+    }
+
     pub fn of(torpedo: &Torpedo) -> Self {
-        let (sin, cos) = sin_cos(torpedo.seeker_degrees.to_radians());
-        let cos = if torpedo.seeker_degrees >= 180.0 { -1.0 } else { cos };
-        Self { range: torpedo.seeker_range, sin, cos, team: torpedo.team }
+        Self::new(torpedo.seeker_range, torpedo.seeker_degrees, torpedo.team)
     }
 
     #[inline(always)]
     pub fn cone(&self, pose: &Pose) -> Cone {
-        let Self { range, sin, cos, team } = *self;
+        let Self { range, sin, cos, team, .. } = *self;
         Cone { apex: pose.position, axis: pose.forward, range, sin, cos, team }
     }
 }
@@ -53,8 +57,8 @@ pub(crate) struct Lock {
 
 impl Torpedoes {
     fn set_homing(&mut self, slot: usize, homing: Homing) {
-        self.needs.count(&std::mem::replace(&mut self.store.hot[slot], homing), -1);
-        self.needs.count(&homing, 1);
+        self.feature_counts.count(&std::mem::replace(&mut self.store.hot[slot], homing), -1);
+        self.feature_counts.count(&homing, 1);
     }
 
     /// Locks a torpedo on a target, or has it search from `time` on, once it may steer.
@@ -74,11 +78,11 @@ impl Torpedoes {
     }
 
     pub fn has_homing(&self) -> bool {
-        self.needs.locked + self.needs.searching > 0
+        self.feature_counts.locked + self.feature_counts.searching > 0
     }
 
     pub fn has_locks(&self) -> bool {
-        self.needs.locked > 0
+        self.feature_counts.locked > 0
     }
 
     /// Releases the torpedoes whose targets have no motion. `report` gets each with its target, in
@@ -127,7 +131,7 @@ impl Torpedoes {
         time: f64,
         mut report: impl FnMut(Entity, Entity),
     ) {
-        if self.needs.searching == 0 {
+        if self.feature_counts.searching == 0 {
             return;
         }
         let StoreParts { blocks, hot, cold, owners } = self.store.parts_mut();

@@ -7,13 +7,13 @@ use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
 const PINNED: [(&str, &str, u32); 7] = [
-    ("aqua", "20ee3e2c17046e7e", 0x207910b0),
-    ("fountain", "a7f1f103200869ae", 0x9ed733a4),
-    ("swirl", "16e65225b85d388f", 0xfa28d815),
-    ("salvo", "74ac9590d5c37b40", 0x08ecbfd5),
+    ("aqua", "eb2148a0409554ee", 0x207910b0),
+    ("fountain", "66fa20ae194cb946", 0x9ed733a4),
+    ("swirl", "3d555c35984b6a4c", 0xfa28d815),
+    ("salvo", "a150a660b4cfe609", 0x08ecbfd5),
     ("escort", "3c23a484ee52b3b5", 0x215e3968),
-    ("hunt", "9949617f08fe8f4c", 0x2088c3af),
-    ("maelstrom", "9b50bb14419fede0", 0xdca4e69b),
+    ("hunt", "94c2ca2c9eb53718", 0x2088c3af),
+    ("maelstrom", "94525c7f118c8c74", 0xdca4e69b),
 ];
 
 /// Long enough for launches, hits, blends and depth charges.

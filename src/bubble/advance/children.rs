@@ -69,12 +69,12 @@ impl ChildBatches<'_> {
         let [variant, death] =
             [&block.variant, &block.death].map(|column| column.0[lane % BLOCK].to_bits());
         let key = scramble(Wrapping(variant) + scramble(Wrapping(death))).0;
-        let mut source = Spawner { key, ..Spawner::new(child_spawn.nozzle, child_spawn.style) };
+        let mut spawner = Spawner { key, ..Spawner::new(child_spawn.nozzle, child_spawn.style) };
         let (style, pose) = (environment.styles.get(child_spawn.style), Pose::at(state.position));
-        let release = source.burst(child_spawn.count, style, &pose, Vec3::from(state.velocity));
+        let batch = spawner.burst(child_spawn.count, style, &pose, Vec3::from(state.velocity));
         // Each is far too small for pages of its own.
         let rank = (self.page as u64) << 32 | lane as u64;
-        self.batch.push(SpawnBatch { rank, age: ago, population: 1.0, ..release });
+        self.batch.push(SpawnBatch { rank, age: ago, population: 1.0, ..batch });
         if self.batch.len() == self.batch.inline_size() {
             self.flush();
         }

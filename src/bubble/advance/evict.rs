@@ -58,7 +58,7 @@ impl Evictor {
             for &Candidate { lane, .. } in victims {
                 pages.list[index].kill(lane as usize / BLOCK, 1 << (lane as usize % BLOCK));
             }
-            pages.bury(index, time);
+            pages.after_deaths(index, time);
         }
     }
 }

@@ -33,10 +33,10 @@ impl Pages {
         children: &Inbox<SpawnBatch>,
         alive: usize,
     ) -> StepWork {
-        let (surroundings, surface) = (environment.surroundings, step.water.ceiling());
+        let (influences, surface) = (environment.influences, step.water.ceiling());
         let is_busy = environment.flow.is_turbulent()
             || step.water.surface.is_some()
-            || !surroundings.is_empty();
+            || !influences.is_empty();
         let grain = self.grain(if is_busy { alive / 2 } else { alive / BUBBLES_PER_READ });
         let deaths = DeathLog::new(&self.pool, &self.emptied, step.time);
         let is_taken = |page: &Page| match pass {
@@ -45,7 +45,7 @@ impl Pages {
             Pass::BeforeBirths => {
                 page.room(step.start) == 0
                     || next_epoch(page, environment, step).is_none()
-                        && !surroundings.may_reach(&page.reach)
+                        && !influences.may_reach(&page.bounds)
             }
         };
         tasks.for_each(&mut self.list[..], grain, |first, pages| {
@@ -54,9 +54,9 @@ impl Pages {
             dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first, pages) {
                 let due = select_pages(pages, #[inline(always)] |page| {
                     let is_due = page.due <= step.time
-                        || page.reach.max.y >= surface
+                        || page.bounds.max.y >= surface
                         || page.has_children && page.next_death <= step.time
-                        || page.alive > 0 && surroundings.may_reach(&page.reach);
+                        || page.alive > 0 && influences.may_reach(&page.bounds);
                     is_due && is_taken(page)
                 });
                 for index in iter_selected(due) {
@@ -107,7 +107,7 @@ fn prefetch_if_read<L: Lanes>(
     let was_moved = page.epoch == step.start;
     if was_moved
         || next_epoch(page, environment, step).is_some()
-        || page.reach.max.y >= step.water.ceiling()
+        || page.bounds.max.y >= step.water.ceiling()
     {
         page.prefetch_start(lanes);
     }

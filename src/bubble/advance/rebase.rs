@@ -55,7 +55,7 @@ impl PageStepper<'_> {
                     positions,
                     velocities,
                     present,
-                    sheltered: masks.sheltered[place].into(),
+                    inside_source: masks.inside_source[place].into(),
                 };
                 let outcome = collide(
                     lanes,
@@ -64,7 +64,7 @@ impl PageStepper<'_> {
                     #[inline(always)]
                     |at| evaluator.contact_row(at, styles),
                 );
-                masks.sheltered[place] = outcome.sheltered as u16;
+                masks.inside_source[place] = outcome.inside_source as u16;
                 masks.alive[place] &= !outcome.popped as u16;
                 popped += outcome.popped.count_ones();
                 contacts += outcome.touched.count_ones();
@@ -90,7 +90,8 @@ impl PageStepper<'_> {
                 }
             }
         }
-        (page.envelope.positions, page.envelope.velocities) = (positions.aabb(), velocities.aabb());
+        (page.state_bounds.positions, page.state_bounds.velocities) =
+            (positions.aabb(), velocities.aabb());
         (page.epoch, page.alive) = (epoch, page.alive - popped);
         work.popped += popped as usize;
         work.contacts += contacts as usize;

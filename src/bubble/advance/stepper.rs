@@ -12,7 +12,7 @@ use crate::bubble::conditions::Conditions;
 use crate::bubble::counts::StepWork;
 use crate::bubble::emit::batch::SpawnBatch;
 use crate::bubble::evaluate::{Environment, StripBuffers};
-use crate::bubble::store::expire::reap;
+use crate::bubble::store::expire::expire;
 use crate::bubble::store::page::Page;
 use crate::bubble::style::row;
 use crate::bubble::water::influences::{Interval, Neighbours};
@@ -72,7 +72,7 @@ impl<'a> PageStepper<'a> {
                     lanes,
                     children.add_for_expired(lanes, page, environment, step, horizon, buffers)
                 );
-                self.work.aged += reap(lanes, page, horizon);
+                self.work.aged += expire(lanes, page, horizon);
             }
             let Some(Move { epoch, is_disturbed }) = next.filter(|_| page.alive > 0) else { break };
             was_disturbed = is_disturbed;
@@ -104,7 +104,7 @@ impl<'a> PageStepper<'a> {
             return None;
         }
         let Some(to) = self.end_of_interval(lanes, page, from) else {
-            page.leave_shelter();
+            page.clear_inside_source();
             return next_epoch(page, environment, step)
                 .map(|epoch| Move { epoch, is_disturbed: false });
         };
@@ -113,14 +113,14 @@ impl<'a> PageStepper<'a> {
         }
         let interval =
             Interval { from: step.share(from), to: step.share(to), duration: (to - from) as f32 };
-        self.buffers.flows.extend(environment.surroundings.flows(&self.near, interval));
-        self.buffers.obstacles.extend(environment.surroundings.obstacles(
+        self.buffers.flows.extend(environment.influences.flows(&self.near, interval));
+        self.buffers.obstacles.extend(environment.influences.obstacles(
             &self.near,
             interval,
-            page.shelter,
+            page.source_solid,
         ));
-        if !self.buffers.obstacles.iter().any(|obstacle| obstacle.is_shelter) {
-            page.leave_shelter();
+        if !self.buffers.obstacles.iter().any(|obstacle| obstacle.is_source) {
+            page.clear_inside_source();
         }
         Some(Move { epoch: to, is_disturbed: true })
     }
@@ -129,23 +129,23 @@ impl<'a> PageStepper<'a> {
     #[inline(always)]
     fn end_of_interval<L: Lanes>(&mut self, lanes: L, page: &Page, from: f64) -> Option<f64> {
         let Self { environment, step, .. } = *self;
-        let surroundings = environment.surroundings;
-        if surroundings.is_empty() {
+        let influences = environment.influences;
+        if influences.is_empty() {
             return None;
         }
         let passes = environment.styles.get(page.style).rows[row::CONTACT][2] > 0.0;
         let heeds_solids = !passes || page.varying_rows & 1 << row::CONTACT != 0;
-        let (mut reach, mut length) =
+        let (mut bounds, mut length) =
             (page.bounds_over(environment, from, step.time), LONGEST_INTERVAL);
         // The fields that it finds can carry it further, to others.
         for _ in 0..2 {
-            surroundings.find(lanes, &reach, heeds_solids, &mut self.near);
-            let pace = f64::from(surroundings.pace(&self.near));
+            influences.find(lanes, &bounds, heeds_solids, &mut self.near);
+            let pace = f64::from(influences.pace(&self.near));
             if pace == 0.0 {
                 break;
             }
             length = (LARGEST_TURN / pace).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
-            reach = reach.grown(Vec3::splat(surroundings.top_speed(&self.near) * length as f32));
+            bounds = bounds.grown(Vec3::splat(influences.top_speed(&self.near) * length as f32));
         }
         let (rest, has_any) = (step.time - from, !self.near.is_empty());
         let intervals = (rest / length) as u32 + 1;
@@ -159,11 +159,9 @@ impl<'a> PageStepper<'a> {
     #[inline(always)]
     fn update_bounds<L: Lanes>(&mut self, lanes: L, page: &mut Page) {
         let Self { environment, step, .. } = *self;
-        let tick = environment.flow.tick_at(page.epoch, page.phase);
-        page.due = tick.map_or(step.time + BOUNDS_LIFETIME, |tick| tick.end);
-        page.reach = page.bounds_over(environment, step.start, page.due);
+        page.renew_bounds(environment, step);
         let surface = step.water.ceiling();
-        if page.reach.max.y >= surface
+        if page.bounds.max.y >= surface
             && page.bounds_over(environment, step.time, step.time).max.y >= surface
         {
             self.work.popped +=
@@ -190,12 +188,20 @@ pub(crate) fn next_epoch(
 }
 
 impl Page {
+    /// Sets when the page is next due, and bounds that hold from the start of the step until then.
+    #[inline(always)]
+    pub fn renew_bounds(&mut self, environment: Environment<'_>, step: &Conditions) {
+        let tick = environment.flow.tick_at(self.epoch, self.phase);
+        self.due = tick.map_or(step.time + BOUNDS_LIFETIME, |tick| tick.end);
+        self.bounds = self.bounds_over(environment, step.start, self.due);
+    }
+
     /// Holds every bubble at all times from `from` to `to`, if no field or solid acts on it.
     #[inline(always)]
     fn bounds_over(&self, environment: Environment<'_>, from: f64, to: f64) -> Aabb {
         let slack = 2.0 * f64::from(self.clock.tick);
         let shortest = (from - self.latest_birth).max(0.0).min(from - self.epoch) - slack;
         let longest = to - self.earliest_birth.max(self.epoch) + slack;
-        self.envelope.reach(environment.flow, shortest as f32, longest as f32)
+        self.state_bounds.reach(environment.flow, shortest as f32, longest as f32)
     }
 }

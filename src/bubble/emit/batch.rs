@@ -1,4 +1,4 @@
-//! A release: evenly spaced births from one nozzle, waiting to be delivered.
+//! A batch: evenly spaced births from one nozzle, waiting to be delivered.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -8,9 +8,9 @@ use crate::bubble::style::Row;
 use crate::pose::Pose;
 use crate::state::state;
 
-/// Its births are counted back from the newest.
+/// Its births are carry_time back from the newest.
 ///
-/// It is made of rows of four words, so that the birth kernel can gather a different release for
+/// It is made of rows of four words, so that the birth kernel can gather a different batch for
 /// each lane. The first two rows are for routing.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -18,7 +18,7 @@ pub(crate) struct SpawnBatch {
     /// Sorting by it fixes the order of births.
     pub rank: u64,
     /// The emitter's number.
-    pub source: u64,
+    pub spawner: u64,
 
     pub count: u32,
     pub style: u32,
@@ -27,7 +27,7 @@ pub(crate) struct SpawnBatch {
     /// Releases of one family may share a page.
     pub family: u32,
 
-    /// The parent's path over the stretch of time that the births fall in.
+    /// The parent's path over the span of time that the births fall in.
     pub to_position: [f32; 3],
     /// The emitter's own randomness.
     pub key: u32,
@@ -65,36 +65,14 @@ pub(crate) struct SpawnBatch {
     pub lifetime_spread: f32,
 
     /// The bits of the solid that its bubbles come out of, or 0.
-    pub shelter: u64,
+    pub source_solid: u64,
     pub padding: u64,
 }
 
-state!(SpawnBatch {
-    rank,
-    source,
-    count,
-    style,
-    population,
-    family,
-    to_position,
-    key,
-    from_position,
-    serial,
-    to_forward,
-    age,
-    to_up,
-    interval,
-    from_forward,
-    progress,
-    from_up,
-    stride,
-    offset,
-    spread,
-    velocity,
-    lifetime,
-    inherited,
-    lifetime_spread
-} unhashed { shelter } cached { padding });
+state!(SpawnBatch { rank, spawner, count, style, population, family, to_position, key,
+        from_position, serial, to_forward, age, to_up, interval, from_forward, progress, from_up,
+        stride, offset, spread, velocity, lifetime, inherited, lifetime_spread }
+    unhashed { source_solid, padding });
 
 pub(crate) const ROWS_PER_BATCH: usize = size_of::<SpawnBatch>() / size_of::<Row>();
 
@@ -121,12 +99,12 @@ impl SpawnBatch {
         }
     }
 
-    pub fn out_of(self, shelter: Option<Entity>) -> Self {
-        Self { shelter: shelter.map_or(0, |solid| solid.to_bits().get()), ..self }
+    pub fn out_of(self, source_solid: Option<Entity>) -> Self {
+        Self { source_solid: source_solid.map_or(0, |solid| solid.to_bits().get()), ..self }
     }
 
-    pub fn shelter(&self) -> Option<Entity> {
-        Entity::from_bits(self.shelter)
+    pub fn source_solid(&self) -> Option<Entity> {
+        Entity::from_bits(self.source_solid)
     }
 
     pub fn is_burst(&self) -> bool {
@@ -146,7 +124,7 @@ impl SpawnBatch {
         self.count = count;
     }
 
-    /// Spreads `count` births over the stretch that its own covered.
+    /// Spreads `count` births over the span that its own covered.
     pub fn respace(&mut self, count: u32) {
         let intervals = (self.count as f32).min(self.progress / self.stride).max(1e-3);
         let closer = intervals / count.max(1) as f32;

@@ -16,7 +16,7 @@ use crate::substep::Substep;
 use crate::tasks::{Chunked, Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 32;
-/// Emitters are found due this many blocks early, which gives their sources time to reach the cache.
+/// Emitters are found due this many blocks early, which gives their spawners time to reach the cache.
 const PREFETCH_BLOCKS: usize = 8;
 
 /// Where the emitters' tasks leave their results.
@@ -39,14 +39,14 @@ pub(crate) struct Unstored {
 #[derive(Clone, Copy)]
 pub(crate) struct Emission<'a> {
     pub substep: Substep,
-    /// The factor on every rate, and the meter's reading at the end of the substep.
+    /// The factor on every rate, and the scaled_time's reading at the end of the substep.
     pub scale: f64,
-    pub meter: f64,
+    pub scaled_time: f64,
     pub is_held: bool,
     /// When the step ends.
     pub time: f64,
     /// Gives the solid that bubbles from an entity come out of, if there are any solids.
-    pub shelter_of: Option<&'a (dyn Fn(Entity) -> Option<Entity> + Sync)>,
+    pub source_solid_of: Option<&'a (dyn Fn(Entity) -> Option<Entity> + Sync)>,
     pub styles: &'a Styles,
     pub output: &'a EmissionOutput,
 }
@@ -59,17 +59,24 @@ impl Emission<'_> {
         tasks: &Tasks,
         pose_of: impl Fn(&mut Parent) -> Option<&'p Pose> + Sync,
     ) {
-        let (mounts, sources) =
+        let (mounts, spawners) =
             (Chunked::<_, BLOCK>(&mut emitters.hot), Chunked::<_, BLOCK>(&mut emitters.cold));
-        let items = (&mut emitters.blocks[..], (mounts, sources));
+        let items = (&mut emitters.blocks[..], (mounts, spawners));
         tasks.for_each(
             items,
             BLOCKS_PER_TASK,
-            |first, (rates, (Chunked(mounts), Chunked(sources)))| {
+            |first, (rates, (Chunked(mounts), Chunked(spawners)))| {
                 let (first, batch, unstored) =
                     (first * BLOCK, SmallVec::new(), Unstored::default());
-                let mut chunk =
-                    EmitterChunk { emission: self, first, rates, mounts, sources, batch, unstored };
+                let mut chunk = EmitterChunk {
+                    emission: self,
+                    first,
+                    rates,
+                    mounts,
+                    spawners,
+                    batch,
+                    unstored,
+                };
                 dispatch!(tasks.backend, lanes => chunk.run(lanes, &pose_of));
                 self.output.batches.lock().extend_from_slice(&chunk.batch);
                 if chunk.unstored != Unstored::default() {
@@ -86,7 +93,7 @@ struct EmitterChunk<'a> {
     first: usize,
     rates: &'a mut [EmitterBlock],
     mounts: &'a mut [Mount],
-    sources: &'a mut [Spawner],
+    spawners: &'a mut [Spawner],
     batch: SmallVec<[SpawnBatch; 128]>,
     unstored: Unstored,
 }
@@ -101,10 +108,10 @@ impl EmitterChunk<'_> {
                     iter_set_bits(due[block % PREFETCH_BLOCKS]).map(|lane| block * BLOCK + lane)
                 {
                     let to = pose_of(&mut self.mounts[index].parent);
-                    self.release(index, to);
+                    self.emit(index, to);
                 }
                 for mount in self.mounts[block * BLOCK..].iter_mut().take(BLOCK) {
-                    if mount.is_sliced || is_last {
+                    if mount.follows_substeps || is_last {
                         mount.last = *pose_of(&mut mount.parent).unwrap_or(&Pose::LOST);
                     }
                 }
@@ -120,38 +127,38 @@ impl EmitterChunk<'_> {
     fn find_due<L: Lanes>(&self, lanes: L, block: usize) -> u32 {
         lanes.prefetch(self.mounts.as_chunks::<BLOCK>().0.get(block));
         lanes.prefetch(self.rates.get(block + PREFETCH_BLOCKS).map(|later| &later.due));
-        let (meter, mut due) = (lanes.splat(self.emission.meter as f32), 0);
+        let (scaled_time, mut due) = (lanes.splat(self.emission.scaled_time as f32), 0);
         for at in Group::all(lanes) {
-            due |= at.load(&self.rates[block].due).le(meter).to_bitmask() << at.first();
+            due |= at.load(&self.rates[block].due).le(scaled_time).to_bitmask() << at.first();
         }
         due &= (1 << (self.mounts.len() - block * BLOCK).min(BLOCK)) - 1;
         for lane in iter_set_bits(due) {
-            lanes.prefetch(self.sources.get(block * BLOCK + lane));
+            lanes.prefetch(self.spawners.get(block * BLOCK + lane));
         }
         due
     }
 
     #[inline(always)]
-    fn release(&mut self, index: usize, to: Option<&Pose>) {
-        let Emission { substep, scale, meter, styles, output, .. } = self.emission;
-        let (mount, source) = (&self.mounts[index], &mut self.sources[index]);
+    fn emit(&mut self, index: usize, to: Option<&Pose>) {
+        let Emission { substep, scale, scaled_time, styles, output, .. } = self.emission;
+        let (mount, spawner) = (&self.mounts[index], &mut self.spawners[index]);
         let (own_rate, duration) =
             (self.rates[index / BLOCK].rate.0[index % BLOCK], mount.emitting_time(substep));
-        let (rate, is_scheduled) = (f64::from(own_rate) * scale, source.timer.is_some());
+        let (rate, is_scheduled) = (f64::from(own_rate) * scale, spawner.timer.is_some());
         if duration <= 0.0 || rate <= 0.0 && !is_scheduled {
             return;
         }
-        source.count(own_rate, meter);
-        if source.carry < 1.0 - ROUNDING && !is_scheduled {
+        spawner.count(own_rate, scaled_time);
+        if spawner.carry < 1.0 - ROUNDING && !is_scheduled {
             return;
         }
         let Some(to) = to.filter(|pose| pose.is_usable()) else {
             // It stays due, so that its fault is seen at every step until it mends.
-            source.carry = source.carry.min(1.0);
+            spawner.carry = spawner.carry.min(1.0);
             return output.broken_parents.push(mount.parent.entity);
         };
         let from = *if mount.last.is_usable() { &mount.last } else { to };
-        let stretch = SpawnInterval {
+        let span = SpawnInterval {
             rate,
             duration,
             on: 0.0..duration,
@@ -160,55 +167,55 @@ impl EmitterChunk<'_> {
             to,
         };
         if is_scheduled {
-            return self.release_on_schedule(index, stretch);
+            return self.emit_on_schedule(index, span);
         }
-        let release = stretch.release(source, styles, &mut self.unstored);
-        self.rates[index / BLOCK].due.0[index % BLOCK] = source.next_due(own_rate);
-        self.queue(index, 0, release);
+        let batch = span.batch(spawner, styles, &mut self.unstored);
+        self.rates[index / BLOCK].due.0[index % BLOCK] = spawner.next_due(own_rate);
+        self.queue(index, 0, batch);
     }
 
-    /// One release for each time that the emitter is on within the stretch.
-    fn release_on_schedule(&mut self, index: usize, whole: SpawnInterval<'_>) {
-        let (Emission { scale, is_held, time, styles, .. }, source) =
-            (self.emission, &mut self.sources[index]);
+    /// One batch for each time that the emitter is on within the span.
+    fn emit_on_schedule(&mut self, index: usize, whole: SpawnInterval<'_>) {
+        let (Emission { scale, is_held, time, styles, .. }, spawner) =
+            (self.emission, &mut self.spawners[index]);
         let (Some(schedule), Some(timer)) =
-            (styles.details(source.style).schedule, &mut source.timer)
+            (styles.details(spawner.style).schedule, &mut spawner.timer)
         else {
             return;
         };
-        let path = V3::from(whole.nozzle_path(source.nozzle.offset)).length_squared().sqrt();
+        let path = V3::from(whole.nozzle_path(spawner.nozzle.offset)).length_squared().sqrt();
         let speed = f64::from(path) / whole.duration;
         // A held count has reckoned on the speed of the last step.
         let speed_before = std::mem::replace(&mut timer.speed, speed.min(1e12) as f32);
         let speed = if is_held { speed_before.into() } else { speed };
         let rate = whole.rate + scale * f64::from(schedule.per_metre) * speed;
-        let end = time - whole.remaining - source.mounted_at;
+        let end = time - whole.remaining - spawner.mounted_at;
         let begin = end - whole.duration;
         for (number, on) in (0..).zip(schedule.windows(begin..end)).filter(|_| rate > 0.0) {
-            let source = &mut self.sources[index];
-            source.carry += rate * (on.end - on.start);
-            if source.carry >= 1.0 - ROUNDING {
-                let stretch = SpawnInterval { rate, on: on.start - begin..on.end - begin, ..whole };
-                let release = stretch.release(source, styles, &mut self.unstored);
-                self.queue(index, number, release);
+            let spawner = &mut self.spawners[index];
+            spawner.carry += rate * (on.end - on.start);
+            if spawner.carry >= 1.0 - ROUNDING {
+                let span = SpawnInterval { rate, on: on.start - begin..on.end - begin, ..whole };
+                let batch = span.batch(spawner, styles, &mut self.unstored);
+                self.queue(index, number, batch);
             }
         }
         if schedule.is_over(end) {
             let (rates, lane) = (&mut self.rates[index / BLOCK], index % BLOCK);
-            (rates.due.0[lane], rates.pace.0[lane]) = (f32::MAX, 0.0);
+            (rates.due.0[lane], rates.expected_rate.0[lane]) = (f32::MAX, 0.0);
         }
     }
 
     /// `window` counts the emitter's batches in this substep.
     #[inline(always)]
-    fn queue(&mut self, index: usize, window: u64, release: SpawnBatch) {
-        let Emission { substep, shelter_of, output, .. } = self.emission;
-        if release.count > 0 {
+    fn queue(&mut self, index: usize, window: u64, batch: SpawnBatch) {
+        let Emission { substep, source_solid_of, output, .. } = self.emission;
+        if batch.count > 0 {
             // Bursts have the ranks under these.
             let rank = (substep.number as u64) << 48 | ((self.first + index) as u64) << 20 | window;
-            let shelter =
-                shelter_of.and_then(|shelter_of| shelter_of(self.mounts[index].parent.entity));
-            self.batch.push(SpawnBatch { rank, ..release.out_of(shelter) });
+            let source_solid = source_solid_of
+                .and_then(|source_solid_of| source_solid_of(self.mounts[index].parent.entity));
+            self.batch.push(SpawnBatch { rank, ..batch.out_of(source_solid) });
         }
         if self.batch.len() == self.batch.inline_size() {
             output.batches.lock().extend_from_slice(&self.batch);
@@ -217,7 +224,7 @@ impl EmitterChunk<'_> {
     }
 }
 
-/// A stretch of time in which an emitter has at least one birth.
+/// A span of time in which an emitter has at least one birth.
 struct SpawnInterval<'a> {
     rate: f64,
     duration: f64,
@@ -237,23 +244,23 @@ impl SpawnInterval<'_> {
         self.to.position - self.from.position + turned
     }
 
-    /// Takes the whole births out of the source's carry.
+    /// Takes the whole births out of the spawner's carry.
     #[inline(always)]
-    fn release(self, source: &mut Spawner, styles: &Styles, lost: &mut Unstored) -> SpawnBatch {
-        let (style, due) = (styles.get(source.style), (source.carry + ROUNDING) as i64);
-        source.carry = (source.carry - due as f64).min(1.0);
-        source.released = source.released.wrapping_add(due as u64);
+    fn batch(self, spawner: &mut Spawner, styles: &Styles, lost: &mut Unstored) -> SpawnBatch {
+        let (style, due) = (styles.get(spawner.style), (spawner.carry + ROUNDING) as i64);
+        spawner.carry = (spawner.carry - due as f64).min(1.0);
+        spawner.released = spawner.released.wrapping_add(due as u64);
         let interval = self.rate.recip();
-        let since_on = (source.carry * interval).min(self.on.end - self.on.start).max(0.0);
+        let since_on = (spawner.carry * interval).min(self.on.end - self.on.start).max(0.0);
         let since_newest = since_on + (self.duration - self.on.end);
         let age = self.remaining + since_newest;
         let margin = f64::from(style.max_lifetime_with_children) - age;
         let young = if margin > 0.0 { due.min((margin * self.rate + 1.0) as i64) } else { 0 };
         let count = young.min(MAX_BUBBLES as i64);
-        lost.expired += (due - young).min(1 << 40) as u64 * source.descent as u64;
+        lost.expired += (due - young).min(1 << 40) as u64 * spawner.bubbles_per_spawn as u64;
         lost.dropped += (young - count).min(1 << 40) as u64;
 
-        let (Self { from, to, .. }, nozzle) = (&self, source.nozzle);
+        let (Self { from, to, .. }, nozzle) = (&self, spawner.nozzle);
         let mut inherited = Vec3::ZERO;
         if nozzle.inherit != 0.0 {
             let share = nozzle.inherit / (self.duration as f32).max(1e-9);
@@ -262,13 +269,13 @@ impl SpawnInterval<'_> {
         // With one birth the interval is unused, and may be too long for an f32.
         let (interval, per_duration) = (interval.min(self.duration), self.duration.recip());
         SpawnBatch {
-            population: source.population(self.rate as f32, style),
+            population: spawner.population(self.rate as f32, style),
             inherited: inherited.into(),
             age: age as f32,
             interval: interval as f32,
             progress: 1.0 - (since_newest * per_duration) as f32,
             stride: (interval * per_duration) as f32,
-            ..source.release(count as u32, style)
+            ..spawner.batch(count as u32, style)
         }
         .along(from, to)
     }

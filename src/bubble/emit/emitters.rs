@@ -1,7 +1,7 @@
 //! The store of emitters.
 //!
 //! In most steps most small emitters have no birth. So none counts its births at every step:
-//! each notes when, on a meter that all share, its next is due, and is left alone until then.
+//! each notes when, on a scaled_time that all share, its next is due, and is left alone until then.
 
 use std::ops::Range;
 
@@ -14,9 +14,10 @@ use super::hold::Demand;
 use crate::bubble::style::nozzle::Nozzle;
 use crate::bubble::style::table::Styles;
 use crate::bubble::style::{Style, row};
+use crate::definition::Emitter;
 use crate::lanes::{BLOCK, Column, Float, Group, Lanes};
 use crate::pose::Pose;
-use crate::state::{State, columns, state};
+use crate::state::{columns, state};
 use crate::store::Store;
 use crate::substep::Substep;
 
@@ -26,13 +27,13 @@ pub(crate) const ROUNDING: f64 = 1e-6;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct EmitterBlock {
-    /// It has no birth before the meter reads this.
+    /// It has no birth before the scaled_time reads this.
     pub due: Column,
     /// SpawnInput a second.
     pub rate: Column,
     /// For a held count: the births a second that it will ask for in this step, and their lifetime.
     /// Both count children in.
-    pub pace: Column,
+    pub expected_rate: Column,
     pub lifetime: Column,
     pub lifetime_spread: Column,
 }
@@ -47,11 +48,11 @@ pub(crate) struct Parent {
 /// What every step reads and writes of an emitter.
 pub(crate) struct Mount {
     pub parent: Parent,
-    /// The parent's pose when births were last counted. If it is not usable, the path starts
+    /// The parent's pose when births were last carry_time. If it is not usable, the path starts
     /// wherever the parent is next seen.
     pub last: Pose,
     /// Whether the parent moves in the slices of a long step.
-    pub is_sliced: bool,
+    pub follows_substeps: bool,
 }
 
 /// What is read only when a birth is due.
@@ -64,12 +65,12 @@ pub(crate) struct Spawner {
     pub released: u64,
     /// What `released` was when it took its present style.
     pub(crate) restyled_at: u64,
-    /// The share of its next birth that was already due when the meter read `counted`.
+    /// The share of its next birth that was already due when the scaled_time read `carry_time`.
     pub(crate) carry: f64,
-    pub(crate) counted: f64,
+    pub(crate) carry_time: f64,
     /// The bubbles that each of its own comes to, with its children.
-    pub(crate) descent: f32,
-    /// Only if it keeps to a schedule. It then counts its births in every step, and not by the meter.
+    pub(crate) bubbles_per_spawn: f32,
+    /// Only if it keeps to a schedule. It then counts its births in every step, and not by the scaled_time.
     pub(crate) timer: Option<Timer>,
     pub(crate) mounted_at: f64,
 }
@@ -80,9 +81,9 @@ pub(crate) struct Timer {
     pub speed: f32,
 }
 
-columns!(EmitterBlock { due, rate, pace, lifetime, lifetime_spread });
-state!(Parent { entity } cached { hint });
-state!(Mount { parent, last } cached { is_sliced });
+columns!(EmitterBlock { due, rate, expected_rate, lifetime, lifetime_spread });
+state!(Parent { entity } unhashed { hint });
+state!(Mount { parent, last } unhashed { follows_substeps });
 state!(Spawner {
     nozzle,
     style,
@@ -91,8 +92,8 @@ state!(Spawner {
     released,
     restyled_at,
     carry,
-    counted,
-    descent,
+    carry_time,
+    bubbles_per_spawn,
     timer,
     mounted_at
 });
@@ -100,7 +101,19 @@ state!(Timer { speed });
 
 impl Spawner {
     pub(crate) fn new(nozzle: Nozzle, style: u32) -> Self {
-        Self { nozzle, style, descent: 1.0, ..State::blank() }
+        Self {
+            nozzle,
+            style,
+            key: 0,
+            number: 0,
+            released: 0,
+            restyled_at: 0,
+            carry: 0.0,
+            carry_time: 0.0,
+            bubbles_per_spawn: 1.0,
+            timer: None,
+            mounted_at: 0.0,
+        }
     }
 
     /// The bubbles that it keeps alive at this rate. One that soon stops, or whose style is changed
@@ -111,16 +124,16 @@ impl Spawner {
         (rate * style.lifetime()).min(earned)
     }
 
-    /// Adds the births since it last counted to its carry.
+    /// Adds the births since it last carry_time to its carry.
     #[inline(always)]
-    pub(crate) fn count(&mut self, rate: f32, meter: f64) {
+    pub(crate) fn count(&mut self, rate: f32, scaled_time: f64) {
         if self.timer.is_none() {
-            self.carry += f64::from(rate) * (meter - self.counted);
+            self.carry += f64::from(rate) * (scaled_time - self.carry_time);
         }
-        self.counted = meter;
+        self.carry_time = scaled_time;
     }
 
-    /// A reading of the meter just before its next birth.
+    /// A reading of the scaled_time just before its next birth.
     #[inline(always)]
     pub(crate) fn next_due(&self, rate: f32) -> f32 {
         if self.timer.is_some() {
@@ -128,17 +141,17 @@ impl Spawner {
         } else if rate == 0.0 {
             return f32::MAX;
         }
-        let due = self.counted + (1.0 - ROUNDING - self.carry) / f64::from(rate);
+        let due = self.carry_time + (1.0 - ROUNDING - self.carry) / f64::from(rate);
         (due as f32).next_down().min(f32::MAX)
     }
 
     /// `count` births at once, at the end of the step, from a parent at rest on the origin.
     #[inline(always)]
-    pub(crate) fn release(&self, count: u32, style: &Style) -> SpawnBatch {
+    pub(crate) fn batch(&self, count: u32, style: &Style) -> SpawnBatch {
         let Nozzle { offset, velocity, spread, .. } = self.nozzle;
         let [lifetime, lifetime_spread, ..] = style.rows[row::LIFE];
         SpawnBatch {
-            source: self.number,
+            spawner: self.number,
             count,
             style: self.style,
             population: count as f32,
@@ -165,51 +178,66 @@ impl Spawner {
     ) -> SpawnBatch {
         self.released = self.released.wrapping_add(count.into());
         let inherited = (velocity * self.nozzle.inherit).into();
-        SpawnBatch { inherited, ..self.release(count, style) }.along(pose, pose)
+        SpawnBatch { inherited, ..self.batch(count, style) }.along(pose, pose)
     }
 }
 
 pub(crate) type Emitters = Store<EmitterBlock, Mount, Spawner>;
 
 impl Emitters {
-    /// Changes an emitter's rate from the time that the meter reads.
-    pub(crate) fn set_rate(&mut self, slot: usize, rate: f32, meter: f64) {
-        let (block, lane) = self.lane(slot);
-        let (old_rate, source) = (block.rate.0[lane], &mut self.cold[slot]);
-        source.count(old_rate, meter);
-        let (due, pace) = (source.next_due(rate), rate * source.descent);
+    /// Sets what a held count needs to know of an emitter, and whether it keeps to a schedule.
+    pub(crate) fn set_expectations(&mut self, slot: usize, emitter: &Emitter, style: &Style) {
+        let (count, child_life) = emitter
+            .get_children()
+            .map_or((0.0, 0.0), |(count, children)| (count as f32, children.lifetime));
+        let spawner = &mut self.cold[slot];
+        spawner.timer = style.has_schedule.then_some(spawner.timer.unwrap_or(Timer { speed: 0.0 }));
+        spawner.bubbles_per_spawn = 1.0 + count;
         let (block, lane) = self.lane_mut(slot);
-        (block.rate.0[lane], block.pace.0[lane], block.due.0[lane]) = (rate, pace, due);
+        block.lifetime.0[lane] = (emitter.lifetime + count * child_life) / (1.0 + count);
+        block.lifetime_spread.0[lane] = emitter.lifetime_spread / (1.0 + count);
     }
 
-    /// Lets the meter start again from 0, before it is too large to be precise.
-    pub(crate) fn reset_meter(&mut self, meter: f64) {
+    /// Changes an emitter's rate from the time that the scaled_time reads.
+    pub(crate) fn set_rate(&mut self, slot: usize, rate: f32, scaled_time: f64) {
+        let (block, lane) = self.lane(slot);
+        let (old_rate, spawner) = (block.rate.0[lane], &mut self.cold[slot]);
+        spawner.count(old_rate, scaled_time);
+        let (due, expected_rate) = (spawner.next_due(rate), rate * spawner.bubbles_per_spawn);
+        let (block, lane) = self.lane_mut(slot);
+        (block.rate.0[lane], block.expected_rate.0[lane], block.due.0[lane]) =
+            (rate, expected_rate, due);
+    }
+
+    /// Lets the scaled_time start again from 0, before it is too large to be precise.
+    pub(crate) fn reset_scaled_time(&mut self, scaled_time: f64) {
         for slot in 0..self.len() {
             let (block, lane) = self.lane(slot);
             let rate = block.rate.0[lane];
-            self.cold[slot].count(rate, meter);
-            self.cold[slot].counted = 0.0;
+            self.cold[slot].count(rate, scaled_time);
+            self.cold[slot].carry_time = 0.0;
             self.set_rate(slot, rate, 0.0);
         }
     }
 
-    /// Sets the pace of each emitter that keeps to a schedule, for a step.
-    pub(crate) fn pace_schedules(&mut self, styles: &Styles, step: Range<f64>) {
-        for (block, sources) in self.blocks.iter_mut().zip(self.cold.chunks(BLOCK)) {
+    /// Sets the expected_rate of each emitter that keeps to a schedule, for a step.
+    pub(crate) fn expect_scheduled_rates(&mut self, styles: &Styles, step: Range<f64>) {
+        for (block, spawners) in self.blocks.iter_mut().zip(self.cold.chunks(BLOCK)) {
             if !block.due.0.contains(&f32::MIN) {
                 continue;
             }
-            for (lane, source) in sources.iter().enumerate() {
-                if let Some(timer) = source.timer
-                    && let Some(schedule) = styles.details(source.style).schedule
+            for (lane, spawner) in spawners.iter().enumerate() {
+                if let Some(timer) = spawner.timer
+                    && let Some(schedule) = styles.details(spawner.style).schedule
                 {
                     let windows = schedule
-                        .windows(step.start - source.mounted_at..step.end - source.mounted_at);
+                        .windows(step.start - spawner.mounted_at..step.end - spawner.mounted_at);
                     // A step can be too short to move the clock.
                     let length = (step.end - step.start).max(f64::MIN_POSITIVE);
                     let share_on = windows.map(|on| on.end - on.start).sum::<f64>() / length;
                     let rate = block.rate.0[lane] + schedule.per_metre * timer.speed;
-                    block.pace.0[lane] = rate * source.descent * share_on as f32 + 0.0;
+                    block.expected_rate.0[lane] =
+                        rate * spawner.bubbles_per_spawn * share_on as f32 + 0.0;
                 }
             }
         }
@@ -222,7 +250,7 @@ impl Emitters {
         let [mut rates, mut populations, mut survivors] = [Column::default(); 3];
         for block in &self.blocks {
             for at in Group::all(lanes) {
-                let (rate, lifetime) = (at.load(&block.pace), at.load(&block.lifetime));
+                let (rate, lifetime) = (at.load(&block.expected_rate), at.load(&block.lifetime));
                 // The mean of the least of the step and a lifetime that is uniform over its range.
                 let spread = at.load(&block.lifetime_spread);
                 let seen = (lifetime + spread).at_most(duration);
@@ -243,10 +271,14 @@ impl Emitters {
 }
 
 impl Mount {
+    pub(crate) fn new(parent: Entity, pose: Pose) -> Self {
+        Self { parent: Parent { entity: parent, hint: 0 }, last: pose, follows_substeps: false }
+    }
+
     /// The seconds for which it emits in a substep: unless it follows substeps, the whole step in the last.
     #[inline(always)]
     pub(crate) fn emitting_time(&self, substep: Substep) -> f64 {
         let whole = if substep.is_last() { substep.duration * substep.count as f64 } else { 0.0 };
-        if self.is_sliced { substep.duration } else { whole }
+        if self.follows_substeps { substep.duration } else { whole }
     }
 }

@@ -31,14 +31,14 @@ pub(crate) struct Demand {
 pub(crate) struct HeldCount {
     pub population: usize,
     /// The survivors that this step asked of the emitters, and the population that it aims at.
-    asked: f64,
-    goal: f64,
+    pub asked: f64,
+    pub goal: f64,
     /// The bubbles that ended early in the last step, and its length.
-    last_popped: f64,
-    last_duration: f64,
+    pub last_popped: f64,
+    pub last_duration: f64,
     /// Fading sums of early deaths, and of the seconds that bubbles have lived.
-    popped: f64,
-    exposure: f64,
+    pub popped: f64,
+    pub exposure: f64,
 }
 
 crate::state::state!(HeldCount { population, last_popped, last_duration, popped, exposure }

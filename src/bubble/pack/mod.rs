@@ -88,10 +88,10 @@ impl<'a> PackInput<'a> {
 
     #[cold]
     fn find_obstacles(&self, page: &Page, buffers: &mut StripBuffers) {
-        let (surroundings, mut near) = (self.environment.surroundings, Neighbours::default());
-        surroundings.find(Portable, &page.reach, true, &mut near);
+        let (influences, mut near) = (self.environment.influences, Neighbours::default());
+        influences.find(Portable, &page.bounds, true, &mut near);
         let instant = Interval { from: self.share, to: self.share, duration: 0.0 };
-        buffers.obstacles.extend(surroundings.obstacles(&near, instant, page.shelter));
+        buffers.obstacles.extend(influences.obstacles(&near, instant, page.source_solid));
     }
 }
 
@@ -148,7 +148,8 @@ impl<'a> Plan<'a> {
 
     /// Spreads the keys over the distances that the pages in view can have.
     fn keys_for(&self, view: &Viewpoint) -> SortKeys {
-        let reaches = self.scratch.jobs.iter().map(|job| self.input.pages[job.page as usize].reach);
+        let reaches =
+            self.scratch.jobs.iter().map(|job| self.input.pages[job.page as usize].bounds);
         let (eye, all) = (view.pose.position, reaches.fold(Aabb::EMPTY, Aabb::union));
         let distance = |offset: Vec3| V3::from(offset).length_squared().sqrt();
         let nearest = distance(eye.max(all.min).min(all.max) - eye).max(view.near / 2.0);

@@ -29,7 +29,7 @@ impl Frustum {
 
     #[inline]
     pub fn clip(&self, page: &Page) -> ClipMask {
-        let (min, max) = (page.reach.min - self.eye, page.reach.max - self.eye);
+        let (min, max) = (page.bounds.min - self.eye, page.bounds.max - self.eye);
         let (centre, half) = ((min + max) * 0.5, (max - min) * 0.5);
         let mut clip = 0;
         for (index, side) in self.sides.iter().enumerate() {

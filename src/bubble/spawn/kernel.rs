@@ -37,7 +37,7 @@ pub(crate) fn fill<L: Lanes>(
         if let Some(next) = jobs.get(index + 1) {
             pages[next.page as usize - first].prefetch_end(lanes);
             let entry = &births.entries[next.entry as usize];
-            lanes.prefetch(births.batches.get(entry.release as usize));
+            lanes.prefetch(births.batches.get(entry.batch as usize));
         }
         let page = &mut pages[job.page as usize - first];
         note_styles(page, job, births);
@@ -51,18 +51,18 @@ fn note_styles(page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
     let own = births.styles.get(page.style);
     if page.alive == 0 {
         let details = births.styles.details(page.style);
-        page.envelope.include(own, details);
+        page.state_bounds.include(own, details);
         page.largest_radius = own.largest_radius;
     }
     if !page.size.is_shared {
         return;
     }
     for entry in &births.entries[job.entry as usize..] {
-        let index = births.batches[entry.release as usize].style;
+        let index = births.batches[entry.batch as usize].style;
         if index != page.style {
             let style = births.styles.get(index);
             page.varying_rows |= own.differences(style);
-            page.envelope.include(style, births.styles.details(index));
+            page.state_bounds.include(style, births.styles.details(index));
             page.largest_radius = page.largest_radius.max(style.largest_radius);
         }
         if entry.end >= job.first + job.count {
@@ -77,12 +77,12 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
     (page.len, page.alive) = (end as u32, page.alive + job.count);
     let (clock, step) = (page.clock, births.step);
     let (now, longest) = (clock.ticks(step.time), clock.between(step.start, step.time));
-    let mut positions = Extent::new(lanes, page.envelope.positions);
-    let mut velocities = Extent::new(lanes, page.envelope.velocities);
+    let mut positions = Extent::new(lanes, page.state_bounds.positions);
+    let mut velocities = Extent::new(lanes, page.state_bounds.velocities);
     let (mut youngest, mut eldest) = (lanes.splat(f32::MAX), lanes.splat(0.0));
     let mut page_soonest = PageClock::FAR_OFF;
 
-    let is_sheltered = page.shelter.is_some();
+    let has_source = page.source_solid.is_some();
     let mut sources = LaneBatches::new(births, job);
     let ColumnsMut { all_masks, blocks, styles } = page.columns_mut();
     for index in start / BLOCK..end.div_ceil(BLOCK) {
@@ -125,11 +125,12 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
         }
         let born = ((1_u32 << new_lanes.end) - (1 << new_lanes.start)) as u16;
         *alive |= born;
-        masks.sheltered[index % BLOCK] |= if is_sheltered { born } else { 0 };
+        masks.inside_source[index % BLOCK] |= if has_source { born } else { 0 };
         page_soonest = page_soonest.min(soonest);
     }
 
-    (page.envelope.positions, page.envelope.velocities) = (positions.aabb(), velocities.aabb());
+    (page.state_bounds.positions, page.state_bounds.velocities) =
+        (positions.aabb(), velocities.aabb());
     let born_at = |age: f32| step.time - f64::from(age);
     let slack = 2.0 * f64::from(clock.tick);
     page.earliest_birth = page.earliest_birth.min(born_at(eldest.greatest_lane()) - slack);
@@ -145,10 +146,10 @@ struct LaneBatches<'a> {
     /// From the one that the next birth belongs to.
     entries: &'a [QueueEntry],
     next_birth: u32,
-    /// The first row of the release, where the whole block has one.
+    /// The first row of the batch, where the whole block has one.
     only: Option<usize>,
-    /// For each lane, as integers: the first row of its release, and how many births it comes
-    /// before that release's newest.
+    /// For each lane, as integers: the first row of its batch, and how many births it comes
+    /// before that batch's newest.
     first_rows: Column,
     ranks_from_newest: Column,
     /// A bitmask of the lanes whose styles have sprays.
@@ -188,7 +189,7 @@ impl<'a> LaneBatches<'a> {
             |lane: usize| first + (lane.saturating_sub(lanes.start) as u32).min(count - 1);
         self.entries = &self.entries[usize::from(self.entries[0].end <= first)..];
         let entry = self.entries[0];
-        self.only = (entry.end >= first + count).then_some(entry.release as usize * ROWS_PER_BATCH);
+        self.only = (entry.end >= first + count).then_some(entry.batch as usize * ROWS_PER_BATCH);
         if let Some(first_row) = self.only {
             self.sprayed = if self.has_spray(first_row) { WHOLE_BLOCK } else { 0 };
             self.ranks_from_newest.0 =
@@ -200,9 +201,9 @@ impl<'a> LaneBatches<'a> {
         for lane in 0..BLOCK {
             passed += usize::from(self.entries[passed].end <= birth_in(lane));
             let entry = &self.entries[passed];
-            self.first_rows.0[lane] = f32::from_bits(entry.release * ROWS_PER_BATCH as u32);
+            self.first_rows.0[lane] = f32::from_bits(entry.batch * ROWS_PER_BATCH as u32);
             self.sprayed |=
-                u32::from(self.has_spray(entry.release as usize * ROWS_PER_BATCH)) << lane;
+                u32::from(self.has_spray(entry.batch as usize * ROWS_PER_BATCH)) << lane;
             self.ranks_from_newest.0[lane] = f32::from_bits(entry.end - 1 - birth_in(lane));
         }
         self.entries = &self.entries[passed..];
@@ -251,7 +252,7 @@ impl<'a> LaneBatches<'a> {
         all
     }
 
-    /// A row of each lane's release: a vector, and the word after it.
+    /// A row of each lane's batch: a vector, and the word after it.
     #[inline(always)]
     fn row<L: Lanes>(&self, at: Group<L>, row: usize) -> (V3<L::Float>, L::Float) {
         let [x, y, z, word] = match self.only {

@@ -17,7 +17,7 @@ use crate::state::state;
 use crate::tasks::{JobsWithOutput, Tasks};
 
 const BIRTHS_PER_TASK: usize = 4096;
-/// What a release costs to deliver, in births.
+/// What a batch costs to deliver, in births.
 const COST_OF_A_BATCH: usize = 8;
 
 pub(crate) struct Queue {
@@ -93,9 +93,9 @@ impl Queue {
         self.entries.reserve(batches.capacity());
         let mut wanted = 0;
         self.entries.extend((0..).zip(&*batches).map(
-            |(release, &SpawnBatch { rank, count, .. })| {
+            |(batch, &SpawnBatch { rank, count, .. })| {
                 wanted += u64::from(count);
-                QueueEntry { feed: 0, rank, release, end: count }
+                QueueEntry { stream: 0, rank, batch, end: count }
             },
         ));
         wanted
@@ -119,7 +119,7 @@ impl Queue {
         &mut self,
         tasks: &Tasks,
         wanted: u64,
-        feeds: &mut Streams,
+        streams: &mut Streams,
         site: &mut SpawnTarget<'_>,
         counts: &mut BubbleCounts,
     ) {
@@ -134,16 +134,16 @@ impl Queue {
         site.population = counts.alive + admitted;
         self.limit_expectations();
         let (entries, batches) = (&mut self.entries, &self.output.batches.items()[..]);
-        feeds.sort(entries, batches, site);
+        streams.sort(entries, batches, site);
         let mut total = 0;
         for entry in &mut *entries {
             total += entry.end;
             entry.end = total;
         }
-        let without_memory = feeds.route(entries, batches, site);
+        let without_memory = streams.route(entries, batches, site);
 
         let births = SpawnInput { batches, entries, styles: site.styles, step: site.step };
-        let jobs = &feeds.appends[..];
+        let jobs = &streams.appends[..];
         let work = admitted + COST_OF_A_BATCH * entries.len() + COST_OF_A_PAGE * jobs.len();
         let shares = JobsWithOutput { jobs, items: &mut site.pages.list[..], first: 0 };
         tasks.for_each(shares, BIRTHS_PER_TASK * jobs.len() / work, |_, share| {
@@ -159,12 +159,12 @@ impl Queue {
     fn limit_expectations(&mut self) {
         let (batches, share) = (self.output.batches.items(), self.capacity / self.entries.len());
         for entry in self.entries.iter().filter(|_| self.capacity < MAX_BUBBLES) {
-            let release = &mut batches[entry.release as usize];
-            release.population = release.population.min((4 * share).max(entry.end as usize) as f32);
+            let batch = &mut batches[entry.batch as usize];
+            batch.population = batch.population.min((4 * share).max(entry.end as usize) as f32);
         }
     }
 
-    /// Cuts each release by the same share if they do not all fit, and returns the births left.
+    /// Cuts each batch by the same share if they do not all fit, and returns the births left.
     fn admit(&mut self, wanted: u64, counts: &mut BubbleCounts) -> usize {
         let drops = self.when_full == WhenFull::Drop;
         let room = (self.capacity - if drops { counts.alive } else { 0 }) as u64;
@@ -174,7 +174,7 @@ impl Queue {
         let batches = self.output.batches.items();
         share_out(&mut self.entries, room, wanted, |entry| {
             if drops {
-                batches[entry.release as usize].keep_earliest(entry.end);
+                batches[entry.batch as usize].keep_earliest(entry.end);
             }
         });
         if drops {
@@ -188,14 +188,14 @@ impl Queue {
     /// Queues the emitters' batches of this step once more, with fresh randomness and `factor`
     /// times the births, and returns how many that is. The bursts are left out.
     pub fn repeat(&mut self, factor: f64) -> u64 {
-        self.output.batches.items().retain(|release| release.count > 0 && !release.is_burst());
+        self.output.batches.items().retain(|batch| batch.count > 0 && !batch.is_burst());
         let before = self.list();
         let wanted = (before as f64 * factor).min(self.capacity as f64) as u64;
         let batches = self.output.batches.items();
         share_out(&mut self.entries, wanted, before, |entry| {
-            let release = &mut batches[entry.release as usize];
-            release.key = scramble(std::num::Wrapping(release.key)).0.wrapping_add(1);
-            release.respace(entry.end);
+            let batch = &mut batches[entry.batch as usize];
+            batch.key = scramble(std::num::Wrapping(batch.key)).0.wrapping_add(1);
+            batch.respace(entry.end);
         });
         wanted
     }

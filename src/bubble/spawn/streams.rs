@@ -1,6 +1,6 @@
 //! Which page a birth goes to, so that pages are compact in space and can be culled whole.
 //!
-//! A feed is a run of pages. A busy emitter has one to itself. Small emitters share one for each
+//! A stream is a run of pages. A busy emitter has one to itself. Small emitters share one for each
 //! cell of a grid, whose cells grow and shrink so that there are enough bubbles in each.
 
 use glam::{DVec3, Vec3};
@@ -17,9 +17,9 @@ use crate::random::stagger;
 use crate::state::state;
 use crate::tasks::{OutputRanges, make_room};
 
-/// An emitter that keeps this many bubbles alive has a feed to itself, and so has such a burst.
+/// An emitter that keeps this many bubbles alive has a stream to itself, and so has such a burst.
 const OWN_STREAM_POPULATION: f32 = 384.0;
-/// The cells grow until the shared feeds have this many bubbles each, on average.
+/// The cells grow until the shared streams have this many bubbles each, on average.
 const BUBBLES_PER_CELL: usize = 4096;
 const SMALLEST_CELL: f64 = 8.0;
 /// At this level there is one cell. Each level below halves the cells.
@@ -30,18 +30,18 @@ const SHRINK_DELAY: f64 = 0.25;
 /// With fewer bubbles a whole tick of the turbulence fits any step, so all pages tick together.
 const LEAST_STAGGERED: usize = 65_536;
 
-/// A feed's key has this bit and an emitter's number, or else a family and a cell.
+/// A stream's key has this bit and an emitter's number, or else a family and a cell.
 const OWN: u64 = 1 << 63;
 const CELL_BITS: u32 = 13;
 const FAMILY_SHIFT: u32 = 3 * CELL_BITS;
 
-/// The newest page of a feed.
+/// The newest page of a stream.
 #[derive(Clone, Copy, Debug)]
-struct Stream {
-    key: u64,
-    page: u32,
-    opened: f64,
-    closes: f64,
+pub(crate) struct Stream {
+    pub key: u64,
+    pub page: u32,
+    pub opened: f64,
+    pub closes: f64,
 }
 
 /// The births that one page takes in a step.
@@ -62,19 +62,18 @@ impl OutputRanges for &[PageAppend] {
 
 pub(crate) struct Streams {
     /// In order of key.
-    list: Vec<Stream>,
-    level: u8,
+    pub list: Vec<Stream>,
+    pub level: u8,
     /// When the level last changed.
-    levelled: f64,
-    pages_opened: u64,
+    pub levelled: f64,
+    pub pages_opened: u64,
     /// The next `list`, as it is built.
     merged: Vec<Stream>,
     pub appends: Vec<PageAppend>,
 }
 
 state!(Stream { key, page, opened, closes });
-state!(Streams { list, level, levelled, pages_opened } scratch { merged, appends }
-    blank(Streams::default()));
+state!(Streams { list, level, levelled, pages_opened } scratch { merged, appends });
 
 impl Default for Streams {
     fn default() -> Self {
@@ -94,7 +93,7 @@ pub(crate) struct SpawnTarget<'a> {
 }
 
 impl Streams {
-    /// Gives each entry its feed, and sorts them by feed and then by rank.
+    /// Gives each entry its stream, and sorts them by stream and then by rank.
     pub fn sort(
         &mut self,
         entries: &mut [QueueEntry],
@@ -102,8 +101,8 @@ impl Streams {
         site: &SpawnTarget<'_>,
     ) {
         let start = site.step.start;
-        self.list.retain(|feed| start < feed.closes);
-        let cells = CellCount::of(self.list.iter().map(|feed| feed.key));
+        self.list.retain(|stream| start < stream.closes);
+        let cells = CellCount::of(self.list.iter().map(|stream| stream.key));
         if cells.is_crowded(site.population) {
             self.set_level(self.level + 1, start);
         } else if cells.is_sparse(site.population) && start >= self.levelled + SHRINK_DELAY {
@@ -111,12 +110,12 @@ impl Streams {
         }
         loop {
             for entry in &mut *entries {
-                entry.feed = self.key(&batches[entry.release as usize], site);
+                entry.stream = self.key(&batches[entry.batch as usize], site);
             }
             entries.sort_unstable_by_key(|entry| {
-                u128::from(entry.feed) << 64 | u128::from(entry.rank)
+                u128::from(entry.stream) << 64 | u128::from(entry.rank)
             });
-            let cells = CellCount::of(entries.iter().map(|entry| entry.feed));
+            let cells = CellCount::of(entries.iter().map(|entry| entry.stream));
             if self.level == COARSEST || !cells.is_crowded(site.population) {
                 return;
             }
@@ -128,19 +127,19 @@ impl Streams {
     fn set_level(&mut self, level: u8, time: f64) {
         if level != self.level && level <= COARSEST {
             (self.level, self.levelled) = (level, time);
-            self.list.retain(|feed| feed.key & OWN != 0);
+            self.list.retain(|stream| stream.key & OWN != 0);
         }
     }
 
     #[inline]
-    fn key(&self, release: &SpawnBatch, site: &SpawnTarget<'_>) -> u64 {
-        let family = u64::from(release.family);
+    fn key(&self, batch: &SpawnBatch, site: &SpawnTarget<'_>) -> u64 {
+        let family = u64::from(batch.family);
         // A page names one solid that its bubbles come out of.
-        if release.population >= OWN_STREAM_POPULATION
-            || release.shelter != 0
+        if batch.population >= OWN_STREAM_POPULATION
+            || batch.source_solid != 0
             || family >= OWN >> FAMILY_SHIFT
         {
-            return OWN | release.source;
+            return OWN | batch.spawner;
         }
         if self.level == COARSEST {
             return family << FAMILY_SHIFT;
@@ -148,8 +147,7 @@ impl Streams {
         // Scenes are laid out on round numbers, so the walls of the cells keep clear of those.
         const OFFSET: DVec3 = DVec3::splat((1_u64 << 40) as f64 + 0.618);
         let cells_per_metre = (SMALLEST_CELL * f64::from(1_u32 << self.level)).recip();
-        let place = (Vec3::from(release.to_position).as_dvec3() + site.step.origin)
-            * cells_per_metre
+        let place = (Vec3::from(batch.to_position).as_dvec3() + site.step.origin) * cells_per_metre
             + OFFSET;
         // Cells that are very far apart can share a key, which only makes a page's box large.
         let cell = place.to_array().map(|along| along as i64 as u64 % (1 << CELL_BITS));
@@ -170,49 +168,52 @@ impl Streams {
         make_room(&mut self.appends, self.list.len());
         let (old, mut passed) = (std::mem::take(&mut self.list), 0);
         let (mut first_entry, mut first_birth, mut without_memory) = (0, 0, 0);
-        for run in entries.chunk_by(|a, b| a.feed == b.feed) {
-            let (key, end) = (run[0].feed, run[run.len() - 1].end);
-            while let Some(idle) = old.get(passed).filter(|feed| feed.key < key) {
+        for run in entries.chunk_by(|a, b| a.stream == b.stream) {
+            let (key, end) = (run[0].stream, run[run.len() - 1].end);
+            while let Some(idle) = old.get(passed).filter(|stream| stream.key < key) {
                 self.merged.push(*idle);
                 passed += 1;
             }
-            let mut feed = old.get(passed).copied().filter(|feed| feed.key == key);
-            passed += usize::from(feed.is_some());
+            let mut stream = old.get(passed).copied().filter(|stream| stream.key == key);
+            passed += usize::from(stream.is_some());
 
-            let shelter = batches[run[0].release as usize].shelter();
-            let open = feed.map(|feed| site.page(feed.page)).filter(|page| page.shelter == shelter);
+            let source_solid = batches[run[0].batch as usize].source_solid();
+            let open = stream
+                .map(|stream| site.page(stream.page))
+                .filter(|page| page.source_solid == source_solid);
             let mut room = open.map_or(0, |page| page.room(site.step.start));
             let (mut entry, mut population) = (0, None);
             while first_birth < end {
                 let wanted = (end - first_birth) as usize;
                 entry += run[entry..].partition_point(|entry| entry.end <= first_birth);
                 if room == 0 {
-                    let release = &batches[run[entry].release as usize];
+                    let batch = &batches[run[entry].batch as usize];
                     let population =
-                        *population.get_or_insert_with(|| site.expect(feed, run, batches));
+                        *population.get_or_insert_with(|| site.expect(stream, run, batches));
                     let size = PageSize {
                         lanes: lanes_for(population, wanted),
                         is_shared: key & OWN == 0,
                     };
                     let has_grown =
-                        feed.is_none_or(|feed| site.page(feed.page).size.lanes < size.lanes);
-                    let Some(opened) = self.open(key, size, release.style, site) else { break };
+                        stream.is_none_or(|stream| site.page(stream.page).size.lanes < size.lanes);
+                    let Some(opened) = self.open(key, size, batch.style, site) else { break };
                     let page = &mut site.pages.list[opened.page as usize];
-                    page.shelter = shelter;
-                    if has_grown && !release.is_burst() {
+                    page.source_solid = source_solid;
+                    if has_grown && !batch.is_burst() {
                         // Like emitters that start together must not all fill, and then empty,
                         // their pages in the same step. So each leaves part of its first of a size unused.
                         let spare = size.lanes.saturating_sub(wanted) / BLOCK;
                         page.skip_blocks((spare as f32 * stagger(opened.page.into())) as u32);
                     }
-                    (feed, room) = (Some(opened), size.lanes - page.len as usize);
+                    (stream, room) = (Some(opened), size.lanes - page.len as usize);
                 }
-                let (page, count) = (feed.map_or(0, |feed| feed.page), room.min(wanted) as u32);
+                let (page, count) =
+                    (stream.map_or(0, |stream| stream.page), room.min(wanted) as u32);
                 let entry = (first_entry + entry) as u32;
                 self.appends.push(PageAppend { page, entry, first: first_birth, count });
                 (first_birth, room) = (first_birth + count, 0);
             }
-            self.merged.extend(feed);
+            self.merged.extend(stream);
             without_memory += (end - first_birth) as usize;
             (first_entry, first_birth) = (first_entry + run.len(), end);
         }
@@ -243,11 +244,12 @@ impl Streams {
     }
 
     /// Whether what was loaded is in order, and names only pages that exist, each once.
-    pub fn are_sound(&self, pages: usize) -> bool {
+    #[cfg(feature = "save")]
+    pub fn are_valid(&self, pages: usize) -> bool {
         let mut is_named = vec![false; pages];
-        let mut name = |feed: &Stream| {
+        let mut name = |stream: &Stream| {
             is_named
-                .get_mut(feed.page as usize)
+                .get_mut(stream.page as usize)
                 .is_some_and(|named| !std::mem::replace(named, true))
         };
         self.level <= COARSEST
@@ -257,9 +259,9 @@ impl Streams {
 
     /// Follows pages that have moved, and forgets those that are gone.
     pub fn renumber(&mut self, new_indices: &[u32]) {
-        self.list.retain_mut(|feed| {
-            feed.page = new_indices[feed.page as usize];
-            feed.page != u32::MAX
+        self.list.retain_mut(|stream| {
+            stream.page = new_indices[stream.page as usize];
+            stream.page != u32::MAX
         });
     }
 }
@@ -270,14 +272,14 @@ impl SpawnTarget<'_> {
         &self.pages.list[index as usize]
     }
 
-    /// How many bubbles a feed is likely to keep alive. Only some of a shared feed's emitters release
+    /// How many bubbles a stream is likely to keep alive. Only some of a shared stream's emitters batch
     /// in any one step, so it also goes by how fast its last page filled.
-    fn expect(&self, feed: Option<Stream>, run: &[QueueEntry], batches: &[SpawnBatch]) -> usize {
-        let stated = run.iter().map(|entry| batches[entry.release as usize].population);
-        if run[0].feed & OWN != 0 {
+    fn expect(&self, stream: Option<Stream>, run: &[QueueEntry], batches: &[SpawnBatch]) -> usize {
+        let stated = run.iter().map(|entry| batches[entry.batch as usize].population);
+        if run[0].stream & OWN != 0 {
             return stated.fold(0.0, f32::max) as usize;
         }
-        let observed = feed.map_or(0.0, |Stream { page, opened, closes, .. }| {
+        let observed = stream.map_or(0.0, |Stream { page, opened, closes, .. }| {
             let filling_time = (self.step.time - opened).max(1e-3);
             f64::from(self.page(page).alive) * (closes - opened) / filling_time
         });
@@ -285,15 +287,15 @@ impl SpawnTarget<'_> {
     }
 }
 
-/// The length of page for a feed with `population` bubbles, of which `wanted` need a lane now.
+/// The length of page for a stream with `population` bubbles, of which `wanted` need a lane now.
 /// Its newest and oldest pages are half empty, so it has about five; but each page has a fixed
-/// cost, so a small feed is not cut up.
+/// cost, so a small stream is not cut up.
 fn lanes_for(population: usize, wanted: usize) -> usize {
     let lanes = (population / 7).max(population.min(128)).max(wanted);
     lanes.clamp(SMALLEST_PAGE, LARGEST_PAGE).next_power_of_two()
 }
 
-/// How many shared feeds there are, and how many families they fall in.
+/// How many shared streams there are, and how many families they fall in.
 struct CellCount {
     cells: usize,
     families: usize,

@@ -24,7 +24,7 @@ fn due_blocks<L: Lanes>(lanes: L, masks: &AliveMasks, blocks: usize, now: u32) -
 
 /// Ends the bubbles that have reached their lifetime by `time`, and counts them.
 #[inline(always)]
-pub(crate) fn reap<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
+pub(crate) fn expire<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
     let (now, never, mut died) = (page.clock.ticks(time), lanes.splat(PageClock::FAR_OFF), 0);
     let ColumnsMut { all_masks, blocks, .. } = page.columns_mut();
     for (masks, blocks) in all_masks.iter_mut().zip(blocks.chunks(BLOCK)) {
@@ -55,7 +55,7 @@ pub(crate) fn reap<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
 }
 
 impl Page {
-    /// Asks for what [`reap`] will read, once the all_masks have come.
+    /// Asks for what [`expire`] will read, once the all_masks have come.
     #[inline(always)]
     pub fn prefetch_deaths<L: Lanes>(&self, lanes: L, time: f64) {
         let (columns, now) = (self.columns(), self.clock.ticks(time));
@@ -77,13 +77,13 @@ impl Page {
             && self.holes() >= SMALLEST_PAGE as u32
             && self.room(time) == 0;
         if !is_sparse {
-            self.next_tidying = time + COMPACTION_DELAY;
+            self.next_compaction = time + COMPACTION_DELAY;
         }
         let is_mostly_empty = is_sparse && 3 * (self.alive as usize) < self.size.lanes;
-        if time < self.next_tidying && !is_mostly_empty {
+        if time < self.next_compaction && !is_mostly_empty {
             return;
         }
-        self.next_tidying = time + COMPACTION_DELAY;
+        self.next_compaction = time + COMPACTION_DELAY;
         self.compact(time);
         let lanes = (self.len as usize).next_power_of_two().max(SMALLEST_PAGE);
         let size = PageSize { lanes, ..self.size };

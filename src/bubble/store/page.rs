@@ -65,7 +65,7 @@ pub(crate) struct AliveMasks {
     /// For each block, bitmasks of its lanes.
     pub alive: [u16; BLOCK],
     /// Not yet clear of the solids that they come out of.
-    pub sheltered: [u16; BLOCK],
+    pub inside_source: [u16; BLOCK],
 }
 
 /// The parts of a page's memory that are in use.
@@ -159,7 +159,7 @@ pub(crate) struct PageHeader {
     /// The page needs no other attention in a step that ends before this time.
     pub due: f64,
     /// Holds every bubble from the start of the last step until `due`.
-    pub reach: Aabb,
+    pub bounds: Aabb,
     pub largest_radius: f32,
     pub alive: u32,
     /// Lanes in use, holes included.
@@ -183,13 +183,13 @@ pub(crate) struct PageHeader {
     /// It takes no births in a step that starts at this time or later.
     pub closes: f64,
     /// It is not compacted before this time.
-    pub next_tidying: f64,
+    pub next_compaction: f64,
     /// The end of the last step in which a bubble touched a solid.
     pub last_contact: f64,
     /// The solid that its bubbles come out of, which they ignore, with those that carry it, until they
     /// are clear.
-    pub shelter: Option<Entity>,
-    pub envelope: StateBounds,
+    pub source_solid: Option<Entity>,
+    pub state_bounds: StateBounds,
 }
 
 impl Page {
@@ -207,7 +207,7 @@ impl Page {
         let header = PageHeader {
             next_death: f64::MAX,
             due: f64::MAX,
-            reach: Aabb::EMPTY,
+            bounds: Aabb::EMPTY,
             largest_radius: 0.0,
             alive: 0,
             len: 0,
@@ -217,15 +217,15 @@ impl Page {
             phase: 0,
             has_children: false,
             last_contact: f64::MIN,
-            shelter: None,
+            source_solid: None,
             size,
             clock,
             epoch,
             earliest_birth: f64::MAX,
             latest_birth: f64::MIN,
             closes: f64::MIN,
-            next_tidying: f64::MIN,
-            envelope: StateBounds::default(),
+            next_compaction: f64::MIN,
+            state_bounds: StateBounds::default(),
         };
         Self { header, memory }
     }
@@ -303,6 +303,18 @@ impl Page {
         }
     }
 
+    /// The masks of every block that it has room for, in use or not.
+    #[cfg(feature = "save")]
+    pub fn every_mask(&self) -> &[AliveMasks] {
+        bytemuck::cast_slice(&self.memory[..self.size.first_block()])
+    }
+
+    #[cfg(feature = "save")]
+    pub fn every_mask_mut(&mut self) -> &mut [AliveMasks] {
+        let columns = self.size.first_block();
+        bytemuck::cast_slice_mut(&mut self.memory[..columns])
+    }
+
     #[inline(always)]
     pub fn prefetch_masks<L: Lanes>(&self, lanes: L) {
         for column in self.memory.iter().take(self.size.first_block()) {
@@ -341,9 +353,12 @@ impl Page {
 
     /// Notes that all its bubbles are clear of the solids that they came out of.
     #[inline(always)]
-    pub fn leave_shelter(&mut self) {
-        if self.shelter.is_some() {
-            self.columns_mut().all_masks.iter_mut().for_each(|masks| masks.sheltered = [0; BLOCK]);
+    pub fn clear_inside_source(&mut self) {
+        if self.source_solid.is_some() {
+            self.columns_mut()
+                .all_masks
+                .iter_mut()
+                .for_each(|masks| masks.inside_source = [0; BLOCK]);
         }
     }
 
@@ -351,14 +366,15 @@ impl Page {
     pub fn compact(&mut self, time: f64) {
         let (live_blocks, now) = (self.live_blocks(), f32::from_bits(self.clock.ticks(time)));
         let (mut columns, mut kept) = (self.columns_mut(), 0_usize);
-        for block in live_blocks {
+        // From block 0, because the blocks that have died still have bits of `inside_source` to clear.
+        for block in 0..live_blocks.end {
             let (masks, place) = (&mut columns.all_masks[block / BLOCK], block % BLOCK);
-            let [alive, sheltered] =
-                [&mut masks.alive[place], &mut masks.sheltered[place]].map(std::mem::take);
+            let [alive, inside_source] =
+                [&mut masks.alive[place], &mut masks.inside_source[place]].map(std::mem::take);
             for lane in iter_set_bits(alive.into()) {
                 columns.copy_lane(block * BLOCK + lane, kept);
-                if sheltered >> lane & 1 == 1 {
-                    columns.all_masks[kept / BLOCK / BLOCK].sheltered[kept / BLOCK % BLOCK] |=
+                if inside_source >> lane & 1 == 1 {
+                    columns.all_masks[kept / BLOCK / BLOCK].inside_source[kept / BLOCK % BLOCK] |=
                         1 << (kept % BLOCK);
                 }
                 kept += 1;
@@ -401,9 +417,9 @@ impl Page {
         for block in &mut self.columns_mut().blocks[live_blocks] {
             (0..BLOCK).for_each(|lane| block.position.translate(lane, by));
         }
-        self.envelope.positions = self.envelope.positions.translated(by);
-        let rounding = self.reach.magnitude() * f32::EPSILON;
-        self.reach = self.reach.grown(rounding).translated(by);
+        self.state_bounds.positions = self.state_bounds.positions.translated(by);
+        let rounding = self.bounds.magnitude() * f32::EPSILON;
+        self.bounds = self.bounds.grown(rounding).translated(by);
         self.due = f64::MIN;
     }
 }

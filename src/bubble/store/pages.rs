@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 
-use super::expire::reap;
+use super::expire::expire;
 use super::page::{Page, PageSize};
 use super::pool::{Pool, Usage};
 use crate::bubble::counts::StepWork;
@@ -59,7 +59,7 @@ impl Pages {
 
     /// Counts the bubbles that reach their lifetime by `time`, but for those with children, select_pages
     /// must first be moved to where they end.
-    pub fn reap(&mut self, tasks: &Tasks, time: f64, alive: usize) -> usize {
+    pub fn expire(&mut self, tasks: &Tasks, time: f64, alive: usize) -> usize {
         let grain = self.grain(alive / BUBBLES_PER_READ);
         let deaths = DeathLog::new(&self.pool, &self.emptied, time);
         tasks.for_each(&mut self.list[..], grain, |first, pages| {
@@ -77,7 +77,7 @@ impl Pages {
                     pages[index].prefetch_deaths(lanes, time);
                 }
                 for index in iter_selected(due) {
-                    let died = StepWork { aged: reap(lanes, &mut pages[index], time), ..StepWork::default() };
+                    let died = StepWork { aged: expire(lanes, &mut pages[index], time), ..StepWork::default() };
                     deaths.count(first + index, &mut pages[index], died, &mut total);
                 }
             });
@@ -94,8 +94,8 @@ impl Pages {
     }
 
     /// Accounts for deaths that were dealt to one page from outside a pass.
-    pub fn bury(&mut self, index: usize, time: f64) {
-        DeathLog::new(&self.pool, &self.emptied, time).bury(index, &mut self.list[index]);
+    pub fn after_deaths(&mut self, index: usize, time: f64) {
+        DeathLog::new(&self.pool, &self.emptied, time).after_deaths(index, &mut self.list[index]);
     }
 
     /// Ends a step. If pages have moved, it returns the new index for iter_selected old one, select_pages is
@@ -177,7 +177,7 @@ impl<'a> DeathLog<'a> {
     #[inline(always)]
     pub fn count(&self, index: usize, page: &mut Page, died: StepWork, total: &mut StepWork) {
         if died.aged + died.popped > 0 {
-            self.bury(index, page);
+            self.after_deaths(index, page);
         }
         *total += died;
     }
@@ -186,7 +186,7 @@ impl<'a> DeathLog<'a> {
         *self.total.lock().unwrap_or_else(PoisonError::into_inner) += total;
     }
 
-    fn bury(&self, index: usize, page: &mut Page) {
+    fn after_deaths(&self, index: usize, page: &mut Page) {
         if page.alive > 0 {
             return page.compact_if_sparse(self.time, self.pool);
         }

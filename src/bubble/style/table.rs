@@ -5,21 +5,21 @@ use std::collections::{BinaryHeap, HashMap};
 
 use super::{Row, Style, StyleDetails, row};
 use crate::definition::Emitter;
+#[cfg(feature = "save")]
 use crate::error::{Result, require};
 use crate::state::{Hasher, Identities, State, state};
 
 /// What an entry is made from.
-struct StyleSource {
+pub(crate) struct StyleSource {
     /// With its nozzle and rate left out.
-    emitter: Emitter,
+    pub emitter: Emitter,
     /// When the last bubble of an emitter that has left will have died, and its children too.
-    needed_until: f64,
-    is_vacant: bool,
+    pub needed_until: f64,
     /// The style of its children, of which it is a user.
-    child: Option<u32>,
+    pub child: Option<u32>,
 }
 
-state!(StyleSource { emitter, needed_until, is_vacant, child });
+state!(StyleSource { emitter, needed_until, child });
 
 #[derive(Clone, Copy)]
 struct StyleEntry {
@@ -31,7 +31,8 @@ struct StyleEntry {
 
 #[derive(Default)]
 pub(crate) struct Styles {
-    records: Vec<StyleSource>,
+    /// `None` for an index that is not in use.
+    pub sources: Vec<Option<StyleSource>>,
     entries: Vec<StyleEntry>,
     details: Vec<StyleDetails>,
     /// Entries that have been left without a user.
@@ -44,8 +45,8 @@ pub(crate) struct Styles {
     parents: usize,
 }
 
-state!(Styles { records } cached { entries, details, orphans, vacant, tables, by_hash, parents }
-    after_load(Styles::rebuild));
+state!(Styles { sources }
+    unhashed { entries, details, orphans, vacant, tables, by_hash, parents });
 
 fn hash(emitter: &Emitter) -> u64 {
     let identities = Identities::default();
@@ -63,8 +64,13 @@ impl Styles {
         self.parents > 0
     }
 
+    #[cfg(feature = "save")]
     pub fn contains(&self, index: u32) -> bool {
-        self.records.get(index as usize).is_some_and(|record| !record.is_vacant)
+        self.source(index).is_some()
+    }
+
+    pub fn source(&self, index: u32) -> Option<&StyleSource> {
+        self.sources.get(index as usize)?.as_ref()
     }
 
     #[inline(always)]
@@ -86,15 +92,12 @@ impl Styles {
     pub fn join(&mut self, emitter: &Emitter) -> u32 {
         let emitter = emitter.without_nozzle();
         let known = self.by_hash.get(&hash(&emitter)).copied();
-        let known = known.filter(|&index| self.records[index as usize].emitter == emitter);
+        let known = known
+            .filter(|&index| self.source(index).is_some_and(|source| source.emitter == emitter));
         let index = known.unwrap_or_else(|| {
             let child = emitter.get_children().map(|(_, children)| self.join(children));
-            let index = self.vacant.pop().map_or(self.records.len() as u32, |Reverse(index)| index);
-            put(
-                &mut self.records,
-                index,
-                StyleSource { emitter, needed_until: 0.0, is_vacant: false, child },
-            );
+            let index = self.vacant.pop().map_or(self.sources.len() as u32, |Reverse(index)| index);
+            put(&mut self.sources, index, Some(StyleSource { emitter, needed_until: 0.0, child }));
             self.enter(index);
             index
         });
@@ -104,15 +107,18 @@ impl Styles {
 
     /// Works out an entry from its record.
     fn enter(&mut self, index: u32) {
-        let StyleSource { emitter, is_vacant, child, .. } = &self.records[index as usize];
-        let details = StyleDetails::of(emitter, *child);
+        let unused = Emitter::default();
+        let source = self.sources[index as usize].as_ref();
+        let emitter = source.map_or(&unused, |source| &source.emitter);
+        let child = source.and_then(|source| source.child);
+        let details = StyleDetails::of(emitter, child);
         let style = Style::of(emitter, &details);
         put(&mut self.details, index, details);
         for (table, row) in self.tables.iter_mut().zip(style.rows) {
             put(table, index, row);
         }
         put(&mut self.entries, index, StyleEntry { style, users: 0, is_orphan: false });
-        if *is_vacant {
+        if source.is_none() {
             self.vacant.push(Reverse(index));
         } else {
             self.by_hash.insert(hash(emitter), index);
@@ -120,24 +126,26 @@ impl Styles {
         }
     }
 
-    /// After loading, every entry is an orphan until its users [`share`](Self::share) it again.
-    fn rebuild(&mut self) -> Result<()> {
-        *self = Self { records: std::mem::take(&mut self.records), ..Self::default() };
-        for index in 0..self.records.len() as u32 {
-            self.enter(index);
-            if self.contains(index) {
-                self.share(index);
-                self.leave(index);
+    /// A table in which every entry is an orphan, until its users [`share`](Self::share) it.
+    #[cfg(feature = "save")]
+    pub fn from_sources(sources: Vec<Option<StyleSource>>) -> Result<Self> {
+        let mut styles = Self { sources, ..Self::default() };
+        let indices = 0..styles.sources.len() as u32;
+        for index in indices.clone() {
+            styles.enter(index);
+            if styles.contains(index) {
+                styles.share(index);
+                styles.leave(index);
             }
         }
-        for index in 0..self.records.len() {
-            if let StyleSource { child: Some(child), is_vacant: false, .. } = self.records[index] {
-                let is_childless = self.contains(child) && !self.get(child).has_children;
+        for index in indices {
+            if let Some(child) = styles.source(index).and_then(|source| source.child) {
+                let is_childless = styles.source(child).is_some_and(|child| child.child.is_none());
                 require(is_childless, "children", "have no style of their own")?;
-                self.share(child);
+                styles.share(child);
             }
         }
-        Ok(())
+        Ok(styles)
     }
 
     /// [`join`](Self::join), for a style that is already in the table.
@@ -149,8 +157,9 @@ impl Styles {
     /// in a mixed page would cost more than waiting out their lives.
     pub fn leave_at(&mut self, index: u32, time: f64) {
         let last_death = time + f64::from(self.get(index).max_lifetime_with_children);
-        let record = &mut self.records[index as usize];
-        record.needed_until = record.needed_until.max(last_death);
+        if let Some(source) = &mut self.sources[index as usize] {
+            source.needed_until = source.needed_until.max(last_death);
+        }
         self.leave(index);
     }
 
@@ -162,23 +171,25 @@ impl Styles {
         }
     }
 
-    /// Frees the entries that have neither users nor bubbles. No release may be waiting.
+    /// Frees the entries that have neither users nor bubbles. No batch may be waiting.
     pub fn retire_unused(&mut self, time: f64) {
         let mut next = 0;
         while let Some(&index) = self.orphans.get(next) {
-            let (record, entry) =
-                (&mut self.records[index as usize], &mut self.entries[index as usize]);
-            if entry.users == 0 && time < record.needed_until {
+            let source = &mut self.sources[index as usize];
+            let entry = &mut self.entries[index as usize];
+            if entry.users == 0 && source.as_ref().is_some_and(|source| time < source.needed_until)
+            {
                 next += 1;
                 continue;
             }
             entry.is_orphan = false;
             self.orphans.swap_remove(next);
-            if entry.users == 0 {
-                record.is_vacant = true;
-                self.by_hash.remove(&hash(&record.emitter));
+            if entry.users == 0
+                && let Some(source) = source.take()
+            {
+                self.by_hash.remove(&hash(&source.emitter));
                 self.vacant.push(Reverse(index));
-                if let Some(child) = record.child {
+                if let Some(child) = source.child {
                     self.parents -= 1;
                     // It goes to the end of the list, and so is looked at before this loop ends.
                     self.leave(child);

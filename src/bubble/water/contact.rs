@@ -28,12 +28,12 @@ pub(crate) struct Obstacle {
     /// In rad/s.
     spin: Vec3,
     /// Whether the page's bubbles come out of it.
-    pub is_shelter: bool,
+    pub is_source: bool,
 }
 
 impl Obstacle {
     pub fn still(wall: Wall) -> Self {
-        Self { wall, centre: Vec3::ZERO, velocity: Vec3::ZERO, spin: Vec3::ZERO, is_shelter: false }
+        Self { wall, centre: Vec3::ZERO, velocity: Vec3::ZERO, spin: Vec3::ZERO, is_source: false }
     }
 
     /// At the end of a path that took `duration`.
@@ -41,7 +41,7 @@ impl Obstacle {
         solid: &PlacedSolid,
         Movement { from, to }: &Movement,
         duration: f32,
-        is_shelter: bool,
+        is_source: bool,
     ) -> Self {
         let (mut solid, bound) = (*solid, 1.001 * solid.bounding_radius());
         solid.pose = *to;
@@ -56,7 +56,7 @@ impl Obstacle {
             centre: to.position,
             velocity: (to.position - from.position) * per_second,
             spin: Vec3::from(turn) * (0.5 * per_second),
-            is_shelter,
+            is_source,
         }
     }
 
@@ -114,7 +114,7 @@ pub(crate) struct ContactBlock<'a> {
     /// Alive, and born.
     pub present: u32,
     /// Not yet clear of the solids that they come out of.
-    pub sheltered: u32,
+    pub inside_source: u32,
 }
 
 /// Bitmasks of the lanes of a block.
@@ -122,8 +122,8 @@ pub(crate) struct ContactBlock<'a> {
 pub(crate) struct ContactResult {
     pub touched: u32,
     pub popped: u32,
-    /// Those of [`ContactBlock::sheltered`] that still are.
-    pub sheltered: u32,
+    /// Those of [`ContactBlock::inside_source`] that still are.
+    pub inside_source: u32,
 }
 
 /// Puts the bubbles that are inside obstacles on their surfaces. `row` gives their contact rows.
@@ -134,8 +134,9 @@ pub(crate) fn collide<L: Lanes>(
     contact_block: ContactBlock<'_>,
     row: impl Fn(Group<L>) -> [L::Float; 4],
 ) -> ContactResult {
-    let ContactBlock { positions, velocities, present, sheltered } = contact_block;
-    let mut outcome = ContactResult { sheltered: sheltered & !present, ..ContactResult::default() };
+    let ContactBlock { positions, velocities, present, inside_source } = contact_block;
+    let mut outcome =
+        ContactResult { inside_source: inside_source & !present, ..ContactResult::default() };
     let (mut unsure, mut skin) = (present, SKIN);
     for _ in 0..ROUNDS {
         let mut moved = 0;
@@ -151,9 +152,9 @@ pub(crate) fn collide<L: Lanes>(
                     (obstacle.surface(state.position), row(at));
                 let is_inside = surface.distance.below(0.0) & passes.below(0.5);
                 let mut inside = is_inside.to_bitmask() << at.first() & near;
-                if obstacle.is_shelter {
-                    outcome.sheltered |= inside & sheltered;
-                    inside &= !sheltered;
+                if obstacle.is_source {
+                    outcome.inside_source |= inside & inside_source;
+                    inside &= !inside_source;
                 }
                 if inside != 0 {
                     let Kinematics { position, velocity } =

@@ -1,4 +1,4 @@
-//! The fields and solids of a step, and which of them a page can reach.
+//! The fields and solids of a step, and which of them a page can bounds.
 
 use glam::Vec3;
 use hecs::Entity;
@@ -22,12 +22,12 @@ pub(crate) struct MovingField {
     motion: Vec3,
     first_up: Vec3,
     /// Fields are summed in this order.
-    order: usize,
+    order: u64,
 }
 
 impl MovingField {
     /// `parent` is the path of what it rides on.
-    pub fn new(field: &Field, parent: &Movement, order: usize) -> Self {
+    pub fn new(field: &Field, parent: &Movement, order: u64) -> Self {
         let [from, to] = [&parent.from, &parent.to].map(|pose| pose.transform_point(field.offset));
         let flow = LocalFlow::new(field, to, parent.to.up);
         Self { flow, motion: to - from, first_up: parent.from.up, order }
@@ -46,7 +46,7 @@ impl MovingField {
 #[derive(Clone, Copy)]
 pub(crate) struct MovingSolid {
     pub solid: PlacedSolid,
-    pub stride: Movement,
+    pub movement: Movement,
     /// The nearest solid that it rides on.
     pub carrier: Option<Entity>,
 }
@@ -54,9 +54,9 @@ pub(crate) struct MovingSolid {
 #[derive(Default)]
 pub(crate) struct Influences {
     fields: Vec<MovingField>,
-    solids: Vec<MovingSolid>,
+    pub(in crate::bubble) solids: Vec<MovingSolid>,
     /// Its height, if it is solid.
-    seabed: Option<f32>,
+    pub(in crate::bubble) seabed: Option<f32>,
     /// A sphere round the whole path of each field, and then of each solid.
     bounds: BroadPhase,
     /// Holds all of those.
@@ -65,7 +65,7 @@ pub(crate) struct Influences {
     carriers: Vec<(Entity, Entity)>,
 }
 
-/// What one page can reach, in the order that it is dealt with.
+/// What one page can bounds, in the order that it is dealt with.
 #[derive(Default)]
 pub(crate) struct Neighbours {
     /// Indices of bounds.
@@ -126,7 +126,8 @@ impl Influences {
         self.index();
     }
 
-    fn index(&mut self) {
+    /// Takes in a change to the lists.
+    pub(in crate::bubble) fn index(&mut self) {
         self.fields.sort_unstable_by_key(|field| field.order);
         self.solids.sort_unstable_by_key(|moving| moving.solid.seniority);
         self.carriers.clear();
@@ -139,7 +140,7 @@ impl Influences {
             .iter()
             .map(|field| swept(field.flow.centre, field.motion, field.flow.range));
         let solids = self.solids.iter().map(
-            |MovingSolid { solid, stride: Movement { from, to }, .. }| {
+            |MovingSolid { solid, movement: Movement { from, to }, .. }| {
                 swept(to.position, to.position - from.position, solid.bounding_radius())
             },
         );
@@ -152,7 +153,7 @@ impl Influences {
 
     /// Only drawing reads them before the next step, and that reads no fields.
     pub fn translate(&mut self, by: Vec3) {
-        for MovingSolid { stride: Movement { from, to }, .. } in &mut self.solids {
+        for MovingSolid { movement: Movement { from, to }, .. } in &mut self.solids {
             from.position += by;
             to.position += by;
         }
@@ -162,11 +163,11 @@ impl Influences {
 
     /// A quick test, which a box that reaches anything passes.
     #[inline(always)]
-    pub(crate) fn may_reach(&self, reach: &Aabb) -> bool {
+    pub(crate) fn may_reach(&self, bounds: &Aabb) -> bool {
         let spheres = self.bounds.spheres();
-        self.seabed.is_some_and(|height| reach.min.y <= height)
-            || self.extent.overlaps(reach)
-                && (spheres.len() > FEW || spheres.iter().any(|sphere| touches(sphere, reach)))
+        self.seabed.is_some_and(|height| bounds.min.y <= height)
+            || self.extent.overlaps(bounds)
+                && (spheres.len() > FEW || spheres.iter().any(|sphere| touches(sphere, bounds)))
     }
 
     /// Lists what a box reaches; with `heeds_solids` false, fields alone.
@@ -174,24 +175,24 @@ impl Influences {
     pub(crate) fn find<L: Lanes>(
         &self,
         lanes: L,
-        reach: &Aabb,
+        bounds: &Aabb,
         heeds_solids: bool,
         near: &mut Neighbours,
     ) {
         let spheres = self.bounds.spheres();
         let wanted = if heeds_solids { spheres.len() } else { self.fields.len() };
-        near.has_seabed = heeds_solids && self.seabed.is_some_and(|height| reach.min.y <= height);
+        near.has_seabed = heeds_solids && self.seabed.is_some_and(|height| bounds.min.y <= height);
         near.found.clear();
         let found = std::cell::RefCell::new(&mut near.found);
         let visit = |index: usize| {
-            if index < wanted && touches(&spheres[index], reach) {
+            if index < wanted && touches(&spheres[index], bounds) {
                 found.borrow_mut().push(index as u32);
             }
         };
         if spheres.len() <= FEW {
             (0..wanted).for_each(visit);
-        } else if self.extent.overlaps(reach) {
-            let Aabb { min, max } = reach.intersection(&self.extent);
+        } else if self.extent.overlaps(bounds) {
+            let Aabb { min, max } = bounds.intersection(&self.extent);
             let radius = 0.501 * V3::from(max - min).length_squared().sqrt() + rounding(max);
             self.bounds.each_within(lanes, (min + max) * 0.5, radius, &mut near.stack, visit);
             near.found.sort_unstable();
@@ -220,12 +221,12 @@ impl Influences {
         self.near_fields(near).map(move |field| field.at((interval.from + interval.to) / 2.0))
     }
 
-    /// The solids nearby, as they are at the end of a interval, for bubbles that come out of `shelter`.
+    /// The solids nearby, as they are at the end of a interval, for bubbles that come out of `source_solid`.
     pub(crate) fn obstacles<'a>(
         &'a self,
         near: &'a Neighbours,
         interval: Interval,
-        shelter: Option<Entity>,
+        source_solid: Option<Entity>,
     ) -> impl Iterator<Item = Obstacle> {
         let carrier = |rider: &Entity| {
             let index = self.carriers.binary_search_by_key(rider, |(rider, _)| *rider).ok()?;
@@ -234,11 +235,11 @@ impl Influences {
         let solids =
             near.found.iter().filter_map(|&index| (index as usize).checked_sub(self.fields.len()));
         let solids = solids.map(move |index| {
-            let MovingSolid { solid, stride, .. } = &self.solids[index];
-            let is_shelter =
-                std::iter::successors(shelter, carrier).any(|entity| entity == solid.entity);
-            let path = Movement { from: stride.at(interval.from), to: stride.at(interval.to) };
-            Obstacle::moving(solid, &path, interval.duration, is_shelter)
+            let MovingSolid { solid, movement, .. } = &self.solids[index];
+            let is_source =
+                std::iter::successors(source_solid, carrier).any(|entity| entity == solid.entity);
+            let path = Movement { from: movement.at(interval.from), to: movement.at(interval.to) };
+            Obstacle::moving(solid, &path, interval.duration, is_source)
         });
         let seabed = self.seabed.filter(|_| near.has_seabed);
         solids.chain(seabed.map(|height| Obstacle::still(Wall::Seabed { height })))
@@ -256,7 +257,7 @@ fn rounding(position: Vec3) -> f32 {
 }
 
 #[inline(always)]
-fn touches(sphere: &Sphere, reach: &Aabb) -> bool {
-    let nearest = sphere.centre.max(reach.min).min(reach.max);
+fn touches(sphere: &Sphere, bounds: &Aabb) -> bool {
+    let nearest = sphere.centre.max(bounds.min).min(bounds.max);
     V3::from(nearest - sphere.centre).length_squared() <= sphere.radius * sphere.radius
 }

@@ -1,6 +1,8 @@
 //! A scene that is running.
 
 mod resupply;
+#[cfg(feature = "save")]
+mod saved;
 pub(super) mod snapshot;
 
 use std::fmt;

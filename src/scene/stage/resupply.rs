@@ -35,10 +35,10 @@ pub(super) struct SalvoCopy<'a> {
 
 /// The copy in a group that a torpedo is.
 #[derive(Clone, Copy)]
-struct SalvoMember {
-    torpedo: Entity,
-    group: u32,
-    copy: u32,
+pub(super) struct SalvoMember {
+    pub torpedo: Entity,
+    pub group: u32,
+    pub copy: u32,
 }
 
 state!(SalvoMember { torpedo, group, copy });
@@ -49,10 +49,10 @@ pub(super) struct Resupply {
     pub has_trails: bool,
     /// What supplies a held count, in a scene with no torpedoes of its own.
     pub submarines: Vec<Entity>,
-    launched: u64,
+    pub launched: u64,
     /// Indexed by entity id.
-    origins: Vec<Option<SalvoMember>>,
-    ended: Vec<SalvoMember>,
+    pub origins: Vec<Option<SalvoMember>>,
+    pub ended: Vec<SalvoMember>,
 }
 
 state!(Resupply { seed, has_trails, submarines, launched, origins } scratch { ended });
@@ -81,12 +81,16 @@ impl Resupply {
                 .sight(sight)
                 .age(age),
         )?;
-        let id = torpedo.id() as usize;
+        self.note(SalvoMember { torpedo, group: index as u32, copy: copy as u32 });
+        Ok(torpedo)
+    }
+
+    pub fn note(&mut self, member: SalvoMember) {
+        let id = member.torpedo.id() as usize;
         if self.origins.len() <= id {
             self.origins.resize(id + 1, None);
         }
-        self.origins[id] = Some(SalvoMember { torpedo, group: index as u32, copy: copy as u32 });
-        Ok(torpedo)
+        self.origins[id] = Some(member);
     }
 
     fn next_key(&mut self) -> u64 {

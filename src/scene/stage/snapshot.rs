@@ -1,4 +1,4 @@
-//! Snapshots and saved files of a stage: the simulation's, with how far the scene has got.
+//! Snapshots of a stage: the simulation's, with how far the scene has got.
 
 use std::sync::Arc;
 
@@ -88,53 +88,6 @@ impl Stage {
             if !matches!(group.kind, Template::Camera(_)) {
                 members.clone_from(from);
             }
-        }
-    }
-}
-
-#[cfg(feature = "save")]
-mod saved {
-    use super::{Arc, Progress, Result, Scene, Stage};
-    use crate::error::Error;
-    use crate::sim::Sim;
-    use crate::state::{Visitor, Writer, file};
-
-    impl Stage {
-        /// As [`Sim::save`], with the scene itself and the actions still to come.
-        ///
-        /// Needs the feature `save`.
-        pub fn save(&self) -> Result<Vec<u8>> {
-            let mut writer = Writer::default();
-            let visitor: &mut dyn Visitor = &mut writer;
-            self.sim.write_state(visitor)?;
-            visitor.field("stage", &self.progress);
-            visitor.enter("scene");
-            file::write_bytes(self.scene.source.as_bytes(), visitor);
-            visitor.leave();
-            Ok(file::encode(&writer))
-        }
-
-        /// The stage in a saved file. It runs in `sim`, which keeps its back end and the components
-        /// that you have registered, and loses all else. A file from [`Sim::save`] has an empty scene.
-        ///
-        /// Needs the feature `save`.
-        ///
-        /// # Errors
-        ///
-        /// As for [`Sim::resume`].
-        pub fn resume(mut sim: Sim, contents: &[u8]) -> Result<Self> {
-            let damaged = |problem: String| Error::BadSave { problem };
-            let (mut reader, mut source) = (file::decode(contents)?, Vec::new());
-            reader
-                .within("scene", |reader| file::read_bytes(reader).map(|bytes| source = bytes))?;
-            let scene = Scene::parse(source)
-                .map_err(|error| damaged(format!("holds a scene that cannot be read: {error}")))?;
-            let progress: Progress = reader.new_field("stage")?;
-            if progress.members.len() != scene.groups.len() {
-                return Err(damaged("is damaged: its entities are not those of its scene".into()));
-            }
-            let snapshot = sim.read_state(&mut reader)?;
-            sim.restore(&snapshot).map(|()| Self { sim, scene: Arc::new(scene), progress })
         }
     }
 }

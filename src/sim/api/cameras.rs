@@ -165,7 +165,7 @@ impl Sim {
         let [from, to] = self.state.cameras.lenses(slot);
         let Lens { fov_degrees, near, far } = from.toward(to, fraction);
         Ok(Viewpoint {
-            pose: self.state.cameras.stride(slot).at(fraction),
+            pose: self.state.cameras.movement(slot).at(fraction),
             fov_degrees,
             aspect,
             near,

@@ -2,7 +2,7 @@
 
 use hecs::Entity;
 
-use crate::component::{IsField, Mounted};
+use crate::component::Mounted;
 use crate::definition::Emitter;
 use crate::error::{Error, Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_RATE};
@@ -39,10 +39,7 @@ impl Sim {
     }
 
     pub(crate) fn emitter_slot(&self, emitter: Entity) -> Result<usize> {
-        let slot = self
-            .state
-            .slot(Kind::Emitter, emitter)
-            .filter(|_| !self.state.world.satisfies::<&IsField>(emitter));
+        let slot = self.state.slot(Kind::Emitter, emitter);
         slot.ok_or(Error::WrongEntity { field: "emitter", expected: "an emitter" })
     }
 
@@ -98,13 +95,14 @@ impl Sim {
         let parent = self.state.bubbles.emitters.hot[slot].parent.entity;
         let pose = self.state.usable_pose(parent, "parent")?;
         if !self.is_replaying() {
-            let shelter = nearest_solid(&self.state.world, &self.state.game.attachments, parent);
+            let source_solid =
+                nearest_solid(&self.state.world, &self.state.game.attachments, parent);
             self.state.bubbles.burst(
                 slot,
                 count,
                 pose,
                 self.velocity(emitter).unwrap_or_default(),
-                shelter,
+                source_solid,
             );
         }
         Ok(())

@@ -41,10 +41,10 @@ impl Sim {
     pub fn pose_between(&self, entity: Entity, fraction: f32) -> Result<Pose> {
         check_range("fraction", fraction, 0.0, 1.0)?;
         let root = self.state.root(entity);
-        let pose = self.state.stride(root).and_then(|stride| match root == entity {
-            true => Some(stride.at(fraction)),
+        let pose = self.state.movement(root).and_then(|movement| match root == entity {
+            true => Some(movement.at(fraction)),
             false if fraction == 1.0 => self.pose(entity),
-            false => Some(stride.at(fraction).transform_pose(&self.state.pose_on(root, entity)?)),
+            false => Some(movement.at(fraction).transform_pose(&self.state.pose_on(root, entity)?)),
         });
         let expected = "an entity with a finite `Pose`";
         let pose = pose.or_else(|| self.pose(entity)).filter(Pose::is_usable);

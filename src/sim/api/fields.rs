@@ -1,21 +1,11 @@
 //! The calls that mount and change fields.
-//!
-//! A field is mounted as an emitter is, in a slot of the same store with no rate. So it rides, jumps,
-//! ends and is restored in the same way, and gameplay depends on it as little.
 
 use hecs::Entity;
 
-use crate::component::{IsEmitter, IsField, Mounted};
-use crate::definition::{Emitter, Field};
+use crate::component::{IsField, MountedField};
+use crate::definition::Field;
 use crate::error::{Error, Result};
 use crate::sim::Sim;
-use crate::sim::world::known_to_exist;
-use crate::sim::world::registry::Kind;
-
-/// What holds a field's place among the emitters.
-fn stand_in(field: &Field) -> Emitter {
-    Emitter::new(0.0).offset(field.offset)
-}
 
 impl Sim {
     /// Mounts a field on any entity with a [`Pose`](crate::Pose), and returns the field's own entity.
@@ -32,39 +22,30 @@ impl Sim {
     /// ```
     pub fn add_field(&mut self, parent: Entity, field: Field) -> Result<Entity> {
         field.validate()?;
-        let entity = self.add_emitter(parent, stand_in(&field))?;
-        known_to_exist(self.state.world.exchange_one::<IsEmitter, _>(entity, IsField));
-        self.store_field(entity, field);
+        self.state.usable_pose(parent, "parent")?;
+        self.state.check_room(1)?;
+        self.state.give_pose(parent);
+        let mounted = MountedField { parent, field };
+        let entity = self.state.spawn((IsField, mounted.clone()));
+        self.state.adopt(parent, entity);
+        self.state.start_field(entity, mounted);
         Ok(entity)
     }
 
     /// A field's settings. Change the copy and hand it to [`set_field`](Self::set_field).
     pub fn field(&self, field: Entity) -> Option<Field> {
-        self.state.mounted(field)?.field.as_deref().cloned()
+        Some(self.state.world.get::<&MountedField>(field).ok()?.field.clone())
     }
 
     /// Changes a field from the next step on.
     pub fn set_field(&mut self, entity: Entity, field: Field) -> Result<()> {
         field.validate()?;
-        let slot = self.state.slot(Kind::Emitter, entity).filter(|_| self.field(entity).is_some());
-        let slot = slot.ok_or(Error::WrongEntity { field: "field", expected: "a field" })?;
-        if self.field(entity).is_some_and(|old| old.offset != field.offset) {
-            self.state.change_mounted(entity, slot, &stand_in(&field));
-        }
-        self.store_field(entity, field);
+        let mounted = self.state.world.query_one_mut::<&mut MountedField>(entity);
+        let mounted =
+            mounted.or(Err(Error::WrongEntity { field: "field", expected: "a field" }))?;
+        let offset = field.offset;
+        mounted.field = field;
+        self.state.move_nozzle(entity, offset);
         Ok(())
-    }
-
-    fn store_field(&mut self, entity: Entity, field: Field) {
-        match self
-            .state
-            .world
-            .query_one_mut::<&mut Mounted>(entity)
-            .map(|mounted| &mut mounted.field)
-        {
-            Ok(Some(stored)) => **stored = field,
-            Ok(none) => *none = Some(Box::new(field)),
-            Err(_) => {}
-        }
     }
 }

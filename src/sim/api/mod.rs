@@ -9,6 +9,8 @@ pub(super) mod entities;
 pub(super) mod fields;
 pub(super) mod packing;
 pub(super) mod registration;
+#[cfg(feature = "save")]
+mod saves;
 pub(super) mod snapshots;
 pub(super) mod stats;
 pub(super) mod stepping;

@@ -76,7 +76,14 @@ impl Sim {
         let index = listed.unwrap_or_else(|| {
             let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
             let (duplicate, copy_slice) = (T::clone, <[T]>::clone_from_slice);
-            let methods = Methods { name, duplicate, copy_slice, walk: None, file: None };
+            let methods = Methods {
+                name,
+                duplicate,
+                copy_slice,
+                walk: None,
+                #[cfg(feature = "save")]
+                file: None,
+            };
             types.known.push(Box::new(ComponentColumn { methods, values: Vec::new() }));
             types.known.len() - 1
         });

@@ -19,7 +19,7 @@ impl Sim {
     /// [registered](Self::register) nor [left out](Self::leave_out).
     pub fn snapshot(&self, snapshot: &mut Snapshot) -> Result<()> {
         self.copy_gameplay(snapshot, Scope::Everything)?;
-        let copy = snapshot.effects.get_or_insert_with(EffectsCopy::blank);
+        let copy = snapshot.effects.get_or_insert_with(EffectsCopy::default);
         copy.effects.copy_from(&self.state.effects);
         copy.bubbles.copy_from(&self.state.bubbles);
         copy.cameras.copy_from(&self.state.cameras);
@@ -75,7 +75,7 @@ impl Sim {
             None => {
                 self.state.effects.rewind(time - self.state.game.time);
                 self.state.shift_effects((origin - self.state.game.origin).as_vec3());
-                self.state.match_emitters_to(&snapshot.tables);
+                self.state.match_mounts_to(&snapshot.tables);
                 self.state.game.submarines.forget_wake_rates();
                 self.state.cameras.find_lost_targets(|target| self.state.world.contains(target));
             }
@@ -112,6 +112,8 @@ impl Sim {
     /// to be replayed, such as a return to a checkpoint.
     pub fn end_replay(&mut self) {
         self.state.effects.ahead = 0.0;
-        self.state.effects.fresh_emitters.extend(self.state.bubbles.emitters.owners());
+        self.state.effects.fresh_emitters.extend(
+            self.state.bubbles.emitters.owners().iter().chain(self.state.bubbles.fields.owners()),
+        );
     }
 }

@@ -51,12 +51,7 @@ impl Sim {
             torpedoes: self.state.game.torpedoes.store.len(),
             submarines: self.state.game.submarines.store.len(),
             cameras: self.state.cameras.store.len(),
-            emitters: self
-                .state
-                .bubbles
-                .emitters
-                .len()
-                .saturating_sub(count_rows::<IsField>(&self.state.world)),
+            emitters: self.state.bubbles.emitters.len(),
             fields: count_rows::<IsField>(&self.state.world),
             solids: count_rows::<Solid>(&self.state.world),
             bubbles_disturbed: self.state.bubbles.last_work.disturbed,

@@ -30,7 +30,7 @@ impl Sim {
             Kind::Torpedo => self.state.game.torpedoes.place(slot, &pose),
             Kind::Submarine => self.state.game.submarines.place(slot, &pose),
             Kind::Free => {}
-            Kind::Camera | Kind::Emitter | Kind::Attached => return Err(refusal),
+            Kind::Camera | Kind::Emitter | Kind::Field | Kind::Attached => return Err(refusal),
         }
         set_pose(&mut self.state.world, entity, pose);
         if let Ok(trace) = self.state.world.query_one_mut::<&mut Trace>(entity) {

@@ -3,7 +3,9 @@
 use super::tables::Tables;
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
-use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, Trace};
+use crate::component::{
+    IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, MountedField, Trace,
+};
 use crate::pose::Pose;
 use crate::random::combine;
 use crate::sim::world::gameplay::Gameplay;
@@ -77,6 +79,11 @@ impl WholeState<'_> {
             } else if table.has::<Mounted>() {
                 let slot = |entity| self.effects.and_then(|all| all.bubbles.emitters.slot(entity));
                 entities.for_each(|at| name(at, Part::Bubbles, 3, slot(at).unwrap_or(0) as u64));
+            } else if table.has::<MountedField>() {
+                let fields = self.effects.map(|all| &all.bubbles.fields);
+                let serial =
+                    |entity| fields.and_then(|fields| Some(fields.cold[fields.slot(entity)?]));
+                entities.for_each(|at| name(at, Part::Bubbles, 0, serial(at).unwrap_or(0)));
             } else if table.has::<IsAttached>() {
                 for entity in entities {
                     let joint = attachments.slot(entity).map(|slot| &attachments.hot[slot]);

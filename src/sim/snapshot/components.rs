@@ -4,14 +4,18 @@ use std::any::{Any, TypeId};
 
 use hecs::{Archetype, Component, Entity, EntityBuilder, World};
 
+#[cfg(feature = "save")]
+use super::saved_components::FileMethods;
 use crate::collision::Solid;
 use crate::component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo,
-    Mounted, Spin, Target, Trace, Velocity,
+    Mounted, MountedField, Spin, Target, Trace, Velocity,
 };
 use crate::pose::Pose;
+#[cfg(feature = "save")]
+use crate::save::records::{OwnComponent, TableRecord};
 use crate::sim::world::known_to_exist;
-use crate::state::{Loaded, Reader, State, Visitor};
+use crate::state::{State, Visitor};
 
 pub(crate) struct ComponentTypes {
     /// An empty column of each type.
@@ -24,7 +28,6 @@ pub(crate) struct ComponentTypes {
 
 impl Default for ComponentTypes {
     fn default() -> Self {
-        // The names are those in saved files.
         let known = vec![
             own::<Pose>("Pose"),
             own::<Velocity>("Velocity"),
@@ -41,22 +44,20 @@ impl Default for ComponentTypes {
             own::<IsAttached>("IsAttached"),
             own::<IsField>("IsField"),
             own::<Spin>("Spin"),
+            own::<MountedField>("MountedField"),
         ];
         Self { own: known.len(), known, left_out: Vec::new() }
     }
 }
 
-fn own<T: Component + State>(name: &'static str) -> Box<dyn AnyColumn> {
-    let save = |value: &T, visitor: &mut dyn Visitor| {
-        value.walk(visitor);
-        Ok(())
-    };
+fn own<T: Component + State + OwnComponent>(name: &'static str) -> Box<dyn AnyColumn> {
     let methods = Methods {
         name,
         duplicate: T::duplicate,
         copy_slice: T::copy_slice,
         walk: Some(T::walk),
-        file: Some(FileMethods { save, load: |reader| reader.value() }),
+        #[cfg(feature = "save")]
+        file: Some(FileMethods::of_own()),
     };
     Box::new(ComponentColumn { methods, values: Vec::new() })
 }
@@ -68,13 +69,25 @@ pub(crate) struct Methods<T> {
     pub copy_slice: fn(&mut [T], &[T]),
     /// `None` if it is in no checksum.
     pub walk: Option<fn(&T, &mut dyn Visitor)>,
+    #[cfg(feature = "save")]
     pub file: Option<FileMethods<T>>,
 }
 
-pub(crate) struct FileMethods<T> {
-    pub save: fn(&T, &mut dyn Visitor) -> crate::Result<()>,
-    pub load: fn(&mut Reader<'_>) -> Loaded<T>,
+// Deriving these would ask that `T` be `Copy`.
+impl<T> Copy for Methods<T> {}
+
+impl<T> Clone for Methods<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
+
+/// Without saved files, every type will do.
+#[cfg(not(feature = "save"))]
+trait OwnComponent {}
+
+#[cfg(not(feature = "save"))]
+impl<T> OwnComponent for T {}
 
 pub(crate) struct ComponentColumn<T> {
     pub methods: Methods<T>,
@@ -96,11 +109,15 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn add_to(&self, row: usize, builder: &mut EntityBuilder);
     fn remove_from(&self, world: &mut World, entity: Entity);
     fn walk_row(&self, row: usize, visitor: &mut dyn Visitor);
-    /// `None` if this type cannot be saved; likewise for the next.
-    #[cfg_attr(not(feature = "save"), allow(dead_code))]
-    fn save(&self, visitor: &mut dyn Visitor) -> Option<crate::Result<()>>;
-    #[cfg_attr(not(feature = "save"), allow(dead_code))]
-    fn load(&mut self, count: usize, reader: &mut Reader<'_>) -> Option<Loaded>;
+    /// The name that a type of the user's is saved under.
+    #[cfg(feature = "save")]
+    fn saved_name(&self) -> Option<&'static str>;
+    /// Moves its values into the record of a table.
+    #[cfg(feature = "save")]
+    fn export(&mut self, table: &mut TableRecord) -> crate::Result<()>;
+    /// Takes this type's values from the record of a table, and tells whether it had them.
+    #[cfg(feature = "save")]
+    fn import(&mut self, table: &mut TableRecord) -> crate::Result<bool>;
 }
 
 impl<T: Component> AnyColumn for ComponentColumn<T> {
@@ -151,21 +168,30 @@ impl<T: Component> AnyColumn for ComponentColumn<T> {
         self.methods.walk.inspect(|walk| walk(&self.values[row], visitor));
     }
 
-    fn save(&self, visitor: &mut dyn Visitor) -> Option<crate::Result<()>> {
-        let file = self.methods.file.as_ref()?;
-        Some(self.values.iter().try_for_each(|value| (file.save)(value, visitor)))
+    #[cfg(feature = "save")]
+    fn saved_name(&self) -> Option<&'static str> {
+        self.methods.file.as_ref()?.name
     }
 
-    fn load(&mut self, count: usize, reader: &mut Reader<'_>) -> Option<Loaded> {
-        let file = self.methods.file.as_ref()?;
-        Some((0..count).try_for_each(|_| (file.load)(reader).map(|value| self.values.push(value))))
+    #[cfg(feature = "save")]
+    fn export(&mut self, table: &mut TableRecord) -> crate::Result<()> {
+        FileMethods::export(
+            &self.methods.file,
+            self.methods.name,
+            std::mem::take(&mut self.values),
+            table,
+        )
+    }
+
+    #[cfg(feature = "save")]
+    fn import(&mut self, table: &mut TableRecord) -> crate::Result<bool> {
+        let values = FileMethods::import(&self.methods.file, table)?;
+        Ok(values.map(|values| self.values = values).is_some())
     }
 }
 
 impl<T> ComponentColumn<T> {
     fn with_values(&self, values: Vec<T>) -> Self {
-        let Methods { name, duplicate, copy_slice, walk, ref file } = self.methods;
-        let file = file.as_ref().map(|&FileMethods { save, load }| FileMethods { save, load });
-        Self { methods: Methods { name, duplicate, copy_slice, walk, file }, values }
+        Self { methods: self.methods, values }
     }
 }

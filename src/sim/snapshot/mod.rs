@@ -3,20 +3,25 @@
 pub(super) mod checksums;
 pub(super) mod components;
 pub(super) mod restore;
+
 #[cfg(feature = "save")]
-mod saved;
+pub(super) mod records;
+#[cfg(feature = "save")]
+pub(super) mod saved_components;
 pub(super) mod tables;
 
 use std::fmt;
 
+use hecs::Entity;
+
 use super::world::SimState;
-use super::world::bridge::set_pose;
+use super::world::bridge::{count_rows, set_pose};
 use super::world::gameplay::Gameplay;
 use super::world::registry::Kind;
 use super::world::replay::EffectsClock;
-use crate::bubble::Bubbles;
+use crate::bubble::{Bubbles, Mount};
 use crate::camera::Cameras;
-use crate::component::Mounted;
+use crate::component::{Mounted, MountedField};
 use crate::state::{Checksums, Difference, State, first_difference, state};
 use checksums::{Effects, WholeState};
 use tables::Tables;
@@ -47,6 +52,7 @@ pub struct Snapshot {
     pub(crate) is_filled: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct EffectsCopy {
     pub effects: EffectsClock,
     pub bubbles: Bubbles,
@@ -132,28 +138,38 @@ impl SimState {
         }
     }
 
-    /// Starts the emitters that a restore of gameplay has brought back, and stops those that it has
-    /// taken away.
-    pub(crate) fn match_emitters_to(&mut self, tables: &Tables) {
-        let mut count = 0;
-        for table in tables.iter() {
-            for (&entity, mounted) in table.entities.iter().zip(table.column().unwrap_or_default())
+    /// Starts the emitters and fields that a restore of gameplay has brought back, and stops those that
+    /// it has taken away.
+    pub(crate) fn match_mounts_to(&mut self, tables: &Tables) {
+        let is_on = |mount: &Mount, parent: Entity| mount.parent.entity == parent;
+        for (entity, mounted) in tables.rows::<Mounted>() {
+            let emitters = &self.bubbles.emitters;
+            if !emitters.slot(entity).is_some_and(|slot| is_on(&emitters.hot[slot], mounted.parent))
             {
-                let (emitters, Mounted { parent, .. }) = (&self.bubbles.emitters, mounted);
-                count += 1;
-                if emitters.slot(entity).is_none_or(|at| emitters.hot[at].parent.entity != *parent)
-                {
-                    self.free_slot(Kind::Emitter, entity.id());
-                    self.restart_emitter(entity, mounted.duplicate());
-                }
+                self.free_slot(Kind::Emitter, entity.id());
+                self.restart_emitter(entity, mounted.duplicate());
             }
         }
-        for slot in (0..self.bubbles.emitters.len()).rev() {
-            let emitter = self.bubbles.emitters.owners()[slot];
-            if self.bubbles.emitters.len() <= count {
-                break;
-            } else if !self.world.satisfies::<&Mounted>(emitter) {
-                self.bubbles.remove_emitter(slot);
+        for (entity, mounted) in tables.rows::<MountedField>() {
+            let fields = &self.bubbles.fields;
+            if !fields.slot(entity).is_some_and(|slot| is_on(&fields.hot[slot], mounted.parent)) {
+                self.free_slot(Kind::Field, entity.id());
+                self.start_field(entity, mounted.clone());
+            }
+        }
+        self.free_unmarked(Kind::Emitter, count_rows::<Mounted>(&self.world));
+        self.free_unmarked(Kind::Field, count_rows::<MountedField>(&self.world));
+    }
+
+    /// Frees the slots of entities that are no longer of a kind. `count` are, and the newest go first.
+    fn free_unmarked(&mut self, kind: Kind, count: usize) {
+        for slot in (0..self.owners(kind).len()).rev() {
+            if self.owners(kind).len() <= count {
+                return;
+            }
+            let entity = self.owners(kind)[slot];
+            if !kind.is_marked(&self.world, entity) {
+                self.free_slot(kind, entity.id());
             }
         }
     }

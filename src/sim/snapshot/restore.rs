@@ -10,7 +10,7 @@ use hecs::{Archetype, Entity, EntityBuilder, World};
 
 use super::components::ComponentTypes;
 use super::tables::{ComponentTable, Scope, Tables};
-use crate::component::Mounted;
+use crate::component::{Mounted, MountedField};
 use crate::error::{Error, Result};
 use crate::sim::world::known_to_exist;
 
@@ -156,7 +156,7 @@ impl Restore<'_> {
         // since, and the ids that had never been used, as if they still had not been.
         let ever_used = self.tables.ids_ever_used;
         let of_cameras = were_free.iter().copied().filter(|entity| entity.id() < ever_used);
-        let unused = (0..places.len() as u64).filter_map(|id| Entity::from_bits(1 << 32 | id));
+        let unused = (0..places.len() as u32).filter_map(|id| crate::ids::entity(id, 1));
         let candidates = self.tables.free.iter().rev().copied().chain(of_cameras).chain(unused);
         free.clear();
         free.extend(
@@ -205,7 +205,10 @@ impl Restore<'_> {
 
     fn write_values(&self) {
         // An emitter's settings belong to the bubbles.
-        let kept = (self.scope == Scope::WithoutCameras).then(TypeId::of::<Mounted>);
+        let kept: &[TypeId] = match self.scope {
+            Scope::WithoutCameras => &[TypeId::of::<Mounted>(), TypeId::of::<MountedField>()],
+            _ => &[],
+        };
         let place = |id: &u32| self.buffers.places[*id as usize];
         for archetype in self.world.archetypes().filter(|archetype| self.scope.takes(archetype)) {
             let follows = |a: &u32, b: &u32| {
@@ -215,7 +218,7 @@ impl Restore<'_> {
             for run in archetype.ids().chunk_by(follows) {
                 let Place { table, row, .. } = place(&run[0]);
                 let columns = self.tables.list[table as usize].columns.iter();
-                for column in columns.filter(|column| Some(column.component_type()) != kept) {
+                for column in columns.filter(|column| !kept.contains(&column.component_type())) {
                     column.write(row as usize, run.len(), archetype, first);
                 }
                 first += run.len();

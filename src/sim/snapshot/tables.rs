@@ -70,6 +70,13 @@ impl Tables {
         self.list.iter().filter(|table| !table.entities.is_empty())
     }
 
+    /// Every entity that has a `T`, with it.
+    pub fn rows<T: Component>(&self) -> impl Iterator<Item = (Entity, &T)> {
+        self.iter().flat_map(|table| {
+            table.entities.iter().copied().zip(table.column().unwrap_or_default())
+        })
+    }
+
     /// Copies the components of known types, into the memory of the last copy.
     pub fn capture(&mut self, world: &World, types: &ComponentTypes, scope: Scope) {
         self.list.resize_with(world.archetypes().len(), ComponentTable::default);

@@ -96,8 +96,8 @@ pub(super) fn extend_traces(world: &World, registry: &mut Registry, tasks: &Task
         };
         let items = (&poses[..], &mut traces[..]);
         tasks.for_each(items, POSES_PER_TASK, |_, (poses, traces)| {
-            for (&pose, Trace { stride, .. }) in poses.iter().zip(traces) {
-                *stride = Movement { from: stride.to, to: pose };
+            for (&pose, Trace { movement, .. }) in poses.iter().zip(traces) {
+                *movement = Movement { from: movement.to, to: pose };
             }
         });
     }

@@ -2,9 +2,9 @@
 
 use hecs::{Entity, Satisfies, World};
 
-use crate::bubble::{Bubbles, MovingField, MovingSolid};
+use crate::bubble::{Bubbles, Mount, MovingField, MovingSolid};
 use crate::collision::{PlacedSolid, Solid};
-use crate::component::{IsAttached, IsField, Mounted, Spin, Trace};
+use crate::component::{IsAttached, IsField, MountedField, Spin, Trace};
 use crate::pose::{Movement, Pose};
 use crate::sim::world::SimState;
 use crate::sim::world::bridge::{count_rows, with_poses};
@@ -18,8 +18,7 @@ use crate::tasks::Tasks;
 pub(super) fn start_fresh_paths(world: &World, fresh: &mut Vec<Entity>, bubbles: &mut Bubbles) {
     with_poses(world, |poses| {
         for emitter in fresh.drain(..) {
-            let Some(slot) = bubbles.emitters.slot(emitter) else { continue };
-            let mount = &mut bubbles.emitters.hot[slot];
+            let Some(mount) = bubbles.mount_mut(emitter) else { continue };
             mount.last = *poses.get(mount.parent.entity).unwrap_or(&Pose::LOST);
         }
     });
@@ -43,40 +42,51 @@ pub(super) fn emit(
     if bubbles.emitters.is_empty() {
         return;
     }
-    let shelter_of = |parent| nearest_solid(world, &game.attachments, parent);
-    let shelter_of =
-        (count_rows::<Solid>(world) > 0).then_some(&shelter_of as &(dyn Fn(_) -> _ + Sync));
+    let source_solid_of = |parent| nearest_solid(world, &game.attachments, parent);
+    let source_solid_of =
+        (count_rows::<Solid>(world) > 0).then_some(&source_solid_of as &(dyn Fn(_) -> _ + Sync));
     let torpedoes = &game.torpedoes.store;
     with_poses(world, |poses| {
-        bubbles.release(
+        bubbles.emit(
             tasks,
             substep,
             |parent| poses.of_parent(parent, |entity| torpedoes.slot(entity)),
-            shelter_of,
+            source_solid_of,
         );
     });
     bubbles.take_broken_parents().for_each(|parent| game.faults.note(parent, "Pose"));
 }
 
-/// Lists the fields' paths over the step. Emitting in the last substep forgets where each parent
-/// began, so this must come first.
-pub(super) fn gather_fields(state: &SimState, substep: Substep, fields: &mut Vec<MovingField>) {
-    if count_rows::<IsField>(&state.world) == 0 {
+/// Lists the fields' paths over the step, in its last substep.
+pub(super) fn gather_fields(state: &SimState, substep: Substep, moving: &mut Vec<MovingField>) {
+    let fields = &state.bubbles.fields;
+    if fields.is_empty() {
         return;
     }
-    let mut mounts = state.world.query::<(Entity, &Mounted)>().with::<&IsField>();
+    let mut mounts = state.world.query::<(Entity, &MountedField)>().with::<&IsField>();
     with_poses(&state.world, |poses| {
-        fields.extend(mounts.iter().filter_map(|(entity, Mounted { parent, field, .. })| {
-            let slot = state.bubbles.emitters.slot(entity)?;
+        moving.extend(mounts.iter().filter_map(|(entity, MountedField { parent, field })| {
+            let slot = fields.slot(entity)?;
             let to = *poses.get(*parent)?;
-            let from = match state.bubbles.emitters.hot[slot].last {
-                _ if substep.count > 1 => state.stride_so_far(*parent, to, substep).from,
+            let from = match fields.hot[slot].last {
+                _ if substep.count > 1 => state.movement_so_far(*parent, to, substep).from,
                 last if last.is_usable() => last,
                 _ => to,
             };
-            Some(MovingField::new(field.as_deref()?, &Movement { from, to }, slot))
+            Some(MovingField::new(field, &Movement { from, to }, fields.cold[slot]))
         }));
     });
+}
+
+/// Notes where the fields' parents are, as the start of their next paths.
+pub(super) fn end_field_paths(world: &World, fields: &mut [Mount]) {
+    if !fields.is_empty() {
+        with_poses(world, |poses| {
+            for mount in fields {
+                mount.last = *poses.unchecked(mount.parent.entity).unwrap_or(&Pose::LOST);
+            }
+        });
+    }
 }
 
 /// Lists the solids' paths over the step, in its last substep.
@@ -89,18 +99,18 @@ pub(super) fn gather_solids(state: &SimState, substep: Substep, solids: &mut Vec
         if !to.is_usable() || !solid.is_usable() {
             continue;
         }
-        let (stride, seniority) = match trace {
-            Some(Trace { stride, serial }) if !is_rider && stride.to.is_usable() => {
-                (Movement { from: stride.to, to }, *serial)
+        let (movement, seniority) = match trace {
+            Some(Trace { movement, serial }) if !is_rider && movement.to.is_usable() => {
+                (Movement { from: movement.to, to }, *serial)
             }
-            _ => (state.stride_so_far(entity, to, substep), state.seniority(entity)),
+            _ => (state.movement_so_far(entity, to, substep), state.seniority(entity)),
         };
         let parent = if is_rider { state.parent(entity) } else { None };
         let carrier =
             parent.and_then(|parent| nearest_solid(&state.world, &state.game.attachments, parent));
         solids.push(MovingSolid {
             solid: PlacedSolid::new(entity, solid, to, seniority),
-            stride,
+            movement,
             carrier,
         });
     }

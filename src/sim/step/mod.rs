@@ -138,7 +138,7 @@ fn plan_substeps(state: &mut SimState, duration: f64) -> usize {
     }
     if count > 1 {
         for slot in 0..state.bubbles.emitters.len() {
-            state.bubbles.emitters.hot[slot].is_sliced = bubbles::can_curve(state, slot);
+            state.bubbles.emitters.hot[slot].follows_substeps = bubbles::can_curve(state, slot);
         }
     }
     count
@@ -242,14 +242,15 @@ fn advance_effects(
             move_cameras(state, &mut buffers.camera_solids, tasks, substep, end, seconds)
         });
         tasks.phase("fields", |_| {
-            bubbles::gather_fields(state, substep, &mut buffers.moving_fields)
+            bubbles::gather_fields(state, substep, &mut buffers.moving_fields);
+            bubbles::end_field_paths(&state.world, &mut state.bubbles.fields.hot);
         });
         tasks.phase("solids", |_| {
             if state.bubbles.may_have_bubbles() || !state.game.torpedoes.endings.items().is_empty()
             {
                 bubbles::gather_solids(state, substep, &mut buffers.moving_solids);
             }
-            state.bubbles.surroundings.replace(
+            state.bubbles.influences.replace(
                 &mut buffers.moving_fields,
                 &mut buffers.moving_solids,
                 &state.game.water,

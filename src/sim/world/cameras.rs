@@ -21,7 +21,7 @@ impl SimState {
             self.carry_along(jump);
         }
         if let Some(slot) = self.cameras.store.slot(camera) {
-            self.cameras.store.cold[slot].start = start;
+            self.cameras.store.cold[slot].restart = start;
         }
         self.cameras.fresh.push(camera);
     }
@@ -46,7 +46,7 @@ impl SimState {
         for index in 0..self.cameras.fresh.len() {
             let camera = self.cameras.fresh[index];
             if let Some(slot) = self.cameras.store.slot(camera) {
-                self.settle_camera(camera, self.cameras.store.cold[slot].start);
+                self.settle_camera(camera, self.cameras.store.cold[slot].restart);
             }
         }
         self.cameras.fresh.clear();

@@ -4,7 +4,6 @@ use hecs::{Entity, World};
 
 use crate::component::Velocity;
 use crate::event::{Event, EventKind};
-use crate::state::state;
 use crate::tasks::Inbox;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,19 +12,26 @@ pub(crate) struct BrokenComponent {
     pub component: &'static str,
 }
 
-state!(BrokenComponent { entity, component });
-
 #[derive(Default)]
 pub(crate) struct Faults {
     /// The components that have been skipped in the step in progress.
     now: Inbox<BrokenComponent>,
     /// The components that have been reported, sorted.
-    before: Vec<BrokenComponent>,
+    pub before: Vec<BrokenComponent>,
     /// The ids of entities whose `Velocity` has been skipped. That kernel does not see generations.
     pub velocities: Inbox<u32>,
 }
 
-state!(Faults { before } scratch { now, velocities });
+// Between steps, only `before` holds anything.
+impl Clone for Faults {
+    fn clone(&self) -> Self {
+        Self { before: self.before.clone(), ..Self::default() }
+    }
+
+    fn clone_from(&mut self, other: &Self) {
+        self.before.clone_from(&other.before);
+    }
+}
 
 impl Faults {
     pub fn note(&self, entity: Entity, component: &'static str) {

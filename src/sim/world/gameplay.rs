@@ -26,16 +26,16 @@ pub(crate) struct Gameplay {
     pub attachments: Attachments,
     /// The serial numbers that have been given to traces and joints. Only their order counts, as
     /// what rides on a camera uses some up.
-    serials: u64,
+    pub serials: u64,
     /// The events of the last step, and those of calls since.
     pub events: Vec<Event>,
     pub new_events: Vec<Event>,
     pub faults: Faults,
 }
 
-state!(Gameplay {
-    time, last_step, seed, water, origin, auto_fire, torpedoes, submarines, attachments
-} unhashed { serials, events, new_events, faults });
+state!(Gameplay { time, last_step, seed, water, origin, auto_fire, torpedoes, submarines,
+        attachments }
+    unhashed { serials, events, new_events, faults });
 
 impl Gameplay {
     /// Adds an event to those of the step in progress, or of the next.

@@ -5,7 +5,8 @@ use hecs::Entity;
 use super::registry::Kind;
 use super::{SimState, known_to_exist};
 use crate::attachment::Joint;
-use crate::component::IsAttached;
+use crate::bubble::{Bubbles, Mount};
+use crate::component::{IsAttached, MountedField};
 use crate::error::{Error, Result};
 use crate::pose::Pose;
 use crate::submarine::Submarines;
@@ -18,8 +19,12 @@ impl SimState {
             Some(slots.owners()[slots.slot_of_id(id)?])
         };
         let ids = self.registry.riders.of(parent.id());
-        ids.filter_map(move |id| owner(Kind::Emitter, id).or_else(|| owner(Kind::Attached, id)))
-            .filter(move |&rider| self.parent(rider) == Some(parent))
+        ids.filter_map(move |id| {
+            [Kind::Emitter, Kind::Field, Kind::Attached]
+                .into_iter()
+                .find_map(|kind| owner(kind, id))
+        })
+        .filter(move |&rider| self.parent(rider) == Some(parent))
     }
 
     /// Adds them to a list, in order of id.
@@ -31,10 +36,12 @@ impl SimState {
 
     /// Every attachment and emitter, with its parent.
     pub(crate) fn parent_links(&self) -> impl Iterator<Item = (Entity, Entity)> {
-        let (emitters, attached) = (&self.bubbles.emitters, &self.game.attachments.store);
-        let mounts = emitters.hot.iter().map(|mount| mount.parent.entity);
+        let Bubbles { emitters, fields, .. } = &self.bubbles;
+        let attached = &self.game.attachments.store;
+        let mounts = emitters.hot.iter().chain(&fields.hot).map(|mount| mount.parent.entity);
         let joints = attached.hot.iter().map(|joint| joint.parent);
-        let children = emitters.owners().iter().chain(attached.owners()).copied();
+        let children =
+            emitters.owners().iter().chain(fields.owners()).chain(attached.owners()).copied();
         children.zip(mounts.chain(joints))
     }
 
@@ -70,9 +77,16 @@ impl SimState {
 
     /// What an attachment or an emitter rides on.
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
-        let mounted =
-            || self.slot(Kind::Emitter, entity).map(|slot| &self.bubbles.emitters.hot[slot]);
-        self.joint(entity).map(|joint| joint.parent).or_else(|| Some(mounted()?.parent.entity))
+        self.joint(entity)
+            .map(|joint| joint.parent)
+            .or_else(|| Some(self.mount_of(entity)?.parent.entity))
+    }
+
+    /// What an emitter or a field is mounted on.
+    pub(crate) fn mount_of(&self, entity: Entity) -> Option<&Mount> {
+        let of_emitter =
+            self.slot(Kind::Emitter, entity).map(|slot| &self.bubbles.emitters.hot[slot]);
+        of_emitter.or_else(|| Some(&self.bubbles.fields.hot[self.slot(Kind::Field, entity)?]))
     }
 
     pub(crate) fn joint(&self, entity: Entity) -> Option<&Joint> {
@@ -82,8 +96,9 @@ impl SimState {
     /// The pose of an attachment or a nozzle in its parent's frame.
     pub(crate) fn local_pose(&self, entity: Entity) -> Option<Pose> {
         let nozzle = || Some(Pose::at(self.mounted(entity)?.settings.offset));
+        let centre = || Some(Pose::at(self.world.get::<&MountedField>(entity).ok()?.field.offset));
         let slot = self.slot(Kind::Attached, entity);
-        slot.map(|slot| self.game.attachments.local(slot)).or_else(nozzle)
+        slot.map(|slot| self.game.attachments.local(slot)).or_else(nozzle).or_else(centre)
     }
 
     /// An entity, its parent, and so on.

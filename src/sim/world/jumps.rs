@@ -72,7 +72,7 @@ impl SimState {
                 next += 1;
                 self.push_riders(parent, &mut riders);
                 for rider in riders.drain(..).filter(|&rider| carried.insert(rider)) {
-                    if moves_effects && self.slot(Kind::Emitter, rider).is_some() {
+                    if moves_effects && self.mount_of(rider).is_some() {
                         self.effects.fresh_emitters.push(rider);
                     }
                     jumps.extend(self.place_rider(rider, &pose));

@@ -3,7 +3,7 @@
 use hecs::{Archetype, DynamicBundle, Entity};
 
 use super::bridge::{archetypes_with, count_rows};
-use super::registry::{Kind, Registry, Slots, Stored};
+use super::registry::{Kind, Registry, Stored};
 use super::{SimState, known_to_exist};
 use crate::component::Trace;
 use crate::error::{Result, check_count};
@@ -32,7 +32,7 @@ impl SimState {
         const PLENTY: usize = 4096;
         self.world.flush();
         // hecs takes ids from the end of its list. A restore puts unused ones at the start.
-        let is_unused = |entity: &Entity| entity.to_bits().get() >> 32 == 1;
+        let is_unused = |entity: &Entity| crate::ids::generation(*entity) == 1;
         let unused = self.world.freelist().take_while(is_unused).count();
         let used = self.world.freelist().len() - unused;
         let idle = || self.world.freelist().nth(unused + turn as usize % (PLENTY / 4));
@@ -90,6 +90,7 @@ impl SimState {
             Kind::Submarine => drop(self.game.submarines.store.remove(slot)),
             Kind::Camera => drop(self.cameras.store.remove(slot)),
             Kind::Emitter => self.bubbles.remove_emitter(slot),
+            Kind::Field => drop(self.bubbles.fields.remove(slot)),
             Kind::Attached => self.game.attachments.remove(slot),
             Kind::Free => {}
         }
@@ -122,7 +123,7 @@ impl SimState {
         may_have_orphans |= self.registry.has_uncounted_parent;
 
         for kind in Kind::STORED {
-            let owners = self.slots(kind).map_or(&[][..], Slots::owners);
+            let owners = self.owners(kind);
             let marked = self.world.archetypes().filter(|archetype| kind.marks(archetype));
             if marked.map(Archetype::len).sum::<u32>() as usize != owners.len() {
                 gone.extend(owners.iter().filter(|&&owner| !kind.is_marked(&self.world, owner)));

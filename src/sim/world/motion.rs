@@ -19,14 +19,14 @@ impl SimState {
             Kind::Camera => self.cameras.velocity(slot),
             Kind::Free => match self.world.get::<&Velocity>(entity) {
                 Ok(velocity) => velocity.usable().unwrap_or_default(),
-                Err(_) => self.stride(entity).map_or(Vec3::ZERO, |stride| {
-                    self.per_second(stride.to.position - stride.from.position)
+                Err(_) => self.movement(entity).map_or(Vec3::ZERO, |movement| {
+                    self.per_second(movement.to.position - movement.from.position)
                 }),
             },
-            Kind::Emitter | Kind::Attached => {
+            Kind::Emitter | Kind::Field | Kind::Attached => {
                 let root = self.root(entity);
                 let swing =
-                    self.stride(root).zip(self.pose_on(root, entity)).map(|(root, local)| {
+                    self.movement(root).zip(self.pose_on(root, entity)).map(|(root, local)| {
                         root.to.transform_vector(local.position)
                             - root.from.transform_vector(local.position)
                     });
@@ -38,12 +38,12 @@ impl SimState {
     }
 
     /// Where an entity that is now at `to` began the step whose last substep this is.
-    pub(crate) fn stride_so_far(&self, entity: Entity, to: Pose, substep: Substep) -> Movement {
+    pub(crate) fn movement_so_far(&self, entity: Entity, to: Pose, substep: Substep) -> Movement {
         let root = self.last_root(entity);
         let is_traced = matches!(self.kind(root), Some(Kind::Free | Kind::Submarine));
         let trace = self.world.get::<&Trace>(root).ok().filter(|_| is_traced);
         let from = match trace.zip(self.written_pose(root)) {
-            Some((trace, root)) => trace.stride.to.transform_pose(&root.relative(&to)),
+            Some((trace, root)) => trace.movement.to.transform_pose(&root.relative(&to)),
             None => {
                 let seconds = (substep.duration * substep.count as f64) as f32;
                 Pose {
@@ -69,23 +69,23 @@ impl SimState {
             return self.local_pose(rider);
         }
         // Riders were last placed behind the pose that their root then had.
-        Some(self.stride(root)?.to.relative(&self.pose(rider)?))
+        Some(self.movement(root)?.to.relative(&self.pose(rider)?))
     }
 
     /// Where an entity that rides on nothing began and ended the last step. One that has been added
     /// or teleported since has stood still.
-    pub(crate) fn stride(&self, entity: Entity) -> Option<Movement> {
+    pub(crate) fn movement(&self, entity: Entity) -> Option<Movement> {
         let Location { kind, slot } = self.locate(entity)?;
-        let stride = match kind {
-            Kind::Torpedo => self.game.torpedoes.stride(slot, self.game.last_step as f32),
-            Kind::Camera => self.cameras.stride(slot),
+        let movement = match kind {
+            Kind::Torpedo => self.game.torpedoes.movement(slot, self.game.last_step as f32),
+            Kind::Camera => self.cameras.movement(slot),
             Kind::Submarine | Kind::Free => {
                 let pose = self.written_pose(entity)?;
-                let traced = self.world.get::<&Trace>(entity).ok().map(|trace| trace.stride);
-                traced.filter(|stride| stride.to.is_usable()).unwrap_or(Movement::still(pose))
+                let traced = self.world.get::<&Trace>(entity).ok().map(|trace| trace.movement);
+                traced.filter(|movement| movement.to.is_usable()).unwrap_or(Movement::still(pose))
             }
-            Kind::Emitter | Kind::Attached => return None,
+            Kind::Emitter | Kind::Field | Kind::Attached => return None,
         };
-        Some(if stride.from.is_usable() { stride } else { Movement::still(stride.to) })
+        Some(if movement.from.is_usable() { movement } else { Movement::still(movement.to) })
     }
 }

@@ -1,11 +1,12 @@
-//! Mounting emitters on entities, and changing them.
+//! Mounting emitters and fields on entities, and changing them.
 
+use glam::Vec3;
 use hecs::{Entity, Ref};
 
 use super::registry::Kind;
 use super::{SimState, known_to_exist};
 use crate::bubble::Bubbles;
-use crate::component::{IsEmitter, Mounted};
+use crate::component::{IsEmitter, Mounted, MountedField};
 use crate::definition::Emitter;
 use crate::limits::MAX_RATE;
 use crate::pose::Pose;
@@ -23,7 +24,7 @@ impl SimState {
     /// Rate and phase are what most often differ among emitters that are otherwise alike.
     fn share_settings(&mut self, parent: Entity, emitter: &Emitter) -> Mounted {
         let settings = self.emitter_settings.share(&emitter.clone().rate(0.0).phase(0.0));
-        Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase, field: None }
+        Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase }
     }
 
     /// Starts an emitter again whose entity a restore of gameplay has brought back.
@@ -53,10 +54,23 @@ impl SimState {
         self.bubbles.change_emitter(slot, emitter);
         let mounted = self.share_settings(self.bubbles.emitters.hot[slot].parent.entity, emitter);
         known_to_exist(self.world.insert_one(entity, mounted));
+        self.move_nozzle(entity, emitter.offset);
+    }
+
+    /// Gives a new offset to the attachment that an emitter or a field has if something depends on its pose.
+    pub(crate) fn move_nozzle(&mut self, entity: Entity, offset: Vec3) {
         if let Some(slot) = self.slot(Kind::Attached, entity) {
             let (block, lane) = self.game.attachments.store.lane_mut(slot);
-            block.local.position.set(lane, emitter.offset);
+            block.local.position.set(lane, offset);
         }
+    }
+
+    /// Starts a field whose entity is new, or has been brought back by a restore of gameplay.
+    pub(crate) fn start_field(&mut self, entity: Entity, mounted: MountedField) {
+        let pose = self.written_pose(mounted.parent).filter(Pose::is_usable).unwrap_or_default();
+        self.bubbles.add_field(entity, mounted.parent, pose);
+        self.effects.fresh_emitters.push(entity);
+        known_to_exist(self.world.insert_one(entity, mounted));
     }
 }
 

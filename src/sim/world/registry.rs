@@ -5,7 +5,7 @@ use hecs::{Archetype, Entity, Or, World};
 
 use super::SimState;
 use super::riders::Riders;
-use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted};
+use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, MountedField};
 use crate::store::Store;
 
 /// What moves an entity.
@@ -16,6 +16,7 @@ pub(crate) enum Kind {
     Camera,
     /// One that something follows or rides on is in the store of attachments too.
     Emitter,
+    Field,
     Attached,
     /// A body, or an entity of the user's: it has a slot in no store.
     Free,
@@ -23,8 +24,8 @@ pub(crate) enum Kind {
 
 impl Kind {
     /// In order of precedence.
-    pub const STORED: [Self; 5] =
-        [Self::Torpedo, Self::Submarine, Self::Camera, Self::Emitter, Self::Attached];
+    pub const STORED: [Self; 6] =
+        [Self::Torpedo, Self::Submarine, Self::Camera, Self::Emitter, Self::Field, Self::Attached];
 
     pub fn of(archetype: &Archetype) -> Self {
         Self::STORED.into_iter().find(|kind| kind.marks(archetype)).unwrap_or(Self::Free)
@@ -36,6 +37,7 @@ impl Kind {
             Self::Submarine => archetype.has::<IsSubmarine>(),
             Self::Camera => archetype.has::<IsCamera>(),
             Self::Emitter => archetype.has::<Mounted>(),
+            Self::Field => archetype.has::<MountedField>(),
             Self::Attached => archetype.has::<IsAttached>(),
             Self::Free => false,
         }
@@ -47,6 +49,7 @@ impl Kind {
             Self::Submarine => world.satisfies::<&IsSubmarine>(entity),
             Self::Camera => world.satisfies::<&IsCamera>(entity),
             Self::Emitter => world.satisfies::<&Mounted>(entity),
+            Self::Field => world.satisfies::<&MountedField>(entity),
             Self::Attached => world.satisfies::<&IsAttached>(entity),
             Self::Free => false,
         }
@@ -55,7 +58,7 @@ impl Kind {
 
 /// A query filter that matches every entity whose kind is not [`Kind::Free`].
 pub(crate) type Stored<'a> = Or<Or<&'a IsTorpedo, &'a IsSubmarine>, Or<&'a IsCamera, Rider<'a>>>;
-type Rider<'a> = Or<&'a Mounted, &'a IsAttached>;
+type Rider<'a> = Or<Or<&'a Mounted, &'a MountedField>, &'a IsAttached>;
 
 /// An entity's kind, and its slot in the store of that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,9 +111,15 @@ impl SimState {
             Kind::Submarine => Some(&self.game.submarines.store),
             Kind::Camera => Some(&self.cameras.store),
             Kind::Emitter => Some(&self.bubbles.emitters),
+            Kind::Field => Some(&self.bubbles.fields),
             Kind::Attached => Some(&self.game.attachments.store),
             Kind::Free => None,
         }
+    }
+
+    /// The entities in the store of a kind, by slot.
+    pub(crate) fn owners(&self, kind: Kind) -> &[Entity] {
+        self.slots(kind).map_or(&[], Slots::owners)
     }
 
     /// An entity's slot in the store of a kind, unless the user has despawned it since the last step.

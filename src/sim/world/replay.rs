@@ -2,7 +2,6 @@
 
 use hecs::Entity;
 
-use crate::error::check_range;
 use crate::state::state;
 
 /// Steps that should add up to the time that was rolled back can miss it by rounding.
@@ -19,8 +18,7 @@ pub(crate) struct EffectsClock {
     pub fresh_emitters: Vec<Entity>,
 }
 
-state!(EffectsClock { time, ahead } unhashed { fresh_emitters }
-    after_load(|clock: &mut EffectsClock| check_range("ahead", clock.ahead, 0.0, f64::MAX)));
+state!(EffectsClock { time, ahead } unhashed { fresh_emitters });
 
 impl EffectsClock {
     pub fn is_replaying(&self) -> bool {

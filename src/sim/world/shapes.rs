@@ -63,7 +63,7 @@ impl SimState {
         if let Some(trace) = trace.filter(|_| self.kind(root) == Some(Kind::Free))
             && let Some(root_pose) = self.written_pose(root)
         {
-            let start = trace.stride.to.transform_point(root_pose.relative(pose).position);
+            let start = trace.movement.to.transform_point(root_pose.relative(pose).position);
             let velocity = self.world.get::<&Velocity>(root).ok().and_then(|own| own.usable());
             return PointPath::of_free(start, pose.position, velocity.unwrap_or_default(), substep);
         }
@@ -170,7 +170,12 @@ impl SimState {
             Some(trace) => {
                 let velocity = velocity.and_then(Velocity::usable).unwrap_or_default();
                 (
-                    PointPath::of_free(trace.stride.to.position, pose.position, velocity, substep),
+                    PointPath::of_free(
+                        trace.movement.to.position,
+                        pose.position,
+                        velocity,
+                        substep,
+                    ),
                     trace.serial,
                 )
             }

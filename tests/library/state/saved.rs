@@ -2,6 +2,8 @@
 
 use wakeline::*;
 
+use super::fixtures::{FORMAT_1, assert_same_values, fixture};
+use super::{describe, samples};
 use crate::support::*;
 
 const HEADER: usize = 28;
@@ -113,35 +115,166 @@ fn a_save_just_after_the_world_is_cleared_opens() {
     assert_eq!((submarines, cameras, emitters, resumed.checksum()), (0, 0, 0, sim.checksum()));
 }
 
-/// With the first value of a field replaced, and the CRC mended.
-fn forged(mut contents: Vec<u8>, path: &str, value: &[u8]) -> Vec<u8> {
-    let path = format!("{}\0", path.replace('.', "\0")).into_bytes();
-    let after = contents.windows(path.len()).position(|at| at == path).unwrap() + path.len();
-    // The length of the values comes first, and its last byte is the first under 128.
-    let start = after + 1 + contents[after..].iter().position(|&byte| byte < 128).unwrap();
-    contents[start..start + value.len()].copy_from_slice(value);
-    let crc = crc32fast::hash(&contents[HEADER..]).to_le_bytes();
-    contents[HEADER - 4..HEADER].copy_from_slice(&crc);
-    contents
+/// A file's columns: each path, with dots between its names, and its values.
+fn columns(contents: &[u8]) -> Vec<(String, Vec<u8>)> {
+    let (mut columns, mut rest) = (Vec::new(), &contents[HEADER..]);
+    while let Ok(((path, values), after)) = postcard::take_from_bytes::<(&str, &[u8])>(rest) {
+        columns.push((path.trim_end_matches('\0').replace('\0', "."), values.to_vec()));
+        rest = after;
+    }
+    columns
+}
+
+/// A file of the same format with other columns, and the length and CRC that those need.
+fn with_columns(contents: &[u8], columns: &[(String, Vec<u8>)]) -> Vec<u8> {
+    let encode = |(path, values): &(String, Vec<u8>)| {
+        postcard::to_stdvec(&(path.replace('.', "\0") + "\0", values)).unwrap()
+    };
+    let body: Vec<u8> = columns.iter().flat_map(encode).collect();
+    let (length, crc) = ((body.len() as u64).to_le_bytes(), crc32fast::hash(&body).to_le_bytes());
+    [&contents[..16], &length, &crc, &body].concat()
+}
+
+/// With the first value of a column replaced.
+fn forged(contents: Vec<u8>, path: &str, value: &[u8]) -> Vec<u8> {
+    let mut columns = columns(&contents);
+    let (_, values) = columns.iter_mut().find(|column| column.0 == path).unwrap();
+    values[..value.len()].copy_from_slice(value);
+    with_columns(&contents, &columns)
+}
+
+#[test]
+fn a_column_that_is_renamed_or_added_is_refused_by_name() {
+    let old =
+        ["paused", "plain", "events", "waiting-burst"].map(|name| fixture(&format!("{name}.run")));
+    let new = samples::all().into_iter().map(|(_, contents, _)| contents);
+    let mut tried = std::collections::HashSet::new();
+    for contents in old.into_iter().chain(new) {
+        let columns = columns(&contents);
+        let refusal = |columns: &[_]| {
+            Stage::resume(samples::host(), &with_columns(&contents, columns))
+                .map(drop)
+                .err()
+                .map(|error| error.to_string())
+        };
+        assert_eq!(refusal(&columns), None);
+        for (index, (path, values)) in columns.iter().enumerate() {
+            if !tried.insert((contents[12], path.clone())) {
+                continue;
+            }
+            let mut renamed = columns.clone();
+            renamed[index].0.push('x');
+            let message = refusal(&renamed).unwrap_or_else(|| panic!("`{path}x` was passed over"));
+            assert!(
+                message.contains(&format!("`{path}`")) || message.contains(&format!("`{path}x`")),
+                "{path}: {message}"
+            );
+            let added = [&columns[..], &[(format!("{path}.more"), values.clone())]].concat();
+            assert!(
+                refusal(&added).is_some_and(|message| message.contains(&format!("`{path}.more`"))),
+                "{path}"
+            );
+        }
+    }
+    assert!(tried.len() > 1000, "{}", tried.len());
+}
+
+#[test]
+fn a_file_from_a_version_with_another_layout_of_pages_opens_whole() {
+    for (name, contents, mut original) in samples::all() {
+        let contents = forged(contents, "bubbles.layout.tag", &[0; 8]);
+        let mut resumed = Stage::resume(samples::host(), &contents).unwrap();
+        assert_same_values(&describe::now(&original), &describe::now(&resumed), 0.0, name);
+        let [expected, found] = [&mut original, &mut resumed].map(describe::next_second);
+        assert_same_values(&expected, &found, 1e-3, name);
+    }
+}
+
+#[test]
+fn bubbles_of_format_1_are_culled_rightly_and_can_be_saved_again() {
+    for name in FORMAT_1 {
+        let mut stage = Stage::resume(samples::host(), &fixture(&format!("{name}.run"))).unwrap();
+        let mut packed = Vec::new();
+        for bubble in stage.sim().bubbles() {
+            let eye = Pose::at(bubble.position + glam::Vec3::Z);
+            stage
+                .sim()
+                .pack_bubbles(&Viewpoint::new(eye, 1.0, 1.0, 0.99, 1.01).unwrap(), &mut packed)
+                .unwrap();
+            assert!(
+                packed.iter().any(|seen| seen.position == bubble.position.to_array()),
+                "{name}"
+            );
+        }
+        let mut again = Stage::resume(samples::host(), &stage.save().unwrap()).unwrap();
+        stage.step(1.0).and(again.step(1.0)).unwrap();
+        assert_eq!(again.sim().checksums(), stage.sim().checksums(), "{name}");
+    }
+}
+
+#[test]
+fn a_component_that_has_lost_a_field_is_refused() {
+    let mut sim = Sim::new();
+    sim.register::<(u32,)>().saved("health");
+    sim.register::<samples::Label>().saved("label");
+    let message = sim.resume(&fixture("library/components.run")).unwrap_err().to_string();
+    assert!(message.contains("\"health\" that does not fit"), "{message}");
 }
 
 #[test]
 fn forged_values_that_would_make_a_step_endless_do_not() {
     let contents = small_run().save().unwrap();
-    let behind = forged(contents.clone(), "effects.ahead", &(-1e30_f64).to_le_bytes());
-    assert!(refusal(&behind).contains("`ahead`"), "{}", refusal(&behind));
+    let behind = forged(contents.clone(), "effects.replay_left", &(-1e30_f64).to_le_bytes());
+    assert!(refusal(&behind).contains("`replay_left`"), "{}", refusal(&behind));
 
-    let rigid = forged(contents, "cameras.store.stiffness", &f32::INFINITY.to_le_bytes());
-    let mut stage = Stage::resume(Sim::new(), &rigid).unwrap();
-    stage.step(0.25).unwrap();
-    assert_close(stage.sim().time() as f32, 0.75, 1e-6);
+    let rigid = forged(contents, "cameras.list.settings.stiffness", &f32::INFINITY.to_le_bytes());
+    assert!(refusal(&rigid).contains("`stiffness`"), "{}", refusal(&rigid));
 }
 
 #[test]
 fn a_forged_count_of_pages_does_not_overflow() {
     let contents = play(&built_in("fountain"), Load::default().bubbles(400_000), FRAME).save();
-    let contents = forged(contents.unwrap(), "feeds.pages_opened", &u64::MAX.to_le_bytes());
+    let contents =
+        forged(contents.unwrap(), "bubbles.layout.details.pages_opened", &u64::MAX.to_le_bytes());
     let mut stage = Stage::resume(Sim::new(), &contents).unwrap();
     stage.step(5.0).unwrap();
     assert_close(stage.sim().stats().bubbles.alive as f64, 400_000.0, 8000.0);
+}
+
+#[test]
+fn bubbles_that_are_compacted_into_dead_blocks_still_meet_the_solid_that_they_came_out_of() {
+    let mut stage = start(
+        "body = [{ name = 'rock', solid = { sphere = 2 } }]
+        emitter = [{ on = 'rock', rate = 200, speed = 8, speed_spread = 2, acceleration = [0, -12, 0], damping = 0, lifetime = 1, lifetime_spread = 0.25 }]",
+    );
+    run_stage(&mut stage, 2.0, 32.0);
+    let mut resumed = Stage::resume(Sim::new(), &stage.save().unwrap()).unwrap();
+    for _ in 0..96 {
+        stage.step(1.0 / 32.0).and(resumed.step(1.0 / 32.0)).unwrap();
+        assert!(resumed.sim().bubbles().eq(stage.sim().bubbles()));
+        // One thrown at 7.5 m/s or more peaks at v² / 24 = 2.3 m, so it has been clear of the rock.
+        let was_clear = |bubble: &Bubble| {
+            bubble.velocity.y < 0.0 && bubble.velocity.y + 12.0 * bubble.age >= 7.5
+        };
+        assert!(
+            stage.sim().bubbles().filter(was_clear).all(|bubble| bubble.position.length() >= 1.999)
+        );
+    }
+}
+
+#[test]
+fn packing_between_ticks_just_after_a_resume_gives_the_same_bubbles() {
+    let mut stage = start(
+        "body = [{ name = 'v' }, { position = [0, 3, 0], solid = { box = [9, 1, 9] } }]
+        emitter = [{ on = 'v', rate = 500, speed = 15, cone_degrees = 20, damping = 0, on_contact = 'bounce', bounce = 1 }]",
+    );
+    run_stage(&mut stage, 1.0, 30.0);
+    let resumed = Stage::resume(Sim::new(), &stage.save().unwrap()).unwrap();
+    let [packed, expected] = [&resumed, &stage].map(|stage| {
+        let mut packed = Vec::<BubbleInstance>::new();
+        stage.sim().pack(&PackOptions::all().between(0.1), &mut packed).unwrap();
+        packed
+    });
+    assert_eq!(packed, expected);
+    assert!(packed.iter().all(|bubble| bubble.position[1] <= 2.001));
 }

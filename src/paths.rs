@@ -1,6 +1,6 @@
 //! Numbers for the paths of fields, such as `torpedoes.store.velocity`.
 
-pub(super) struct Paths<'a> {
+pub(crate) struct Paths<'a> {
     nodes: Vec<Node<'a>>,
     /// The field that a walk is in.
     pub at: usize,
@@ -20,21 +20,24 @@ impl Default for Paths<'_> {
 }
 
 impl<'a> Paths<'a> {
-    /// Goes into a field, if that has been entered before.
-    pub fn try_enter(&mut self, name: &str) -> bool {
-        let children = &self.nodes[self.at].children;
-        let found = children.iter().copied().find(|&child| self.nodes[child].name == name);
-        self.at = found.unwrap_or(self.at);
-        found.is_some()
+    pub fn enter(&mut self, name: &'a str) {
+        let parent = self.at;
+        let known =
+            self.nodes[parent].children.iter().find(|&&child| self.nodes[child].name == name);
+        self.at = known.copied().unwrap_or(self.nodes.len());
+        if known.is_none() {
+            self.nodes.push(Node { name, parent, children: Vec::new() });
+            self.nodes[parent].children.push(self.at);
+        }
     }
 
-    pub fn enter(&mut self, name: &'a str) {
-        if !self.try_enter(name) {
-            let (parent, child) = (self.at, self.nodes.len());
-            self.nodes.push(Node { name, parent, children: Vec::new() });
-            self.nodes[parent].children.push(child);
-            self.at = child;
-        }
+    #[cfg(feature = "save")]
+    pub fn name_of_child(&self, name: &str) -> Option<&'a str> {
+        self.nodes[self.at]
+            .children
+            .iter()
+            .map(|&child| self.nodes[child].name)
+            .find(|&known| known == name)
     }
 
     pub fn leave(&mut self) {

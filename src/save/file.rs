@@ -1,4 +1,4 @@
-//! The frame of a saved file.
+//! The container of a saved file, which all formats share.
 //!
 //! | Bytes | |
 //! |---|---|
@@ -6,21 +6,28 @@
 //! | 4 | The format number |
 //! | 8 | The length of the body |
 //! | 4 | The CRC-32 of the body |
-//! | The rest | The body: in postcard, a list of each field's path and values |
+//! | The rest | The body: in postcard, a list of each column's path and values |
 //!
 //! Numbers are little-endian.
 
-use super::reader::StoredField;
-use super::{Loaded, Reader, Visitor, Writer};
+use std::borrow::Cow;
+
 use crate::error::{Error, Result};
 
 const MARK: &[u8; 12] = b"\x89WAKELINE\r\n\x1a";
-/// Raise it when a field is added, so that older versions refuse a file that they would open in part.
-const FORMAT: u32 = 1;
+/// Raise it once in a release that changes any record, so that older versions refuse the file by name.
+pub(super) const FORMAT: u32 = 2;
 const HEADER_BYTES: usize = 28;
-/// Far more than any state has. They bound the memory that reading the list of fields can take.
-const MOST_FIELDS: usize = 4096;
+/// Far more than any state has. They bound the memory that reading the list of columns can take.
+const MOST_COLUMNS: usize = 4096;
 const LONGEST_PATH: usize = 1024;
+
+/// All the values of one field of a record.
+pub(super) struct Column<'a, Values> {
+    /// The names that lead to the field, outermost first.
+    pub path: Vec<&'a str>,
+    pub values: Values,
+}
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Stored<'a> {
@@ -34,20 +41,30 @@ fn as_bytes<S: serde::Serializer>(values: &&[u8], serializer: S) -> Result<S::Ok
     serializer.serialize_bytes(values)
 }
 
-pub(crate) fn encode(writer: &Writer) -> Vec<u8> {
-    let fields = writer.fields();
-    let size: usize = fields.iter().map(|field| field.values.len() + 128).sum();
-    let mut file = Vec::with_capacity(HEADER_BYTES + size);
+pub(super) fn encode(columns: &[Column<'_, &[u32]>]) -> Result<Vec<u8>> {
+    let size: usize =
+        columns.iter().map(|column| size_of_val(column.values) + LONGEST_PATH / 4).sum();
+    let mut file = Vec::new();
+    file.try_reserve_exact(HEADER_BYTES + size)?;
     file.resize(HEADER_BYTES, 0);
-    for StoredField { path, values } in fields {
+    for Column { path, values } in columns {
         let path: String = path.iter().flat_map(|name| [name, "\0"]).collect();
-        let written = postcard::to_io(&Stored { path: &path, values }, &mut file);
+        let values: Cow<'_, [u8]> = match cfg!(target_endian = "little") {
+            true => bytemuck::cast_slice(values).into(),
+            false => values.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        };
+        let written = postcard::to_io(&Stored { path: &path, values: &values }, &mut file);
         debug_assert!(written.is_ok(), "writing to memory cannot fail");
     }
     let (header, body) = file.split_at_mut(HEADER_BYTES);
-    let (length, crc) = ((body.len() as u64).to_le_bytes(), crc32fast::hash(body).to_le_bytes());
+    let length = (body.len() as u64).to_le_bytes();
+    let crc = crc32fast::hash(body).to_le_bytes();
     header.copy_from_slice(&[&MARK[..], &FORMAT.to_le_bytes(), &length, &crc].concat());
-    file
+    Ok(file)
+}
+
+fn format_in(header: &[u8]) -> u32 {
+    u32::from_le_bytes(bytemuck::pod_read_unaligned(&header[12..16]))
 }
 
 fn refuse<T>(problem: impl Into<String>) -> Result<T> {
@@ -72,12 +89,12 @@ pub fn check_saved_header(start: &[u8], file_length: u64) -> Result<()> {
         };
     }
     let Some(header) = start.first_chunk::<HEADER_BYTES>() else { return refuse("is cut short") };
-    let format = u32::from_le_bytes(bytemuck::pod_read_unaligned(&header[12..16]));
+    let format = format_in(header);
     let length = u64::from_le_bytes(bytemuck::pod_read_unaligned(&header[16..24]));
     let expected = length.saturating_add(HEADER_BYTES as u64);
     if format > FORMAT {
         refuse(format!(
-            "has format {format}, which needs a newer Wakeline; this one reads {FORMAT}"
+            "has format {format}, which needs a newer Wakeline; this one reads up to {FORMAT}"
         ))
     } else if format == 0 {
         refuse("has been altered: there is no format 0")
@@ -92,38 +109,24 @@ pub fn check_saved_header(start: &[u8], file_length: u64) -> Result<()> {
     }
 }
 
-pub(crate) fn decode(contents: &[u8]) -> Result<Reader<'_>> {
+/// Returns the format and the columns of a file that is whole.
+pub(super) fn decode(contents: &[u8]) -> Result<(u32, Vec<Column<'_, &[u8]>>)> {
     check_saved_header(contents, contents.len() as u64)?;
     let (header, mut body) = contents.split_at(HEADER_BYTES);
     if crc32fast::hash(body).to_le_bytes() != header[24..] {
         return refuse("has been altered: its contents do not match their checksum");
     }
-    let mut fields = Vec::new();
+    let mut columns = Vec::new();
     while !body.is_empty() {
         match postcard::take_from_bytes::<Stored<'_>>(body) {
             Ok((Stored { path, values }, rest))
-                if fields.len() < MOST_FIELDS && path.len() <= LONGEST_PATH =>
+                if columns.len() < MOST_COLUMNS && path.len() <= LONGEST_PATH =>
             {
-                fields.push(StoredField { path: path.split_terminator('\0').collect(), values });
+                columns.push(Column { path: path.split_terminator('\0').collect(), values });
                 body = rest;
             }
-            _ => return refuse("is damaged: its list of fields cannot be read"),
+            _ => return refuse("is damaged: its list of columns cannot be read"),
         }
     }
-    if fields.is_empty() { refuse("is damaged: it holds nothing") } else { Ok(Reader::new(fields)) }
-}
-
-pub(crate) fn write_bytes(bytes: &[u8], visitor: &mut dyn Visitor) {
-    let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
-    visitor.words(&[bytes.len() as u32]);
-    bytes.chunks(4).for_each(|chunk| visitor.words(&[word(chunk)]));
-}
-
-pub(crate) fn read_bytes(reader: &mut Reader<'_>) -> Loaded<Vec<u8>> {
-    let (len, mut bytes) = (reader.word()? as usize, Vec::new());
-    while bytes.len() < len {
-        bytes.extend(reader.word()?.to_le_bytes());
-    }
-    bytes.truncate(len);
-    Ok(bytes)
+    Ok((format_in(header), columns))
 }
