@@ -6,18 +6,24 @@ use hecs::Entity;
 
 use crate::definition::{Emitter, Field};
 use crate::lanes::V3;
-use crate::limits::MAX_SPEED;
+use crate::limits::{MAX_DISTANCE, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::{Movement, Pose};
 use crate::state::{Shared, state};
 
 /// Moves an entity's [`Pose`] at a constant velocity. It is ignored on submarines,
 /// torpedoes, cameras and attachments, which move by their own rules.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Velocity {
     /// In m/s, in world axes.
     pub linear: Vec3,
     /// What rounding took from the last move. Adding it back keeps the path the same at any step.
     pub(crate) residual: Vec3A,
+}
+
+impl PartialEq for Velocity {
+    fn eq(&self, other: &Self) -> bool {
+        self.linear == other.linear
+    }
 }
 
 impl Velocity {
@@ -50,6 +56,12 @@ impl Spin {
     pub fn new(angular: impl Into<Vec3>) -> Self {
         Self { angular: angular.into() }
     }
+
+    /// In rad/s; `None` if it is not finite, or far out of range.
+    pub(crate) fn usable_rate(&self) -> Option<f32> {
+        let rate = V3::from(self.angular).length_squared().sqrt();
+        (rate <= 2.0 * MAX_TURN_RATE).then_some(rate)
+    }
 }
 
 /// Makes an entity with a [`Pose`] a sphere that torpedoes hunt and hit.
@@ -72,6 +84,10 @@ impl Target {
     #[must_use]
     pub fn team(self, team: u16) -> Self {
         Self { team, ..self }
+    }
+
+    pub(crate) fn is_usable(&self) -> bool {
+        (0.0..=MAX_DISTANCE).contains(&self.radius)
     }
 }
 
@@ -151,13 +167,16 @@ pub(crate) struct Trace {
     pub movement: Movement,
     /// Counts up as entities come, and so orders them whatever their ids.
     pub serial: u64,
+    /// Checksums know the entity by its place in this order, which is nearly always that of `serial`.
+    /// `sort_new_entities` gives the exception.
+    pub checksum_order: u64,
 }
 
-state!(Trace { movement } unhashed { serial });
+state!(Trace { movement } unhashed { serial, checksum_order });
 
 impl Trace {
     pub fn new(serial: u64, pose: Pose) -> Self {
-        Self { movement: Movement::still(pose), serial }
+        Self { movement: Movement::still(pose), serial, checksum_order: serial }
     }
 
     /// Forgets the way to `pose`.

@@ -65,6 +65,7 @@ mod event;
 mod ids;
 mod lanes;
 pub mod limits;
+mod memory;
 mod paths;
 mod pose;
 mod random;

@@ -219,6 +219,11 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         self.owners.is_empty()
     }
 
+    /// What its lists hold, without what the items point to.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.blocks[..]) + self.len() * size_of::<(Hot, Cold, Entity, u32)>()
+    }
+
     pub fn owners(&self) -> &[Entity] {
         &self.owners
     }
@@ -348,7 +353,7 @@ impl<Block: Pod + LaneState, Hot: State, Cold: State> State for Store<Block, Hot
 
     fn walk(&self, visitor: &mut dyn Visitor) {
         for (slot, &owner) in self.owners.iter().enumerate() {
-            visitor.item(Some(owner), &|visitor| {
+            visitor.item(owner, &|visitor| {
                 self.blocks[slot / BLOCK].walk_lane(slot % BLOCK, visitor);
                 self.hot[slot].walk(visitor);
                 self.cold[slot].walk(visitor);

@@ -1,6 +1,6 @@
 //! Spreading work over the caller's rayon pool, and timing it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::lanes::Backend;
@@ -116,10 +116,31 @@ impl Tasks {
     }
 }
 
+/// The threads of the pool that work would go to; 1 if that is the global pool, and it cannot start.
+pub(crate) fn thread_count() -> usize {
+    static HAS_GLOBAL_POOL: LazyLock<bool> = LazyLock::new(|| {
+        // rayon panics when a pool that failed to start is used. Starting it here gives an error instead,
+        // with a source. WebAssembly has no threads to start, and rayon falls back to one by itself.
+        let has_threads = !cfg!(target_family = "wasm");
+        let refusal =
+            has_threads.then(|| rayon::ThreadPoolBuilder::new().build_global().err()).flatten();
+        // An error with no source means that it had been started, perhaps by a user who saw that fail.
+        refusal.is_none_or(|error| {
+            std::error::Error::source(&error).is_none()
+                && std::panic::catch_unwind(rayon::current_num_threads).is_ok()
+        })
+    });
+    if rayon::current_thread_index().is_some() || *HAS_GLOBAL_POOL {
+        rayon::current_num_threads()
+    } else {
+        1
+    }
+}
+
 /// Runs `work`, on a thread of the pool if `is_large`. Entering the pool once spares every fork in
 /// `work` the cost of doing so.
 pub(crate) fn in_pool_if<R: Send>(is_large: bool, work: impl FnOnce() -> R + Send) -> R {
-    if is_large && rayon::current_thread_index().is_none() {
+    if is_large && rayon::current_thread_index().is_none() && thread_count() > 1 {
         rayon::join(work, || ()).0
     } else {
         work()
@@ -132,10 +153,10 @@ pub(crate) fn fork<S: Split>(items: S, grain: usize, work: &(dyn Fn(usize, S) + 
     if len == 0 {
         return;
     }
-    if len < 2 * grain || rayon::current_num_threads() == 1 {
+    if len < 2 * grain || thread_count() == 1 {
         return work(0, items);
     }
-    halve(items, 0, (len / grain).min(rayon::current_num_threads() * TASKS_PER_THREAD), work);
+    halve(items, 0, (len / grain).min(thread_count() * TASKS_PER_THREAD), work);
 }
 
 fn halve<S: Split>(items: S, first: usize, parts: usize, work: &(dyn Fn(usize, S) + Sync)) {

@@ -4,7 +4,7 @@ use glam::camera::rh;
 use glam::{Mat4, Vec3};
 
 use crate::definition::Camera;
-use crate::error::{Result, check_range};
+use crate::error::{Result, check_positive, check_range, require};
 use crate::pose::Pose;
 
 /// How much wider than the picture bubbles are kept, for renderers that enlarge far ones.
@@ -45,6 +45,16 @@ impl Viewpoint {
 
     pub(crate) fn validate_aspect(aspect: f32) -> Result<()> {
         check_range("aspect", aspect, 1e-5, 1e5)
+    }
+
+    /// Checks fields that may have been written since. Any lens that has a frustum passes, so an
+    /// infinite `far` does.
+    pub(crate) fn validate(&self) -> Result<()> {
+        require(self.pose.is_usable(), "pose", "must be finite")?;
+        check_positive("fov_degrees", self.fov_degrees, 180.0_f32.next_down())?;
+        check_positive("aspect", self.aspect, 1e9)?;
+        check_range("near", self.near, 0.0, f32::MAX)?;
+        check_range("far", self.far, self.near, f32::INFINITY)
     }
 
     /// The matrix from world to eye coordinates.

@@ -32,18 +32,19 @@ use glam::Vec3;
 use hecs::Entity;
 
 use crate::definition::{Emitter, WhenFull};
+use crate::error::Result;
 use crate::lanes::{Backend, Column};
 use crate::limits::MAX_BUBBLES;
 use crate::pose::Pose;
 use crate::random::{combine, stagger};
 use crate::state::state;
 use crate::store::Store;
-use crate::tasks::Inbox;
 use advance::evict::Evictor;
 pub(crate) use conditions::Conditions;
 pub use counts::BubbleCounts;
 use counts::StepWork;
 use emit::batch::SpawnBatch;
+use emit::batch_list::{BatchList, reserve_batches};
 use emit::emitters::{Emitters, Spawner};
 pub(crate) use emit::emitters::{Mount, Parent};
 use emit::hold::HeldCount;
@@ -57,6 +58,7 @@ use store::pages::{BUBBLES_PER_TASK, Pages};
 use store::pool::Usage;
 use style::nozzle::Nozzle;
 use style::table::Styles;
+use style::{Style, StyleDetails};
 use water::flow::Flow;
 use water::influences::Influences;
 pub(crate) use water::influences::{MovingField, MovingSolid};
@@ -88,7 +90,7 @@ pub(crate) struct Bubbles {
     /// Whether it has no length and no births.
     is_idle: bool,
     /// The batches of the children of the bubbles that have died in this step.
-    children: Inbox<SpawnBatch>,
+    children: BatchList,
     evictor: Evictor,
     pack_buffers: Mutex<pack::PackBuffers>,
 }
@@ -124,7 +126,7 @@ impl Bubbles {
             seed,
             spawners_made: 0,
             last_work: StepWork::default(),
-            children: Inbox::default(),
+            children: BatchList::default(),
             evictor: Evictor::default(),
             pack_buffers: Mutex::default(),
         }
@@ -209,6 +211,10 @@ impl Bubbles {
 
     pub fn set_rate(&mut self, slot: usize, rate: f32) {
         self.emitters.set_rate(slot, rate, self.scaled_time);
+    }
+
+    pub fn reserve_burst(&mut self) -> Result<()> {
+        reserve_batches(&mut self.queue.waiting, 1)
     }
 
     /// Queues births for the start of the next step, from a parent with this pose and velocity.
@@ -311,6 +317,13 @@ impl Bubbles {
 
     pub fn styles(&self) -> usize {
         self.styles.len()
+    }
+
+    /// About what the styles, the headers of pages and the waiting bursts take.
+    pub fn bytes_beside_pages(&self) -> usize {
+        self.styles.len() * size_of::<(Emitter, Style, StyleDetails)>()
+            + size_of_val(&self.pages.list[..])
+            + size_of_val(&self.queue.waiting[..])
     }
 
     pub fn usage(&self) -> Usage {

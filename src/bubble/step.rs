@@ -173,7 +173,7 @@ impl Bubbles {
         }
         let aged = self.advance(tasks, Pass::Parents).aged;
         self.queue.clear();
-        self.queue.output.batches.items().append(self.children.items());
+        self.queue.output.batches.append(&mut self.children);
         let asked = self.queue.list();
         let wanted =
             self.queue.cut(asked, self.hold.map_or(asked, |hold| hold.room(self.counts.alive)));

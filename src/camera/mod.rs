@@ -119,6 +119,13 @@ impl Cameras {
         }
     }
 
+    /// The samples that all trail cameras hold.
+    pub fn history_len(&self) -> usize {
+        let with_history =
+            self.store.hot.iter().zip(&self.store.cold).filter(|(link, _)| link.has_own_subject);
+        with_history.map(|(_, rig)| rig.history.samples.len()).sum()
+    }
+
     /// What it shows.
     pub fn pose(&self, slot: usize) -> Pose {
         let (block, lane) = self.store.lane(slot);

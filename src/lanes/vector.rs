@@ -90,6 +90,15 @@ impl<F: Float> V3<F> {
         Self::new(self.x.max(other.x), self.y.max(other.y), self.z.max(other.z))
     }
 
+    /// This position after a step, and what rounding took from that step. Passing that back as the next
+    /// `residual` keeps a slow move exact far from the origin (Kahan summation).
+    #[inline(always)]
+    pub fn moved_by(self, step: Self, residual: Self) -> (Self, Self) {
+        let step = step + residual;
+        let moved = self + step;
+        (moved, step - (moved - self))
+    }
+
     #[inline(always)]
     pub fn flushed(self) -> Self {
         Self::new(flush(self.x), flush(self.y), flush(self.z))

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use glam::Vec3;
 use hecs::Entity;
 
 use super::Record;
@@ -249,11 +250,16 @@ fn camera_settings(r: &mut Reader<'_>) -> Result<Camera> {
 }
 
 fn world(r: &mut Reader<'_>) -> Result<WorldRecord> {
+    let free: Vec<Entity> = r.field("free_entities")?;
+    let tables = list(r, "world", table)?;
     Ok(WorldRecord {
+        // As if every id had been in use at once, which keeps cameras to new ids for longest.
+        peak: tables.iter().map(|table| table.entities.len()).sum::<usize>() as u32
+            + free.len() as u32,
         // The writer padded its file to have a word for every id.
         id_limit: r.words_in_file.try_into().unwrap_or(u32::MAX),
-        free: r.field("free_entities")?,
-        tables: list(r, "world", table)?,
+        free,
+        tables,
     })
 }
 
@@ -287,7 +293,8 @@ fn table(r: &mut Reader<'_>) -> Result<TableRecord> {
                 "Solid" => table.solid = Some(r.repeat(count, solid)?),
                 "Trace" => {
                     table.trace = Some(r.repeat(count, |r| {
-                        Ok(Trace { movement: r.field("stride")?, serial: r.field("serial")? })
+                        let serial = r.field("serial")?;
+                        Ok(Trace { movement: r.field("stride")?, serial, checksum_order: serial })
                     })?)
                 }
                 "Hardpoint" => {
@@ -383,6 +390,9 @@ fn gameplay(r: &mut Reader<'_>) -> Result<GameplayRecord> {
         })?,
         attachments: r.within("attachments", |r| store(r, "store", attachment))?,
         pending_jumps: r.within("attachments", |r| list(r, "unsettled", jump))?,
+        // New entities were taken in the order of their rows, as they still are without this.
+        lent_with: None,
+        traced_at_last_step: (0, 0),
     })
 }
 
@@ -439,6 +449,7 @@ fn torpedo(r: &mut Reader<'_>, entity: Entity) -> Result<TorpedoRecord> {
         entity,
         launch_time: f64::from(high) + f64::from(low),
         last_pose: None,
+        rounding: Vec3::ZERO,
         locked_on: r.field("target")?,
         next_look: (next_look < f64::MAX).then_some(next_look),
         seeker_range: r.within("seeker", |r| r.field("range"))?,
@@ -492,6 +503,7 @@ fn submarine(r: &mut Reader<'_>, entity: Entity) -> Result<SubmarineRecord> {
     Ok(SubmarineRecord {
         entity,
         controls: Controls { pitch, roll, yaw, throttle: r.field("throttle")? },
+        rounding: Vec3::ZERO,
         autopilot: r.within("route", autopilot)?,
         roam: r.within("route", |r| r.field("roam"))?,
         hardpoints: list(r, "racks", hardpoint)?,

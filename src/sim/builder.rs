@@ -73,7 +73,9 @@ impl SimBuilder {
             effects,
             bubbles: Bubbles::new(self.seed, self.max_bubbles, self.when_full),
             cameras: Default::default(),
+            ids: Default::default(),
             registry: Default::default(),
+            memory: Default::default(),
             emitter_settings: Default::default(),
         };
         let mut buffers = StepBuffers::default();

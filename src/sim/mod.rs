@@ -84,8 +84,7 @@ impl Sim {
     /// with [`teleport`](Self::teleport). What rides on an entity that you despawn here goes at the
     /// next step, which then spends a few nanoseconds an entity finding it.
     pub fn world_mut(&mut self) -> &mut World {
-        self.state.registry.lend();
-        &mut self.state.world
+        self.state.lend_world()
     }
 
     /// The seconds that have been simulated.

@@ -70,7 +70,7 @@ pub(super) fn canonical_bits(value: f32) -> u32 {
 }
 
 /// For each part, in the order of [`Part`]. A part that nothing was shown of is 0.
-type Hashes = [u64; 3];
+pub(super) type Hashes = [u64; 3];
 
 pub(crate) struct Hasher<'a> {
     identities: &'a Identities,
@@ -80,12 +80,24 @@ pub(crate) struct Hasher<'a> {
     /// The sum of the items so far, which takes no account of order.
     items: Hashes,
     shared: HashMap<(usize, Part), Hashes>,
+    /// If it is wanted: what each entity's items have added to `items`, in the order of the walk.
+    log: Option<Vec<(Identity, Hashes)>>,
 }
 
 impl<'a> Hasher<'a> {
     pub fn new(identities: &'a Identities) -> Self {
         let (running, items, shared) = Default::default();
-        Self { identities, part: Part::Gameplay, running, items, shared }
+        Self { identities, part: Part::Gameplay, running, items, shared, log: None }
+    }
+
+    /// The hashes of all that belongs to no entity, and of each item that belongs to one.
+    pub(super) fn itemise(
+        identities: &'a Identities,
+        walk: Branch<'_>,
+    ) -> (Hashes, Vec<(Identity, Hashes)>) {
+        let mut hasher = Self { log: Some(Vec::new()), ..Self::new(identities) };
+        walk(&mut hasher);
+        (hasher.running, hasher.log.unwrap_or_default())
     }
 
     pub fn finish(self) -> Checksums {
@@ -124,14 +136,14 @@ impl Visitor for Hasher<'_> {
         *hash = combine(*hash, self.identities.key(entity, self.part));
     }
 
-    fn item(&mut self, owner: Option<Entity>, branch: Branch<'_>) {
-        let (part, key) = match owner.map(|owner| self.identities.get(owner)) {
-            None => (self.part, 0),
-            Some(Some(Identity { part, key, .. })) => (part, key),
-            // The user has despawned it, and the next step will drop what is left.
-            Some(None) => return,
-        };
+    fn item(&mut self, owner: Entity, branch: Branch<'_>) {
+        // An owner with no identity has been despawned by the user, and the next step drops its slots.
+        let Some(identity) = self.identities.get(owner) else { return };
+        let Identity { part, key, .. } = identity;
         let hashes = self.apart(part, branch);
+        if let Some(log) = &mut self.log {
+            log.push((identity, hashes));
+        }
         for (sum, hash) in self.items.iter_mut().zip(hashes).filter(|&(_, hash)| hash != 0) {
             *sum = sum.wrapping_add(combine(hash, key));
         }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use hecs::Entity;
 
-use super::checksum::{absorb, canonical_bits};
+use super::checksum::{Hasher, Hashes, absorb, canonical_bits};
 use super::{Branch, Identities, Part, Visitor};
 use crate::paths::Paths;
 use crate::random::combine;
@@ -30,81 +30,105 @@ impl fmt::Display for Difference {
     }
 }
 
-/// One field of one thing.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct FieldKey {
-    part: Part,
-    /// The key of the owner's identity; 0 for none.
-    owner: u64,
-    path: usize,
-}
+/// A state: the identities of its entities, and its walk.
+type Walk<'a> = (&'a Identities, Branch<'a>);
 
-struct Entry {
-    place: FieldKey,
-    entity: Option<Entity>,
-    /// The sum over the items that have this place, and the hash of the item in progress.
-    sum: u64,
-    running: u64,
-    item: u64,
-}
-
-impl Entry {
-    fn hash(&self) -> u64 {
-        self.sum.wrapping_add(self.running)
+/// The first difference in gameplay, or else in the bubbles, or else in the cameras.
+///
+/// One walk over each state, at the speed of a checksum, finds the part and the entity that differ.
+/// A second lists the fields of that entity alone.
+pub(crate) fn first_difference(states: [Walk<'_>; 2]) -> Option<Difference> {
+    let [(our_rest, ours), (their_rest, theirs)] =
+        states.map(|(identities, walk)| Hasher::itemise(identities, walk));
+    let mut balances = HashMap::<u64, Hashes>::new();
+    for (items, sign) in [(&ours, 1_u64), (&theirs, u64::MAX)] {
+        for (owner, hashes) in items {
+            for (balance, hash) in balances.entry(owner.key).or_default().iter_mut().zip(hashes) {
+                *balance = balance.wrapping_add(hash.wrapping_mul(sign));
+            }
+        }
     }
+    [Part::Gameplay, Part::Bubbles, Part::Cameras].into_iter().find_map(|part| {
+        let mut owners = ours.iter().chain(&theirs).map(|(owner, _)| owner.key);
+        let owner = owners.find(|key| balances[key][part as usize] != 0);
+        let with_rest = our_rest[part as usize] != their_rest[part as usize];
+        (with_rest || owner.is_some())
+            .then(|| first_field(states, Wanted { part, owner, with_rest }))?
+    })
 }
 
-/// A hash of every place, in the order of the walk.
-#[derive(Default)]
-struct Listing {
-    entries: Vec<Entry>,
-    index: HashMap<FieldKey, usize>,
+/// The fields that a [`Lister`] takes.
+#[derive(Clone, Copy)]
+struct Wanted {
+    part: Part,
+    /// The key of one entity.
+    owner: Option<u64>,
+    /// Whether to take what belongs to no entity too.
+    with_rest: bool,
+}
+
+fn first_field(states: [Walk<'_>; 2], wanted: Wanted) -> Option<Difference> {
+    let mut paths = Paths::default();
+    let [ours, theirs] = states.map(|(identities, walk)| {
+        let mut lister = Lister {
+            identities,
+            wanted,
+            paths: &mut paths,
+            fields: Vec::new(),
+            indices: Vec::new(),
+            part: Part::Gameplay,
+            owner: None,
+        };
+        walk(&mut lister);
+        lister.fields
+    });
+    let is_unmatched =
+        |field: &Field, others: &[Field]| !others.iter().any(|other| other.key() == field.key());
+    let of_ours = ours.iter().find(|field| is_unmatched(field, &theirs));
+    let field = of_ours.or_else(|| theirs.iter().find(|field| is_unmatched(field, &ours)))?;
+    Some(Difference {
+        part: wanted.part,
+        entity: field.owner,
+        field: paths.names(field.path).join("."),
+    })
+}
+
+/// All the values at one path.
+struct Field {
+    path: usize,
+    owner: Option<Entity>,
+    hash: u64,
+}
+
+impl Field {
+    fn key(&self) -> (usize, bool, u64) {
+        (self.path, self.owner.is_some(), self.hash)
+    }
 }
 
 struct Lister<'a> {
     identities: &'a Identities,
+    wanted: Wanted,
     paths: &'a mut Paths<'static>,
-    listing: Listing,
+    /// In the order of the walk, and the index in that list of each path.
+    fields: Vec<Field>,
+    indices: Vec<Option<usize>>,
     part: Part,
     owner: Option<Entity>,
-    /// The number of the item in progress, and how many have been begun.
-    item: u64,
-    items: u64,
-}
-
-/// The first difference in gameplay, or else in the bubbles, or else in the cameras.
-pub(crate) fn first_difference(states: [(&Identities, Branch<'_>); 2]) -> Option<Difference> {
-    let mut paths = Paths::default();
-    let [first, second] = states.map(|(identities, walk)| {
-        let (paths, listing, part) = (&mut paths, Listing::default(), Part::Gameplay);
-        let mut lister =
-            Lister { identities, paths, listing, part, owner: None, item: 0, items: 0 };
-        walk(&mut lister);
-        lister.listing
-    });
-    let unmatched = |entry: &Entry, other: &Listing| {
-        other.index.get(&entry.place).map(|&at| other.entries[at].hash()) != Some(entry.hash())
-    };
-    let of_first = first.entries.iter().filter(|entry| unmatched(entry, &second));
-    let of_second = second.entries.iter().filter(|entry| unmatched(entry, &first));
-    let Entry { place, entity, .. } = of_first.chain(of_second).min_by_key(|at| at.place.part)?;
-    Some(Difference { part: place.part, entity: *entity, field: paths.names(place.path).join(".") })
 }
 
 impl Lister<'_> {
     fn add(&mut self, absorb: impl FnOnce(u64) -> u64) {
-        let owner = self.owner.map_or(0, |owner| self.identities.key(owner, self.part));
-        let place = FieldKey { part: self.part, owner, path: self.paths.at };
-        let Listing { entries, index } = &mut self.listing;
-        let at = *index.entry(place).or_insert_with(|| {
-            entries.push(Entry { place, entity: self.owner, sum: 0, running: 0, item: self.item });
-            entries.len() - 1
-        });
-        let entry = &mut entries[at];
-        if std::mem::replace(&mut entry.item, self.item) != self.item {
-            (entry.sum, entry.running) = (entry.hash(), 0);
+        if self.part != self.wanted.part || self.owner.is_none() && !self.wanted.with_rest {
+            return;
         }
-        entry.running = absorb(entry.running);
+        let path = self.paths.at;
+        self.indices.resize(self.indices.len().max(path + 1), None);
+        let index = *self.indices[path].get_or_insert_with(|| {
+            self.fields.push(Field { path, owner: self.owner, hash: 0 });
+            self.fields.len() - 1
+        });
+        self.fields[index].hash = absorb(self.fields[index].hash);
     }
 }
 
@@ -130,17 +154,14 @@ impl Visitor for Lister<'_> {
         self.add(|hash| combine(hash, key));
     }
 
-    fn item(&mut self, owner: Option<Entity>, branch: Branch<'_>) {
-        let part = match owner.map(|owner| self.identities.get(owner)) {
-            None => self.part,
-            Some(Some(identity)) => identity.part,
-            Some(None) => return,
-        };
-        let (outer_owner, outer_item) = (self.owner, self.item);
-        self.items += 1;
-        (self.owner, self.item) = (owner.or(outer_owner), self.items);
-        self.part(part, branch);
-        (self.owner, self.item) = (outer_owner, outer_item);
+    fn item(&mut self, owner: Entity, branch: Branch<'_>) {
+        if let Some(identity) = self.identities.get(owner)
+            && Some(identity.key) == self.wanted.owner
+        {
+            self.owner = Some(owner);
+            self.part(identity.part, branch);
+            self.owner = None;
+        }
     }
 
     fn shared(&mut self, _: usize, branch: Branch<'_>) {

@@ -7,6 +7,7 @@
 mod checksum;
 mod difference;
 mod macros;
+mod portable;
 mod shared;
 mod values;
 
@@ -17,6 +18,7 @@ pub(crate) use checksum::{Hasher, Identities, Identity};
 pub use difference::Difference;
 pub(crate) use difference::first_difference;
 pub(crate) use macros::{columns, copied_by_clone, state};
+pub(crate) use portable::PortableHasher;
 pub(crate) use shared::{Interner, Shared};
 
 /// One of the three parts of a simulation's state.
@@ -69,7 +71,7 @@ pub(crate) trait Visitor {
     /// Checksums take an entity for what it is, and not for its id.
     fn entity(&mut self, entity: Entity);
     /// One of several items whose order in memory means nothing, with the entity that it belongs to.
-    fn item(&mut self, owner: Option<Entity>, branch: Branch<'_>);
+    fn item(&mut self, owner: Entity, branch: Branch<'_>);
     /// A value at `address` that many items may point to.
     fn shared(&mut self, address: usize, branch: Branch<'_>);
     /// Values that belong to `part`, wherever they are kept.

@@ -35,6 +35,8 @@ pub(crate) struct Axes {
 #[repr(C)]
 pub(crate) struct SubmarineBlock {
     pub pose: PoseColumns,
+    /// What rounding took from the last move.
+    pub residual: Column3,
     pub speed: Column,
     pub stick: Axes,
     pub throttle: Column,
@@ -76,6 +78,7 @@ columns!(Route { engaged, home, roam, angle, skew, escape, escape_for });
 columns!(Axes { pitch, roll, yaw });
 columns!(SubmarineBlock {
     pose,
+    residual,
     speed,
     stick,
     throttle,

@@ -14,6 +14,7 @@ use hecs::Entity;
 
 use crate::collision::{Obstacles, SearchStack};
 use crate::definition::{Controls, Submarine, Torpedo};
+use crate::error::Result;
 use crate::lanes::{BLOCK, dispatch};
 use crate::limits::{MAX_STEP, MAX_TORPEDOES};
 use crate::pose::Pose;
@@ -214,12 +215,14 @@ impl Submarines {
 
     /// Lists the shots that are due by `time`, in the order in which their submarines were added. Each
     /// timer keeps its remainder, so the rate of fire does not depend on the steps.
-    pub fn take_shots(&mut self, time: f64, shots: &mut Vec<DueShot>) {
+    pub fn take_shots(&mut self, time: f64, shots: &mut Vec<DueShot>) -> Result<()> {
+        let mut outcome = Ok(());
         shots.reserve(self.store.len());
         for slot in 0..self.store.len() {
             while self.store.hot[slot].next_shot <= time {
                 let Equipment { fire_interval, serial, .. } = self.store.cold[slot];
-                let has_room = shots.len() < MAX_TORPEDOES;
+                outcome = outcome.and_then(|()| Ok(shots.try_reserve(1)?));
+                let has_room = shots.len() < MAX_TORPEDOES && outcome.is_ok();
                 let earliest = if has_room { time - 2.0 * MAX_STEP } else { time };
                 let due = self.store.hot[slot].next_shot.max(earliest);
                 let interval = f64::from(fire_interval).max(SHORTEST_FIRE_INTERVAL);
@@ -231,6 +234,7 @@ impl Submarines {
             }
         }
         shots.sort_unstable_by_key(|shot| (shot.serial, shot.due.to_bits()));
+        outcome
     }
 
     /// Notes a shot from a rack that was `due` by `time`, and tells whether the rack is now empty.
@@ -269,6 +273,7 @@ impl Submarines {
     pub fn place(&mut self, slot: usize, pose: &Pose) {
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, pose);
+        block.residual.set(lane, Vec3::ZERO);
     }
 
     pub fn advance(&mut self, tasks: &Tasks, duration: f32, depths: Depths) {

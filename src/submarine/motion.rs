@@ -24,7 +24,10 @@ pub(super) fn advance<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, de
         let (up, _) = rotate(up, -left, roll);
         let frame = Frame { forward: forward.flushed(), up: up.flushed() }.repaired();
 
-        let mut position = at.load3(&block.pose.position) + frame.forward * (speed * h);
+        let (mut position, residual) = at
+            .load3(&block.pose.position)
+            .moved_by(frame.forward * (speed * h), at.load3(&block.residual));
+        at.store3(&mut block.residual, residual);
         position.y = depths.confine(position.y, at.load(&block.radius));
         at.store3(&mut block.slide, V3::splat(lanes, glam::Vec3::ZERO));
         at.store3(&mut block.pose.position, position);

@@ -18,6 +18,7 @@ impl Submarines {
                 entity,
                 serial: equipment.serial,
                 pose: block.pose.get(lane),
+                rounding: block.residual.get(lane),
                 controls: self.controls(slot),
                 slide: block.slide.get(lane),
                 autopilot: AutopilotRecord {
@@ -95,6 +96,7 @@ impl Submarines {
         self.set_autopilot(slot, autopilot.is_engaged);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &record.pose);
+        block.residual.set(lane, record.rounding);
         block.slide.set(lane, record.slide);
         block.route.home.set(lane, autopilot.home);
         block.route.escape.set(lane, autopilot.escape);

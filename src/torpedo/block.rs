@@ -19,6 +19,8 @@ pub(crate) struct TorpedoBlock {
     /// Its forward as the last step began; zero if it has been launched or teleported since.
     pub last_forward: Column3,
     pub velocity: Column3,
+    /// What rounding took from the last move.
+    pub residual: Column3,
     pub sight_origin: Column3,
     pub sight_direction: Column3,
     /// A [`SplitTime`] reading. Ages come from it, because summed `f32` steps drift.
@@ -36,6 +38,7 @@ columns!(TorpedoBlock {
     pose,
     last_forward,
     velocity,
+    residual,
     sight_origin,
     sight_direction,
     launched,

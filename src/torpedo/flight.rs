@@ -184,7 +184,9 @@ fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32
             // Spare lanes have no lifetime, and must stay at rest.
             velocity = falling.when(is_airborne & at.load(&block.lifetime).above(0.0), velocity);
         }
-        let position = start + velocity * at.splat(h);
+        let (position, residual) =
+            start.moved_by(velocity * at.splat(h), at.load3(&block.residual));
+        at.store3(&mut block.residual, residual);
 
         at.store3(&mut block.pose.position, position);
         at.store3(&mut block.velocity, velocity);

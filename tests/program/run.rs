@@ -94,3 +94,24 @@ fn the_report_has_locks_and_the_lens_that_each_camera_shows() {
         .map(|(kind, time)| json!({ "time": time, "kind": kind, "target": "prey" }));
     assert_eq!(list(&report["events"])[1..], locks);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_outgrows_its_memory_exits_with_a_message() {
+    let folder = Folder::with(
+        "fleet.toml",
+        "submarine = [{ count = 3000, pilot = 'auto', fire_interval = 0.01, reload = 0, wake = { rate = 0 } }]",
+    );
+    folder.write(
+        "salvo.toml",
+        "torpedo = [{ count = 100000, lifetime = 0.02, replace = true, trail = { rate = 0 } }]",
+    );
+    for (line, words) in [
+        ("fountain --bubbles 5M --dt 1 --time 5 --save a.run", "cannot --save: out of memory"),
+        ("fleet.toml --time 30", "out of memory"),
+        ("salvo.toml --time 30 --json a.json", "not enough memory to list the events"),
+    ] {
+        folder.shell(&format!("ulimit -v 500000; $0 run {line} --threads 1")).fails(1, &[words]);
+    }
+    assert_eq!(folder.file_count(), 2);
+}

@@ -25,6 +25,9 @@ const HEADER_BYTES: u64 = 64;
 /// The file, the state that is read from it, and the simulation that takes that on.
 const BYTES_PER_SAVED_BYTE: u64 = 4;
 
+/// The copies that checksums make, and the lists of the report.
+const BYTES_PER_REPORTED_ENTITY: u64 = 500;
+
 #[derive(Serialize)]
 struct Report<'a> {
     format: u64,
@@ -35,7 +38,19 @@ struct Report<'a> {
     bubbles: Bubbles<'a>,
     entities: BTreeMap<&'a str, NamedEntity>,
     torpedoes: Vec<Torpedo>,
-    events: Vec<ReportedEvent<'a>>,
+    events: EventList<'a>,
+}
+
+/// Described as they are written, as there may be millions.
+struct EventList<'a> {
+    events: &'a [Event],
+    names: &'a HashMap<Entity, String>,
+}
+
+impl Serialize for EventList<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.events.iter().map(|event| describe(event, self.names)))
+    }
 }
 
 #[derive(Serialize)]
@@ -156,22 +171,41 @@ pub fn run(args: &RunArgs) -> Outcome {
         lengths.rotate_left(turn as usize);
         let (mut events, mut tally) = (Vec::new(), BTreeMap::new());
         setup::run_until(&mut stage, args.time, &lengths, |stage| {
-            for event in stage.sim().events() {
-                *tally.entry(event.kind.name()).or_insert(0) += 1;
-                events.extend(json.is_some().then_some(*event));
+            let new = stage.sim().events();
+            new.iter().for_each(|event| *tally.entry(event.kind.name()).or_insert(0) += 1);
+            if json.is_some() {
+                reserve_events(&mut events, new.len(), stage.sim().time())?;
+                events.extend_from_slice(new);
             }
+            Ok(())
         })?;
+        let needed = BYTES_PER_REPORTED_ENTITY * u64::from(stage.sim().world().len());
+        if !machine::has_room_for(needed) {
+            return Err(Failure::running("not enough memory to report on so many entities"));
+        }
         let most_names = if json.is_some() { usize::MAX } else { MOST_NAMES_READ };
         let names = stage.names().take(most_names).map(|(name, entity)| (entity, name)).collect();
         let report = report(&stage, &names, &events, args.list_bubbles);
-        if let Some(save) = save {
-            let contents = stage.save()?;
-            save.write(|file| file.write_all(&contents))?;
-        }
+        // The report comes first, so that a save that finds no memory does not lose it.
         json.map_or(Ok(()), |json| json.write_json(&report))?;
         print(&report, &tally);
-        Ok(())
+        let Some(save) = save else { return Ok(()) };
+        let contents =
+            stage.save().map_err(|error| Failure::running(format!("cannot --save: {error}")))?;
+        save.write(|file| file.write_all(&contents))
     })
+}
+
+fn reserve_events(events: &mut Vec<Event>, more: usize, time: f64) -> Outcome {
+    let grows = events.len() + more > events.capacity();
+    let needed = (2 * size_of::<Event>() * (events.len() + more)) as u64;
+    if grows && !machine::has_room_for(needed) || events.try_reserve(more).is_err() {
+        return Err(Failure::running(format!(
+            "not enough memory to list the events for --json: there are {} by {time:.2} s",
+            grouped(events.len())
+        )));
+    }
+    Ok(())
 }
 
 fn resume(path: &Path, args: &RunArgs) -> Outcome<Stage> {
@@ -212,7 +246,7 @@ fn tidy(time: f64) -> f64 {
 fn report<'a>(
     stage: &'a Stage,
     names: &'a HashMap<Entity, String>,
-    events: &[Event],
+    events: &'a [Event],
     lists_bubbles: bool,
 ) -> Report<'a> {
     let (sim, counts) = (stage.sim(), stage.sim().stats().bubbles);
@@ -250,7 +284,7 @@ fn report<'a>(
         },
         entities: entities.collect(),
         torpedoes: torpedoes.collect(),
-        events: events.iter().map(|event| describe(event, names)).collect(),
+        events: EventList { events, names },
     }
 }
 

@@ -132,7 +132,7 @@ impl NamedScene {
     /// Runs a stage to the time `from`, or else to steady state. Ctrl-C cuts it short.
     pub fn run_up(&self, stage: &mut Stage, from: Option<f64>, step: f64) -> Outcome {
         match from {
-            Some(time) => run_until(stage, time, &[step], |_| ()).map(drop),
+            Some(time) => run_until(stage, time, &[step], |_| Ok(())).map(drop),
             None => self.warm_up(stage, step),
         }
     }
@@ -209,7 +209,7 @@ pub fn run_until(
     stage: &mut Stage,
     end: f64,
     lengths: &[f64],
-    mut after_step: impl FnMut(&Stage),
+    mut after_step: impl FnMut(&Stage) -> Outcome,
 ) -> Outcome<u64> {
     // Summed steps miss their end by rounding; that must not add a step or change the last.
     let slack = (1e-9 + end * 1e-10).min(1e-3 * lengths.iter().copied().fold(0.0, f64::max));
@@ -225,7 +225,7 @@ pub fn run_until(
             break;
         }
         stage.step(if length <= left + slack { length } else { left })?;
-        after_step(stage);
+        after_step(stage)?;
         steps += 1;
         if steps % 16 == 0 {
             bar.set_position((1000.0 * stage.sim().time() / end) as u64);

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::bubble::conditions::Conditions;
 use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::emit::batch_list::BatchList;
 use crate::bubble::emit::emitters::Spawner;
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
 use crate::bubble::motion::Kinematics;
@@ -17,11 +18,10 @@ use crate::bubble::style::table::Styles;
 use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
 use crate::pose::Pose;
 use crate::random::scramble;
-use crate::tasks::Inbox;
 
 /// Collects the batches of one task.
 pub(crate) struct ChildBatches<'a> {
-    pub inbox: &'a Inbox<SpawnBatch>,
+    pub inbox: &'a BatchList,
     pub batch: SmallVec<[SpawnBatch; 32]>,
     /// The index of the page in progress.
     pub page: usize,
@@ -55,7 +55,8 @@ impl Drop for ChildBatches<'_> {
 
 impl ChildBatches<'_> {
     fn flush(&mut self) {
-        self.inbox.lock().extend(self.batch.drain(..));
+        self.inbox.add(&self.batch);
+        self.batch.clear();
     }
 
     pub fn add(

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
-use crate::bubble::store::page::Page;
+use crate::bubble::store::page::{LARGEST_PAGE, Page};
 use crate::bubble::store::pages::Pages;
 use crate::lanes::{BLOCK, Backend, Column, Float, Group, Lanes, Mask, dispatch, iter_set_bits};
 
@@ -32,24 +32,47 @@ impl Evictor {
         backend: Backend,
         pages: &mut Pages,
         environment: Environment<'_>,
-        count: usize,
+        mut count: usize,
         time: f64,
     ) {
+        self.candidates.clear();
+        self.candidates.reserve(LARGEST_PAGE);
+        while count > 0 {
+            count -= self.evict_some(backend, pages, environment, count, time);
+        }
+    }
+
+    /// Returns how many it has ended. If there is no memory to list enough, it ends those that it has
+    /// listed, which are old but may not be the very oldest.
+    fn evict_some(
+        &mut self,
+        backend: Backend,
+        pages: &mut Pages,
+        environment: Environment<'_>,
+        count: usize,
+        time: f64,
+    ) -> usize {
         let births =
             pages.list.iter().filter(|page| page.alive > 0).map(|page| page.earliest_birth);
         let (earliest, mut window) = (births.fold(f64::MAX, f64::min), FIRST_WINDOW);
         let mut buffers = StripBuffers::default();
         self.candidates.clear();
-        while self.candidates.len() < count {
+        let mut has_room = true;
+        while self.candidates.len() < count && has_room {
             self.candidates.clear();
             let search = Search { environment, time, cutoff: earliest + window };
             dispatch!(backend, lanes => for (index, page) in (0..).zip(&mut pages.list) {
                 if page.alive > 0 && page.earliest_birth <= search.cutoff {
+                    has_room = self.candidates.try_reserve(page.alive as usize).is_ok();
+                    if !has_room {
+                        break;
+                    }
                     search.list(lanes, index, page, &mut buffers, &mut self.candidates);
                 }
             });
             window *= 2.0;
         }
+        let count = count.min(self.candidates.len());
         self.candidates.select_nth_unstable(count - 1);
         let victims = &mut self.candidates[..count];
         victims.sort_unstable_by_key(|victim| victim.page);
@@ -60,6 +83,7 @@ impl Evictor {
             }
             pages.after_deaths(index, time);
         }
+        count
     }
 }
 

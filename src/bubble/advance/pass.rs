@@ -3,14 +3,14 @@
 use super::stepper::{PageStepper, next_epoch};
 use crate::bubble::conditions::Conditions;
 use crate::bubble::counts::StepWork;
-use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::emit::batch_list::BatchList;
 use crate::bubble::evaluate::Environment;
 use crate::bubble::store::page::Page;
 use crate::bubble::store::pages::{
     BUBBLES_PER_READ, DeathLog, Pages, iter_selected, page_groups, select_pages,
 };
 use crate::lanes::{Lanes, dispatch};
-use crate::tasks::{Inbox, Tasks};
+use crate::tasks::Tasks;
 
 /// Which pages a pass of [`Pages::advance`] takes.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +30,7 @@ impl Pages {
         environment: Environment<'_>,
         step: &Conditions,
         pass: Pass,
-        children: &Inbox<SpawnBatch>,
+        children: &BatchList,
         alive: usize,
     ) -> StepWork {
         let (influences, surface) = (environment.influences, step.water.ceiling());
@@ -86,7 +86,7 @@ impl Pages {
     ) {
         let grain = self.grain(alive);
         // No bubble dies before the start of the step, so this stays empty.
-        let children = Inbox::empty();
+        let children = BatchList::empty();
         tasks.for_each(&mut self.list[..], grain, |_, pages| {
             let mut stepper = PageStepper::new(environment, step, &children);
             dispatch!(tasks.backend, lanes => for page in pages.iter_mut().filter(|page| page.alive > 0) {

@@ -10,14 +10,13 @@ use super::children::ChildBatches;
 use super::surface::pop;
 use crate::bubble::conditions::Conditions;
 use crate::bubble::counts::StepWork;
-use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::emit::batch_list::BatchList;
 use crate::bubble::evaluate::{Environment, StripBuffers};
 use crate::bubble::store::expire::expire;
 use crate::bubble::store::page::Page;
 use crate::bubble::style::row;
 use crate::bubble::water::influences::{Interval, Neighbours};
 use crate::lanes::{Aabb, Lanes, apart};
-use crate::tasks::Inbox;
 
 /// How long a page's box is good for in still water, in seconds. A longer time makes it looser.
 const BOUNDS_LIFETIME: f64 = 0.25;
@@ -49,7 +48,7 @@ impl<'a> PageStepper<'a> {
     pub fn new(
         environment: Environment<'a>,
         step: &'a Conditions,
-        children: &'a Inbox<SpawnBatch>,
+        children: &'a BatchList,
     ) -> Self {
         let (buffers, near, work) = Default::default();
         let children = ChildBatches { inbox: children, batch: Default::default(), page: 0 };

@@ -7,6 +7,7 @@ use hecs::Entity;
 use smallvec::SmallVec;
 
 use super::batch::SpawnBatch;
+use super::batch_list::BatchList;
 use super::emitters::{EmitterBlock, Emitters, Mount, Parent, ROUNDING, Spawner};
 use crate::bubble::style::table::Styles;
 use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, iter_set_bits};
@@ -22,7 +23,7 @@ const PREFETCH_BLOCKS: usize = 8;
 /// Where the emitters' tasks leave their results.
 #[derive(Default)]
 pub(crate) struct EmissionOutput {
-    pub batches: Inbox<SpawnBatch>,
+    pub batches: BatchList,
     /// SpawnInput that needed no lane: they were dead by the end of the step, or beyond every limit.
     pub unstored: Inbox<Unstored>,
     /// The parents that had no usable pose for a birth.
@@ -78,7 +79,7 @@ impl Emission<'_> {
                     unstored,
                 };
                 dispatch!(tasks.backend, lanes => chunk.run(lanes, &pose_of));
-                self.output.batches.lock().extend_from_slice(&chunk.batch);
+                self.output.batches.add(&chunk.batch);
                 if chunk.unstored != Unstored::default() {
                     self.output.unstored.push(chunk.unstored);
                 }
@@ -218,7 +219,7 @@ impl EmitterChunk<'_> {
             self.batch.push(SpawnBatch { rank, ..batch.out_of(source_solid) });
         }
         if self.batch.len() == self.batch.inline_size() {
-            output.batches.lock().extend_from_slice(&self.batch);
+            output.batches.add(&self.batch);
             self.batch.clear();
         }
     }

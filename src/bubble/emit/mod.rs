@@ -3,6 +3,7 @@
 //! `emission` turns the emitters' rates into batches, and `hold` scales those rates to a held count.
 
 pub(super) mod batch;
+pub(super) mod batch_list;
 pub(super) mod emission;
 pub(super) mod emitters;
 pub(super) mod hold;

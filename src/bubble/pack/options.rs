@@ -41,6 +41,7 @@ impl PackOptions {
 
     pub(crate) fn validate(&self) -> Result<()> {
         require(self.view.is_some() || !self.far_to_near, "far_to_near", "needs a view")?;
+        self.view.as_ref().map_or(Ok(()), Viewpoint::validate)?;
         check_range("between", self.between, 0.0, 1.0)
     }
 }

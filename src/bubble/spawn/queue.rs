@@ -58,7 +58,7 @@ impl Queue {
         burst.rank = self.bursts as u64;
         self.bursts += 1;
         self.in_bursts += burst.count as usize;
-        self.output.batches.items().push(burst);
+        self.output.batches.add(&[burst]);
     }
 
     /// The births in this step's bursts so far.
@@ -127,6 +127,9 @@ impl Queue {
             counts.add_short_lived(unstored.expired);
             counts.dropped += unstored.dropped;
         }
+        let without_memory = self.output.batches.take_dropped();
+        counts.dropped += without_memory;
+        self.ran_out_of_memory |= without_memory > 0;
         let admitted = self.admit(wanted, counts);
         if admitted == 0 {
             return;

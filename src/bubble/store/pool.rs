@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::page::{LARGEST_PAGE, PageSize, SMALLEST_PAGE};
 use crate::lanes::Column;
+use crate::memory;
 
 /// A class for each length of page, shared or not, from the least memory to the most.
 const CLASSES: usize = 2 * ((LARGEST_PAGE / SMALLEST_PAGE).ilog2() as usize + 1);
@@ -12,6 +13,9 @@ const MOST_FREED_IN_A_STEP: usize = 32;
 /// What is set aside on one class, in bubbles: for a small population, and at most.
 const SMALL_RESERVE: usize = 4096;
 const LARGEST_RESERVE: usize = 65_536;
+
+/// In bubbles: a class that holds fewer grows with no check of the memory left.
+const CHECKED_FROM: usize = 65_536;
 
 #[derive(Default)]
 struct SizeClass {
@@ -29,7 +33,11 @@ pub(crate) struct Pool {
 impl SizeClass {
     /// Makes up its spare pages to `count`, as far as there is memory.
     fn reserve_spares(&mut self, size: PageSize, count: usize) {
-        if self.spare.try_reserve(self.in_use + count).is_ok() {
+        let bytes = count.saturating_sub(self.spare.len()) * size.columns() * size_of::<Column>();
+        // Pages must not take the last of the memory, which the rest of a step has no way to do without.
+        let has_room =
+            bytes > 0 && (self.in_use * size.lanes < CHECKED_FROM || memory::ensure(bytes).is_ok());
+        if self.spare.try_reserve(self.in_use + count).is_ok() && has_room {
             let missing = self.spare.len()..count;
             self.spare
                 .extend(missing.map_while(|_| bytemuck::try_zeroed_slice_box(size.columns()).ok()));
@@ -111,6 +119,7 @@ impl Pool {
         let mut usage = Usage::default();
         for (index, class) in self.classes().iter().enumerate() {
             let size = size_of_class(index);
+            usage.bytes_in_use += class.in_use * size.columns() * size_of::<Column>();
             usage.pages += class.in_use;
             usage.lanes += class.in_use * size.lanes;
             usage.bytes +=
@@ -125,6 +134,7 @@ pub(crate) struct Usage {
     pub pages: usize,
     /// The capacity of the pages in use.
     pub lanes: usize,
+    pub bytes_in_use: usize,
     /// Spare pages included.
     pub bytes: usize,
 }

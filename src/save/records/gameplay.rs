@@ -31,6 +31,16 @@ records! {
         attachments: Vec<AttachmentRecord>,
         /// The jumps that the many riders of some entities have yet to follow.
         pending_jumps: Vec<JumpRecord>,
+        /// The number of bodies and user's entities when the last step began, and `last_serial` then.
+traced_at_last_step: (u64, u64),
+/// Only if the user has had the world since the last step.
+        lent_with: Option<LentRecord>,
+    }
+
+    /// The ids that the user's new entities were to take, which tell the order of their spawning.
+    struct LentRecord {
+        free: Vec<Entity>,
+        first_new_id: u32,
     }
 
     struct TorpedoesRecord {
@@ -47,6 +57,8 @@ records! {
         launch_time: f64,
         pose: Pose,
         velocity: Vec3,
+        /// What rounding took from its last move.
+        rounding: Vec3,
         /// Its forward as the last substep began; zero if it has been launched or teleported since.
         last_forward: Vec3,
         /// Its pose as the last step began, if that had several substeps.
@@ -83,6 +95,8 @@ records! {
         entity: Entity,
         serial: u64,
         pose: Pose,
+        /// What rounding took from its last move.
+        rounding: Vec3,
         speed: f32,
         controls: Controls,
         /// What solids added to its velocity in the last substep.

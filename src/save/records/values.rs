@@ -41,7 +41,7 @@ structs! {
     Target { radius = "radius", team = "team" }
     Hardpoint { is_loaded = "is_loaded" }
     Hydroplane { span = "span", chord = "chord" }
-    Trace { movement = "last_step", serial = "serial" }
+    Trace { movement = "last_step", serial = "serial", checksum_order = "checksum_order" }
     Mounted { parent = "parent", settings = "settings", rate = "rate", phase = "phase" }
     MountedField { parent = "parent", field = "field" }
     IsTorpedo {}

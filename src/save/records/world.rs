@@ -17,6 +17,8 @@ records! {
         id_limit: u32,
         /// The entities that hecs would make next, the last first.
         free: Vec<Entity>,
+        /// The most entities that have been alive at once.
+        peak: u32,
         tables: Vec<TableRecord>,
     }
 

@@ -5,7 +5,6 @@ use hecs::Entity;
 
 use crate::attachment::Jump;
 use crate::camera::{Lens, Restart};
-use crate::component::IsCamera;
 use crate::definition::{Camera, View};
 use crate::error::{Error, Result, check_count, check_range, check_vector, require};
 use crate::limits::{MAX_CAMERAS, MAX_DISTANCE, MAX_DURATION, MAX_JOLTS};
@@ -21,13 +20,13 @@ impl Sim {
     pub fn add_camera(&mut self, camera: Camera) -> Result<Entity> {
         self.check_camera(&camera, None)?;
         check_count("cameras", self.state.cameras.store.len() + 1, MAX_CAMERAS)?;
+        self.state.memory.cameras.ensure(self.state.cameras.store.len() + 1)?;
         camera.target.into_iter().for_each(|target| self.state.give_pose(target));
         let start = match (camera.position, camera.view) {
             (None, view) if view != View::Fixed => Restart::OnItsGoal,
             _ => Restart::Placed,
         };
-        let entity =
-            self.state.spawn_on_idle_id(self.state.cameras.added, (Pose::default(), IsCamera));
+        let entity = self.state.spawn_camera();
         self.state.cameras.add(entity, camera);
         self.state.restart_camera(entity, start);
         Ok(entity)

@@ -82,6 +82,7 @@ impl Sim {
         emitter.validate()?;
         check_range("count", count, 0, MAX_BUBBLES)?;
         if !self.is_replaying() {
+            self.state.bubbles.reserve_burst()?;
             self.state.bubbles.burst_at(emitter, count, pose);
         }
         Ok(())
@@ -95,6 +96,7 @@ impl Sim {
         let parent = self.state.bubbles.emitters.hot[slot].parent.entity;
         let pose = self.state.usable_pose(parent, "parent")?;
         if !self.is_replaying() {
+            self.state.bubbles.reserve_burst()?;
             let source_solid =
                 nearest_solid(&self.state.world, &self.state.game.attachments, parent);
             self.state.bubbles.burst(

@@ -2,13 +2,13 @@
 
 use std::any::{Any, TypeId};
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 
 use hecs::Component;
 
 use crate::sim::Sim;
 use crate::sim::snapshot::components::{ComponentColumn, Methods};
-use crate::state::{State, Visitor};
+use crate::state::PortableHasher;
 
 /// A component type that snapshots now take. See [`Sim::register`].
 pub struct Registration<'a, T> {
@@ -29,33 +29,10 @@ impl<T: Hash> Registration<'_, T> {
     /// effects do not agree.
     pub fn hashed(mut self) -> Self {
         if let Some(methods) = &mut self.methods {
-            methods.walk = Some(|value, visitor| value.hash(&mut Feed(visitor)));
+            methods.walk = Some(|value, visitor| value.hash(&mut PortableHasher::new(visitor)));
         }
         self
     }
-}
-
-/// Shows a visitor what `Hash` writes, alike for any word size and byte order.
-struct Feed<'a>(&'a mut dyn Visitor);
-
-macro_rules! widened {
-    ($($method:ident: $type:ty),*) => {$(
-        fn $method(&mut self, value: $type) {
-            (value as u64).walk(self.0);
-        }
-    )*};
-}
-
-impl Hasher for Feed<'_> {
-    fn finish(&self) -> u64 {
-        0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        u8::walk_slice(bytes, self.0);
-    }
-
-    widened!(write_u16: u16, write_u32: u32, write_u64: u64, write_usize: usize, write_isize: isize);
 }
 
 impl Sim {

@@ -5,11 +5,12 @@ use serde::de::DeserializeOwned;
 
 use super::registration::Registration;
 use crate::error::Result;
-use crate::save;
 use crate::save::records::Run;
 use crate::sim::Sim;
 use crate::sim::snapshot::records;
 use crate::sim::snapshot::saved_components::FileMethods;
+use crate::sim::snapshot::tables::Scope;
+use crate::{memory, save};
 
 impl<T: Serialize + DeserializeOwned> Registration<'_, T> {
     /// Puts the component in saved files too, under a name that you must keep. Its values are stored
@@ -33,7 +34,7 @@ impl Sim {
     /// # Errors
     ///
     /// If an entity has a component of yours that is neither [`saved`](Registration::saved) nor
-    /// [left out](Self::leave_out).
+    /// [left out](Self::leave_out), and [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn save(&self) -> Result<Vec<u8>> {
         save::encode(&self.export()?)
     }
@@ -54,6 +55,8 @@ impl Sim {
     }
 
     pub(crate) fn export(&self) -> Result<Run> {
+        // The records of the bubbles can fail by themselves. The rest is copied first, and then as words.
+        memory::ensure(2 * self.footprint(Scope::Everything).entities)?;
         records::export(&self.state, &self.component_types)
     }
 

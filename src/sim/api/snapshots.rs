@@ -8,6 +8,7 @@ use crate::sim::snapshot::restore::restore_world;
 use crate::sim::snapshot::tables::{Scope, Tables, check_registered};
 use crate::sim::snapshot::{EffectsCopy, Snapshot};
 use crate::sim::world::SimState;
+use crate::sim::world::memory::Footprint;
 use crate::state::{Checksums, State};
 
 impl Sim {
@@ -16,7 +17,7 @@ impl Sim {
     /// # Errors
     ///
     /// [`Error::Unregistered`] if an entity has a component of yours that is neither
-    /// [registered](Self::register) nor [left out](Self::leave_out).
+    /// [registered](Self::register) nor [left out](Self::leave_out), and [`Error::OutOfMemory`].
     pub fn snapshot(&self, snapshot: &mut Snapshot) -> Result<()> {
         self.copy_gameplay(snapshot, Scope::Everything)?;
         let copy = snapshot.effects.get_or_insert_with(EffectsCopy::default);
@@ -34,12 +35,22 @@ impl Sim {
     pub fn snapshot_gameplay(&self, snapshot: &mut Snapshot) -> Result<()> {
         self.copy_gameplay(snapshot, Scope::WithoutCameras)?;
         snapshot.effects = None;
+        snapshot.room.bubbles = 0;
         Ok(())
+    }
+
+    pub(crate) fn footprint(&self, scope: Scope) -> Footprint {
+        self.state
+            .footprint(self.component_types.bytes_in(&self.state.world), scope == Scope::Everything)
     }
 
     fn copy_gameplay(&self, snapshot: &mut Snapshot, scope: Scope) -> Result<()> {
         check_registered(&self.state.world, &self.component_types, scope)?;
-        snapshot.tables.capture(&self.state.world, &self.component_types, scope);
+        let size = self.footprint(scope);
+        size.ensure_beyond(snapshot.room)?;
+        snapshot.size = size;
+        snapshot.room = snapshot.room.with_room_for(size);
+        snapshot.tables.capture(&self.state.world, &self.state.ids, &self.component_types, scope);
         snapshot.game.copy_from(&self.state.game);
         snapshot.is_filled = true;
         Ok(())
@@ -57,6 +68,8 @@ impl Sim {
         crate::error::require(snapshot.is_filled, "snapshot", problem)?;
         let scope = if snapshot.is_whole() { Scope::Everything } else { Scope::WithoutCameras };
         check_registered(&self.state.world, &self.component_types, scope)?;
+        snapshot.size.ensure_beyond(self.footprint(scope).with_slack())?;
+        self.state.ids.give_back(&mut self.state.world);
         restore_world(
             &mut self.state.world,
             &mut self.component_types,
@@ -64,6 +77,8 @@ impl Sim {
             &snapshot.tables,
             scope,
         )?;
+        let peak_to_keep = if snapshot.is_whole() { 0 } else { self.state.ids.peak };
+        self.state.ids.peak = snapshot.tables.peak.max(peak_to_keep);
         let (time, origin) = (self.state.game.time, self.state.game.origin);
         self.state.game.copy_from(&snapshot.game);
         match &snapshot.effects {
@@ -94,9 +109,9 @@ impl Sim {
 
     /// A hash of each part of the state. Entities count for what they are, and not for their ids.
     pub fn checksums(&self) -> Checksums {
-        let SimState { world, game, effects, bubbles, cameras, .. } = &self.state;
+        let SimState { world, ids, game, effects, bubbles, cameras, .. } = &self.state;
         let mut tables = Tables::default();
-        tables.capture(world, &self.component_types, Scope::Hashed);
+        tables.capture(world, ids, &self.component_types, Scope::Hashed);
         let effects = Some(Effects { clock: effects, bubbles, cameras });
         WholeState { tables: &tables, game, effects }.checksums()
     }

@@ -15,11 +15,12 @@ impl Sim {
     pub fn step(&mut self, seconds: impl Into<f64>) -> Result<()> {
         let duration = seconds.into();
         check_range("seconds", duration, 0.0, MAX_STEP)?;
-        let Self { state, buffers, tasks, .. } = self;
+        let Self { state, component_types, buffers, tasks, .. } = self;
         tasks.phases.clear();
         let is_large = state.bubbles.is_worth_threads() || state.world.len() >= 4096;
-        let outcome =
-            in_pool_if(is_large, || scoped("step", || step::run(state, buffers, tasks, duration)));
+        let outcome = in_pool_if(is_large, || {
+            scoped("step", || step::run(state, buffers, tasks, duration, &component_types.left_out))
+        });
         self.task_spans.clear();
         self.task_spans.append(self.tasks.spans.items());
         outcome

@@ -7,8 +7,7 @@ use super::bodies::add_shapes;
 use crate::attachment::Joint;
 use crate::component::{Hardpoint, Hydroplane, IsAttached, IsSubmarine, Target};
 use crate::definition::{Controls, Emitter, Submarine, Torpedo};
-use crate::error::{Error, Result, check_count, require};
-use crate::limits::MAX_TORPEDOES;
+use crate::error::{Error, Result, require};
 use crate::pose::Pose;
 use crate::sim::Sim;
 use crate::sim::world::mounts::match_wake_to_speed;
@@ -163,7 +162,7 @@ impl Sim {
     /// Fires from the next loaded hardpoint, and returns the torpedo; `None` if none is loaded.
     pub fn fire(&mut self, submarine: Entity) -> Result<Option<Entity>> {
         let slot = self.submarine_slot(submarine)?;
-        check_count("torpedoes", self.state.game.torpedoes.store.len() + 1, MAX_TORPEDOES)?;
+        self.state.check_room_for_torpedo()?;
         Ok(self.state.fire_slot(slot, self.state.game.time, None))
     }
 
@@ -172,7 +171,7 @@ impl Sim {
         let slot = self.submarine_slot(submarine)?;
         self.state.usable_pose(target, "target")?;
         require(target != submarine, "target", "must not be the submarine itself")?;
-        check_count("torpedoes", self.state.game.torpedoes.store.len() + 1, MAX_TORPEDOES)?;
+        self.state.check_room_for_torpedo()?;
         Ok(self.state.fire_slot(slot, self.state.game.time, Some(target)))
     }
 

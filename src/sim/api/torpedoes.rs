@@ -5,10 +5,9 @@ use hecs::Entity;
 
 use crate::collision::{BroadPhase, SearchStack};
 use crate::definition::Torpedo;
-use crate::error::{Error, Result, check_count, require};
+use crate::error::{Error, Result, require};
 use crate::event::EventKind;
 use crate::lanes::Scalar;
-use crate::limits::MAX_TORPEDOES;
 use crate::pose::Pose;
 use crate::sim::Sim;
 use crate::sim::world::registry::Kind;
@@ -35,10 +34,14 @@ pub struct TorpedoState {
 
 impl Sim {
     /// Starts a torpedo. It is despawned when it hits, grounds or expires.
+    ///
+    /// # Errors
+    ///
+    /// Besides a bad setting: [`Error::TooMany`] at the limit, and [`Error::OutOfMemory`].
     pub fn launch(&mut self, torpedo: Torpedo) -> Result<Entity> {
         torpedo.validate()?;
         torpedo.target.map(|target| self.state.usable_pose(target, "target")).transpose()?;
-        check_count("torpedoes", self.state.game.torpedoes.store.len() + 1, MAX_TORPEDOES)?;
+        self.state.check_room_for_torpedo()?;
         Ok(self.state.launch_valid(torpedo))
     }
 

@@ -9,7 +9,8 @@ use crate::component::{
 use crate::pose::Pose;
 use crate::random::combine;
 use crate::sim::world::gameplay::Gameplay;
-use crate::sim::world::lifecycle::arrival_key_of;
+use crate::sim::world::new_entities::{NewEntities, NewEntity, sort_new_entities};
+use crate::sim::world::registry::Kind;
 use crate::sim::world::replay::EffectsClock;
 use crate::state::{Checksums, Hasher, Identities, Identity, Part, State, Visitor};
 
@@ -65,6 +66,7 @@ impl WholeState<'_> {
                 is_gameplay[entity.id() as usize] = true;
             }
         }
+        let mut new = NewEntities::new();
         for table in self.tables.iter() {
             let entities = table.entities.iter().copied();
             let traces = table.column::<Trace>().filter(|_| !table.has::<IsAttached>());
@@ -91,33 +93,39 @@ impl WholeState<'_> {
                         is_gameplay.get(joint.root.id() as usize) != Some(&true)
                     });
                     let part = if is_on_camera { Part::Cameras } else { Part::Gameplay };
-                    ranked.push(Ranked {
-                        part,
-                        order: [joint.map_or(0, |at| at.serial), 0],
-                        entity,
-                    });
+                    ranked.push(Ranked { part, order: joint.map_or(0, |at| at.serial), entity });
                 }
             } else if let Some(traces) = traces {
                 let rank = |(entity, trace): (_, &Trace)| Ranked {
                     part: Part::Gameplay,
-                    order: [trace.serial, 0],
+                    order: trace.checksum_order,
                     entity,
                 };
                 ranked.extend(entities.zip(traces).map(rank));
             } else if let Some(poses) =
                 table.column::<Pose>().filter(|_| !table.has::<IsSubmarine>())
             {
-                // They are to be enrolled after all others.
-                let order = [u64::MAX, arrival_key_of(poses)];
-                ranked.extend(entities.map(|entity| Ranked {
-                    part: Part::Gameplay,
-                    order,
-                    entity,
-                }));
+                for (entity, pose) in entities.zip(poses) {
+                    new.push((entity, 0, NewEntity::new(pose, table.group, new.len())));
+                }
             } else {
                 entities.for_each(|entity| name(entity, Part::Gameplay, 4, 0));
             }
         }
+        // The next step will number these after all others. This sort keeps them in their order.
+        sort_new_entities(&mut new, &game.spawn_order, || {
+            let free = self
+                .tables
+                .iter()
+                .filter(|table| Kind::STORED.iter().all(|kind| !table.has_type(kind.marker())));
+            game.census
+                .has_losses(free.flat_map(|table| table.column::<Trace>().unwrap_or_default()))
+        });
+        ranked.extend(new.into_iter().map(|(entity, ..)| Ranked {
+            part: Part::Gameplay,
+            order: u64::MAX,
+            entity,
+        }));
         ranked.sort_by_key(|entry| (entry.part, entry.order));
         for entries in ranked.chunk_by(|a, b| a.part == b.part) {
             for (rank, &Ranked { part, entity, .. }) in (0..).zip(entries) {
@@ -131,6 +139,6 @@ impl WholeState<'_> {
 /// An entity that is known by its rank in `order`.
 struct Ranked {
     part: Part,
-    order: [u64; 2],
+    order: u64,
     entity: hecs::Entity,
 }

@@ -26,6 +26,22 @@ pub(crate) struct ComponentTypes {
     pub left_out: Vec<TypeId>,
 }
 
+impl ComponentTypes {
+    /// What a copy of the world's components takes, without what they point to.
+    pub fn bytes_in(&self, world: &World) -> usize {
+        let row_size = |archetype: &Archetype| -> usize {
+            let columns =
+                self.known.iter().filter(|known| archetype.has_dynamic(known.component_type()));
+            columns.map(|column| column.value_size()).sum()
+        };
+        world
+            .archetypes()
+            .filter(|archetype| !archetype.is_empty())
+            .map(|archetype| archetype.len() as usize * row_size(archetype))
+            .sum()
+    }
+}
+
 impl Default for ComponentTypes {
     fn default() -> Self {
         let known = vec![
@@ -99,6 +115,7 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn name(&self) -> &'static str;
     fn component_type(&self) -> TypeId;
     fn is_hashed(&self) -> bool;
+    fn value_size(&self) -> usize;
     /// A column of the same type with no values.
     fn emptied(&self) -> Box<dyn AnyColumn>;
     fn duplicate(&self) -> Box<dyn AnyColumn>;
@@ -127,6 +144,10 @@ impl<T: Component> AnyColumn for ComponentColumn<T> {
 
     fn component_type(&self) -> TypeId {
         TypeId::of::<T>()
+    }
+
+    fn value_size(&self) -> usize {
+        size_of::<T>()
     }
 
     fn is_hashed(&self) -> bool {

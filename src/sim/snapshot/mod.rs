@@ -17,6 +17,7 @@ use hecs::Entity;
 use super::world::SimState;
 use super::world::bridge::{count_rows, set_pose};
 use super::world::gameplay::Gameplay;
+use super::world::memory::Footprint;
 use super::world::registry::Kind;
 use super::world::replay::EffectsClock;
 use crate::bubble::{Bubbles, Mount};
@@ -50,6 +51,9 @@ pub struct Snapshot {
     pub(crate) game: Gameplay,
     pub(crate) effects: Option<EffectsCopy>,
     pub(crate) is_filled: bool,
+    /// What it holds, and what it has been found to have room for.
+    pub(crate) size: Footprint,
+    pub(crate) room: Footprint,
 }
 
 #[derive(Default)]
@@ -63,9 +67,13 @@ state!(EffectsCopy { effects, bubbles, cameras });
 
 impl Clone for Snapshot {
     fn clone(&self) -> Self {
-        let Self { tables, game, effects, is_filled } = self;
-        let (tables, game, effects) = (tables.clone(), game.duplicate(), effects.duplicate());
-        Self { tables, game, effects, is_filled: *is_filled }
+        Self {
+            tables: self.tables.clone(),
+            game: self.game.duplicate(),
+            effects: self.effects.duplicate(),
+            room: self.size,
+            ..*self
+        }
     }
 }
 

@@ -11,10 +11,14 @@ use crate::attachment::{Attachments, Jump};
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
 use crate::error::{Error, Result, check_range, require};
+use crate::ids::SpawnOrder;
+use crate::memory;
 use crate::save::records::*;
 use crate::sim::world::SimState;
 use crate::sim::world::faults::{BrokenComponent, Faults};
 use crate::sim::world::gameplay::Gameplay;
+use crate::sim::world::memory::Footprint;
+use crate::sim::world::new_entities::Census;
 use crate::sim::world::registry::Kind;
 use crate::sim::world::replay::EffectsClock;
 use crate::submarine::Submarines;
@@ -49,9 +53,9 @@ fn export_world(state: &SimState, types: &ComponentTypes) -> Result<WorldRecord>
         return Err(Error::Invalid { field: "saved", problem });
     }
     let mut copy = Tables::default();
-    copy.capture(&state.world, types, Scope::Everything);
+    copy.capture(&state.world, &state.ids, types, Scope::Everything);
     let mut tables = Vec::new();
-    for ComponentTable { entities, columns } in
+    for ComponentTable { entities, columns, .. } in
         copy.list.into_iter().filter(|table| !table.entities.is_empty())
     {
         let mut table = TableRecord { entities, ..TableRecord::default() };
@@ -65,6 +69,7 @@ fn export_world(state: &SimState, types: &ComponentTypes) -> Result<WorldRecord>
     Ok(WorldRecord {
         id_limit: all.map(|entity| entity.id() + 1).max().unwrap_or(0),
         free: copy.free,
+        peak: copy.peak,
         tables,
     })
 }
@@ -91,6 +96,11 @@ fn export_gameplay(game: &Gameplay) -> Result<GameplayRecord> {
         submarines: game.submarines.export()?,
         attachments: game.attachments.export()?,
         pending_jumps: jumps.collect(),
+        traced_at_last_step: (game.census.count, game.census.last_serial),
+        lent_with: game.spawn_order.is_noted.then(|| LentRecord {
+            free: game.spawn_order.free.clone(),
+            first_new_id: game.spawn_order.first_new_id,
+        }),
     })
 }
 
@@ -104,6 +114,8 @@ pub(crate) fn import(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
 }
 
 fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
+    let size = footprint_of(&run);
+    size.ensure_beyond(Footprint::default())?;
     check_entities(&run)?;
     let EffectsRecord { time, replay_left, restarting } = run.effects;
     check_range("replay_left", replay_left, 0.0, f64::MAX)?;
@@ -118,7 +130,17 @@ fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
         game: import_gameplay(run.gameplay)?,
         effects: Some(effects),
         is_filled: true,
+        size,
+        room: size,
     })
+}
+
+/// About what a snapshot of a run takes.
+fn footprint_of(run: &Run) -> Footprint {
+    let entities: usize = run.world.tables.iter().map(|table| table.entities.len()).sum();
+    let bubbles = run.bubbles.bubbles.x.0.len()
+        + run.bubbles.layout.0.as_ref().map_or(0, |layout| layout.padding.x.0.len());
+    Footprint { entities: 300 * entities + 600 * run.cameras.list.len(), bubbles: 36 * bubbles }
 }
 
 fn import_world(record: WorldRecord, types: &ComponentTypes) -> Result<Tables> {
@@ -135,10 +157,15 @@ fn import_world(record: WorldRecord, types: &ComponentTypes) -> Result<Tables> {
             let problem = format!("holds the component {name:?}: register it as `saved` first");
             return Err(Error::BadSave { problem });
         }
-        list.push(ComponentTable { entities: table.entities, columns });
+        list.push(ComponentTable { entities: table.entities, columns, group: 0 });
     }
     let in_use: usize = list.iter().map(|table| table.entities.len()).sum();
-    Ok(Tables { list, ids_ever_used: (in_use + record.free.len()) as u32, free: record.free })
+    Ok(Tables {
+        list,
+        ids_ever_used: (in_use + record.free.len()) as u32,
+        free: record.free,
+        peak: record.peak,
+    })
 }
 
 fn import_gameplay(record: GameplayRecord) -> Result<Gameplay> {
@@ -170,6 +197,14 @@ fn import_gameplay(record: GameplayRecord) -> Result<Gameplay> {
         events,
         new_events: record.pending_events,
         faults,
+        census: Census {
+            count: record.traced_at_last_step.0,
+            last_serial: record.traced_at_last_step.1,
+        },
+        spawn_order: record.lent_with.map_or_else(
+            SpawnOrder::default,
+            |LentRecord { free, first_new_id }| SpawnOrder { is_noted: true, free, first_new_id },
+        ),
     })
 }
 
@@ -196,7 +231,8 @@ fn check_entities(Run { world, gameplay, bubbles, cameras, .. }: &Run) -> Result
         highest.is_none_or(|id| id < world.id_limit),
         "world",
         "has an entity whose id is out of range",
-    )
+    )?;
+    memory::ensure(highest.map_or(0, |id| (id as usize).saturating_mul(100)))
 }
 
 fn has_cycle(parents: &HashMap<&Entity, Entity>) -> bool {

@@ -7,7 +7,9 @@ use hecs::{Archetype, Component, Entity, World};
 use super::components::{AnyColumn, ComponentColumn, ComponentTypes};
 use crate::component::IsCamera;
 use crate::error::{Error, Result};
+use crate::ids::IdAllocator;
 use crate::random::combine;
+use crate::sim::world::new_entities::{component_set, is_new};
 use crate::state::{State, Visitor};
 
 /// Which of the world a copy takes.
@@ -29,12 +31,14 @@ impl Scope {
 pub(crate) struct ComponentTable {
     pub entities: Vec<Entity>,
     pub columns: Vec<Box<dyn AnyColumn>>,
+    /// The [`component_set`] of entities that no step has seen, and otherwise 0.
+    pub group: u64,
 }
 
 impl Clone for ComponentTable {
     fn clone(&self) -> Self {
         let columns = self.columns.iter().map(|column| column.duplicate()).collect();
-        Self { entities: self.entities.clone(), columns }
+        Self { entities: self.entities.clone(), columns, group: self.group }
     }
 }
 
@@ -63,6 +67,8 @@ pub(crate) struct Tables {
     pub free: Vec<Entity>,
     /// The number of ids that were in use or free.
     pub ids_ever_used: u32,
+    /// The most entities that had been alive at once.
+    pub peak: u32,
 }
 
 impl Tables {
@@ -78,7 +84,13 @@ impl Tables {
     }
 
     /// Copies the components of known types, into the memory of the last copy.
-    pub fn capture(&mut self, world: &World, types: &ComponentTypes, scope: Scope) {
+    pub fn capture(
+        &mut self,
+        world: &World,
+        ids: &IdAllocator,
+        types: &ComponentTypes,
+        scope: Scope,
+    ) {
         self.list.resize_with(world.archetypes().len(), ComponentTable::default);
         // A query goes through the archetypes and their rows in order, and only it has generations.
         let mut query = world.query::<Entity>();
@@ -93,6 +105,8 @@ impl Tables {
                 table.entities.clear();
                 continue;
             }
+            table.group =
+                if is_new(archetype) { component_set(archetype, &types.left_out) } else { 0 };
             let wanted = types.known.iter().filter(|known| {
                 archetype.has_dynamic(known.component_type())
                     && (scope != Scope::Hashed || known.is_hashed())
@@ -103,13 +117,12 @@ impl Tables {
             }
             table.columns.iter_mut().for_each(|column| column.capture(archetype));
         }
-        self.ids_ever_used = world.len() + world.freelist().len() as u32;
+        self.ids_ever_used = ids.total(world) as u32;
+        self.peak = ids.peak.max(world.len());
         self.free.clear();
-        self.free.extend(world.freelist().take(if scope == Scope::Hashed {
-            0
-        } else {
-            usize::MAX
-        }));
+        if scope != Scope::Hashed {
+            self.free.extend(ids.free(world));
+        }
     }
 
     /// Shows each component as an item of its entity. Saved files hold whole tables instead.
@@ -119,7 +132,7 @@ impl Tables {
                 let name = column.name().bytes().fold(0, |hash, byte| combine(hash, byte.into()));
                 visitor.enter(column.name());
                 for (row, &entity) in table.entities.iter().enumerate() {
-                    visitor.item(Some(entity), &|visitor| {
+                    visitor.item(entity, &|visitor| {
                         name.walk(visitor);
                         column.walk_row(row, visitor);
                     });

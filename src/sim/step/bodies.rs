@@ -5,7 +5,7 @@ use hecs::{Archetype, Entity, World};
 
 use crate::component::{Spin, Trace, Velocity};
 use crate::lanes::{Frame, V3, sin_cos};
-use crate::limits::{MAX_SPEED, MAX_TURN_RATE};
+use crate::limits::MAX_SPEED;
 use crate::pose::{Movement, Pose};
 use crate::sim::world::bridge::archetypes_with;
 use crate::sim::world::faults::Faults;
@@ -31,14 +31,15 @@ pub(super) fn spin(world: &World, faults: &Faults, duration: f32) {
     if !any_spins(world) {
         return;
     }
-    for (entity, pose, &Spin { angular }) in
+    for (entity, pose, spin) in
         &mut world.query::<(Entity, &mut Pose, &Spin)>().without::<Stored<'_>>()
     {
-        let rate = V3::from(angular).length_squared().sqrt();
-        if rate.is_nan() || rate > 2.0 * MAX_TURN_RATE {
+        let Some(rate) = spin.usable_rate() else {
             faults.note(entity, "Spin");
-        } else if rate > 1e-15 {
-            let (axis, (sin, cos)) = (V3::from(angular / rate), sin_cos(rate * duration));
+            continue;
+        };
+        if rate > 1e-15 {
+            let (axis, (sin, cos)) = (V3::from(spin.angular / rate), sin_cos(rate * duration));
             let turn =
                 |v: V3<f32>| v * cos + axis.cross(v) * sin + axis * (axis.dot(v) * (1.0 - cos));
             let Frame { forward, up } = pose.frame();

@@ -67,7 +67,10 @@ pub(super) fn gather_fields(state: &SimState, substep: Substep, moving: &mut Vec
     with_poses(&state.world, |poses| {
         moving.extend(mounts.iter().filter_map(|(entity, MountedField { parent, field })| {
             let slot = fields.slot(entity)?;
-            let to = *poses.get(*parent)?;
+            let Some(&to) = poses.get(*parent) else {
+                state.game.faults.note(*parent, "Pose");
+                return None;
+            };
             let from = match fields.hot[slot].last {
                 _ if substep.count > 1 => state.movement_so_far(*parent, to, substep).from,
                 last if last.is_usable() => last,
@@ -97,10 +100,11 @@ pub(super) fn gather_solids(state: &SimState, substep: Substep, solids: &mut Vec
     type Row<'a> = (Entity, &'a Pose, &'a Solid, Option<&'a Trace>, Satisfies<&'a IsAttached>);
     for (entity, &to, solid, trace, is_rider) in &mut state.world.query::<Row<'_>>() {
         if !to.is_usable() || !solid.is_usable() {
+            state.game.faults.note(entity, if to.is_usable() { "Solid" } else { "Pose" });
             continue;
         }
         let (movement, seniority) = match trace {
-            Some(Trace { movement, serial }) if !is_rider && movement.to.is_usable() => {
+            Some(Trace { movement, serial, .. }) if !is_rider && movement.to.is_usable() => {
                 (Movement { from: movement.to, to }, *serial)
             }
             _ => (state.movement_so_far(entity, to, substep), state.seniority(entity)),

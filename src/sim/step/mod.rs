@@ -11,6 +11,8 @@ mod seekers;
 mod submarines;
 mod torpedoes;
 
+use std::any::TypeId;
+
 use hecs::{Archetype, Entity, World};
 
 use super::world::SimState;
@@ -18,6 +20,7 @@ use super::world::bridge::{archetypes_with, count_rows};
 use super::world::gameplay::Gameplay;
 use super::world::launch::set_loaded;
 use super::world::mounts::match_wake_to_speed;
+use super::world::new_entities::NewEntities;
 use super::world::registry::Registry;
 use crate::bubble::{Conditions, MovingField, MovingSolid};
 use crate::camera::Occluders;
@@ -39,6 +42,7 @@ const LONGEST_SUBSTEP: f64 = 0.05;
 #[derive(Default)]
 pub(crate) struct StepBuffers {
     pub entities: Vec<Entity>,
+    new_entities: NewEntities,
     shots: Vec<DueShot>,
     targets: BroadPhase,
     target_motions: Vec<Option<TargetMotion>>,
@@ -51,16 +55,19 @@ pub(crate) struct StepBuffers {
     moving_solids: Vec<MovingSolid>,
 }
 
-/// Advances the state by `duration` seconds.
+/// Advances the state by `duration` seconds. `left_out` has the component types that must not affect it.
 pub(crate) fn run(
     state: &mut SimState,
     buffers: &mut StepBuffers,
     tasks: &mut Tasks,
     duration: f64,
+    left_out: &[TypeId],
 ) -> Result<()> {
     // The seconds for which bubbles and cameras move: all of the step, except in a replay.
     let effects = state.effects.take_step(duration);
-    tasks.phase("upkeep", |tasks| begin(state, buffers, tasks, duration, effects.is_some()));
+    let mut outcome = tasks.phase("upkeep", |tasks| {
+        begin(state, buffers, tasks, duration, effects.is_some(), left_out)
+    });
     if let Some(duration) = effects {
         let start = state.effects.time;
         let Gameplay { water, origin, .. } = state.game;
@@ -80,10 +87,10 @@ pub(crate) fn run(
             state.despawn_all(&mut buffers.entities);
         });
     }
-    let mut outcome = Ok(());
+
     if let Some(seconds) = effects {
         tasks.phase("births", |tasks| state.bubbles.spawn_queued(tasks));
-        outcome = tasks.phase("bubbles", |tasks| state.bubbles.end_step(tasks));
+        outcome = tasks.phase("bubbles", |tasks| state.bubbles.end_step(tasks)).and(outcome);
         state.effects.time += seconds;
     }
     tasks.phase("upkeep", |tasks| {
@@ -99,18 +106,14 @@ fn begin(
     tasks: &Tasks,
     duration: f64,
     has_effects: bool,
-) {
+    left_out: &[TypeId],
+) -> Result<()> {
+    let mut outcome = Ok(());
     state.sync_with_world(&mut buffers.entities);
     state.settle_riders();
     if duration > 0.0 {
-        state.track_new_entities(&mut buffers.entities);
-        state.game.submarines.take_shots(state.game.time, &mut buffers.shots);
-        for DueShot { submarine, due, .. } in buffers.shots.drain(..) {
-            let may_fire = state.game.auto_fire && state.game.torpedoes.store.len() < MAX_TORPEDOES;
-            if may_fire && let Some(slot) = state.game.submarines.store.slot(submarine) {
-                state.fire_slot(slot, due, None);
-            }
-        }
+        state.track_new_entities(&mut buffers.new_entities, left_out);
+        outcome = fire_on_autopilot(state, &mut buffers.shots);
     }
     state.game.torpedoes.candidates = 0;
     let has_fresh = !state.effects.fresh_emitters.is_empty() || !state.cameras.fresh.is_empty();
@@ -123,6 +126,22 @@ fn begin(
             &mut state.bubbles,
         );
     }
+    outcome
+}
+
+/// Autopilots hold their fire at the limit of torpedoes, and when memory runs out, which is an error.
+fn fire_on_autopilot(state: &mut SimState, shots: &mut Vec<DueShot>) -> Result<()> {
+    let listed = state.game.submarines.take_shots(state.game.time, shots);
+    for DueShot { submarine, due, .. } in shots.drain(..) {
+        if state.game.auto_fire
+            && state.game.torpedoes.store.len() < MAX_TORPEDOES
+            && let Some(slot) = state.game.submarines.store.slot(submarine)
+        {
+            state.check_room_for_torpedo()?;
+            state.fire_slot(slot, due, None);
+        }
+    }
+    listed
 }
 
 /// Returns the number of substeps, after readying torpedoes and emitters for that many.

@@ -2,14 +2,31 @@
 
 use hecs::{Entity, World};
 
-use crate::component::Velocity;
+use crate::collision::Solid;
+use crate::component::{Spin, Target, Velocity};
 use crate::event::{Event, EventKind};
+use crate::pose::Pose;
 use crate::tasks::Inbox;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct BrokenComponent {
     pub entity: Entity,
     pub component: &'static str,
+}
+
+impl BrokenComponent {
+    fn is_still_broken(&self, world: &World) -> bool {
+        let Ok(entity) = world.entity(self.entity) else { return false };
+        match self.component {
+            "Velocity" => {
+                entity.get::<&Velocity>().is_some_and(|velocity| velocity.usable().is_none())
+            }
+            "Spin" => entity.get::<&Spin>().is_some_and(|spin| spin.usable_rate().is_none()),
+            "Target" => entity.get::<&Target>().is_some_and(|target| !target.is_usable()),
+            "Solid" => entity.get::<&Solid>().is_some_and(|solid| !solid.is_usable()),
+            _ => entity.get::<&Pose>().is_none_or(|pose| !pose.is_usable()),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -61,7 +78,10 @@ impl Faults {
             time,
             kind: EventKind::BadComponent { entity, component },
         }));
-        self.before.clear();
+        // A step need not look at every component, so one that was not noted may still be broken.
+        self.before.retain(|fault| fault.is_still_broken(world));
         self.before.append(now);
+        self.before.sort_unstable();
+        self.before.dedup();
     }
 }

@@ -3,9 +3,11 @@
 use glam::DVec3;
 
 use super::faults::Faults;
+use super::new_entities::Census;
 use crate::attachment::Attachments;
 use crate::definition::Water;
 use crate::event::{Event, EventKind};
+use crate::ids::SpawnOrder;
 use crate::state::state;
 use crate::submarine::Submarines;
 use crate::torpedo::Torpedoes;
@@ -31,11 +33,13 @@ pub(crate) struct Gameplay {
     pub events: Vec<Event>,
     pub new_events: Vec<Event>,
     pub faults: Faults,
+    pub spawn_order: SpawnOrder,
+    pub census: Census,
 }
 
 state!(Gameplay { time, last_step, seed, water, origin, auto_fire, torpedoes, submarines,
         attachments }
-    unhashed { serials, events, new_events, faults });
+    unhashed { serials, events, new_events, faults, spawn_order, census });
 
 impl Gameplay {
     /// Adds an event to those of the step in progress, or of the next.

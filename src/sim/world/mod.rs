@@ -12,8 +12,10 @@ pub(super) mod hierarchy;
 pub(super) mod jumps;
 pub(super) mod launch;
 pub(super) mod lifecycle;
+pub(super) mod memory;
 pub(super) mod motion;
 pub(super) mod mounts;
+pub(super) mod new_entities;
 pub(super) mod registry;
 pub(super) mod replay;
 pub(super) mod riders;
@@ -26,8 +28,10 @@ use hecs::World;
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
 use crate::definition::Emitter;
+use crate::ids::IdAllocator;
 use crate::state::Interner;
 use gameplay::Gameplay;
+use memory::MemoryGuard;
 use registry::Registry;
 use replay::EffectsClock;
 
@@ -38,7 +42,9 @@ pub(crate) struct SimState {
     pub effects: EffectsClock,
     pub bubbles: Bubbles,
     pub cameras: Cameras,
+    pub ids: IdAllocator,
     pub registry: Registry,
+    pub memory: MemoryGuard,
     pub emitter_settings: Interner<Emitter>,
 }
 

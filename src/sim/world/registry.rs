@@ -1,5 +1,7 @@
 //! What kind each entity is, and where in the stores it is.
 
+use std::any::TypeId;
+
 use bytemuck::Pod;
 use hecs::{Archetype, Entity, Or, World};
 
@@ -31,16 +33,21 @@ impl Kind {
         Self::STORED.into_iter().find(|kind| kind.marks(archetype)).unwrap_or(Self::Free)
     }
 
-    pub fn marks(self, archetype: &Archetype) -> bool {
+    /// The component that every entity of this kind has. No entity has that of [`Kind::Free`].
+    pub fn marker(self) -> TypeId {
         match self {
-            Self::Torpedo => archetype.has::<IsTorpedo>(),
-            Self::Submarine => archetype.has::<IsSubmarine>(),
-            Self::Camera => archetype.has::<IsCamera>(),
-            Self::Emitter => archetype.has::<Mounted>(),
-            Self::Field => archetype.has::<MountedField>(),
-            Self::Attached => archetype.has::<IsAttached>(),
-            Self::Free => false,
+            Self::Torpedo => TypeId::of::<IsTorpedo>(),
+            Self::Submarine => TypeId::of::<IsSubmarine>(),
+            Self::Camera => TypeId::of::<IsCamera>(),
+            Self::Emitter => TypeId::of::<Mounted>(),
+            Self::Field => TypeId::of::<MountedField>(),
+            Self::Attached => TypeId::of::<IsAttached>(),
+            Self::Free => TypeId::of::<Self>(),
         }
+    }
+
+    pub fn marks(self, archetype: &Archetype) -> bool {
+        archetype.has_dynamic(self.marker())
     }
 
     pub fn is_marked(self, world: &World, entity: Entity) -> bool {

@@ -101,10 +101,10 @@ impl SimState {
         if archetypes_with::<Target>(&self.world).next().is_none() {
             return false;
         }
-        for (entity, pose, &Target { radius, team }, mover) in
+        for (entity, pose, target @ &Target { radius, team }, mover) in
             &mut self.world.query::<Row<'_, Target>>()
         {
-            if !pose.is_usable() || !(0.0..=MAX_DISTANCE).contains(&radius) {
+            if !pose.is_usable() || !target.is_usable() {
                 on_broken(entity, if pose.is_usable() { "Target" } else { "Pose" });
                 continue;
             }

@@ -1,5 +1,6 @@
 //! Entities, submarines and torpedoes.
 
+mod faults;
 mod hits;
 mod homing;
 mod motion;

@@ -178,3 +178,15 @@ fn a_long_step_fires_no_faster_than_the_racks_reload() {
     });
     assert_eq!(launches, [40, 40]);
 }
+
+#[test]
+fn a_slow_hull_and_a_slow_torpedo_go_their_whole_way_far_from_the_origin() {
+    let mut stage = start(
+        "submarine = [{ name = 's', position = [0, 0, 10000], speed = 0.2 }]
+        torpedo = [{ name = 't', position = [9, 0, 10000], velocity = [0, 0, -0.2], thrust = 0 }]",
+    );
+    run_stage(&mut stage, 10.0, 60.0);
+    // An `f32` there has steps of 1 mm.
+    assert_near(place(&stage, "s"), [0.0, 0.0, 9998.0], 1e-3);
+    assert_near(place(&stage, "t"), [9.0, 0.0, 9998.0], 1e-3);
+}

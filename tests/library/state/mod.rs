@@ -5,6 +5,7 @@ mod describe;
 #[cfg(feature = "save")]
 mod fixtures;
 mod properties;
+mod rollback;
 mod same_bits;
 #[cfg(feature = "save")]
 mod samples;

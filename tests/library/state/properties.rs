@@ -270,6 +270,39 @@ proptest! {
 
     #[cfg(feature = "save")]
     #[test]
+    fn a_run_that_is_resumed_at_random_packs_the_same_bubbles_among_solids(
+        contact in 0_usize..4,
+        [speed, spread, bounce, turbulence] in proptest::array::uniform4(0.0_f32..1.0),
+        frames in proptest::collection::vec((0.0_f64..0.08, 0.0_f32..=1.0, any::<bool>()), 10..40),
+    ) {
+        let mut original = sim_in(Water::default().turbulence(turbulence.max(0.5) - 0.5));
+        let rock = Body::default().solid(Solid::Sphere { radius: 1.0 }).velocity(Vec3::X * spread);
+        let rock = original.add_body(rock).unwrap();
+        let lid = Solid::Box { half_extents: Vec3::new(2.0, 0.5, 2.0) };
+        original.add_body(Body::new(Pose::at([0.0, 2.5, 0.0])).solid(lid).spin(Vec3::Y)).unwrap();
+        let contacts = [Contact::Slide, Contact::Bounce, Contact::Pop, Contact::Pass];
+        let spray = Emitter::new(300.0).speed(4.0 + 6.0 * speed).spread(3.0 * spread).damping(0.0);
+        let spray = spray.acceleration([0.0, -12.0, 0.0]).lifetime(0.7).lifetime_spread(0.3);
+        original.add_emitter(rock, spray.on_contact(contacts[contact]).bounce(bounce)).unwrap();
+        let mut resumed = Sim::new();
+        resumed.resume(&original.save().unwrap()).unwrap();
+        for (seconds, fraction, resumes) in frames {
+            original.step(seconds).and(resumed.step(seconds)).unwrap();
+            if resumes {
+                let contents = resumed.save().unwrap();
+                resumed = Sim::new();
+                resumed.resume(&contents).unwrap();
+            }
+            let [expected, found] = [&original, &resumed].map(|sim| {
+                let mut packed = Vec::<RichBubbleInstance>::new();
+                sim.pack(&PackOptions::all().between(fraction), &mut packed).map(|_| packed).unwrap()
+            });
+            prop_assert!(expected == found, "at {} s", original.time());
+        }
+    }
+
+    #[cfg(feature = "save")]
+    #[test]
     fn a_save_at_any_moment_goes_on_as_the_original_does(before in calls(), after in calls()) {
         let [mut sim, mut resumed] = [(); 2].map(|()| Sim::builder().max_bubbles(1500).build().unwrap());
         sim.register::<Score>().hashed().saved("score");

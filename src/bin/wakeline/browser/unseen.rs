@@ -61,7 +61,7 @@ pub fn time_frames(count: u16) -> Reply {
 /// Steps as `wakeline run` does, and gives the checksum.
 pub fn run_until(time: f64, hz: f64) -> Reply {
     with_run(|Run { stage, .. }| {
-        setup::run_until(stage, time, &[1.0 / hz], |_| ())?;
+        setup::run_until(stage, time, &[1.0 / hz], |_| Ok(()))?;
         Ok(json!(format!("{:016x}", stage.sim().checksum())))
     })
 }

@@ -27,7 +27,7 @@ impl Upcoming {
         let mut stage = scene.start(load, simd, Packing::Yes)?;
         let steps = match opening_time(&scene, load, from) {
             Some(time) => {
-                pool.install(|| setup::run_until(&mut stage, time, &[FRAME], |_| ()))?;
+                pool.install(|| setup::run_until(&mut stage, time, &[FRAME], |_| Ok(())))?;
                 Vec::new()
             }
             None => scene.warm_up_steps(&stage, FRAME)?,

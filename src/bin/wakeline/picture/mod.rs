@@ -38,7 +38,7 @@ pub fn run(args: &RenderArgs) -> Outcome {
     }
     let screen = Screen::without_display(args.view.size)?;
     let (steps, simulate) =
-        timed(|| pool.install(|| setup::run_until(&mut stage, args.time, &[FRAME], |_| ())));
+        timed(|| pool.install(|| setup::run_until(&mut stage, args.time, &[FRAME], |_| Ok(()))));
     let step_ms = simulate / steps?.max(1) as f64;
 
     let shows_hud = !args.view.hide.contains(&Layer::Hud);
