@@ -1,4 +1,4 @@
-//! Things that ride on other things: each takes its parent's pose times its own local one.
+//! Attachments: entities whose pose is their parent's pose times a local pose.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -23,7 +23,7 @@ pub(crate) struct AttachmentBlock {
 
 columns!(AttachmentBlock { pose, local });
 
-/// An entity that has moved at once, with its pose before and after.
+/// An entity that has moved instantly, with its pose before and after.
 #[derive(Clone, Copy)]
 pub(crate) struct Jump {
     pub entity: Entity,
@@ -33,11 +33,11 @@ pub(crate) struct Jump {
 
 pub(crate) struct Joint {
     pub parent: Entity,
-    /// The top of the chain, kept so that finding it does not take as long as the chain is.
+    /// The top of the chain of parents. It is stored so that finding it takes constant time.
     pub root: Entity,
     /// For a hydroplane: the radians that it turns about its right at full pitch, roll and yaw.
     pub hinge: Option<[f32; 3]>,
-    /// Counts up as entities come, and so orders them whatever their ids.
+    /// Rises with each entity that is added, and so orders entities whatever their ids.
     pub serial: u64,
 }
 
@@ -48,9 +48,10 @@ pub(crate) struct Attachments {
     pub store: Store<AttachmentBlock, Joint, ()>,
     /// The slots whose parents had no usable pose in the last update.
     pub unseen: Inbox<usize>,
-    /// The jumps of entities whose many riders have yet to follow. Those have stale poses and roots.
+    /// Jumps that riders have yet to follow, because there were too many to move at once. Those
+    /// riders have stale poses and roots.
     pub unsettled: Vec<Jump>,
-    /// Those whose parents are attached too, parents first; `None` after any change.
+    /// The attachments whose parents are attached too, parents first; `None` after any change.
     nested: Option<Vec<Entity>>,
 }
 
@@ -75,7 +76,7 @@ impl Attachments {
         block.local.get(lane)
     }
 
-    /// The top of an entity's chain: itself, if it is not attached.
+    /// The top of an entity's chain of parents, which is the entity itself if it is not attached.
     pub fn root(&self, entity: Entity) -> Entity {
         self.store.slot(entity).map_or(entity, |slot| self.store.hot[slot].root)
     }
@@ -103,8 +104,8 @@ impl Attachments {
         self.unsettled.iter_mut().for_each(|jump| jump.before.position += by);
     }
 
-    /// Places every attachment, given its parent's pose and its own deflection. One whose parent
-    /// has no usable pose stays where it is.
+    /// Places every attachment, given its parent's pose and its own deflection. An attachment whose
+    /// parent has no usable pose stays where it is.
     pub fn update<'a>(
         &mut self,
         tasks: &Tasks,
@@ -132,8 +133,8 @@ impl Attachments {
                 }
             });
         });
-        // An attachment whose parent is attached too has just been placed behind that parent's old
-        // pose, so it is placed again. Such chains are rare, and serial by nature.
+        // An attachment whose parent is attached too has just used that parent's old pose, so it is
+        // placed again. Such chains are rare, and cannot run in parallel.
         let nested = self.nested.take().unwrap_or_else(|| self.find_nested());
         for &child in &nested {
             if let Some(slot) = self.store.slot(child)

@@ -16,7 +16,8 @@ use crate::state::{Shared, state};
 pub struct Velocity {
     /// In m/s, in world axes.
     pub linear: Vec3,
-    /// What rounding took from the last move. Adding it back keeps the path the same at any step.
+    /// The rounding error of the last move. Adding it back keeps the path the same for any step
+    /// length.
     pub(crate) residual: Vec3A,
 }
 
@@ -32,7 +33,7 @@ impl Velocity {
         Self { linear: linear.into(), residual: Vec3A::ZERO }
     }
 
-    /// `None` if it is not finite, or far out of range.
+    /// The velocity; `None` if it is not finite, or far out of range.
     #[inline(always)]
     pub(crate) fn usable(&self) -> Option<Vec3> {
         let is_usable = V3::from(self.linear).length_squared() <= 4.0 * MAX_SPEED * MAX_SPEED;
@@ -57,7 +58,7 @@ impl Spin {
         Self { angular: angular.into() }
     }
 
-    /// In rad/s; `None` if it is not finite, or far out of range.
+    /// The rate of turn in rad/s; `None` if it is not finite, or far out of range.
     pub(crate) fn usable_rate(&self) -> Option<f32> {
         let rate = V3::from(self.angular).length_squared().sqrt();
         (rate <= 2.0 * MAX_TURN_RATE).then_some(rate)
@@ -120,8 +121,8 @@ state!(Target { radius, team });
 state!(Hardpoint { is_loaded });
 state!(Hydroplane { span, chord });
 
-// Users cannot make a marker, so an entity that has a slot in a store and lacks its marker has been
-// despawned, or its value reused after `World::clear`.
+// Declares the marker components. Users cannot make a marker, so an entity that has a slot in a
+// store but no marker has been despawned, or its value has been reused after `World::clear`.
 macro_rules! markers {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
@@ -165,7 +166,7 @@ markers! {
 /// How a submarine, a body or an entity of the user's moved in the last step.
 pub(crate) struct Trace {
     pub movement: Movement,
-    /// Counts up as entities come, and so orders them whatever their ids.
+    /// Rises with each entity that is added, and so orders entities whatever their ids.
     pub serial: u64,
     /// Checksums know the entity by its place in this order, which is nearly always that of `serial`.
     /// `sort_new_entities` gives the exception.
@@ -179,7 +180,7 @@ impl Trace {
         Self { movement: Movement::still(pose), serial, checksum_order: serial }
     }
 
-    /// Forgets the way to `pose`.
+    /// Makes it as if the entity had stood at `pose` for the whole step.
     pub fn restart(&mut self, pose: Pose) {
         self.movement = Movement::still(pose);
     }
@@ -190,11 +191,11 @@ impl Trace {
     }
 }
 
-/// What an emitter was made from. It is in the world, and not with the bubbles, so that a restore of
-/// gameplay can start again an emitter whose parent comes back.
+/// The settings of an emitter. They are in the world, and not with the bubbles, so that a restore
+/// of gameplay can restart an emitter whose parent comes back.
 pub(crate) struct Mounted {
     pub parent: Entity,
-    /// All but the two below.
+    /// All settings but the rate and the phase.
     pub settings: Shared<Emitter>,
     pub rate: f32,
     pub phase: f32,

@@ -17,17 +17,19 @@ pub(crate) fn entity(id: u32, generation: u32) -> Option<Entity> {
     Entity::from_bits(u64::from(generation) << 32 | u64::from(id))
 }
 
-/// A camera takes a used id only when there are this many more ids than were ever alive at once.
+/// A camera takes an id that has been used before only when there are this many more ids than
+/// entities were ever alive at once.
 const SPARE_IDS: usize = 16_384;
 /// The longest list of free ids that [`SpawnOrder`] copies in each frame.
 const MOST_REMEMBERED: usize = 2 * SPARE_IDS;
 
 /// Chooses the ids of the simulation's own entities.
 ///
-/// hecs keeps its free ids in a stack. After a restore, the ids that had not been used at the time of
-/// the snapshot lie at the bottom, lowest on top, so that they come in the order that new ids would.
+/// hecs keeps its free ids in a stack. After a restore, the ids that were unused at the time of the
+/// snapshot lie at the bottom, lowest on top, so that they come in the order that new ids would.
 ///
-/// To reach the bottom, this takes the stack out of hecs. It gives that back before anyone else can spawn.
+/// To reach the bottom, the allocator takes the stack out of hecs. It gives the stack back before
+/// the user can spawn.
 #[derive(Default)]
 pub(crate) struct IdAllocator {
     /// The part of the stack that has been taken out, from the bottom up.
@@ -76,11 +78,12 @@ impl IdAllocator {
         entity
     }
 
-    /// Spawns a camera. A restore of gameplay keeps the cameras and brings back what has been despawned,
-    /// so a camera must not take an id that something in a snapshot had.
+    /// Spawns a camera. A restore of gameplay keeps the cameras and brings back despawned entities,
+    /// so a camera must not take an id that an entity in a snapshot had.
     ///
-    /// It takes an id that has never been used. So that a game which keeps adding and removing cameras
-    /// does not grow for ever, it takes the longest idle once there are [`SPARE_IDS`] too many.
+    /// The camera therefore takes an id that has never been used. Once there are [`SPARE_IDS`] too
+    /// many ids, it takes the one that has been free for longest, so that adding and removing
+    /// cameras cannot use ever more.
     pub fn spawn_on_idle_id(
         &mut self,
         world: &mut World,
@@ -127,9 +130,10 @@ impl IdAllocator {
 /// The order in which the user's entities were spawned, as far as their ids tell it.
 #[derive(Default)]
 pub(crate) struct SpawnOrder {
-    /// Whether the two below have been set since the last new entities were dealt with.
+    /// Whether `free` and `first_new_id` have been set since the last step.
     pub is_noted: bool,
-    /// The stack of used ids that were free, and the first id that had never been used, when the user first had the world.
+    /// The stack of free ids that had been used before, and the first id that had never been used,
+    /// when the user first borrowed the world after the last step.
     pub free: Vec<Entity>,
     pub first_new_id: u32,
 }
@@ -147,7 +151,7 @@ impl Clone for SpawnOrder {
 }
 
 impl SpawnOrder {
-    /// Call it before the user can spawn.
+    /// Records the free ids. Call this before the user can spawn.
     pub fn note(&mut self, world: &World) {
         if !std::mem::replace(&mut self.is_noted, true) {
             let mut free = world.freelist().peekable();

@@ -1,7 +1,7 @@
-//! Finding out whether memory can be had, ahead of allocations that would abort if it could not.
+//! Checking that memory is available, before allocations that would abort if it were not.
 //!
-//! hecs and most of the standard library cannot report a failed allocation. So before a large one, the
-//! simulation allocates as much in a way that can fail, and frees it again untouched.
+//! hecs and most of the standard library cannot report a failed allocation. So before a large one,
+//! the simulation allocates the same amount in a way that can fail, and frees it again untouched.
 
 use crate::error::Result;
 

@@ -27,7 +27,7 @@ pub struct Pose {
 
 state!(Pose { position, forward, up });
 
-/// Where something began and ended a step.
+/// The poses at which an entity began and ended a step.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Movement {
     pub from: Pose,
@@ -41,14 +41,14 @@ impl Movement {
         Self { from: pose, to: pose }
     }
 
-    /// The pose `share` of the way through.
-    pub fn at(&self, share: f32) -> Pose {
+    /// The pose at `fraction` of the way through.
+    pub fn at(&self, fraction: f32) -> Pose {
         let Self { from, to } = *self;
-        if share <= 0.0 || share >= 1.0 || from == to {
-            return if share <= 0.0 { from } else { to };
+        if fraction <= 0.0 || fraction >= 1.0 || from == to {
+            return if fraction <= 0.0 { from } else { to };
         }
-        let position = V3::from(from.position).lerp(to.position.into(), share);
-        Pose::from_frame(position.into(), from.frame().blend(to.frame(), share))
+        let position = V3::from(from.position).lerp(to.position.into(), fraction);
+        Pose::from_frame(position.into(), from.frame().blend(to.frame(), fraction))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Random numbers as hashes of who asks, so that no order of work can change them.
+//! Random numbers as hashes of a key, so that the order of work cannot change them.
 
 use crate::lanes::{Bits, Float};
 

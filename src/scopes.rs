@@ -1,5 +1,5 @@
 //! Scopes for a game's own profiler, through the `profiling` crate. Without the feature of that
-//! name, they are nothing.
+//! name, they compile to nothing.
 
 /// Runs `work` in a scope called `name`.
 #[cfg(feature = "profiling")]

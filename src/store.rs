@@ -1,7 +1,7 @@
 //! A dense structure-of-arrays store, keyed by entity.
 //!
-//! Items lie in blocks of sixteen, a cache line a field, so a kernel streams through one
-//! allocation. Spare lanes hold zeros, which every kernel must find harmless.
+//! Items lie in blocks of sixteen, with one cache line for each field, so a kernel streams through
+//! one allocation. Spare lanes hold zeros, which must be harmless to every kernel.
 
 use bytemuck::{Pod, Zeroable};
 use hecs::Entity;
@@ -93,7 +93,8 @@ impl PoseRows {
         self.0[lane] = pose.unwrap_or(&Pose::LOST).floats();
     }
 
-    /// The positions and frames, and where there is a usable pose. The other lanes hold anything.
+    /// The positions and frames, and a mask of the lanes that have a usable pose. The other lanes
+    /// are undefined.
     #[inline(always)]
     pub fn load<L: Lanes>(&self, at: Group<L>) -> (V3<L::Float>, Frame<L::Float>, MaskOf<L>) {
         let [x, y, z, a, b, c, d, e, f] = nine_from_rows::<L>(at.load_rows(&self.0));
@@ -103,8 +104,8 @@ impl PoseRows {
     }
 }
 
-/// Poses in the world that lie beside a store's slots, in strips of whole blocks. A strip that has
-/// none beside it is empty.
+/// The world's poses for a store's slots, in strips of whole blocks. A strip is empty if its poses
+/// are not consecutive in the world.
 pub(crate) struct PoseStrips<'a, 'world> {
     strips: &'a mut [&'world mut [Pose]],
     /// The block that the first strip begins at.
@@ -117,19 +118,19 @@ impl<'a, 'world> PoseStrips<'a, 'world> {
         Self { strips, first: 0, blocks_per_strip: strip_len / BLOCK }
     }
 
-    /// The strips that make a task of about this many items.
+    /// How many strips make a task of about this many items.
     pub fn grain(&self, items: usize) -> usize {
         items / BLOCK / self.blocks_per_strip
     }
 
-    /// Each strip, after the number of its first block.
+    /// Each strip, with the number of its first block.
     #[inline(always)]
     pub fn into_runs(self) -> impl Iterator<Item = (usize, &'a mut [Pose])> {
         let firsts = (self.first..).step_by(self.blocks_per_strip);
         firsts.zip(self.strips.iter_mut().map(|strip| &mut **strip))
     }
 
-    /// The poses beside a block, counted from the first of these strips.
+    /// The world's poses for a block, which is counted from the start of the first strip.
     #[inline(always)]
     pub fn beside(&mut self, block: usize) -> &mut [Pose] {
         let (strip, within) =
@@ -156,7 +157,7 @@ impl Split for PoseStrips<'_, '_> {
     }
 }
 
-/// Blocks, with the poses beside them.
+/// Blocks, with their poses in the world.
 pub(crate) struct BlocksWithPoses<'a, 'world, Block> {
     pub blocks: &'a mut [Block],
     pub poses: PoseStrips<'a, 'world>,
@@ -181,17 +182,17 @@ impl<Block: Send> Split for BlocksWithPoses<'_, '_, Block> {
     }
 }
 
-/// `Block` is made of [`Column`]s. `Hot` is what a step reads for each item and is no lane value;
-/// `Cold` is what it seldom reads, kept apart so that it stays out of the cache.
+/// `Block` is made of [`Column`]s. `Hot` is the other data of an item that every step reads. `Cold`
+/// is seldom read, and is kept apart so that it stays out of the cache.
 pub(crate) struct Store<Block, Hot, Cold> {
     pub blocks: Vec<Block>,
     pub hot: Vec<Hot>,
     pub cold: Vec<Cold>,
     owners: Vec<Entity>,
-    /// The ids of the owners, which a plain comparison of memory can hold against hecs's.
+    /// The ids of the owners, so that one `memcmp` can compare their order with hecs's.
     ids: Vec<u32>,
-    /// Indexed by entity id. Holding the slot here, and not in a component, lets a removal move
-    /// the last item without a visit to the world.
+    /// The slot of each entity id. Keeping slots here, and not in a component, lets a removal move
+    /// the last item without touching the world.
     slots: Vec<u32>,
 }
 
@@ -219,7 +220,7 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         self.owners.is_empty()
     }
 
-    /// What its lists hold, without what the items point to.
+    /// The size of the store's lists, without what the items point to.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.blocks[..]) + self.len() * size_of::<(Hot, Cold, Entity, u32)>()
     }
@@ -287,7 +288,7 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         Ok(self.push(entity, hot, cold))
     }
 
-    /// Moves the last item into the hole.
+    /// Removes an item, and moves the last item into its slot.
     pub fn remove(&mut self, slot: usize) -> Cold {
         let last = self.len() - 1;
         let width = size_of::<Block>() / size_of::<Column>();

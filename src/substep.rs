@@ -3,7 +3,7 @@
 /// One substep of a step.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Substep {
-    /// From 1.
+    /// Counted from 1.
     pub number: usize,
     pub count: usize,
     pub duration: f64,

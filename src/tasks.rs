@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use crate::lanes::Backend;
 use crate::scopes::scoped;
 
-/// Tasks a thread for one job: enough to even out a slow core, few enough to cost nothing.
+/// The most tasks per thread in one job: enough to even out a slow core, and few enough to cost
+/// nothing.
 const TASKS_PER_THREAD: usize = 16;
 
-/// A stretch of work in a step. See [`Sim::set_profiling`](crate::Sim::set_profiling).
+/// A timed piece of work in a step. See [`Sim::set_profiling`](crate::Sim::set_profiling).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Span {
@@ -40,7 +41,7 @@ impl<T> Default for Inbox<T> {
 }
 
 impl<T> Inbox<T> {
-    /// Unlike the default, it has no memory reserved.
+    /// A list that, unlike the default, has no memory reserved.
     pub fn empty() -> Self {
         Self(Mutex::default())
     }
@@ -58,11 +59,11 @@ impl<T> Inbox<T> {
     }
 }
 
-/// Grows a list well ahead of a need that wavers, so that a steady run does not allocate each time
-/// the need reaches a new high.
+/// Grows a list well ahead of a fluctuating need, so that a steady run does not allocate at each
+/// new peak.
 pub(crate) fn make_room<T>(list: &mut Vec<T>, needed: usize) {
     if list.capacity() < needed + needed / 4 {
-        // If this fails, so will the push that really needs it, and that one is reported.
+        // If this fails, so will the push that needs the room, and that failure is reported.
         let _ = list.try_reserve_exact((3 * needed + 16).saturating_sub(list.len()));
     }
 }
@@ -88,7 +89,7 @@ impl Tasks {
         }
     }
 
-    /// Runs one phase of a step, whose name its tasks then take.
+    /// Runs one phase of a step. Its tasks are recorded under its name.
     pub fn phase<R>(&mut self, name: &'static str, work: impl FnOnce(&Self) -> R) -> R {
         self.phase = name;
         let start = self.profiling.then(Instant::now);
@@ -124,7 +125,8 @@ pub(crate) fn thread_count() -> usize {
         let has_threads = !cfg!(target_family = "wasm");
         let refusal =
             has_threads.then(|| rayon::ThreadPoolBuilder::new().build_global().err()).flatten();
-        // An error with no source means that it had been started, perhaps by a user who saw that fail.
+        // An error with no source means that the pool was already started, perhaps by a user whose
+        // attempt failed.
         refusal.is_none_or(|error| {
             std::error::Error::source(&error).is_none()
                 && std::panic::catch_unwind(rayon::current_num_threads).is_ok()
@@ -205,7 +207,8 @@ impl<A: Split, B: Split> Split for (A, B) {
     }
 }
 
-/// A slice that is cut only at multiples of `SIZE`, to go beside a slice of blocks.
+/// A slice that is cut only at multiples of `SIZE`, so that it can be split together with a slice
+/// of blocks.
 pub(crate) struct Chunked<'a, T, const SIZE: usize>(pub &'a mut [T]);
 
 impl<T: Send, const SIZE: usize> Split for Chunked<'_, T, SIZE> {
@@ -218,7 +221,8 @@ impl<T: Send, const SIZE: usize> Split for Chunked<'_, T, SIZE> {
     }
 }
 
-/// Jobs in order, each with its own stretch of a slice, so that they can write to it side by side.
+/// Jobs in order, each with its own range of a slice, so that they can write to the slice in
+/// parallel.
 pub(crate) struct JobsWithOutput<'a, Jobs, T> {
     pub jobs: Jobs,
     pub items: &'a mut [T],
@@ -226,9 +230,9 @@ pub(crate) struct JobsWithOutput<'a, Jobs, T> {
     pub first: usize,
 }
 
-/// A list of jobs whose stretches follow one another.
+/// A list of jobs whose output ranges follow one another.
 pub(crate) trait OutputRanges: Split {
-    /// Where the first job's stretch starts in the whole slice.
+    /// Where the first job's range starts in the whole slice.
     fn start(&self) -> usize;
 }
 

@@ -5,7 +5,7 @@ use glam::DVec3;
 use crate::definition::Water;
 use crate::state::state;
 
-/// What the bubbles need to know of a step.
+/// What the bubbles need to know about a step.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Conditions {
     pub start: f64,
@@ -20,8 +20,8 @@ pub(crate) struct Conditions {
 state!(Conditions { start, time } unhashed { water, origin, duration });
 
 impl Conditions {
-    /// How far through the step a time is.
-    pub(crate) fn share(&self, time: f64) -> f32 {
+    /// The fraction of the step that has passed at `time`.
+    pub(crate) fn fraction(&self, time: f64) -> f32 {
         if time < self.time { ((time - self.start) / (self.time - self.start)) as f32 } else { 1.0 }
     }
 }

@@ -1,18 +1,18 @@
-//! The count of all bubbles that there have been.
+//! The counts of bubbles born, alive and dead.
 
 use std::ops::AddAssign;
 
-/// The ledger of bubbles. `born` is always `alive + expired`.
+/// The counts of bubbles. `born` is always `alive + expired`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BubbleCounts {
-    /// Since the start.
+    /// Bubbles born since the start.
     pub born: u64,
-    /// Now.
+    /// Bubbles alive now.
     pub alive: usize,
-    /// Died of age, popped at the surface, or replaced.
+    /// Bubbles that died of age, popped or were replaced.
     pub expired: u64,
-    /// Refused for want of room, and so never born.
+    /// Births that were refused for lack of room.
     pub dropped: u64,
 }
 
@@ -24,24 +24,24 @@ impl BubbleCounts {
         self.expired += count as u64;
     }
 
-    /// Counts births that were dead before they needed a lane.
+    /// Counts bubbles that died before they had to be stored.
     pub(super) fn add_short_lived(&mut self, count: u64) {
         self.born += count;
         self.expired += count;
     }
 }
 
-/// What has been done to pages, in bubbles.
+/// Counts of the bubbles that a step has worked on.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct StepWork {
-    /// Ended at their lifetime, and before it.
+    /// Bubbles that died at their lifetime, and those that popped before it.
     pub aged: usize,
     pub popped: usize,
-    /// Read and rewritten.
+    /// Bubbles that were read and rewritten.
     pub moved: usize,
-    /// Moved through a interval, among fields or solids.
+    /// Bubbles that were moved through an interval among fields or solids.
     pub disturbed: usize,
-    /// Put on the surface of a solid.
+    /// Bubbles that were put on the surface of a solid.
     pub contacts: usize,
 }
 

@@ -1,9 +1,10 @@
 //! The kernels that work out a page's bubbles at an instant. Packing, the turbulence's tick, the
-//! surface and [`Sim::bubbles`](crate::Sim::bubbles) all go through them, and so agree to the bit.
+//! surface and [`Sim::bubbles`](crate::Sim::bubbles) all use them, and so agree to the bit.
 //!
-//! From a stored bubble to its position is one long chain of dependent operations, which a CPU
-//! cannot overlap with the next. So a strip of blocks goes through it a stage at a time, and waits
-//! in the L1 cache between buffers. A stage that all of a page's lanes share runs once.
+//! Getting from a stored bubble to its position is one long chain of dependent operations, which a
+//! CPU cannot overlap with the next bubble's. So a strip of blocks goes through the chain a stage
+//! at a time, and waits in the L1 cache between stages. A stage whose result is the same for all of
+//! a page's lanes runs once.
 
 use glam::Vec3;
 use smallvec::SmallVec;
@@ -23,7 +24,7 @@ use super::water::influences::Influences;
 use super::water::turbulence::Eddies;
 use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3, apart};
 
-/// What reading any page takes.
+/// What is needed, beside a page, to evaluate its bubbles.
 #[derive(Clone, Copy)]
 pub(super) struct Environment<'a> {
     pub styles: &'a Styles,
@@ -31,10 +32,11 @@ pub(super) struct Environment<'a> {
     pub influences: &'a Influences,
 }
 
-/// What the buffers work with, and leave for each block of a strip.
+/// The inputs of the stages, and their results for each block of a strip.
 #[derive(Default)]
 pub(super) struct StripBuffers {
-    /// What acts on the page between its epoch and the instant. Whoever reads it fills these.
+    /// The fields and solids that act on the page between its epoch and the instant. The caller
+    /// fills these.
     pub flows: SmallVec<[LocalFlow; 64]>,
     pub obstacles: SmallVec<[Obstacle; 64]>,
     ages: [Column; STRIP],
@@ -43,18 +45,18 @@ pub(super) struct StripBuffers {
     propagators: [[Column; 3]; STRIP],
     /// Where the water is sampled.
     samples: [Column3; STRIP],
-    /// First the water's velocity, and then the push.
+    /// First the water's velocity, and then the push: the acceleration of a bubble at rest.
     pushes: [Column3; STRIP],
 }
 
-/// How old a bubble is, and will be. In seconds.
+/// A bubble's age and lifetime, in seconds.
 #[derive(Clone, Copy)]
 pub(super) struct Life<F> {
     pub age: F,
     pub lifetime: F,
 }
 
-/// Reads a page at one instant.
+/// Evaluates one page at one instant.
 pub(super) struct Evaluator<'a> {
     styles: &'a Styles,
     /// The page's first style, and the rows in which others differ from it.
@@ -69,12 +71,14 @@ pub(super) struct Evaluator<'a> {
     /// The seconds to the end of the turbulence's tick.
     rest_of_tick: f32,
     /// Whether the water's velocity differs from lane to lane.
-    is_stirred: bool,
-    /// The sizes and their speeds, where each bubble rises at its own.
+    has_varying_flow: bool,
+    /// The range of sizes and their terminal speeds, if each bubble rises at the speed of its own
+    /// size.
     rise: Option<(RiseSizes, Segments<'static, 1>)>,
     curves: Curves<'a>,
     stops_at_death: bool,
-    /// Masks for a block's index in a strip: 0 where the first block's value serves for all.
+    /// Masks for a block's index in a strip. A mask is 0 if the first block's value serves for all
+    /// blocks.
     own_propagator: usize,
     own_push: usize,
     buffers: &'a mut StripBuffers,
@@ -101,10 +105,10 @@ impl<'a> Evaluator<'a> {
             (has_one_motion && page.is_settled()).then(|| Propagator::new(damping, since_epoch))
         };
         let push = Vec3::new(x, y, z) + flow.current() * damping;
-        let is_stirred = since_epoch > 0.0 && (tick.is_some() || !buffers.flows.is_empty());
+        let has_varying_flow = since_epoch > 0.0 && (tick.is_some() || !buffers.flows.is_empty());
         let has_one_push =
-            since_epoch <= 0.0 || has_one_motion && !is_stirred && !style.has_own_rise;
-        // Among fields or solids, a page holds its push for a interval that ends at the instant.
+            since_epoch <= 0.0 || has_one_motion && !has_varying_flow && !style.has_own_rise;
+        // Among fields or solids, the push is constant over an interval that ends at the instant.
         let is_interval = !buffers.flows.is_empty() || !buffers.obstacles.is_empty();
         let details = styles.details(page.style);
         for at in Group::all(lanes) {
@@ -130,7 +134,7 @@ impl<'a> Evaluator<'a> {
             rest_of_tick: tick
                 .filter(|_| !is_interval)
                 .map_or(0.0, |tick| clock.between(time, tick.end)),
-            is_stirred,
+            has_varying_flow,
             rise: style
                 .has_own_rise
                 .then(|| details.rise.map(|sizes| (sizes, sizes.speeds())))
@@ -147,7 +151,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Reads each bubble that has reached its lifetime as it was then.
+    /// Evaluates each bubble that has reached its lifetime as it was when it died.
     #[inline(always)]
     pub fn stopping_at_death(self) -> Self {
         let own_propagator = if self.since_epoch > 0.0 { STRIP - 1 } else { 0 };
@@ -188,7 +192,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Makes [`life`](Self::life) hold for a strip.
+    /// Prepares a strip for [`life`](Self::life).
     #[inline(always)]
     pub fn read_lives<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         match self.varies(1 << row::LIFE) {
@@ -220,13 +224,13 @@ impl<'a> Evaluator<'a> {
         Life { age: at.load(&ages[index % STRIP]), lifetime: at.load(&lifetimes[index % STRIP]) }
     }
 
-    /// Makes [`state`](Self::state) hold for a strip.
+    /// Prepares a strip for [`state`](Self::state).
     #[inline(always)]
     pub fn read<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         if self.own_propagator != 0 {
             self.read_lives(lanes, strip);
         }
-        if self.is_stirred {
+        if self.has_varying_flow {
             apart!(lanes, self.sample_water(lanes, strip));
         }
         if self.own_propagator | self.own_push != 0 {
@@ -234,8 +238,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// [`read`](Self::read), for an instant that may be before the epoch. Going back along its
-    /// velocity can take a bubble that has bounced into a solid, so it is put on the surface again.
+    /// [`read`](Self::read), for an instant that may be before the epoch. Moving a bubble that has
+    /// bounced back along its velocity can take it into a solid, so it is put on the surface again.
     #[inline(always)]
     pub fn read_to_draw<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         if self.buffers.obstacles.is_empty() {
@@ -247,7 +251,8 @@ impl<'a> Evaluator<'a> {
 
     #[inline(always)]
     fn read_among_solids<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
-        // Backward the push plays no part, so with a coefficient of 1 it can carry the correction.
+        // Going back in time does not use the push, so the push holds the correction, with a
+        // coefficient of 1.
         (self.own_push, self.buffers.propagators[0][2]) = (STRIP - 1, Column([1.0; BLOCK]));
         for (index, block) in strip.blocks() {
             let (mut free, mut velocities) = (block.position, block.velocity);
@@ -278,7 +283,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// How long each lane has moved from its stored state.
+    /// The seconds for which each lane has moved from its stored state.
     #[inline(always)]
     fn elapsed<L: Lanes>(&self, at: Group<L>, index: usize) -> L::Float {
         match self.own_propagator {
@@ -320,13 +325,14 @@ impl<'a> Evaluator<'a> {
                             size_factor(at.load(&block.variant), at.splat(spread)) * radius;
                         y = damping * speeds.at(radius)[0];
                     }
-                    let water = match self.is_stirred {
+                    let water = match self.has_varying_flow {
                         true => at.load3(&self.buffers.pushes[index]),
                         false => V3::splat(lanes, self.current),
                     };
                     at.store3(&mut self.buffers.pushes[index], V3::new(x, y, z) + water * damping);
                 }
-                // The damping waits here for the next loop, whose chain is long enough by itself.
+                // The damping is stored for the next loop, so that neither loop's dependency chain
+                // is too long.
                 if self.own_propagator != 0 {
                     at.store(&mut self.buffers.propagators[index][0], damping);
                 }
@@ -386,7 +392,7 @@ pub(super) struct LookEvaluator<'a> {
 }
 
 impl LookEvaluator<'_> {
-    /// Whether the page's bubbles differ in their looks, and whether they have curves. They never do both.
+    /// Whether the page's bubbles have styles that look different. Such a page never has curves.
     #[inline(always)]
     pub fn is_mixed(&self) -> bool {
         self.evaluator.varies(row::OF_LOOKS)
@@ -397,8 +403,9 @@ impl LookEvaluator<'_> {
         self.curves.radius.is_some() || self.curves.color.is_some()
     }
 
-    /// How some lanes look, in colours that run up to `white`. Each constant may be true for any page,
-    /// and must be where the page is so.
+    /// The appearance of some lanes, with colour channels from 0 to `white`. `MIXED` and `CURVED`
+    /// must be true if [`is_mixed`](Self::is_mixed) and [`has_curves`](Self::has_curves) are, and
+    /// may be true for any page.
     #[inline(always)]
     pub fn at<const MIXED: bool, const CURVED: bool, L: Lanes>(
         &self,

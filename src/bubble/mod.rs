@@ -1,15 +1,18 @@
-//! Bubbles. A frame costs what is born, what dies and what is in view, and little for the rest.
+//! Bubbles. A frame pays for the bubbles that are born, die or are in view, and little for the
+//! rest.
 //!
-//! A step goes through these buffers:
+//! A step has four stages:
 //!
-//! 1. [`Bubbles::begin_step`] counts the deaths by age (`expire`), and sets the factor on rates (`hold`).
-//! 2. [`Bubbles::batch`] turns each emitter's path into batches (`emission`), a slice at a time.
-//! 3. [`Bubbles::spawn_queued`] admits them (`queue`), finds them pages by neighbourhood (`stream`) and
-//!    writes them (`birth`).
-//! 4. [`Bubbles::end_step`] visits the pages that are due (`advance`): those whose turbulence ticks,
-//!    and those that can reach a field, a solid or the surface.
+//! 1. [`Bubbles::begin_step`] counts the deaths by age (`store`), and sets the factor on all rates.
+//! 2. [`Bubbles::emit`] turns each emitter's path into batches of births, one substep at a time
+//!    (`emit`).
+//! 3. [`Bubbles::spawn_queued`] admits the batches, chooses their pages and writes the bubbles
+//!    (`spawn`).
+//! 4. [`Bubbles::end_step`] moves the pages that are due (`advance`): those whose turbulence ticks,
+//!    and those that can reach a field, a solid or the surface (`water`).
 //!
-//! Nothing else moves a bubble. Packing (`pack`) works out those that it needs (`evaluator`).
+//! Nothing else moves a bubble. Packing (`pack`) works out the positions that it needs
+//! (`evaluate`).
 
 mod advance;
 mod conditions;
@@ -63,7 +66,8 @@ use water::flow::Flow;
 use water::influences::Influences;
 pub(crate) use water::influences::{MovingField, MovingSolid};
 
-/// What each field rides on, and its serial number. Its settings are a component in the world.
+/// What each field rides on, and its serial number. A field's settings are a component in the
+/// world.
 pub(crate) type Fields = Store<[Column; 0], Mount, u64>;
 
 pub(crate) struct Bubbles {
@@ -74,20 +78,21 @@ pub(crate) struct Bubbles {
     pages: Pages,
     streams: Streams,
     flow: Flow,
-    /// Of the last step.
+    /// The fields and solids of the last step.
     pub influences: Influences,
     queue: Queue,
     hold: Option<HeldCount>,
-    /// The step in progress, or the last that had any length.
+    /// The step in progress, or else the last step with a duration.
     step: Conditions,
-    /// The factor on every rate in that step, and the sum of the steps times their factors.
+    /// The factor on every rate in that step, and the scaled time: the sum of the steps times their
+    /// factors.
     scale: f64,
     scaled_time: f64,
     seed: u64,
     spawners_made: u64,
     /// What that step did.
     pub last_work: StepWork,
-    /// Whether it has no length and no births.
+    /// True if the step has zero duration and spawns nothing.
     is_idle: bool,
     /// The batches of the children of the bubbles that have died in this step.
     children: BatchList,
@@ -140,11 +145,11 @@ impl Bubbles {
             carry: emitter.phase.into(),
             carry_time: self.scaled_time,
             mounted_at: self.step.time,
-            ..Spawner::new(Nozzle::of(emitter), self.styles.join(emitter))
+            ..Spawner::new(Nozzle::of(emitter), self.styles.acquire(emitter))
         }
     }
 
-    /// A phase that keeps the next emitter out of step with the last few.
+    /// A phase that keeps the next emitter's births apart from those of the last few emitters.
     pub fn next_phase(&self) -> f32 {
         stagger(self.spawners_made)
     }
@@ -156,9 +161,9 @@ impl Bubbles {
         self.configure(slot, emitter);
     }
 
-    /// Sets the rate, and what a held count needs to know.
+    /// Sets an emitter's rate, and what a held count needs to know about it.
     fn configure(&mut self, slot: usize, emitter: &Emitter) {
-        // This counts the births so far, in the way that it has been counting them.
+        // Setting the rate first counts the births so far under the old schedule.
         self.set_rate(slot, 0.0);
         self.emitters.set_expectations(
             slot,
@@ -189,19 +194,19 @@ impl Bubbles {
     }
 
     fn change_style(&mut self, slot: usize, emitter: &Emitter) {
-        let (style, spawner) = (self.styles.join(emitter), &mut self.emitters.cold[slot]);
+        let (style, spawner) = (self.styles.acquire(emitter), &mut self.emitters.cold[slot]);
         if style == spawner.style {
-            return self.styles.leave(style);
+            return self.styles.release(style);
         }
-        self.styles.leave_at(std::mem::replace(&mut spawner.style, style), self.step.time);
-        // A page of one emitter has one style, so the new one needs pages of its own.
+        self.styles.release_after(std::mem::replace(&mut spawner.style, style), self.step.time);
+        // A page that one emitter owns has one style, so a new serial number starts new pages.
         self.spawners_made += 1;
         (spawner.number, spawner.restyled_at) = (self.spawners_made, spawner.released);
     }
 
     pub fn remove_emitter(&mut self, slot: usize) {
         let spawner = self.emitters.remove(slot);
-        self.styles.leave_at(spawner.style, self.step.time);
+        self.styles.release_after(spawner.style, self.step.time);
     }
 
     pub fn rate(&self, slot: usize) -> f32 {
@@ -235,7 +240,7 @@ impl Bubbles {
         }
     }
 
-    /// Likewise from no emitter.
+    /// Queues a burst at a pose, with no emitter, for the start of the next step.
     pub fn burst_at(&mut self, emitter: &Emitter, count: usize, pose: Pose) {
         if self.allows_burst(count) {
             let burst = self.burst_without_emitter(emitter, count, pose);
@@ -247,7 +252,7 @@ impl Bubbles {
         count > 0 && self.hold.is_none_or(|hold| hold.population > 0)
     }
 
-    /// Queues births from no emitter, `age` seconds before the end of the step in progress.
+    /// Queues a burst with no emitter, `age` seconds before the end of the step in progress.
     pub fn explode(&mut self, emitter: &Emitter, count: usize, position: Vec3, age: f32) {
         let expected = self.counts.alive + self.queue.in_bursts();
         let count = self.hold.map_or(count, |hold| count.min(hold.headroom(expected)));
@@ -260,11 +265,12 @@ impl Bubbles {
     fn burst_without_emitter(&mut self, emitter: &Emitter, count: usize, pose: Pose) -> SpawnBatch {
         let mut spawner = self.new_spawner(emitter);
         let burst = spawner.burst(count as u32, self.styles.get(spawner.style), &pose, Vec3::ZERO);
-        self.styles.leave_at(spawner.style, self.step.time);
+        self.styles.release_after(spawner.style, self.step.time);
         burst
     }
 
-    /// A hold that is changed keeps what it has measured.
+    /// Sets or ends the held count. Changing the count keeps what has been measured of early
+    /// deaths.
     pub fn hold(&mut self, population: Option<usize>) {
         self.hold = population.map(|population| self.hold.unwrap_or_default().at(population));
     }
@@ -282,7 +288,7 @@ impl Bubbles {
         self.refresh_flow();
     }
 
-    /// Whether there can be any by the end of the step in progress, explosions aside.
+    /// Whether there can be any bubbles by the end of the step in progress, apart from explosions.
     pub fn may_have_bubbles(&mut self) -> bool {
         self.counts.alive > 0 || !self.emitters.is_empty() || self.queue.len() > 0
     }
@@ -305,7 +311,7 @@ impl Bubbles {
             backend,
             now,
             time,
-            share: options.between,
+            fraction: options.between,
         };
         Plan::new(input, options, &self.pack_buffers)
     }
@@ -319,7 +325,7 @@ impl Bubbles {
         self.styles.len()
     }
 
-    /// About what the styles, the headers of pages and the waiting bursts take.
+    /// The approximate size of the styles, the page headers and the waiting bursts.
     pub fn bytes_beside_pages(&self) -> usize {
         self.styles.len() * size_of::<(Emitter, Style, StyleDetails)>()
             + size_of_val(&self.pages.list[..])

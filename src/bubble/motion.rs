@@ -9,7 +9,7 @@ pub(super) struct Kinematics<F> {
     pub velocity: V3<F>,
 }
 
-/// The coefficients that carry a state through one stretch of time `h`, with `z = k h`.
+/// The coefficients that advance a state by a time `h`, with `z = k h`.
 #[derive(Clone, Copy)]
 pub(super) struct Propagator<F> {
     /// `e^-z`
@@ -49,7 +49,8 @@ impl<F: Float> Propagator<F> {
         Self { decay: one - z * phi1, first: duration * phi1, second: duration * duration * phi2 }
     }
 
-    /// Dividing by the damping, and not by `z`, keeps a bubble that has stopped on the same bits.
+    /// Dividing by the damping, and not by `z`, keeps the position of a bubble that has stopped
+    /// exactly constant.
     #[inline(always)]
     fn long(z: F, damping: F, duration: F) -> Self {
         let (decay, time_constant) = (exp_negative(z), damping.at_least(1e-30).recip());
@@ -57,8 +58,8 @@ impl<F: Float> Propagator<F> {
         Self { decay, first, second: (duration - first) * time_constant }
     }
 
-    /// Back in time by `duration`, along the velocity. The exact solution grows without bound that
-    /// way, and this is only ever asked for part of a step.
+    /// Goes back in time by `duration`, along the velocity. The exact solution grows without bound
+    /// in that direction, and no caller goes back by more than a step.
     #[inline(always)]
     pub fn backward(duration: F) -> Self {
         Self { decay: duration.constant(1.0), first: -duration, second: duration.constant(0.0) }

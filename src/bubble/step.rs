@@ -17,15 +17,17 @@ use crate::pose::Pose;
 use crate::substep::Substep;
 use crate::tasks::Tasks;
 
-/// The scaled_time starts again past this, which keeps its rounding far under a millionth of a birth.
+/// Scaled time restarts from 0 past this, which keeps its rounding far under a millionth of a
+/// birth.
 const LARGEST_SCALED_TIME: f64 = 16.0;
-/// A long step delivers what it has queued whenever that is this many batches.
+/// A long step stores its queued births whenever the queue has this many batches.
 const LONGEST_QUEUE: usize = 32_768;
 /// The most times that a held step repeats its births.
 const MOST_REPEATS: usize = 3;
 
 impl Bubbles {
-    /// Ends the bubbles that reach their lifetime in the step, and settles its rates.
+    /// Kills the bubbles that reach their lifetime in the step, and sets the step's factor on all
+    /// rates.
     pub fn begin_step(&mut self, tasks: &Tasks, step: Conditions) {
         self.queue.begin_step(step.duration as f32);
         self.last_work = StepWork::default();
@@ -42,7 +44,7 @@ impl Bubbles {
             self.flow.set(settings);
         }
         if step.duration == 0.0 {
-            // The last step that had any length stays the one that is drawn within.
+            // Drawing between ticks keeps using the last step that had a duration.
             self.step = Conditions { start: self.step.start, duration: 0.0, ..step };
             return self.flow.cover(self.step.start, step.time);
         }
@@ -78,7 +80,7 @@ impl Bubbles {
     ) {
         if substep.number > 1 && self.queue.len() > LONGEST_QUEUE {
             let wanted = self.queue.list();
-            self.deliver(tasks, wanted);
+            self.store_births(tasks, wanted);
             self.queue.clear();
             let aged = self.pages.expire(tasks, self.step.time, self.counts.alive);
             self.counts.add_deaths(aged);
@@ -105,15 +107,15 @@ impl Bubbles {
         self.queue.output.broken_parents.items().drain(..)
     }
 
-    /// Gives birth to all that the step has queued. The influences must be those of the step.
+    /// Stores all the births that the step has queued. The influences must be those of the step.
     pub fn spawn_queued(&mut self, tasks: &Tasks) {
         let wanted = self.queue.list();
         self.is_idle = self.step.duration == 0.0 && wanted == 0;
         if self.queue.would_drop(wanted, self.counts.alive) {
-            // Those that pop in this step make room too.
+            // Bubbles that pop in this step make room too, so they are moved first.
             self.advance(tasks, Pass::BeforeBirths);
         }
-        self.deliver(tasks, wanted);
+        self.store_births(tasks, wanted);
     }
 
     /// Brings the pages that are due up to date.
@@ -124,7 +126,8 @@ impl Bubbles {
         let parents = self.advance_parents(tasks);
         self.advance(tasks, Pass::All);
         if let Some(hold) = self.hold.filter(|_| self.step.duration > 0.0) {
-            // Children fill the water a life late, so a shortfall is then no sign of anything.
+            // Skip the top-up with children: they arrive one lifetime later, so a shortfall is
+            // expected.
             if !self.styles.have_children() {
                 self.top_up(tasks, hold);
             }
@@ -142,17 +145,17 @@ impl Bubbles {
         if self.queue.ran_out_of_memory { Err(Error::OutOfMemory) } else { Ok(()) }
     }
 
-    /// The step in progress. One of no length starts where it ends.
+    /// The step in progress. A step of zero duration starts where it ends.
     fn present_step(&self) -> Conditions {
         let start = if self.step.duration == 0.0 { self.step.time } else { self.step.start };
         Conditions { start, ..self.step }
     }
 
-    fn deliver(&mut self, tasks: &Tasks, wanted: u64) {
+    fn store_births(&mut self, tasks: &Tasks, wanted: u64) {
         let step = &self.present_step();
-        let mut site =
+        let mut target =
             SpawnTarget { pages: &mut self.pages, styles: &mut self.styles, step, population: 0 };
-        self.queue.deliver(tasks, wanted, &mut self.streams, &mut site, &mut self.counts);
+        self.queue.store_births(tasks, wanted, &mut self.streams, &mut target, &mut self.counts);
     }
 
     fn advance(&mut self, tasks: &Tasks, pass: Pass) -> StepWork {
@@ -165,8 +168,8 @@ impl Bubbles {
         work
     }
 
-    /// Moves the bubbles that have children, gives birth to those, and returns how many of the
-    /// parents reached their lifetime.
+    /// Moves the bubbles that have children, spawns the children, and returns how many parents
+    /// reached their lifetime.
     fn advance_parents(&mut self, tasks: &Tasks) -> usize {
         if !self.styles.have_children() {
             return 0;
@@ -178,13 +181,13 @@ impl Bubbles {
         let wanted =
             self.queue.cut(asked, self.hold.map_or(asked, |hold| hold.room(self.counts.alive)));
         self.counts.dropped += asked - wanted;
-        self.deliver(tasks, wanted);
+        self.store_births(tasks, wanted);
         aged
     }
 
-    /// Repeats the births of a held step for as long as it ends short.
+    /// Repeats the births of a step while the population is short of the held count.
     fn top_up(&mut self, tasks: &Tasks, hold: HeldCount) {
-        // The first guess is that all of them survived, which cannot lead to too many.
+        // The first estimate is that all births survived, which cannot lead to too many.
         let mut survivors = hold.asked();
         for _ in 0..MOST_REPEATS {
             let Some(factor) = hold.repeat(self.counts.alive, survivors) else { return };
@@ -192,7 +195,7 @@ impl Bubbles {
             if wanted == 0 {
                 return;
             }
-            self.deliver(tasks, wanted);
+            self.store_births(tasks, wanted);
             self.advance(tasks, Pass::All);
             survivors = self.counts.alive.saturating_sub(before) as f64;
         }

@@ -1,4 +1,4 @@
-//! The output stage's first part: keeping the line to a camera's focus clear of solids.
+//! The first part of the output stage: keeping the line from a camera to its focus clear of solids.
 
 use hecs::Entity;
 
@@ -10,10 +10,10 @@ use crate::lanes::{
     Column, Column3, Float, Group, Lanes, Mask, Relaxation, V3, flush, iter_set_bits,
 };
 
-/// In 1/s: 5% of a pull is left after half a second.
+/// How fast a pull toward the focus decays, in 1/s: 5% is left after half a second.
 const RELEASE_RATE: f32 = 6.0;
 
-/// The solids, standing still where they now are.
+/// The solids, treated as standing still at their present poses.
 pub(crate) struct Occluders<'a> {
     pub obstacles: &'a Obstacles,
     pub attachments: &'a Attachments,
@@ -25,7 +25,8 @@ pub(super) struct BlockCameras<'a> {
     pub links: &'a [TargetLink],
 }
 
-/// Sets each camera's pull: at once to what is needed, and back from more than that over `h` seconds.
+/// Sets how far each camera is pulled toward its focus. A pull grows at once to what is needed, and
+/// any excess decays over the step of `h` seconds.
 #[inline(always)]
 pub(super) fn avoid<L: Lanes>(
     lanes: L,
@@ -60,8 +61,9 @@ pub(super) fn avoid<L: Lanes>(
                 let target =
                     members.links[lane].target.map(|target| occluders.attachments.root(target));
                 let is_own = solid.root == members.cameras[lane] || Some(solid.root) == target;
-                // A focus that is itself within the radius could be seen from nowhere, so it counts
-                // as seen along a line that comes no nearer. From inside a solid, that one is no bar.
+                // A focus that is within the avoidance radius of a solid would be blocked from
+                // everywhere, so the radius is reduced to the focus's own distance. A solid that
+                // contains the focus is ignored.
                 let room = solid.surface(V3::from(focus)).distance;
                 (!is_own && room > 1e-3).then_some(if room > 1.01 * width {
                     width

@@ -1,11 +1,11 @@
-//! The output stage's second part: showing another camera's output in place of one's own.
+//! The second part of the output stage: blending from a camera's own output to another camera's.
 
 use glam::Vec3;
 use hecs::Entity;
 
 use super::Cameras;
 use super::direction::own_pose;
-use super::rotation::{the_other_way, turn_between, turned};
+use super::rotation::{opposite_turn, turn_between, turned};
 use crate::lanes::{Group, V3};
 use crate::pose::Pose;
 use crate::state::state;
@@ -20,8 +20,8 @@ pub(crate) struct Lens {
 state!(Lens { fov_degrees, near, far });
 
 impl Lens {
-    pub fn toward(self, to: Self, share: f32) -> Self {
-        let mix = |from: f32, to: f32| from * (1.0 - share) + to * share;
+    pub fn toward(self, to: Self, fraction: f32) -> Self {
+        let mix = |from: f32, to: f32| from * (1.0 - fraction) + to * fraction;
         let (near, far) = (mix(self.near, to.near), mix(self.far, to.far));
         let mixed = Self { fov_degrees: mix(self.fov_degrees, to.fov_degrees), near, far };
         if self == to { to } else { mixed }
@@ -33,25 +33,25 @@ impl Lens {
 pub(super) struct CameraOutput {
     pub pose: Pose,
     pub lens: Lens,
-    /// The gain of the shake that is to come.
+    /// The gain of the shake that is applied afterwards.
     pub shake: f32,
 }
 
 state!(CameraOutput { pose, lens, shake });
 
 pub(super) struct Blend {
-    /// The camera itself, for the way back.
+    /// The camera to blend to, which is the camera itself when it blends back.
     pub to: Entity,
     pub from: CameraOutput,
-    /// In seconds.
+    /// The duration of the blend, in seconds.
     pub over: f32,
     pub elapsed: f64,
-    /// From the facing of `from` to that of `to`, as it last was.
+    /// The rotation vector from the facing of `from` to that of `to`, in the last step.
     pub turn: Vec3,
     pub shown: CameraOutput,
-    /// As the last step began.
+    /// The lens as the last step began.
     pub last_lens: Lens,
-    /// Whether the step in progress has yet to come to it.
+    /// Whether the step in progress has yet to advance this blend.
     pub is_due: bool,
 }
 
@@ -73,23 +73,23 @@ impl Blend {
 
     fn show(&mut self, other: CameraOutput) {
         let t = (self.elapsed / f64::from(self.over)) as f32;
-        let (from, share) = (self.from, t * t * (3.0 - 2.0 * t));
+        let (from, fraction) = (self.from, t * t * (3.0 - 2.0 * t));
         if self.is_over() {
             return self.shown = other;
         }
-        // It keeps to the way round that it has taken, even once the other way is shorter.
+        // A blend keeps turning the way that it began to, even once the other way is shorter.
         let (short, last) =
             (turn_between(from.pose.frame(), other.pose.frame()), V3::from(self.turn));
         let is_long =
-            (the_other_way(short) - last).length_squared() < (short - last).length_squared();
+            (opposite_turn(short) - last).length_squared() < (short - last).length_squared();
         let turn =
-            if is_long && short.length_squared() > 0.01 { the_other_way(short) } else { short };
-        let position = V3::from(from.pose.position).lerp(other.pose.position.into(), share);
+            if is_long && short.length_squared() > 0.01 { opposite_turn(short) } else { short };
+        let position = V3::from(from.pose.position).lerp(other.pose.position.into(), fraction);
         self.turn = turn.into();
         self.shown = CameraOutput {
-            pose: Pose::from_frame(position.into(), turned(from.pose.frame(), turn * share)),
-            lens: from.lens.toward(other.lens, share),
-            shake: from.shake + (other.shake - from.shake) * share,
+            pose: Pose::from_frame(position.into(), turned(from.pose.frame(), turn * fraction)),
+            lens: from.lens.toward(other.lens, fraction),
+            shake: from.shake + (other.shake - from.shake) * fraction,
         };
     }
 }
@@ -101,7 +101,7 @@ impl Cameras {
         rig.blend.as_ref().map_or([rig.lens(); 2], |blend| [blend.last_lens, blend.shown.lens])
     }
 
-    /// The camera that one shows or is blending to, if that is another.
+    /// The other camera that a camera shows or is blending to, if there is one.
     pub fn blend_target(&self, slot: usize) -> Option<Entity> {
         let to = self.store.cold[slot].blend.as_ref()?.to;
         (to != self.store.owners()[slot]).then_some(to)
@@ -120,7 +120,7 @@ impl Cameras {
         blend.map_or_else(|| self.own_output(slot), |blend| blend.shown)
     }
 
-    /// Starts a blend from what a camera shows now. With no time to take, it is a cut.
+    /// Starts a blend from what a camera shows now. A blend of no duration is a cut.
     pub fn start_blend(&mut self, slot: usize, to: Entity, over: f32) {
         if to == self.store.owners()[slot] && self.store.cold[slot].blend.is_none() {
             return;
@@ -148,8 +148,8 @@ impl Cameras {
         self.configure(slot, self.store.cold[slot].camera.clone());
     }
 
-    /// Moves every blend on, each after that of the camera that it goes to. In a ring, the camera that
-    /// closes it takes the own output of the oldest.
+    /// Advances every blend, each after the blend of the camera that it goes to. In a cycle of
+    /// blends, the camera that closes the cycle uses the oldest camera's own output.
     pub(super) fn advance_blends(&mut self, seconds: f64) {
         let mut slots = std::mem::take(&mut self.blending);
         slots.extend((0..self.store.len()).filter(|&slot| self.store.hot[slot].is_blending));
@@ -159,7 +159,8 @@ impl Cameras {
             self.store.cold[slot].blend.iter_mut().for_each(|it| it.is_due = true)
         });
         for index in 0..count {
-            // The chain goes on the end of the list. Its links are told by their cleared flags.
+            // The chain of blends is appended to the list. A cleared `is_due` marks those already
+            // on it.
             let mut next = Some(slots[index]);
             while let Some(slot) = next.filter(|&slot| self.store.hot[slot].is_blending)
                 && let Some(blend) =
@@ -196,9 +197,9 @@ impl Cameras {
         let others_start = self.movement(other).from;
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &blend.shown.pose);
-        block.direction.felt_shake.0[lane] = own.shake.max(blend.shown.shake);
+        block.direction.shake_gain.0[lane] = own.shake.max(blend.shown.shake);
         if was_over && other != slot && own.shake <= blend.shown.shake {
-            // So that it does not smear where the other has been teleported.
+            // This keeps the picture from smearing when the other camera has been teleported.
             block.last_pose.set(lane, &others_start);
         }
         match blend.is_over() && other == slot {

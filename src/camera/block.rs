@@ -1,4 +1,5 @@
-//! How cameras lie in lanes. Views and laws are flags and coefficients, so any mix shares a block.
+//! The layout of cameras in lanes. Views and laws are flags and coefficients, so any mix shares a
+//! block.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -16,26 +17,26 @@ pub(super) mod mode {
     /// The offset is the goal itself.
     pub const ANCHORED: u32 = 1 << 2;
     pub const ORBITS: u32 = 1 << 3;
-    /// It faces as its target does.
+    /// The camera faces as its target does.
     pub const RIDES: u32 = 1 << 4;
     pub const LOOKS_DOWN: u32 = 1 << 5;
     pub const WITH_HEADING: u32 = 1 << 6;
-    /// Its up comes from the world, not from its target.
+    /// The camera's up comes from the world, not from its target.
     pub const LEVEL: u32 = 1 << 7;
     pub const RIGID: u32 = 1 << 8;
     pub const LERP: u32 = 1 << 9;
-    /// Under Euler steps it stops dead near its goal.
+    /// With Euler steps, the camera stops dead near its goal.
     pub const DAMPED: u32 = 1 << 10;
     pub const EULER: u32 = 1 << 11;
     pub const BOUNDED: u32 = 1 << 12;
-    /// It uses [`Direction`](super::Direction).
+    /// The camera is *directed*: it uses the columns of [`Direction`].
     pub const DIRECTED: u32 = 1 << 13;
-    /// Keeps the column's values normal floats.
+    /// Always set, so that the column's bits are normal floats, which are fast.
     pub const NORMAL: u32 = 1 << 30;
 }
 
-/// A step of any exact law is `x += q d + s v + r m` and `v = vd d + vv v + vm m`, where `d` is
-/// the way to the old goal and `m` the goal's move.
+/// A step of any exact law is `x += q d + s v + r m` and `v = vd d + vv v + vm m`, where `d` is the
+/// vector to the old goal and `m` is the goal's move.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Gains {
@@ -45,8 +46,8 @@ pub(crate) struct Gains {
     pub vd: Column,
     pub vv: Column,
     pub vm: Column,
-    /// How many Euler steps to take instead; 0 for none.
-    pub slices: Column,
+    /// How many Euler steps to take instead; 0 for the exact law.
+    pub euler_steps: Column,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -58,23 +59,23 @@ pub(crate) struct Orbit {
     pub rise: Column,
 }
 
-/// What most cameras need comes first, so that the rest stays out of the cache.
+/// The columns that most cameras need come first, so that the rest stay out of the cache.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct CameraBlock {
     pub pose: PoseColumns,
-    /// As the last step began.
+    /// The pose as the last step began.
     pub last_pose: PoseColumns,
     pub velocity: Column3,
     pub goal: Column3,
     pub offset: Column3,
     pub look_at: Column3,
     pub mode: Column,
-    /// 1 while it is still rolling toward its up, else 0.
+    /// 1 while the camera is still rolling toward its up, else 0.
     pub rolling: Column,
-    /// For the length of the last step.
+    /// The gains for the duration of the last step.
     pub gains: Gains,
-    /// `K` and `C`. For the lerp law, `C` is the rate.
+    /// The spring's stiffness and damping over its mass. For the lerp law, the damping is the rate.
     pub stiffness: Column,
     pub damping: Column,
     pub orbit: Orbit,
@@ -88,7 +89,7 @@ columns!(CameraBlock { pose, velocity, goal, offset, look_at, mode, rolling, sti
     unhashed { last_pose, gains });
 
 impl CameraBlock {
-    /// Writes a camera's settings, and leaves its motion. `anchor` is where the fixed view stays.
+    /// Writes a camera's settings, and keeps its motion. `anchor` is where the fixed view stays.
     pub(super) fn configure(
         &mut self,
         lane: usize,
@@ -135,27 +136,27 @@ impl CameraBlock {
     }
 }
 
-/// Stands for a setting that is off.
+/// The value of a setting that is off.
 const OFF: f32 = -1.0;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Direction {
-    /// Where the law has the camera, and the way that its view would have it face.
+    /// The position that the law gives, and the facing that the view gives.
     pub law_pose: PoseColumns,
-    /// The point that it looks at.
+    /// The point that the camera looks at.
     pub focus: Column3,
-    /// Where its subject was a step ago, if `has_subject` is 1.
+    /// Where the subject was a step ago, if `has_subject` is 1.
     pub last_subject: Column3,
     pub has_subject: Column,
-    /// Its subject's velocity, smoothed.
+    /// The subject's velocity, smoothed.
     pub target_velocity: Column3,
-    /// The turn from the way that it should face to the way that it does.
+    /// The rotation vector from the facing that the view gives to the camera's actual facing.
     pub lag: Column3,
-    /// How far solids have pulled it toward its focus, in metres.
+    /// How far solids have pulled the camera toward its focus, in metres.
     pub pull: Column,
-    /// The gain of shakes on what it shows, which a blend can raise.
-    pub felt_shake: Column,
+    /// The gain of the shake on what the camera shows, which a blend can raise.
+    pub shake_gain: Column,
     pub look_ahead: Column,
     pub turn_rate: Column,
     pub dead_zone: Column,
@@ -172,7 +173,7 @@ columns!(Direction {
     target_velocity,
     lag,
     pull,
-    felt_shake,
+    shake_gain,
     look_ahead,
     turn_rate,
     dead_zone,
@@ -190,8 +191,8 @@ impl CameraBlock {
         if self.is_directed(lane) { &mut self.direction.law_pose } else { &mut self.pose }
     }
 
-    /// Gives a lane the settings of a directed camera, or with `None` takes them away. It must be
-    /// called before the lane's mode is changed.
+    /// Gives a lane the settings of a directed camera, or with `None` removes them. Call this
+    /// before the lane's mode is changed.
     pub(super) fn direct(&mut self, lane: usize, camera: Option<&Camera>) {
         let (was_directed, direction) = (self.is_directed(lane), &mut self.direction);
         let Some(camera) = camera else {

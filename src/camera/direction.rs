@@ -1,21 +1,22 @@
-//! What a directed camera adds to its law: look-ahead, a dead zone, soft bounds and a lagging turn.
+//! What a *directed* camera adds to its law: look-ahead, a dead zone, soft bounds and a lagging
+//! turn.
 //!
-//! Such a camera shows something other than the pose that its law moves, so that pose has columns of
-//! its own. Every function here leaves the lanes of plain cameras exactly as they were.
+//! Such a camera shows a pose other than the one that its law moves, so the law's pose has columns
+//! of its own. Every function here leaves the lanes of other cameras exactly as they were.
 
 use std::f32::consts::PI;
 
 use glam::Vec3;
 
 use super::block::{CameraBlock, Direction, mode};
-use super::rotation::{the_other_way, turn_between, turned};
+use super::rotation::{opposite_turn, turn_between, turned};
 use super::view::Subject;
 use crate::lanes::{Float, Frame, Group, Lanes, Mask, MaskOf, Relaxation, V3};
 
-/// How fast the velocity that a camera looks ahead by follows its target's, in 1/s.
+/// How fast the velocity used for look-ahead follows the target's velocity, in 1/s.
 const TARGET_VELOCITY_RATE: f32 = 4.0;
 
-/// Puts the law's pose in place of the one that was shown, for the law to work on.
+/// Replaces the pose that was shown with the law's pose, for the law to work on.
 #[inline(always)]
 pub(super) fn resume_law<L: Lanes>(at: Group<L>, block: &mut CameraBlock, directed: MaskOf<L>) {
     let (law, shown) = (&block.direction.law_pose, &block.pose);
@@ -25,7 +26,8 @@ pub(super) fn resume_law<L: Lanes>(at: Group<L>, block: &mut CameraBlock, direct
     block.pose.store_frame(at, frame);
 }
 
-/// Takes in the subject's move over `h` seconds, and gives the subject as it is expected to be.
+/// Updates the smoothed velocity from the subject's move over `h` seconds, and returns the
+/// subject's predicted pose.
 #[inline(always)]
 pub(super) fn look_ahead<L: Lanes>(
     at: Group<L>,
@@ -54,7 +56,7 @@ pub(super) fn look_ahead<L: Lanes>(
     }
 }
 
-/// The goal, dragged by the point that it would take once that leaves the dead zone.
+/// The goal, dragged along by `wanted` once that point leaves the dead zone.
 #[inline(always)]
 pub(super) fn drag<F: Float>(goal: V3<F>, wanted: V3<F>, dead_zone: F) -> V3<F> {
     let distance = (wanted - goal).length_squared().sqrt();
@@ -64,7 +66,7 @@ pub(super) fn drag<F: Float>(goal: V3<F>, wanted: V3<F>, dead_zone: F) -> V3<F> 
     goal.when(distance.le(dead_zone + rounding), dragged).when(dead_zone.above(0.0), wanted)
 }
 
-/// A goal that slows to a stop on the bounds, in place of one that would cross them.
+/// A goal that slows to a stop at the bounds, in place of one that would cross them.
 #[inline(always)]
 pub(super) fn soften<L: Lanes>(
     at: Group<L>,
@@ -92,9 +94,10 @@ fn soften_axis<F: Float>(goal: F, low: F, high: F, margin: F) -> F {
     inner + beyond - beyond * beyond.abs() / (margin * 4.0)
 }
 
-/// Notes the pose that the law has come to, from the frame `before`, and lets the lag decay.
+/// Stores the law's new pose, and lets the lag decay from the frame `before`.
 ///
-/// This is the lerp law for a turn: it is exact while the way to face turns steadily about one axis.
+/// This is the lerp law for a rotation: it is exact while the wanted facing turns steadily about
+/// one axis.
 #[inline(always)]
 pub(super) fn end_law<L: Lanes>(
     at: Group<L>,
@@ -109,7 +112,7 @@ pub(super) fn end_law<L: Lanes>(
     if lags.any() {
         let Relaxation { decay, phi1, .. } = Relaxation::new(rate.at_least(0.0) * h);
         lag = (at.load3(&direction.lag) * decay + turn_between(frame, before) * phi1).flushed();
-        lag = the_other_way(lag)
+        lag = opposite_turn(lag)
             .when(lag.length_squared().above(1.001 * PI * PI), lag)
             .when(lags, zero);
     }
@@ -121,7 +124,7 @@ pub(super) fn end_law<L: Lanes>(
     direction.law_pose.store_frame(at, frame.when(directed, Frame { forward: zero, up: zero }));
 }
 
-/// The law's pose with its lag, pulled clear of solids: a camera's own output.
+/// A camera's own output: the law's pose with its lag, pulled clear of solids.
 #[inline(always)]
 pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject<L::Float> {
     let (mut position, mut frame) =
@@ -132,13 +135,13 @@ pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject
     }
     if pull.above(0.0).any() {
         let focus = at.load3(&direction.focus);
-        let share = pull / (focus - position).length_squared().sqrt().at_least(1e-20);
-        position = position.lerp(focus, share.at_most(1.0)).when(pull.above(0.0), position);
+        let fraction = pull / (focus - position).length_squared().sqrt().at_least(1e-20);
+        position = position.lerp(focus, fraction.at_most(1.0)).when(pull.above(0.0), position);
     }
     Subject { position, frame }
 }
 
-/// Shows each directed camera's own output.
+/// Sets each directed camera's pose to its own output.
 #[inline(always)]
 pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock) {
     let (directed, own) =
@@ -147,5 +150,5 @@ pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock) {
     at.store3(&mut block.pose.position, position);
     block.pose.store_frame(at, own.frame.when(directed, block.pose.load_frame(at)));
     let shake = at.load(&block.direction.shake);
-    at.store(&mut block.direction.felt_shake, shake);
+    at.store(&mut block.direction.shake_gain, shake);
 }

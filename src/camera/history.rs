@@ -55,8 +55,8 @@ impl History {
         }
         let from = samples[0];
         let Some(to) = samples.get(1).filter(|_| then > from.time) else { return from.pose };
-        let share = ((then - from.time) / (to.time - from.time)) as f32;
-        Movement { from: from.pose, to: to.pose }.at(share)
+        let fraction = ((then - from.time) / (to.time - from.time)) as f32;
+        Movement { from: from.pose, to: to.pose }.at(fraction)
     }
 
     pub fn poses_mut(&mut self) -> impl Iterator<Item = &mut Pose> {

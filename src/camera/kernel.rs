@@ -12,20 +12,20 @@ use crate::lanes::{Float, Group, Lanes, Mask, MaskOf, V3, sin_cos};
 use crate::pose::{LOST_BEYOND_SQUARED, Pose};
 use crate::store::PoseRows;
 
-/// The fastest that a camera rolls to right itself, in rad/s.
+/// The fastest that a camera rolls toward its up, in rad/s.
 const ROLL_RATE: f32 = 4.0;
-/// Below every cosine, so that every roll arrives.
+/// A roll limit that never binds, as its cosine is below that of any angle.
 const ANY_ROLL: Roll = Roll { sin: 0.0, cos: -2.0 };
 
-/// What a group follows, and where it has something to follow. The other cameras hold their goal
-/// and their orientation.
+/// The subjects of a group of cameras, and a mask of the lanes that have one. The other cameras
+/// keep their goal and their orientation.
 #[inline(always)]
 fn subject<L: Lanes>(at: Group<L>, subjects: &PoseRows) -> (Subject<L::Float>, MaskOf<L>) {
     let (position, frame, is_seen) = subjects.load(at);
     (Subject { position, frame }, is_seen)
 }
 
-/// How long a step is, and how far cameras can go in it.
+/// The duration of a step, and the heights that cameras must stay between.
 #[derive(Clone, Copy)]
 pub(crate) struct StepLimits {
     pub duration: f32,
@@ -42,8 +42,8 @@ impl StepLimits {
     }
 }
 
-/// Returns a bitmask of the lanes that had nothing to follow. `DIRECTS` if any in the block is
-/// directed, and the output stage must then follow.
+/// Steps a block, and returns a bitmask of the lanes that had nothing to follow. `DIRECTS` is true
+/// if any camera in the block is directed, and the output stage must then run next.
 #[inline(always)]
 pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     at: Group<L>,
@@ -87,7 +87,7 @@ pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     let frame = orient(at, block, subject, motion.position, before, limits.roll);
     let mut turns = is_seen;
     if h == 0.0 {
-        // With no time passing, a camera turns only if its subject has been moved.
+        // In a step of zero duration, a camera turns only if its subject has been moved.
         let turn = (frame.forward - before.forward).length_squared();
         turns = turns & (turn + (frame.up - before.up).length_squared()).above(1e-11);
     }
@@ -105,7 +105,7 @@ pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     (!is_seen).to_bitmask() << at.first()
 }
 
-/// Stops a camera at its box, the seabed and the surface.
+/// Stops a camera at its bounds, the seabed and the surface.
 #[inline(always)]
 fn confine<L: Lanes>(
     at: Group<L>,
@@ -124,15 +124,15 @@ fn confine<L: Lanes>(
     Motion { position, velocity }
 }
 
-/// How a camera starts afresh.
+/// How a camera is restarted.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Restart {
     OnItsGoal,
-    /// It is new, and has been told where to be.
+    /// The camera is new, and has been given a position.
     Placed,
-    /// It has a new goal, and moves on from where it is.
+    /// The camera has a new goal, and moves on from where it is.
     Redirected,
-    /// It has been moved with its goal.
+    /// The camera has been moved together with its goal.
     Carried,
 }
 
@@ -149,7 +149,7 @@ pub(super) fn goal_for(lane: usize, block: &mut CameraBlock, subject: &Pose) -> 
     .into()
 }
 
-/// Starts a camera's goal afresh, with no motion, and faces the camera with no limit on roll.
+/// Restarts a camera's goal with no motion, and turns the camera with no limit on roll.
 pub(super) fn settle(
     lane: usize,
     block: &mut CameraBlock,

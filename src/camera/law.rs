@@ -4,8 +4,9 @@ use super::block::{CameraBlock, mode};
 use crate::lanes::{Float, Group, Lanes, Mask, Relaxation, V3, flush, round};
 use crate::state::state;
 
-/// A law too stiff for this many Euler steps is solved exactly, which is what they tend to.
-const MOST_SLICES: f32 = 4096.0;
+/// A law that would need more Euler steps than this is solved exactly, which is the limit of those
+/// steps.
+const MOST_EULER_STEPS: f32 = 4096.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Motion<F> {
@@ -41,12 +42,12 @@ impl StepRange {
     }
 }
 
-/// The lengths of the steps of the last one to two spells.
+/// The range of step durations over the present window of time and the one before.
 #[derive(Default)]
 pub(super) struct RecentSteps {
     pub this_window: Option<StepRange>,
     pub last_window: Option<StepRange>,
-    /// The seconds of this spell so far.
+    /// The seconds of the present window so far.
     pub elapsed: f32,
 }
 
@@ -91,22 +92,25 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, r
         at.store(column, flush(rigid[i].when(is_rigid, lerp[i].when(is_lerp, spring[i]))));
     }
 
-    // The step over the longest stable one. Slices are half that long, well clear of ringing.
+    // The ratio of the step to the longest stable Euler step. Each Euler step is half of that, well
+    // clear of ringing.
     let excess = (c * 0.5).when(is_lerp, (c + (c * c + k * 4.0).sqrt()) * 0.25);
     let diverges = !c.when(is_lerp, k * 0.5 + c).below(2.0);
-    let slices = round((excess * 2.0).at_most(2.0 * MOST_SLICES) + 0.5).when(diverges, one);
-    // Euler steps that are each stable can still pump up a lightly damped spring, as one pumps a swing,
-    // when their lengths vary by more than the damping makes up for. It is then solved exactly. To
-    // switch to and fro at each change of length would pump it as well.
+    let euler_steps =
+        round((excess * 2.0).at_most(2.0 * MOST_EULER_STEPS) + 0.5).when(diverges, one);
+    // Euler steps that are each stable can still excite a lightly damped spring (parametric
+    // resonance) when their durations vary by more than the damping makes up for. The spring is
+    // then solved exactly. Switching integrator at every change of duration would excite it too,
+    // hence the window.
     let (frequency, StepRange { shortest, longest }) = (stiffness.sqrt(), recent);
     let can_be_pumped = (damping * damping).lt(stiffness * 2.0) & (frequency * longest).above(0.5);
     let is_pumped = can_be_pumped
         & (damping * ((longest + shortest) / 4.0)).lt(frequency * (longest - shortest));
     let is_euler = flags.has_flag(mode::EULER)
         & !is_pumped
-        & slices.below(MOST_SLICES)
+        & euler_steps.below(MOST_EULER_STEPS)
         & at.splat(h).above(1e-9);
-    at.store(&mut gains.slices, slices.when(is_euler, zero));
+    at.store(&mut gains.euler_steps, euler_steps.when(is_euler, zero));
 }
 
 /// The response of `x'' = −k x − c x'` to a unit kick after unit time, and its first two integrals.
@@ -176,7 +180,7 @@ pub(super) fn follow<L: Lanes>(
     let position = goals.new.when(at.load(&block.mode).has_flag(mode::RIGID), position);
     let mut motion = Motion { position, velocity };
 
-    let is_euler = at.load(&gains.slices).above(0.0);
+    let is_euler = at.load(&gains.euler_steps).above(0.0);
     if is_euler.any() {
         motion =
             euler(at, block, Motion { position: x, velocity: v }, goals, h).when(is_euler, motion);
@@ -184,7 +188,7 @@ pub(super) fn follow<L: Lanes>(
     motion
 }
 
-/// The published steps, with their snapping.
+/// Follows a goal with the widely published Euler steps, including their snap to the goal.
 #[inline(always)]
 fn euler<L: Lanes>(
     at: Group<L>,
@@ -196,16 +200,16 @@ fn euler<L: Lanes>(
     let (stiffness, damping, flags) =
         (at.load(&block.stiffness), at.load(&block.damping), at.load(&block.mode));
     let (is_lerp, is_damped) = (flags.has_flag(mode::LERP), flags.has_flag(mode::DAMPED));
-    let mut left = at.load(&block.gains.slices);
-    let share = left.at_least(1.0).recip();
-    let h = share * duration;
+    let mut left = at.load(&block.gains.euler_steps);
+    let fraction = left.at_least(1.0).recip();
+    let h = fraction * duration;
     loop {
         let is_due = left.above(0.0);
         if !is_due.any() {
             return motion;
         }
         left = (left - 1.0).at_least(0.0);
-        let goal = goals.new.lerp(goals.old, left * share);
+        let goal = goals.new.lerp(goals.old, left * fraction);
         let Motion { position: x, velocity: v } = motion;
         let d = goal - x;
 

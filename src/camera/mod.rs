@@ -1,8 +1,8 @@
 //! Follow cameras.
 //!
-//! A `view` gives a goal and a facing, and a `law` moves the camera toward that goal; `kernel` runs both,
-//! with the extras of `direction`. The output stage then makes what is shown from that pose, and never
-//! feeds back into it: `avoid`, then `blend`, then `shake`.
+//! A `view` gives a goal and a facing, and a `law` moves the camera toward that goal; `kernel` runs
+//! both, with the extras of `direction`. The output stage then makes the pose that is shown, and
+//! never feeds back into the law: `avoid`, then `blend`, then `shake`.
 
 mod avoid;
 mod blend;
@@ -46,9 +46,10 @@ const BLOCKS_PER_TASK: usize = 64;
 
 /// What a camera follows.
 pub(crate) struct TargetLink {
-    /// `None` if it never had a target, or has lost it.
+    /// `None` if the camera never had a target, or has lost it.
     pub target: Option<Entity>,
-    /// Whether its subject is something other than its target as that is now.
+    /// Whether the camera's subject is a delayed pose or a fixed point, and not its target's
+    /// present pose.
     has_own_subject: bool,
     is_blending: bool,
 }
@@ -56,10 +57,10 @@ pub(crate) struct TargetLink {
 state!(TargetLink { target, has_own_subject, is_blending });
 
 pub(crate) struct Rig {
-    /// Counts up as cameras are added.
+    /// Rises with each camera that is added.
     pub serial: u64,
     pub camera: Camera,
-    /// How it was last restarted.
+    /// How the camera was last restarted.
     pub restart: Restart,
     history: History,
     blend: Option<Box<Blend>>,
@@ -71,27 +72,27 @@ state!(Rig { camera, history, blend } unhashed { serial, restart });
 pub(crate) struct Cameras {
     pub store: Store<CameraBlock, TargetLink, Rig>,
     /// The slots of cameras whose target had no usable pose in the last step.
-    pub unseen: Inbox<usize>,
+    pub without_subject: Inbox<usize>,
     pub added: u64,
-    /// Those whose goals start afresh as the next step begins.
+    /// The cameras whose goals restart as the next step begins.
     pub fresh: Vec<Entity>,
     pub jolts: Jolts,
-    /// Until some camera has had these settings, hits need not be remembered, nor solids gathered.
+    /// Until some camera has had shake or avoidance, jolts need not be kept, nor solids gathered.
     pub has_had_shake: bool,
     pub has_had_avoid: bool,
-    /// The length of the last step that had any.
+    /// The duration of the last step that had one.
     last_step: f32,
     recent_steps: RecentSteps,
-    /// The step, and the recent steps, that every camera's gains are for.
+    /// The step duration and the recent steps that every camera's gains were computed for.
     prepared_for: Option<(f32, StepRange)>,
-    /// Pairs of target and camera, some of them out of date. It is made when something first jumps.
+    /// Pairs of target and camera, some of them stale. The set is built when an entity first jumps.
     followers: Option<BTreeSet<(Entity, Entity)>>,
     blending: Vec<usize>,
 }
 
 state!(Cameras { added, last_step, recent_steps, jolts, has_had_shake, store }
     unhashed { fresh, has_had_avoid, prepared_for, followers }
-    scratch { unseen, blending });
+    scratch { without_subject, blending });
 
 impl Cameras {
     /// The cameras that follow `target`.
@@ -110,7 +111,7 @@ impl Cameras {
         before.chain(after).map(|&(_, camera)| camera).filter(still_follows).collect()
     }
 
-    /// Has the cameras follow again the targets that they have lost and that now exist.
+    /// Makes cameras follow their lost targets again, where those exist once more.
     pub fn find_lost_targets(&mut self, exists: impl Fn(Entity) -> bool) {
         let all = self.store.hot.iter_mut().zip(&self.store.cold);
         for (link, rig) in all.filter(|(link, _)| link.target.is_none()) {
@@ -126,7 +127,7 @@ impl Cameras {
         with_history.map(|(_, rig)| rig.history.samples.len()).sum()
     }
 
-    /// What it shows.
+    /// The pose that a camera shows.
     pub fn pose(&self, slot: usize) -> Pose {
         let (block, lane) = self.store.lane(slot);
         block.pose.get(lane)
@@ -137,7 +138,7 @@ impl Cameras {
         Movement { from: block.last_pose.get(lane), to: block.pose.get(lane) }
     }
 
-    /// Its law's, or while it shows another camera, that of what it shows.
+    /// The velocity of a camera's law or, while it shows another camera, of the pose that it shows.
     pub fn velocity(&self, slot: usize) -> Vec3 {
         let ((block, lane), Movement { from, to }) = (self.store.lane(slot), self.movement(slot));
         match self.store.hot[slot].is_blending {
@@ -146,15 +147,15 @@ impl Cameras {
         }
     }
 
-    /// About how far from its middle a camera's line of sight can touch a solid.
+    /// About how far from its midpoint a camera's line of sight can touch a solid.
     pub fn typical_reach(&self, slot: usize) -> f32 {
         let (CameraBlock { direction, .. }, lane) = self.store.lane(slot);
         let line = V3::from(direction.law_pose.position.get(lane) - direction.focus.get(lane));
         0.55 * line.length_squared().sqrt() + direction.avoid.0[lane].max(0.0)
     }
 
-    /// Steps every camera to `time`, behind the poses that the targets hold then, and keeps it clear of
-    /// the occluders. [`blend_and_shake`](Self::blend_and_shake) must follow.
+    /// Steps every camera to `time`, following the poses that the targets have then, and keeps it
+    /// clear of the occluders. Call [`blend_and_shake`](Self::blend_and_shake) next.
     pub fn follow<'a>(
         &mut self,
         tasks: &Tasks,
@@ -167,7 +168,7 @@ impl Cameras {
         let is_prepared = self.prepared_for.replace((h, recent)) == Some((h, recent));
         self.last_step = if h > 0.0 { h } else { self.last_step };
         let StoreParts { blocks, hot: links, cold: rigs, owners } = self.store.parts_mut();
-        let unseen = &self.unseen;
+        let without_subject = &self.without_subject;
         let items = (blocks, Chunked::<_, BLOCK>(rigs));
         tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
             let links = links[first * BLOCK..].chunks(BLOCK);
@@ -189,7 +190,7 @@ impl Cameras {
                 let alone = step_block(lanes, block, &subjects, limits, &members, occluders, &mut stack);
                 for lane in iter_set_bits(alone) {
                     if links.get(lane).is_some_and(|link| link.target.is_some()) {
-                        unseen.push(index * BLOCK + lane);
+                        without_subject.push(index * BLOCK + lane);
                     }
                 }
             });
@@ -247,8 +248,8 @@ impl Rig {
         Lens { fov_degrees, near, far }
     }
 
-    /// Puts the pose that the camera is to follow in its lane: its target's, now or a while ago, or that
-    /// of the point that it watches.
+    /// Puts a camera's subject in its lane: its target's pose, now or delayed, or the point that it
+    /// watches.
     #[inline(always)]
     fn observe(
         &mut self,

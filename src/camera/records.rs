@@ -44,7 +44,7 @@ impl Cameras {
             lag: direction.lag.get(lane),
             had_subject: direction.has_subject.0[lane] > 0.0,
             pull: direction.pull.0[lane],
-            shake: direction.felt_shake.0[lane],
+            shake: direction.shake_gain.0[lane],
         });
         CameraRecord {
             entity,
@@ -144,7 +144,7 @@ impl Cameras {
             direction.lag.set(lane, directed.lag);
             direction.has_subject.0[lane] = directed.had_subject.into();
             direction.pull.0[lane] = directed.pull;
-            direction.felt_shake.0[lane] = directed.shake;
+            direction.shake_gain.0[lane] = directed.shake;
         }
         Ok(())
     }

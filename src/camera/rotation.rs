@@ -1,4 +1,4 @@
-//! Turns as vectors: along the axis, and as long as the angle. They can be scaled and added.
+//! Rotation vectors: along the axis, and as long as the angle. They can be scaled and added.
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
@@ -32,7 +32,7 @@ pub(super) fn turn_between<F: Float>(from: Frame<F>, to: Frame<F>) -> V3<F> {
 #[inline(always)]
 fn angle_of<F: Float>(sin: F, cos: F) -> F {
     let tangent = sin.min(cos.abs()) / sin.max(cos.abs()).at_least(1e-20);
-    // Of half that angle, which is small enough for the series.
+    // The tangent of half that angle, which is small enough for the series.
     let half = tangent / ((tangent * tangent + 1.0).sqrt() + 1.0);
     let mut sum = sin.constant(0.0);
     for odd in [15.0_f32, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
@@ -55,6 +55,6 @@ pub(super) fn turned<F: Float>(frame: Frame<F>, turn: V3<F>) -> Frame<F> {
 
 /// The turn that ends in the same place by going round the other way.
 #[inline(always)]
-pub(super) fn the_other_way<F: Float>(turn: V3<F>) -> V3<F> {
+pub(super) fn opposite_turn<F: Float>(turn: V3<F>) -> V3<F> {
     turn * (-turn.length_squared().sqrt().at_least(1e-6).recip() * TAU + 1.0)
 }

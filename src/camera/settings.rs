@@ -11,7 +11,7 @@ use crate::pose::Pose;
 use crate::store::PoseRows;
 
 impl Cameras {
-    /// Adds a camera, which must then be settled.
+    /// Adds a camera. Call [`settle`](Self::settle) next.
     pub fn add(&mut self, entity: Entity, camera: Camera) {
         let position = camera.position.unwrap_or_default();
         let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
@@ -29,7 +29,8 @@ impl Cameras {
         self.prepared_for = None;
     }
 
-    /// Changes a camera's settings where it is. A view that becomes fixed with no position stays there.
+    /// Changes a camera's settings without moving it. A view that becomes fixed with no position
+    /// stays where the camera is.
     pub fn configure(&mut self, slot: usize, camera: Camera) {
         let (rig, link) = (&mut self.store.cold[slot], &mut self.store.hot[slot]);
         let old = &rig.camera;
@@ -65,8 +66,8 @@ impl Cameras {
         self.store.cold[slot].camera = camera;
     }
 
-    /// Changes settings other than the target and the view. The goal moves by just what they change
-    /// about it, so that the law does not take that for a move of the target's.
+    /// Changes settings other than the target and the view. The goal is moved by exactly the change
+    /// that they make to it, so that the law does not mistake that for a move of the target.
     pub fn adjust(&mut self, slot: usize, camera: Camera, target: Option<Pose>) {
         let goal_for = |cameras: &mut Self| {
             let (block, lane) = cameras.store.lane_mut(slot);
@@ -79,7 +80,8 @@ impl Cameras {
         block.goal.translate(lane, if is_fixed { Vec3::ZERO } else { change });
     }
 
-    /// Starts a camera's goal afresh behind its target. One that is blending goes on showing what it did.
+    /// Restarts a camera's goal from its target. A camera that is blending keeps showing the same
+    /// picture.
     pub fn settle(
         &mut self,
         slot: usize,
@@ -104,7 +106,7 @@ impl Cameras {
         block.velocity.set(lane, Vec3::ZERO);
     }
 
-    /// Sets the velocity that a camera looks ahead by.
+    /// Sets the velocity that a camera uses for look-ahead.
     pub fn set_target_velocity(&mut self, slot: usize, velocity: Vec3) {
         let (block, lane) = self.store.lane_mut(slot);
         if block.is_directed(lane) {
@@ -112,7 +114,8 @@ impl Cameras {
         }
     }
 
-    /// Moves a camera, its goal and its history as its target has jumped. It must then be settled.
+    /// Moves a camera, its goal and its history by its target's jump. Call [`settle`](Self::settle)
+    /// next.
     pub fn carry(&mut self, slot: usize, before: &Pose, after: &Pose) {
         let Rig { camera, history, .. } = &mut self.store.cold[slot];
         let has_turned = (before.forward, before.up) != (after.forward, after.up);

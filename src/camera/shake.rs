@@ -1,4 +1,4 @@
-//! The output stage's last part: shaking cameras as the sound of a jolt reaches them.
+//! The last part of the output stage: shaking cameras as the sound of a jolt reaches them.
 
 use std::cell::RefCell;
 use std::f32::consts::TAU;
@@ -19,17 +19,17 @@ use crate::tasks::Tasks;
 const BLOCKS_PER_TASK: usize = 64;
 /// In m/s.
 const SPEED_OF_SOUND: f32 = 1500.0;
-/// In metres: at the source, and where it has fallen to nothing.
+/// In metres: the amplitude at the source, and the distance at which it has fallen to nothing.
 const AMPLITUDE: f32 = 0.3;
 const RANGE: f32 = 100.0;
-/// In seconds. With the way out to the range, it is over within one.
+/// In seconds. With the sound's travel time over the range, a jolt is over within one second.
 const DURATION: f32 = 0.9;
-/// In Hz: to and fro, and round and round.
+/// In Hz: how fast a camera swings, and how fast the direction of the swing turns.
 const SWING_RATE: f32 = 9.0;
 const TURN_RATE: f32 = 1.7;
 /// The most that jolts together move a camera, in metres for a gain of 1.
 const GREATEST_SHAKE: f32 = 3.0;
-/// With more, each camera looks up those in its range.
+/// With more jolts than this, each camera looks up those in its range.
 const MOST_JOLTS_TRIED_BY_ALL: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub(super) struct Jolt {
     pub time: f64,
     pub position: Vec3,
     pub strength: f32,
-    /// Two unit vectors at right angles, in whose plane it shakes.
+    /// Two unit vectors at right angles, in whose plane cameras shake.
     pub axes: [Vec3; 2],
 }
 
@@ -45,9 +45,9 @@ state!(Jolt { time, position, strength, axes });
 
 #[derive(Default)]
 pub(crate) struct Jolts {
-    /// Those that can still be felt, in the order in which they came.
+    /// The jolts that can still be felt, oldest first.
     pub(super) live: Vec<Jolt>,
-    /// How many the user has asked for.
+    /// How many jolts the user has asked for.
     pub asked: u64,
     ranges: BroadPhase,
 }
@@ -59,7 +59,7 @@ impl Jolts {
         self.live.len() >= MAX_JOLTS
     }
 
-    /// `key` is its own randomness.
+    /// Adds a jolt. `key` is its random seed.
     pub fn add(&mut self, time: f64, position: Vec3, strength: f32, key: u64) {
         let random = |first: u64| Vec3::from([0, 1, 2].map(|axis| unit(key, first + axis) - 0.5));
         let axes = Pose::default().facing(random(0), random(3));
@@ -75,7 +75,7 @@ impl Jolts {
         self.live.iter_mut().for_each(|jolt| jolt.position += by);
     }
 
-    /// Drops those that nothing can feel from `time` on.
+    /// Drops the jolts that no camera can feel from `time` on.
     pub fn expire(&mut self, time: f64) {
         self.live.retain(|jolt| time - jolt.time < f64::from(DURATION + RANGE / SPEED_OF_SOUND));
     }
@@ -123,13 +123,14 @@ impl Jolts {
         stack: &mut SearchStack,
     ) {
         for lane in 0..BLOCK {
-            if block.direction.felt_shake.0[lane] > 0.0 {
+            if block.direction.shake_gain.0[lane] > 0.0 {
                 let near = RefCell::new(SmallVec::<[usize; 64]>::new());
                 let position = block.pose.position.get(lane);
                 self.ranges.each_within(lanes, position, 0.0, stack, |index| {
                     near.borrow_mut().push(index)
                 });
-                // The others would each add exactly nothing, so the sum is that of trying them all.
+                // Jolts out of range would each add exactly zero, so the sum is the same as over
+                // all jolts.
                 let mut near = near.into_inner();
                 near.sort_unstable();
                 shake(
@@ -150,7 +151,7 @@ fn shake<'a, L: Lanes>(
     jolts: &mut impl Iterator<Item = &'a Jolt>,
     time: f64,
 ) {
-    let (gain, position) = (at.load(&block.direction.felt_shake), at.load3(&block.pose.position));
+    let (gain, position) = (at.load(&block.direction.shake_gain), at.load3(&block.pose.position));
     if !gain.above(0.0).any() {
         return;
     }

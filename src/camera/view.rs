@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::block::{CameraBlock, mode};
 use crate::lanes::{Float, Frame, Group, Lanes, Mask, V3, round, sin_cos};
 
-/// A camera within about 18° of looking along its up has no firm idea of its roll.
+/// Within about 18° of looking along its up, a camera's roll is ill defined.
 const OVERHEAD: f32 = 0.1;
 
 /// What a group of cameras is following.
@@ -66,10 +66,10 @@ pub(super) struct Roll {
     pub cos: f32,
 }
 
-/// The frame of a camera at `position` that faced `before`.
+/// The new frame of a camera at `position` whose frame was `before`.
 ///
-/// Where the up that it wants swings round at once, as when the target passes under it, it rolls
-/// there by at most `roll_limit` instead of flipping.
+/// Where the wanted up flips suddenly, as when the target passes under the camera, the camera rolls
+/// toward it by at most `roll_limit`.
 #[inline(always)]
 pub(super) fn orient<L: Lanes>(
     at: Group<L>,
@@ -100,7 +100,8 @@ pub(super) fn orient<L: Lanes>(
     if is_limited.any() {
         let carried = before.facing(forward);
         let aim = up.when(upright.length_squared().above(1e-6), carried.up);
-        // In the plane of the output, so that no rounding can tip the up out of it.
+        // The roll is measured in the plane of the picture, so that rounding cannot tip the up out
+        // of that plane.
         let (sin, cos) = (aim.dot(carried.right()), aim.dot(carried.up));
         let is_slight = cos.above(0.0) & sin.abs().le(at.splat(roll_limit.sin));
         let arrives = is_slight | (cos.above(roll_limit.cos) & at.splat(roll_limit.cos).below(0.5));

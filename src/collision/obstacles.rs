@@ -1,4 +1,4 @@
-//! The solids of a slice, and the first of them that a moving ball touches.
+//! The solids of a substep, and the first of them that a moving ball touches.
 
 use super::broad_phase::Cells;
 use super::broad_phase::{BroadPhase, QueryHit, SearchStack, Sphere, Sweep};
@@ -8,7 +8,7 @@ use crate::lanes::Lanes;
 #[derive(Default)]
 pub(crate) struct Obstacles {
     pub solids: Vec<PlacedSolid>,
-    /// A sphere round each, in the same order.
+    /// A bounding sphere for each solid, in the same order.
     pub bounds: BroadPhase,
 }
 
@@ -29,8 +29,8 @@ impl Obstacles {
         self.bounds.prepare(count, cells, reach_of);
     }
 
-    /// `width_toward` gives the sweep's radius toward a solid, which is at most its `width`, or `None`
-    /// if it passes through.
+    /// The first solid that a sweep touches. `width_toward` gives the sweep's radius toward a
+    /// solid, which is at most its `width`, or `None` if it passes through.
     #[inline(always)]
     pub fn first_touch<L: Lanes>(
         &self,
@@ -42,8 +42,8 @@ impl Obstacles {
         self.bounds.first_touch(lanes, sweep, stack, |index, enters_bounds| {
             let solid = &self.solids[index];
             let path = (sweep.motion - solid.motion) * sweep.span;
-            let share = solid.first_touch(sweep.end - path, path, width_toward(solid)?)?;
-            Some(share.max(enters_bounds))
+            let fraction = solid.first_touch(sweep.end - path, path, width_toward(solid)?)?;
+            Some(fraction.max(enters_bounds))
         })
     }
 }

@@ -43,7 +43,8 @@ impl State for Solid {
 }
 
 impl Solid {
-    /// Every shape is the points within a distance of a box: this gives that box's half extents.
+    /// Every shape is the set of points within some distance of a box. These are that box's half
+    /// extents.
     fn core(&self) -> Vec3 {
         match *self {
             Self::Sphere { .. } => Vec3::ZERO,
@@ -52,7 +53,7 @@ impl Solid {
         }
     }
 
-    /// And this gives the distance.
+    /// The distance from the [`core`](Self::core) to the surface.
     fn rounding(&self) -> f32 {
         match *self {
             Self::Sphere { radius } | Self::Capsule { radius, .. } => radius,
@@ -60,7 +61,7 @@ impl Solid {
         }
     }
 
-    /// Of the largest ball round its centre that it holds.
+    /// The radius of the largest ball around the centre that fits inside.
     pub(crate) fn inner_radius(&self) -> f32 {
         self.core().min_element() + self.rounding()
     }
@@ -80,16 +81,16 @@ impl Solid {
     }
 }
 
-/// A solid where it is at the end of a slice.
+/// A solid, at its pose at the end of a substep.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PlacedSolid {
     pub entity: Entity,
-    /// The top of the chain that it rides on; itself, if it rides on nothing.
+    /// The top of the solid's chain of parents, which is its own entity if it rides on nothing.
     pub root: Entity,
     /// Breaks ties between solids.
     pub seniority: u64,
     pub pose: Pose,
-    /// How far it moved in the slice.
+    /// How far the solid moved in the substep.
     pub motion: Vec3,
     /// The solid is the points within `rounding` of a box with these half extents.
     pub core: Vec3,
@@ -99,20 +100,20 @@ pub(crate) struct PlacedSolid {
 /// The nearest part of a solid's surface to a point.
 #[derive(Clone, Copy)]
 pub(crate) struct Surface<F> {
-    /// Negative inside.
+    /// The signed distance, which is negative inside.
     pub distance: F,
     /// The unit vector outward.
     pub normal: V3<F>,
 }
 
 impl PlacedSolid {
-    /// One that has not moved, and rides on nothing.
+    /// A solid that has not moved, and rides on nothing.
     pub fn new(entity: Entity, solid: &Solid, pose: Pose, seniority: u64) -> Self {
         let (core, rounding) = (solid.core(), solid.rounding());
         Self { entity, root: entity, seniority, pose, motion: Vec3::ZERO, core, rounding }
     }
 
-    /// Of a ball round its centre that holds it.
+    /// The radius of a ball around the centre that holds the solid.
     pub fn bounding_radius(&self) -> f32 {
         V3::from(self.core).length_squared().sqrt() + self.rounding
     }
@@ -145,24 +146,25 @@ impl PlacedSolid {
         Surface { distance, normal: frame.rotate(normal) }
     }
 
-    /// How far through `path` a ball of radius `width` from `start` first touches the solid.
+    /// The fraction of `path` at which a ball of radius `width` from `start` first touches the
+    /// solid.
     ///
-    /// The solid is convex, so it lies wholly behind the plane at its nearest point. Going on to that
-    /// plane therefore never passes it, and a path that leads away from the plane misses.
+    /// The solid is convex, so it lies wholly behind the plane at its nearest point. Going on to
+    /// that plane therefore never passes it, and a path that leads away from the plane misses.
     pub fn first_touch(&self, start: Vec3, path: Vec3, width: f32) -> Option<f32> {
         const MOST_ADVANCES: usize = 32;
         let tolerance = 1e-5 + 2e-7 * (start.abs() + path.abs()).max_element();
-        let (start, path, mut share) = (V3::from(start), V3::from(path), 0.0);
+        let (start, path, mut fraction) = (V3::from(start), V3::from(path), 0.0);
         for _ in 0..MOST_ADVANCES {
-            let Surface { distance, normal } = self.surface(start + path * share);
+            let Surface { distance, normal } = self.surface(start + path * fraction);
             let (gap, approach) = (distance - width, -normal.dot(path));
             if gap <= tolerance {
                 break;
-            } else if gap > approach * (1.0 - share) {
+            } else if gap > approach * (1.0 - fraction) {
                 return None;
             }
-            share += gap / approach;
+            fraction += gap / approach;
         }
-        Some(share.min(1.0))
+        Some(fraction.min(1.0))
     }
 }

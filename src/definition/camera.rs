@@ -132,13 +132,13 @@ settings! {
             velocity: Vec3 = Vec3::ZERO,
                 set(impl Into<Vec3>), get(get_velocity), check(within(MAX_SPEED));
             bounds: Option<(Vec3, Vec3)> = None, get(get_bounds), check(check_bounds);
-            /// Of the spring, in N/m. Default 1800.
+            /// The spring's stiffness, in N/m. Default 1800.
             stiffness: f32 = 1800.0, set(f32), get(get_stiffness);
-            /// Of the spring, in N s/m. Default 600.
+            /// The spring's damping, in N s/m. Default 600.
             damping: f32 = 600.0, set(f32), get(get_damping);
-            /// On the spring, in kg. Default 50.
+            /// The mass on the spring, in kg. Default 50.
             mass: f32 = 50.0, set(f32), get(get_mass), check(positive(1e12));
-            /// Of the lerp and damped laws, in 1/s. Default 2.
+            /// The rate of the lerp and damped laws, in 1/s. Default 2.
             rate: f32 = 2.0, set(f32), get(get_rate), check(between(0.0, 1e6));
             /// How far the trail view is behind, in seconds. Default 1.
             delay: f32 = 1.0, set(f32), get(get_delay), check(between(0.0, 3600.0));
@@ -199,13 +199,15 @@ impl Camera {
         Self { orientation: pose, ..Self::defaults() }.view(View::Fixed).position(pose.position)
     }
 
-    /// Whether it has any of the settings that most cameras do without.
+    /// Whether the camera has look-ahead, a turn rate, a dead zone, soft bounds, avoidance or
+    /// shake.
     pub(crate) fn is_directed(&self) -> bool {
         let amounts = [self.look_ahead, self.dead_zone, self.soft_bounds, self.shake];
         amounts.iter().any(|&amount| amount > 0.0) || self.turn_rate.or(self.avoid).is_some()
     }
 
-    /// Whether it follows something other than its target as that is now.
+    /// Whether the camera's subject is a delayed pose or a fixed point, and not its target's
+    /// present pose.
     pub(crate) fn has_own_subject(&self) -> bool {
         self.view == View::Trail || self.watched_point().is_some()
     }

@@ -21,11 +21,11 @@ choices! {
         Box = "box",
         /// On a circle or an ellipse in the XZ plane.
         Ring = "ring",
-        /// Within one.
+        /// Within a circle or an ellipse in the XZ plane.
         Disc = "disc",
         /// On the skin of a sphere or an ellipsoid.
         Sphere = "sphere",
-        /// Within one.
+        /// Within a sphere or an ellipsoid.
         Ball = "ball",
     }
 
@@ -55,7 +55,7 @@ choices! {
     }
 }
 
-/// A value at a share of a bubble's life.
+/// A value at a fraction of a bubble's life.
 pub(crate) type Key<T> = (f32, T);
 
 /// The rule for a curve whose values are from 0 to `high`.

@@ -10,9 +10,9 @@ use crate::error::{Result, check_range, require};
 use crate::limits::{MAX_CHILDREN, MAX_DISTANCE, MAX_DURATION, MAX_RATE, MAX_SPEED};
 use crate::state::state;
 
-/// In seconds. Each period costs a little, whether or not it has a birth.
+/// In seconds. Each period costs time, whether or not it has a birth.
 const SHORTEST_PERIOD: f64 = 1e-3;
-/// In seconds: of a start, a duration or a period.
+/// The limit on a start, a duration or a period, in seconds.
 const LONGEST_TIME: f64 = 1e12;
 
 settings! {
@@ -48,9 +48,9 @@ settings! {
                 set(impl Into<Vec3>), get(get_acceleration), check(within(MAX_SPEED));
             /// How fast a bubble takes on the water's velocity, in 1/s. Default 1.5.
             damping: f32 = 1.5, set(f32), get(get_damping), check(between(0.0, MAX_SPEED));
-            /// At birth, in metres. Default 0.03.
+            /// The radius at birth, in metres. Default 0.03.
             radius: f32 = 0.03, set(f32), get(get_radius), check(between(0.0, MAX_DISTANCE));
-            /// At death, in metres. Default: as at birth.
+            /// The radius at death, in metres. Default: as at birth.
             end_radius: Option<f32> = None,
                 set(f32), get(get_end_radius), check(between(0.0, MAX_DISTANCE));
             /// Each bubble is larger or smaller by up to this share of its radius, 0 to 1. Default 0.
@@ -161,7 +161,7 @@ impl Emitter {
         children.map(|children| (children.count, &children.emitter))
     }
 
-    /// Whether it releases anything without being asked for a burst.
+    /// Whether the emitter releases any bubbles other than bursts.
     pub(crate) fn runs(&self) -> bool {
         self.rate > 0.0 || self.per_metre > 0.0
     }
@@ -173,7 +173,8 @@ impl Emitter {
         self.lifetime + self.lifetime_spread + children
     }
 
-    /// What is left is its style, which many emitters may share.
+    /// The emitter's style, which many emitters may share: all its settings but the nozzle and the
+    /// rate.
     pub(crate) fn without_nozzle(&self) -> Self {
         let still = self.clone().rate(0.0).phase(0.0).offset(Vec3::ZERO).velocity(Vec3::ZERO);
         still.spread(0.0).inherit(0.0)

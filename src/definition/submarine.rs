@@ -137,13 +137,14 @@ impl Submarine {
         self.wake.as_ref()
     }
 
-    /// What it fires, on its own team unless that has another.
+    /// The torpedo that the submarine fires, which is on the submarine's team unless it has a team
+    /// of its own.
     pub(crate) fn weapon(&self) -> Torpedo {
         let team = if self.torpedo.team == 0 { self.team } else { self.torpedo.team };
         self.torpedo.clone().team(team)
     }
 
-    /// The entities that it takes: its hull, four fins, its hardpoints and its nozzles.
+    /// The number of entities in a submarine: its hull, four fins, its hardpoints and its nozzles.
     pub(crate) fn entities(&self) -> usize {
         5 + self.hardpoints.len() + self.nozzles.len()
     }

@@ -85,7 +85,8 @@ impl<L: Lanes> Group<L> {
         [self.splat(a), self.splat(b), self.splat(c), self.splat(d)]
     }
 
-    /// Writes this group's part of a block of rows, from vectors that are already woven into rows.
+    /// Writes this group's part of a block of rows, from vectors that are already interleaved into
+    /// rows.
     #[inline(always)]
     pub fn store_rows<const FIELDS: usize>(
         self,

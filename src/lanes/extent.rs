@@ -55,13 +55,13 @@ impl Aabb {
         Self { min: self.min - by, max: self.max + by }
     }
 
-    /// Holds every sum of a point in this box and one in `other`.
+    /// A box that holds every sum of a point in this box and a point in `other`.
     #[inline]
     pub fn plus(self, other: Self) -> Self {
         Self { min: self.min + other.min, max: self.max + other.max }
     }
 
-    /// Holds every point of this box times every factor from `low` to `high`.
+    /// A box that holds every point of this box times every factor from `low` to `high`.
     #[inline]
     pub fn times(self, low: f32, high: f32) -> Self {
         let (a, b, c, d) = (self.min * low, self.min * high, self.max * low, self.max * high);

@@ -1,4 +1,4 @@
-//! The vocabulary that every kernel is written in, and the back ends that speak it.
+//! The traits that every kernel is written against, and the back ends that implement them.
 //!
 //! Every operation here is exactly rounded, so all back ends give the same bits. That is why there
 //! is no fused multiply-add and no reciprocal estimate.
@@ -82,7 +82,8 @@ pub(crate) trait Float:
     fn store(self, values: &mut [f32]);
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
-    /// Unspecified for NaN, and in the sign of a zero; likewise the next three.
+    /// The result is unspecified for NaN, and in the sign of a zero. The same holds for the next
+    /// three methods.
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     fn least_lane(self) -> f32;

@@ -1,14 +1,15 @@
-//! Between a vector for each field and a row for each item, which is what hecs and renderers hold.
+//! Transposing between a vector for each field and a row for each item, which is what hecs and
+//! renderers hold.
 //!
-//! With an odd number of fields, the items of one field all land in different lanes of the rows.
-//! So each field is permuted once, and each vector of rows is then a blend of the fields.
+//! With an odd number of fields, the items of one field all land in different lanes of the rows. So
+//! each field is permuted once, and each vector of rows is then a blend of the fields.
 
 use super::{BLOCK, Float, Lanes};
 
 /// For each lane of a result, the lane that it comes from.
 pub(crate) type Order = [u32; BLOCK];
 
-struct Weave<const FIELDS: usize> {
+struct Interleaving<const FIELDS: usize> {
     /// For each field, from the order of items to the lanes that they have in rows, and back.
     scatter: [Order; FIELDS],
     gather: [Order; FIELDS],
@@ -16,7 +17,7 @@ struct Weave<const FIELDS: usize> {
     masks: [[u32; FIELDS]; FIELDS],
 }
 
-impl<const FIELDS: usize> Weave<FIELDS> {
+impl<const FIELDS: usize> Interleaving<FIELDS> {
     const fn new(width: usize) -> Self {
         assert!(FIELDS % 2 == 1);
         let orders = [[0; BLOCK]; FIELDS];
@@ -39,7 +40,7 @@ impl<const FIELDS: usize> Weave<FIELDS> {
 pub(crate) fn to_rows<L: Lanes, const FIELDS: usize>(
     mut fields: [L::Float; FIELDS],
 ) -> [L::Float; FIELDS] {
-    let weave = &const { Weave::<FIELDS>::new(L::WIDTH) };
+    let weave = &const { Interleaving::<FIELDS>::new(L::WIDTH) };
     for (field, order) in fields.iter_mut().zip(&weave.scatter) {
         *field = field.permute(order);
     }
@@ -57,7 +58,7 @@ pub(crate) fn to_rows<L: Lanes, const FIELDS: usize>(
 pub(crate) fn from_rows<L: Lanes, const FIELDS: usize>(
     rows: [L::Float; FIELDS],
 ) -> [L::Float; FIELDS] {
-    let weave = &const { Weave::<FIELDS>::new(L::WIDTH) };
+    let weave = &const { Interleaving::<FIELDS>::new(L::WIDTH) };
     let mut fields = [rows[0]; FIELDS];
     for (index, field) in fields.iter_mut().enumerate() {
         for (row, masks) in rows.iter().zip(&weave.masks).skip(1) {

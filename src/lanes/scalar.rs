@@ -1,4 +1,5 @@
-//! One `f32` at a time: the lowest rung of the benchmark, and how set-up code reuses a kernel.
+//! The scalar back end: one `f32` at a time. It is the benchmark's baseline, and lets set-up code
+//! reuse a kernel.
 
 use std::num::Wrapping;
 

@@ -67,8 +67,8 @@ impl<F: Float> V3<F> {
     }
 
     #[inline(always)]
-    pub fn lerp(self, to: Self, share: F) -> Self {
-        self + (to - self) * share
+    pub fn lerp(self, to: Self, fraction: F) -> Self {
+        self + (to - self) * fraction
     }
 
     #[inline(always)]
@@ -90,8 +90,8 @@ impl<F: Float> V3<F> {
         Self::new(self.x.max(other.x), self.y.max(other.y), self.z.max(other.z))
     }
 
-    /// This position after a step, and what rounding took from that step. Passing that back as the next
-    /// `residual` keeps a slow move exact far from the origin (Kahan summation).
+    /// This position after a step, and the rounding error of that step. Passing the error back as
+    /// the next `residual` keeps a slow move exact far from the origin (Kahan summation).
     #[inline(always)]
     pub fn moved_by(self, step: Self, residual: Self) -> (Self, Self) {
         let step = step + residual;
@@ -177,25 +177,26 @@ impl<F: Float> Frame<F> {
         Self { forward, up: nearly_normalize(self.up.reject(forward)) }
     }
 
-    /// This frame swung round to face the unit vector `forward`, however far that is.
+    /// This frame, turned to face the unit vector `forward`, by any angle.
     #[inline(always)]
     pub fn facing(self, forward: V3<F>) -> Self {
         let upright = self.up.reject(forward);
         let mut up = upright.normalize_or(1e-6, upright);
         let along_up = !upright.length_squared().above(1e-6);
         if along_up.any() {
-            // Facing the old up puts the old forward underfoot; facing down puts it overhead.
+            // When the new forward is the old up, the new up is the old backward; when it is the
+            // old down, the old forward.
             let tipped = (self.forward * -self.up.dot(forward)).reject(forward);
             up = tipped.normalize_or(1e-6, self.up).when(along_up, up);
         }
         Self { forward, up }
     }
 
-    /// The frame `share` of the way to `to`.
+    /// The frame at `fraction` of the way to `to`.
     #[inline(always)]
-    pub fn blend(self, to: Self, share: F) -> Self {
-        let forward = self.forward.lerp(to.forward, share).normalize_or(1e-6, to.forward);
-        let up = self.up.lerp(to.up, share).normalize_or(1e-6, to.up);
+    pub fn blend(self, to: Self, fraction: F) -> Self {
+        let forward = self.forward.lerp(to.forward, fraction).normalize_or(1e-6, to.forward);
+        let up = self.up.lerp(to.up, fraction).normalize_or(1e-6, to.up);
         Self { forward: to.forward, up }.facing(forward)
     }
 
@@ -211,8 +212,8 @@ fn nearly_normalize<F: Float>(v: V3<F>) -> V3<F> {
 }
 
 /// Turns the unit vector `from` toward `to`, by at most the angle (up to π) whose sine and cosine
-/// are given, and tells where it arrived. Opposite vectors turn through `side`, which is square to
-/// `from`. A `to` of no length leaves it as it is.
+/// are given, and tells in which lanes it arrived. Opposite vectors turn through `side`, which is
+/// perpendicular to `from`. A zero `to` leaves `from` unchanged.
 #[inline(always)]
 pub(crate) fn turn_toward<F: Float>(
     from: V3<F>,
@@ -226,7 +227,7 @@ pub(crate) fn turn_toward<F: Float>(
     // Small angles are told apart by their sines, which keep their precision, large ones by cosine.
     let is_near = along.above(0.0) & sideways.le(sin * sin * whole);
     let arrives = is_near | (cos.below(0.5) & (cos * cos.abs() * whole).le(along * along.abs()));
-    // Only one of the two is needed as a unit vector, so they share a square root.
+    // Only one of the two is needed as a unit vector, so they fraction a square root.
     let unit =
         to.when(arrives, across) * whole.when(arrives, sideways).at_least(1e-30).sqrt().recip();
     let turned = from * cos + unit.when((whole * 1e-10).lt(sideways), side) * sin;

@@ -16,7 +16,8 @@ pub struct Backdrop {
 }
 
 impl Backdrop {
-    /// Its image is the caustics. Draw it after the solids, so that it shades only what they left.
+    /// The open water, whose image is the caustics. Draw it after the solids, so that only
+    /// uncovered pixels are shaded.
     pub fn dome(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
         let params = PipelineParams {
             depth_test: Comparison::LessOrEqual,

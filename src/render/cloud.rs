@@ -9,7 +9,7 @@
 
 use glam::{UVec3, Vec2, Vec3, Vec3Swizzles, uvec3, vec2, vec3};
 
-use super::shader::{SUN, rise};
+use super::shader::{SUN, tan_half_fov};
 use crate::{RichBubbleInstance, Viewpoint};
 
 /// Columns, rows and slices.
@@ -174,7 +174,8 @@ impl Frustum {
             right: view.pose.right(),
             up: view.pose.up(),
             forward: view.pose.forward(),
-            per_slope: (CELLS.xy() - 1).as_vec2() / (2.0 * rise(view) * vec2(view.aspect, 1.0)),
+            per_slope: (CELLS.xy() - 1).as_vec2()
+                / (2.0 * tan_half_fov(view) * vec2(view.aspect, 1.0)),
             slicing: Slicing::default(),
         };
         frustum.slicing = frustum.slicing_for(bubbles);

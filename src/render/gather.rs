@@ -6,17 +6,19 @@ use hecs::Entity;
 use super::generated::mesh::Mesh;
 use super::generated::models::Detail;
 use super::generated::seabed::{self, Stone};
-use super::shader::{VISIBILITY, rise};
+use super::shader::{VISIBILITY, tan_half_fov};
 use super::shot::Shot;
 use crate::{Hardpoint, Hydroplane, Pose, Sim, Solid, Target, Velocity};
 
-/// A thing is drawn coarsely when its size is under this share of its distance.
+/// An object gets its coarse mesh when its size is under this fraction of its distance.
 const COARSE_BELOW: f32 = 0.035;
 /// In metres: how far a camera's frustum is drawn.
 const FRUSTUM_LENGTH: f32 = 0.5;
-/// In metres: a camera nearer than this is the eye itself, or in its way.
+/// In metres: a camera nearer than this is not drawn, as it is the eye itself or would block the
+/// view.
 const NEAREST_CAMERA: f32 = 2.5;
-/// In metres: how far a thing may have come within a step, and still be drawn between ticks.
+/// In metres: the margin for culling between ticks, for how far an object may have moved within the
+/// step.
 const STEP_REACH: f32 = 3.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +60,7 @@ impl Shape {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Instance {
-    /// Relative to the eye.
+    /// The position, relative to the eye.
     origin: Vec3,
     forward: Vec3,
     up: Vec3,
@@ -67,9 +69,9 @@ pub struct Instance {
 
 #[derive(Default)]
 pub struct Gathered {
-    /// Fine and then coarse for each of [`Shape::ALL`].
+    /// The fine and then the coarse instances of each of [`Shape::ALL`].
     pub batches: [Vec<Instance>; 2 * Shape::ALL.len()],
-    /// The seabed, when the eye has moved on to another patch of it.
+    /// The seabed's new mesh, when the eye has moved on to another patch.
     pub new_patch: Option<Mesh>,
     patch_centre: Option<DVec2>,
     stones: Vec<Stone>,
@@ -105,7 +107,7 @@ struct Gatherer<'a> {
     sim: &'a Sim,
     shot: &'a Shot,
     reach: f32,
-    /// Of the angle from the middle of the picture to a corner.
+    /// The sine and the cosine of the angle from the middle of the picture to a corner.
     sin: f32,
     cos: f32,
     zoom: f32,
@@ -113,7 +115,7 @@ struct Gatherer<'a> {
 
 impl<'a> Gatherer<'a> {
     fn new(batches: &'a mut [Vec<Instance>], sim: &'a Sim, shot: &'a Shot) -> Self {
-        let rise = rise(&shot.view);
+        let rise = tan_half_fov(&shot.view);
         let (sin, cos) = (rise * shot.view.aspect.hypot(1.0)).atan().sin_cos();
         let reach = if shot.look.fog { VISIBILITY } else { f32::MAX };
         // A picture up to 720 pixels high has the same detail as one of that height.
@@ -171,7 +173,7 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// Solids that have no shape of their own as a submarine or a target.
+    /// Adds the solids that are not already drawn as a submarine or a target.
     fn add_rocks(&mut self) {
         let sim = self.sim;
         let mut solids = sim.world().query::<(Entity, &Pose, &Solid, Option<&Target>)>();
@@ -205,7 +207,7 @@ impl<'a> Gatherer<'a> {
             let pose = sim.pose(camera).and_then(|pose| self.shown_pose(camera, &pose, 1.0));
             let pose = pose.filter(|pose| pose.position.distance(eye) > NEAREST_CAMERA);
             if let Some((pose, Ok(lens))) = pose.map(|pose| (pose, sim.viewpoint(camera, 1.5))) {
-                let corner = vec3(1.5 * rise(&lens), rise(&lens), 1.0).normalize();
+                let corner = vec3(1.5 * tan_half_fov(&lens), tan_half_fov(&lens), 1.0).normalize();
                 self.add(Shape::Camera, &pose, FRUSTUM_LENGTH * corner, 1.5 * FRUSTUM_LENGTH);
             }
         }
@@ -222,7 +224,8 @@ impl<'a> Gatherer<'a> {
         self.add(Shape::Seabed, &Pose::at(middle), Vec3::ONE, f32::INFINITY);
     }
 
-    /// Where an entity that is now at `pose` is at the shot's instant, if it shows.
+    /// The pose at the shot's instant of an entity that is now at `pose`; `None` if it is not
+    /// visible.
     fn shown_pose(&self, entity: Entity, pose: &Pose, radius: f32) -> Option<Pose> {
         let Shot { fraction, inside, .. } = *self.shot;
         let slack = if fraction < 1.0 { STEP_REACH } else { 0.0 };

@@ -1,7 +1,7 @@
-//! The raw GL calls that miniquad has no words for, and all of the library's `unsafe`.
+//! The raw GL calls that miniquad does not wrap, and all of the library's `unsafe`.
 //!
-//! Each is sound while a GL context is current. A [`Driver`] is made only from miniquad's OpenGL
-//! back end, and is used only by functions that have been lent that context. Every function that is
+//! Each call is sound while a GL context is current. A [`Driver`] is made only from miniquad's
+//! OpenGL back end, and is used only by functions that borrow that context. Every function that is
 //! called on wasm is one that miniquad's JavaScript loader provides.
 
 #![allow(unsafe_code)]
@@ -13,11 +13,11 @@ pub const CAN_MASK_DEPTH: bool = !cfg!(target_arch = "wasm32");
 
 #[derive(Clone, Copy)]
 pub struct Driver {
-    /// OpenGL ES or WebGL.
+    /// Whether the driver is OpenGL ES or WebGL.
     pub is_embedded: bool,
     /// WebGL 1 has no multisampling, and its loader no way to make a renderbuffer.
     pub has_renderbuffers: bool,
-    /// In pixels across.
+    /// The width of the largest point, in pixels.
     pub largest_point: f32,
 }
 
@@ -74,7 +74,7 @@ impl Driver {
         if self.has_renderbuffers { self.integers(MAX_SAMPLES)[0] } else { 1 }
     }
 
-    /// For names that have up to four values.
+    /// Reads a GL parameter that has up to four values.
     fn integers(self, name: gl::GLenum) -> [i32; 4] {
         let mut values = [0; 4];
         unsafe { gl::glGetIntegerv(name, values.as_mut_ptr()) };

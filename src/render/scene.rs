@@ -20,7 +20,7 @@ use crate::{PackOptions, PackStats, Result, RichBubbleInstance, Sim};
 
 const SAMPLES: i32 = 4;
 
-/// What never changes, and so can be shared.
+/// The meshes, textures and shaders, which never change and so can be shared between renderers.
 #[derive(Clone)]
 struct Scenery {
     driver: Driver,
@@ -30,7 +30,7 @@ struct Scenery {
     copy: Backdrop,
 }
 
-/// What packing keeps, besides instances.
+/// What [`SceneRenderer::pack`] keeps for drawing, besides the instances.
 #[derive(Clone, Copy)]
 struct Packed {
     shot: Shot,
@@ -196,7 +196,7 @@ impl SceneRenderer {
 }
 
 impl Targets {
-    /// `old` if it suits the shot, and otherwise new ones.
+    /// The render targets for a shot: `old` if they suit it, and otherwise new ones.
     fn fit(
         old: Option<Self>,
         context: &mut dyn RenderingBackend,
@@ -222,7 +222,8 @@ impl Targets {
         let is_antialiased = smooth.is_some();
         let picture =
             smooth.or_else(|| Target::new(context, driver, size, 1)).ok_or_else(refusal)?;
-        // A fade needs little detail. Hiding bubbles, where the map has that job too, needs it all.
+        // Half the resolution is enough for fading bubbles. Where the map also hides them, it needs
+        // the full resolution.
         let coarse = if CAN_MASK_DEPTH { (size.0.div_ceil(2), size.1.div_ceil(2)) } else { size };
         let Some(distances) = Target::new(context, driver, coarse, 1) else {
             picture.delete(context, driver);
@@ -233,7 +234,7 @@ impl Targets {
 }
 
 fn uniforms(sim: &Sim, shot: &Shot, toward_next_caustic: f32) -> Uniforms {
-    // The shaders' bending of the pattern repeats after this many tiles.
+    // The distortion that the shaders apply to the caustics repeats after this many tiles.
     const TILES: f64 = 16.0;
     let (place, sun) = (sim.origin() + shot.view.pose.position.as_dvec3(), SUN.as_dvec3());
     let in_pattern = (place.xz() - sun.xz() * (place.y / sun.y)) / f64::from(CAUSTIC_TILE);

@@ -1,4 +1,4 @@
-//! Building pipelines from the files in `shaders/`, and what all of them are told.
+//! Building pipelines from the files in `shaders/`, and the uniforms that all of them share.
 
 use glam::{Vec3, vec3};
 use miniquad::{
@@ -41,7 +41,7 @@ pub struct Uniforms {
 }
 
 impl Uniforms {
-    /// With no fog, caustics or specular.
+    /// The uniforms for a view with no fog, caustics or specular.
     pub fn clear_water(view: &Viewpoint, (width, height): (u32, u32)) -> Self {
         let (eye, mut from_origin) = (view.pose, *view);
         from_origin.pose.position = Vec3::ZERO;
@@ -51,24 +51,24 @@ impl Uniforms {
             eye_right: eye.right(),
             eye_up: eye.up(),
             eye_forward: eye.forward(),
-            screen: vec3(width as f32, height as f32, 0.5 * height as f32 / rise(view)),
+            screen: vec3(width as f32, height as f32, 0.5 * height as f32 / tan_half_fov(view)),
             shown: Vec3::ZERO,
             caustic_phase: Vec3::ZERO,
         }
     }
 }
 
-/// How far the top of the picture is above its middle, one metre from the eye.
-pub fn rise(view: &Viewpoint) -> f32 {
+/// The tangent of half the vertical field of view.
+pub fn tan_half_fov(view: &Viewpoint) -> f32 {
     (view.fov_degrees.to_radians() / 2.0).tan()
 }
 
 pub struct Program<'a> {
-    /// One file holds both stages, under `VERTEX` and `FRAGMENT`. It follows `water.glsl`.
+    /// One file holds both stages, under `VERTEX` and `FRAGMENT`. It is appended to `water.glsl`.
     pub source: &'a str,
-    /// Lines that come before it: `#define`s and constants.
+    /// Lines that come before `water.glsl`: `#define`s and constants.
     pub preamble: &'a str,
-    /// Its own `vec3` uniforms, which follow [`Uniforms`].
+    /// The program's own `vec3` uniforms, which follow [`Uniforms`].
     pub vectors: &'a [&'a str],
     pub images: &'a [&'a str],
     pub buffers: &'a [BufferLayout],

@@ -25,7 +25,7 @@ struct Model {
     index_count: i32,
 }
 
-/// The meshes, skins and shaders.
+/// The meshes, textures and shaders of all solids.
 #[derive(Clone)]
 pub struct Models {
     matte: Pipeline,
@@ -157,7 +157,7 @@ impl Solids {
         context.apply_pipeline(&models.distance);
         for (index, batch) in self.batches().enumerate() {
             let (own, coarse) = (&models.models[index], &models.models[index | 1]);
-            // A fade needs only the rough shape of a hull, and cannot be seen against small things.
+            // A fade needs only the rough shape of a hull, and is invisible against small objects.
             let model = match own.shape {
                 _ if !CAN_MASK_DEPTH => own,
                 Shape::Hull | Shape::Torpedo | Shape::Drone => coarse,

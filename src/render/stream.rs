@@ -2,7 +2,8 @@
 
 use miniquad::{BufferId, BufferSource, BufferType, BufferUsage, RenderingBackend};
 
-/// A GPU runs up to two frames behind, and writing to what it has yet to read waits for it.
+/// A GPU runs up to two frames behind, and writing to a buffer that it has yet to read stalls the
+/// CPU.
 pub const FRAMES_IN_FLIGHT: usize = 3;
 
 pub fn index_buffer(context: &mut dyn RenderingBackend, indices: &[u16]) -> BufferId {
@@ -15,7 +16,7 @@ pub fn vertex_buffer<T>(context: &mut dyn RenderingBackend, vertices: &[T]) -> B
     context.new_buffer(BufferType::VertexBuffer, BufferUsage::Immutable, source)
 }
 
-/// Vertices that change from frame to frame. Each fill goes to the buffer that has rested longest,
+/// Vertices that change from frame to frame. Each fill goes to the least recently used buffer,
 /// which grows to fit.
 #[derive(Default)]
 pub struct Stream([Option<BufferId>; FRAMES_IN_FLIGHT]);

@@ -14,7 +14,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// `None` if the driver cannot draw into such a thing.
+    /// A new target; `None` if the driver cannot draw into one of this size and sample count.
     pub fn new(
         context: &mut dyn RenderingBackend,
         driver: Driver,
@@ -56,8 +56,8 @@ impl Target {
     }
 
     pub fn delete(self, context: &mut dyn RenderingBackend, driver: Driver) {
-        // This deletes the pass's textures too. miniquad still believes them bound, and would not
-        // bind a new one that reuses a name; committing makes it forget.
+        // Deleting the pass deletes its textures too. miniquad would still believe them bound, and
+        // would not bind a new texture that reuses a name. Committing the frame clears that cache.
         context.commit_frame();
         context.delete_render_pass(self.pass);
         self.depth.into_iter().for_each(|depth| driver.delete_depth(depth));

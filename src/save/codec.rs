@@ -154,7 +154,7 @@ impl Record for String {
     }
 }
 
-/// Bytes that only their owner can read.
+/// A string of bytes that the save format does not interpret.
 pub(crate) struct Bytes(pub Vec<u8>);
 
 impl Record for Bytes {

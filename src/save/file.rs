@@ -18,7 +18,8 @@ const MARK: &[u8; 12] = b"\x89WAKELINE\r\n\x1a";
 /// Raise it once in a release that changes any record, so that older versions refuse the file by name.
 pub(super) const FORMAT: u32 = 2;
 const HEADER_BYTES: usize = 28;
-/// Far more than any state has. They bound the memory that reading the list of columns can take.
+/// Limits that are far above what any state needs. They bound the memory that reading the list of
+/// columns can take.
 const MOST_COLUMNS: usize = 4096;
 const LONGEST_PATH: usize = 1024;
 

@@ -391,7 +391,7 @@ fn gameplay(r: &mut Reader<'_>) -> Result<GameplayRecord> {
         attachments: r.within("attachments", |r| store(r, "store", attachment))?,
         pending_jumps: r.within("attachments", |r| list(r, "unsettled", jump))?,
         // New entities were taken in the order of their rows, as they still are without this.
-        lent_with: None,
+        free_ids_at_borrow: None,
         traced_at_last_step: (0, 0),
     })
 }
@@ -583,7 +583,7 @@ fn camera(r: &mut Reader<'_>, entity: Entity) -> Result<CameraRecord> {
             pull: r.field("pull")?,
         })
     };
-    // On its goal, placed, redirected and carried.
+    // The old flags were, in order: on its goal, placed, redirected and carried.
     let (was_running, is_moved) =
         choice(r, "start", &[(false, true), (false, false), (true, false), (true, true)])?;
     let sample = |r: &mut Reader<'_>| Ok((r.field("time")?, r.field("pose")?));

@@ -13,7 +13,7 @@ use crate::sim::Sim;
 pub(super) struct Action {
     pub at: f64,
     pub on: Option<Members>,
-    /// What its [`other_key`](Operation::other_key) names.
+    /// The entities that the operation's [`other_key`](Operation::other_key) names.
     pub other: Option<Members>,
     pub operation: Operation,
 }
@@ -30,7 +30,7 @@ pub(super) enum Operation {
     Despawn,
     SetRate(f32),
     Burst(usize),
-    /// To this strength.
+    /// Sets a field's strength.
     SetField(f32),
     Reset,
     SetCamera {
@@ -64,7 +64,8 @@ impl Operation {
         }
     }
 
-    /// What `on` must be, if `group` is not that. `is_given_target` if some action gives it one.
+    /// What `on` must be, if `group` is the wrong kind of thing. `is_given_target` is true if some
+    /// action gives the group a target.
     pub fn needs_other_than(
         &self,
         group: &EntityGroup,
@@ -112,8 +113,9 @@ impl Operation {
         )
     }
 
-    /// Does it to each of `entities` that still exists. They take `others` in turn.
-    pub fn carry_out(self, sim: &mut Sim, entities: &[Entity], others: &[Entity]) -> Result<()> {
+    /// Applies the operation to each of `entities` that still exists. Each takes the next of
+    /// `others` in turn.
+    pub fn apply(self, sim: &mut Sim, entities: &[Entity], others: &[Entity]) -> Result<()> {
         if let Self::ShiftOrigin(by) = self {
             return sim.shift_origin(by);
         }
@@ -150,7 +152,8 @@ impl Operation {
                 Self::Reset => sim.reset_camera(entity)?,
                 Self::SetCamera { view, follow, fov_degrees } => {
                     let Some(old) = sim.camera(entity).cloned() else { continue };
-                    // A point in the world is no offset from a target.
+                    // Without a target `look_at` is a point in the world, which is meaningless as
+                    // an offset from a new target.
                     let look_at = old.look_at.filter(|_| old.target.is_some() || target.is_none());
                     let target = target.or(old.target);
                     let view = view.filter(|_| target.is_some()).unwrap_or(old.view);

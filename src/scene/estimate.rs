@@ -23,7 +23,7 @@ impl Scene {
         })
     }
 
-    /// Until every emitter that keeps going has started, and been through a period.
+    /// The seconds until every repeating emitter has started and been through a period.
     fn time_to_open_windows(&self) -> f64 {
         const LONGEST: f64 = 60.0;
         let lasting = self

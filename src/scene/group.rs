@@ -15,7 +15,7 @@ pub(super) struct EntityGroup {
     /// For what rides on something, the copies on each parent.
     pub count: Count,
     pub placement: Placement,
-    /// What it rides on or follows.
+    /// What the group rides on or follows.
     pub link: Option<Members>,
     pub kind: Template,
 }
@@ -112,7 +112,7 @@ pub(super) fn shifted(position: Vec3, sim: &Sim) -> Vec3 {
 }
 
 impl Placement {
-    /// The motion of a copy. `key` is the copy's own randomness.
+    /// The initial motion of a copy. `key` is the copy's random seed.
     pub fn place(
         &self,
         InitialMotion { pose, velocity }: InitialMotion,

@@ -13,7 +13,7 @@ use crate::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_OTHER_ENTITIES, MAX_TORPEDOES}
 const BYTES_PER_BUBBLE: f64 = 42.0;
 const BYTES_PER_TORPEDO: f64 = 530.0;
 const BYTES_PER_CAMERA: f64 = 860.0;
-const BYTES_PER_RELEASE: f64 = 400.0;
+const BYTES_PER_BATCH: f64 = 400.0;
 const BYTES_PER_POSE: f64 = 48.0;
 const BYTES_PER_OTHER: f64 = 320.0;
 
@@ -22,7 +22,7 @@ const LIKELY_SPEED: f64 = 10.0;
 
 #[derive(Default)]
 pub(super) struct Totals {
-    /// For each group.
+    /// The number of copies of each group.
     pub copies: Vec<usize>,
     pub bubbles: f64,
     pub torpedoes: f64,
@@ -132,7 +132,7 @@ impl Totals {
             + room(self.cameras) * BYTES_PER_CAMERA
             + self.history * BYTES_PER_POSE
             + room(self.others + self.trails) * BYTES_PER_OTHER
-            + self.trails * BYTES_PER_RELEASE
+            + self.trails * BYTES_PER_BATCH
     }
 }
 
@@ -179,7 +179,7 @@ pub(super) fn armed(group: &EntityGroup) -> Option<&Submarine> {
     (!submarine.hardpoints.is_empty() && group.count != Count::Exactly(0)).then_some(submarine)
 }
 
-/// The most bubbles that it keeps alive, children included.
+/// The most bubbles that an emitter keeps alive, children included.
 fn population(emitter: Option<&Emitter>) -> f64 {
     let Some(emitter) = emitter else { return 0.0 };
     let rate = f64::from(emitter.rate) + f64::from(emitter.per_metre) * LIKELY_SPEED;
@@ -200,8 +200,8 @@ fn copies(scene: &Scene, load: Load) -> Vec<usize> {
     let of_kind = |kind: &str| -> Vec<usize> {
         (0..scene.groups.len()).filter(|&index| scene.groups[index].kind.name() == kind).collect()
     };
-    share_out(load.torpedoes, &of_kind("torpedo"), &mut copies);
-    let cameras = share_out(load.cameras, &of_kind("camera"), &mut copies);
+    apportion(load.torpedoes, &of_kind("torpedo"), &mut copies);
+    let cameras = apportion(load.cameras, &of_kind("camera"), &mut copies);
     for &index in &scene.order {
         let group = &scene.groups[index];
         if group.count == Count::Cameras {
@@ -222,7 +222,7 @@ fn copies(scene: &Scene, load: Load) -> Vec<usize> {
 }
 
 /// Divides a `held` total among some groups in proportion to their counts, and returns the total.
-fn share_out(held: Option<usize>, groups: &[usize], copies: &mut [usize]) -> usize {
+fn apportion(held: Option<usize>, groups: &[usize], copies: &mut [usize]) -> usize {
     let written = groups.iter().fold(0_usize, |sum, &group| sum.saturating_add(copies[group]));
     let Some(held) = held else { return written };
     let weight = |count: usize| if written == 0 { 1 } else { count as u128 };

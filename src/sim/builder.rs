@@ -59,7 +59,7 @@ impl SimBuilder {
     }
 
     pub(crate) fn finish(self, backend: Backend) -> Sim {
-        // Room for an ordinary step's worth, so that none of these grows in a steady run.
+        // Enough room for an ordinary step, so that none of these lists grows in a steady run.
         const ROOM: usize = 256;
         let mut game = Gameplay::default();
         (game.seed, game.water, game.auto_fire) = (self.seed, self.water, true);

@@ -36,7 +36,7 @@ use world::SimState;
 /// calls give the same results on any CPU and with any number of threads.
 pub struct Sim {
     state: SimState,
-    // Nothing from here on can change a result.
+    // The fields from here on are not state: snapshots do not take them.
     component_types: ComponentTypes,
     buffers: StepBuffers,
     restore_buffers: RestoreBuffers,
@@ -44,8 +44,8 @@ pub struct Sim {
     task_spans: Vec<Span>,
 }
 
-// The first release had these by inference, and so programs may rely on them. The boxed columns of
-// registered components would now take them away.
+// Programs may rely on `Sim` being unwind-safe, which the boxed columns of registered components would
+// otherwise prevent.
 impl std::panic::UnwindSafe for Sim {}
 impl std::panic::RefUnwindSafe for Sim {}
 
@@ -84,7 +84,7 @@ impl Sim {
     /// with [`teleport`](Self::teleport). What rides on an entity that you despawn here goes at the
     /// next step, which then spends a few nanoseconds an entity finding it.
     pub fn world_mut(&mut self) -> &mut World {
-        self.state.lend_world()
+        self.state.borrow_world()
     }
 
     /// The seconds that have been simulated.

@@ -46,7 +46,8 @@ impl Identities {
         self.0.get(entity.id() as usize).copied()?.filter(|known| known.entity == entity)
     }
 
-    /// To a part, the entities that are gone are all alike. To gameplay, so are those of other parts.
+    /// The hash of a reference to an entity, from a part. All entities that are gone hash alike.
+    /// From gameplay, so do the entities of other parts.
     pub(super) fn key(&self, entity: Entity, seen_from: Part) -> u64 {
         let is_told_apart =
             |it: &Identity| seen_from != Part::Gameplay || it.part == Part::Gameplay;
@@ -69,18 +70,18 @@ pub(super) fn canonical_bits(value: f32) -> u32 {
     if value.is_nan() { u32::MAX } else { (value + 0.0).to_bits() }
 }
 
-/// For each part, in the order of [`Part`]. A part that nothing was shown of is 0.
+/// A hash for each part, in the order of [`Part`]. A part with no values has 0.
 pub(super) type Hashes = [u64; 3];
 
 pub(crate) struct Hasher<'a> {
     identities: &'a Identities,
     part: Part,
-    /// Of the values so far, in their order.
+    /// The hash of the values so far, which depends on their order.
     running: Hashes,
-    /// The sum of the items so far, which takes no account of order.
+    /// The sum of the hashes of the items so far, which does not depend on their order.
     items: Hashes,
     shared: HashMap<(usize, Part), Hashes>,
-    /// If it is wanted: what each entity's items have added to `items`, in the order of the walk.
+    /// For differences: what each entity's items have added to `items`, in the order of the walk.
     log: Option<Vec<(Identity, Hashes)>>,
 }
 

@@ -110,7 +110,7 @@ struct Lister<'a> {
     identities: &'a Identities,
     wanted: Wanted,
     paths: &'a mut Paths<'static>,
-    /// In the order of the walk, and the index in that list of each path.
+    /// The fields in the order of the walk, and the index in that list of each path.
     fields: Vec<Field>,
     indices: Vec<Option<usize>>,
     part: Part,

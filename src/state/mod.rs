@@ -35,7 +35,7 @@ pub enum Part {
 
 /// A value that is part of a simulation's state.
 pub(crate) trait State: Sized {
-    /// Becomes equal to `other`, in the memory that it already has where it can.
+    /// Makes `self` equal to `other`, reusing its memory where it can.
     fn copy_from(&mut self, other: &Self);
     fn walk(&self, visitor: &mut dyn Visitor);
 

@@ -14,7 +14,7 @@ impl<T> Shared<T> {
         Self(Arc::new(value))
     }
 
-    /// Tells this value from others, for as long as it lives.
+    /// The value's address, which identifies it for as long as it lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -37,7 +37,7 @@ impl<T> Deref for Shared<T> {
 impl<T: State + 'static> State for Shared<T> {
     #[inline]
     fn copy_from(&mut self, other: &Self) {
-        // A reused snapshot mostly holds the same one already, and counting references is slow.
+        // A reused snapshot usually holds the same value already, and counting references is slow.
         if !Arc::ptr_eq(&self.0, &other.0) {
             *self = other.clone();
         }
@@ -52,8 +52,8 @@ impl<T: State + 'static> State for Shared<T> {
     }
 }
 
-/// Finds the [`Shared`] for a value among the last few that were asked for. One that it has
-/// forgotten is merely kept twice.
+/// Finds the [`Shared`] for a value among the last few that were asked for. A value that is no
+/// longer among them is merely stored twice.
 pub(crate) struct Interner<T> {
     /// The most recently used first.
     recent: Vec<Shared<T>>,

@@ -5,7 +5,8 @@ use std::f32::consts::TAU;
 use super::block::{Depths, SubmarineBlock};
 use crate::lanes::{Float, Group, Lanes, Mask, V3, flush, sin_cos};
 
-/// The water that it keeps between its hull and the seabed or the surface, in metres.
+/// The clearance that the autopilot keeps between the hull and the seabed or the surface, in
+/// metres.
 const CLEARANCE: f32 = 8.0;
 /// The sine of the steepest climb.
 const STEEPEST: f32 = 0.3;
@@ -45,7 +46,8 @@ pub(super) fn steer<L: Lanes>(at: Group<L>, block: &mut SubmarineBlock, h: f32, 
     let off_course = -course.dot(right);
     let hard_over = one.when(off_course.above(0.0), -one);
     let yaw = hard_over.when(course.dot(frame.forward).below(0.0), off_course * 1.5);
-    // On its side the rudder would change its depth, and upside down the planes work backward.
+    // The rudder is used less as the hull rolls: on its side it would change the depth, and upside
+    // down it works backward.
     let yaw = yaw.within(-0.6, 0.6) * frame.up.y.at_least(0.0);
     let climb = (to_goal.y * 0.06).within(-STEEPEST, STEEPEST);
     let is_inverted = frame.up.y.below(0.0);

@@ -1,4 +1,4 @@
-//! How submarines lie in lanes.
+//! The layout of submarines in lanes.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -17,7 +17,8 @@ pub(crate) struct Route {
     /// How far round its figure the wandering point is, and that figure's shape, in radians.
     pub angle: Column,
     pub skew: Column,
-    /// The course that takes it clear of a solid, and the seconds for which it still holds that.
+    /// The course that takes the hull clear of a solid, and the seconds for which the autopilot
+    /// still holds it.
     pub escape: Column3,
     pub escape_for: Column,
 }
@@ -35,7 +36,7 @@ pub(crate) struct Axes {
 #[repr(C)]
 pub(crate) struct SubmarineBlock {
     pub pose: PoseColumns,
-    /// What rounding took from the last move.
+    /// The rounding error of the last move.
     pub residual: Column3,
     pub speed: Column,
     pub stick: Axes,
@@ -49,7 +50,7 @@ pub(crate) struct SubmarineBlock {
     pub radius: Column,
     /// The radius of the ball that solids stop.
     pub collision_radius: Column,
-    /// What solids added to its velocity in the last slice.
+    /// What solids added to the velocity in the last substep.
     pub slide: Column3,
     pub route: Route,
 }
@@ -66,7 +67,8 @@ impl Depths {
         Self { floor: water.floor(), ceiling: water.ceiling() }
     }
 
-    /// The nearest height at which a hull is in the water. One too large for the water sits midway.
+    /// The nearest height at which a hull is in the water. A hull that is too large for the water
+    /// sits midway.
     #[inline(always)]
     pub(super) fn confine<F: Float>(self, height: F, radius: F) -> F {
         let radius = radius.at_most(self.ceiling / 2.0 - self.floor / 2.0);

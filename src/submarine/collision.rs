@@ -87,7 +87,8 @@ fn in_front_of(contacts: &[ContactPlane], position: Vec3, radius: f32, depths: D
     position.into()
 }
 
-/// Gives an autopilot a level course along and away from what it has touched, unless it has one.
+/// Gives an autopilot a level course along and away from the solid that it has touched, unless it
+/// already has one.
 #[cold]
 fn plan_escape(block: &mut SubmarineBlock, lane: usize, contacts: &[ContactPlane]) {
     let route = &mut block.route;

@@ -32,14 +32,14 @@ const DEEPEST_HOME: f32 = 300.0;
 
 /// Steps that should add up to an exact time can fall short of it by rounding.
 const TIME_TOLERANCE: f64 = 1e-6;
-/// In seconds. It bounds the shots that an autopilot makes up for after a long step.
+/// In seconds. This bounds the number of shots that an autopilot catches up on after a long step.
 const SHORTEST_FIRE_INTERVAL: f64 = 0.01;
 
-/// What every step looks at.
+/// The times that every step checks for a submarine.
 pub(crate) struct Timers {
     /// When the autopilot next fires.
     next_shot: f64,
-    /// When the first of its empty racks is loaded again.
+    /// When the first of the empty racks is loaded again.
     next_reload: f64,
     /// The speed that the wake's rate was last set for.
     wake_speed: f32,
@@ -49,7 +49,7 @@ state!(Timers { next_shot, next_reload } unhashed { wake_speed });
 
 pub(crate) struct Rack {
     pub hardpoint: Entity,
-    /// When it was last loaded, or will be again.
+    /// When the rack was last loaded, or will be again.
     ready_at: f64,
     is_empty: bool,
 }
@@ -68,13 +68,13 @@ impl Rack {
 }
 
 pub(crate) struct Equipment {
-    /// Counts up as submarines are added.
+    /// Rises with each submarine that is added.
     serial: u64,
     pub racks: Vec<Rack>,
     /// The rack that is tried first at the next shot.
     pub next_rack: usize,
     pub nozzles: Vec<Entity>,
-    /// Of each nozzle, at cruise speed.
+    /// The rate of each nozzle at cruise speed.
     wake_rate: f32,
     pub torpedo: Shared<Torpedo>,
     reload: f32,
@@ -178,7 +178,7 @@ impl Submarines {
         block.pose.forward.get(lane) * block.speed.0[lane] + block.slide.get(lane)
     }
 
-    /// The rate of each nozzle, if the speed has changed since this last gave one.
+    /// The rate of each nozzle, if the speed has changed since the last call.
     pub fn new_wake_rate(&mut self, slot: usize) -> Option<f32> {
         let speed = self.speed(slot).abs();
         if std::mem::replace(&mut self.store.hot[slot].wake_speed, speed) == speed {
@@ -237,7 +237,8 @@ impl Submarines {
         outcome
     }
 
-    /// Notes a shot from a rack that was `due` by `time`, and tells whether the rack is now empty.
+    /// Records a shot from a rack, fired at `due`, and tells whether the rack is still empty at
+    /// `time`.
     pub fn empty_rack(&mut self, slot: usize, rack: usize, due: f64, time: f64) -> bool {
         let (timers, equipment) = (&mut self.store.hot[slot], &mut self.store.cold[slot]);
         equipment.next_rack = (rack + 1) % equipment.racks.len();
@@ -265,7 +266,7 @@ impl Submarines {
         }
     }
 
-    /// Has every wake's rate set again at the next step.
+    /// Makes the next step set every wake's rate again.
     pub fn forget_wake_rates(&mut self) {
         self.store.hot.iter_mut().for_each(|timers| timers.wake_speed = f32::NAN);
     }
@@ -284,13 +285,13 @@ impl Submarines {
         });
     }
 
-    /// About how far from where it ends a slice a hull can have touched something.
+    /// About how far from its position at the end of a substep a hull can have touched something.
     pub fn typical_reach(&self, slot: usize, duration: f32) -> f32 {
         let (block, lane) = self.store.lane(slot);
         1.01 * self.speed(slot).abs() * duration + block.collision_radius.0[lane]
     }
 
-    /// Slides the hulls that have just sailed along the solids in their way.
+    /// Moves the hulls that have just entered solids back onto their surfaces.
     pub fn slide(&mut self, tasks: &Tasks, obstacles: &Obstacles, duration: f32, depths: Depths) {
         let StoreParts { blocks, owners: hulls, .. } = self.store.parts_mut();
         tasks.for_each(blocks, BLOCKS_PER_TASK, |first, blocks| {

@@ -1,4 +1,4 @@
-//! How torpedoes lie in lanes, and the substep that the kernels take them through.
+//! The layout of torpedoes in lanes, and the substep that the kernels take them through.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -16,14 +16,16 @@ pub(super) const BLOCKS_PER_TASK: usize = 128;
 #[repr(C)]
 pub(crate) struct TorpedoBlock {
     pub pose: PoseColumns,
-    /// Its forward as the last step began; zero if it has been launched or teleported since.
+    /// The forward as the last step began; zero if the torpedo has been launched or teleported
+    /// since.
     pub last_forward: Column3,
     pub velocity: Column3,
-    /// What rounding took from the last move.
+    /// The rounding error of the last move.
     pub residual: Column3,
     pub sight_origin: Column3,
     pub sight_direction: Column3,
-    /// A [`SplitTime`] reading. Ages come from it, because summed `f32` steps drift.
+    /// The time of launch, as a [`SplitTime`]. Ages come from it, because a sum of `f32` steps
+    /// drifts.
     pub launched: [Column; 2],
     pub thrust: Column,
     pub max_speed: Column,
@@ -53,7 +55,8 @@ columns!(TorpedoBlock {
 
 impl TorpedoBlock {
     pub(super) fn set_launch_time(&mut self, lane: usize, time: f64) {
-        // A sum that falls midway between two floats may split another way, as it would after a save.
+        // A time midway between two floats can split in two ways. Splitting it again gives the same
+        // way as after a save.
         let SplitTime { high, low } = time.into();
         let SplitTime { high, low } = (f64::from(high) + f64::from(low)).into();
         self.launched[0].0[lane] = high;
@@ -79,7 +82,7 @@ impl From<f64> for SplitTime {
     }
 }
 
-/// A slice of a step, as torpedoes fly it.
+/// A substep, as the torpedo kernels need it.
 #[derive(Clone, Copy)]
 pub(crate) struct FlightStep {
     pub start: f64,

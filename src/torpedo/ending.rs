@@ -17,8 +17,8 @@ pub(crate) enum EndCause {
 pub(crate) struct Ending {
     pub slot: usize,
     pub cause: EndCause,
-    /// How far through the step it came, 0 to 1.
-    pub share: f32,
+    /// The fraction of the substep at which the flight ended.
+    pub fraction: f32,
 }
 
 /// The ending of a torpedo that the kernel has found too old or too low.
@@ -31,7 +31,7 @@ pub(super) fn expiry_or_grounding(block: &TorpedoBlock, slot: usize, step: Fligh
         (block.pose.position.get(lane).y, -block.velocity.get(lane).y * step.duration);
     let grounding = share_of(height + fall - step.seabed, fall.max(0.0));
     match height <= step.seabed && grounding <= expiry {
-        true => Ending { slot, cause: EndCause::Grounded, share: grounding },
-        false => Ending { slot, cause: EndCause::Expired, share: expiry },
+        true => Ending { slot, cause: EndCause::Grounded, fraction: grounding },
+        false => Ending { slot, cause: EndCause::Expired, fraction: expiry },
     }
 }

@@ -19,10 +19,10 @@ const GRAVITY: f32 = 9.81;
 /// time lets the CPU overlap them, and they stay in the L1 cache.
 const BATCH: usize = 4;
 
-/// A step that is ready to be flown.
+/// What the flight kernel needs for one substep.
 pub(crate) struct Flight<'a> {
     step: FlightStep,
-    /// Empty if no torpedo is locked.
+    /// The motions of the locked targets; empty if no torpedo is locked.
     motions: &'a [Option<TargetMotion>],
     endings: &'a Inbox<Ending>,
 }
@@ -32,12 +32,13 @@ pub(crate) struct Flight<'a> {
 struct Targets {
     position: Column3,
     velocity: Column3,
-    /// 1 where there is one, else 0.
+    /// 1 where the torpedo has a target, else 0.
     is_locked: Column,
 }
 
 impl Torpedoes {
-    /// The store, to be lined up with the world and then handed to [`Flight::fly`].
+    /// Prepares a substep. The store that it returns must be ordered like the world, and then
+    /// handed to [`Flight::fly`].
     pub fn begin_flight<'a>(
         &'a mut self,
         step: FlightStep,
@@ -49,7 +50,7 @@ impl Torpedoes {
 }
 
 impl Flight<'_> {
-    /// Flies every torpedo, writes the poses beside them while they are in the cache, and notes those
+    /// Flies every torpedo, writes its pose to the world while it is in the cache, and notes those
     /// that expire or ground.
     pub fn fly<'a>(&self, tasks: &Tasks, store: &'a mut TorpedoStore, poses: PoseStrips<'a, '_>) {
         let (grain, homings) = (poses.grain(BLOCKS_PER_TASK * BLOCK), &store.hot);
@@ -118,7 +119,7 @@ impl Flight<'_> {
     }
 }
 
-/// At the start of the step.
+/// The torpedoes' ages at the start of the substep.
 #[inline(always)]
 fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], step: FlightStep) -> L::Float {
     (at.splat(step.clock.high) - at.load(high))
@@ -154,10 +155,11 @@ fn steer<L: Lanes, const HOMES: bool>(
     }
 }
 
-/// The way to point so as to meet a target that lies along the unit vector `toward`.
+/// The direction to point in so as to meet a target that lies along the unit vector `toward`.
 ///
-/// The velocity that it wants matches the target's across the line of sight, and spends the rest of its
-/// speed along it. It points that way, and leans to cancel within a second what it lacks across.
+/// The wanted velocity matches the target's across the line of sight, and spends the rest of the
+/// torpedo's speed along it. The torpedo points along that velocity, and leans to cancel its
+/// sideways error within a second.
 #[inline(always)]
 fn intercept<F: Float>(toward: V3<F>, target_velocity: V3<F>, velocity: V3<F>, thrust: F) -> V3<F> {
     let (across, speed_squared) = (target_velocity.reject(toward), velocity.length_squared());
@@ -203,7 +205,7 @@ pub(super) fn spin<F: Float>(frame: Frame<F>, angle: F) -> Frame<F> {
     Frame { up: frame.up * cos + frame.right() * sin, ..frame }
 }
 
-/// The frame after its forward has turned. The repair mends `up` after a small turn only.
+/// The frame after its forward has turned. This mends `up` correctly only for a small turn.
 #[inline(always)]
 fn face<F: Float>(frame: Frame<F>, forward: V3<F>) -> Frame<F> {
     let forward = forward.flushed();

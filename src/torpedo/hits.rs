@@ -20,7 +20,7 @@ pub(crate) struct Collidables<'a> {
     pub attachments: &'a Attachments,
 }
 
-/// A torpedo and its launcher. It passes over both, and all that rides on them.
+/// A torpedo and its launcher. The torpedo ignores both, and all that rides on them.
 type Ignored = [Option<Entity>; 2];
 
 impl Collidables<'_> {
@@ -57,9 +57,9 @@ impl Collidables<'_> {
         let mut touches = [None; 2];
         if is_near[0] {
             let spheres = self.targets.spheres();
-            let found = self.targets.first_touch(lanes, sweep, stack, |index, share| {
+            let found = self.targets.first_touch(lanes, sweep, stack, |index, fraction| {
                 (!self.is_ignored(spheres[index].entity, spheres[index].is_rider, ignored()))
-                    .then_some(share)
+                    .then_some(fraction)
             });
             touches[0] = found.map(|found| (found, spheres[found.index].entity));
         }
@@ -80,7 +80,8 @@ impl Collidables<'_> {
 }
 
 impl Torpedoes {
-    /// About how far from where it ends a step a torpedo can have hit something, now and for a while.
+    /// About how far from its position at the end of a substep a torpedo can have hit something,
+    /// with a margin for speeding up.
     pub fn typical_reach(&self, slot: usize, duration: f32) -> f32 {
         let (block, lane) = self.store.lane(slot);
         let speed = V3::from(block.velocity.get(lane)).length_squared().sqrt();
@@ -150,25 +151,28 @@ impl Torpedoes {
             let ignored = || [Some(self.store.owners()[slot]), details.launcher];
             let touches = collidables.first_touches(lanes, &sweep, is_near, stack, ignored);
             for (QueryHit { at, seniority, .. }, target) in touches.into_iter().flatten() {
-                let (cause, share) =
+                let (cause, fraction) =
                     (EndCause::Hit { seniority, target }, unarmed + at * sweep.span);
-                self.endings.push(Ending { slot, cause, share: share + 0.0 });
+                self.endings.push(Ending { slot, cause, fraction: fraction + 0.0 });
             }
         }
     }
 
-    /// Keeps each torpedo's earliest ending, moves it back to where that came, and sorts by time.
+    /// Keeps each torpedo's earliest ending, moves the torpedo back to where that happened, and
+    /// sorts the endings by time.
     pub fn resolve_endings(&mut self, duration: f32) {
         let endings = self.endings.items();
-        endings.sort_unstable_by_key(|ending| (ending.slot, ending.share.to_bits(), ending.cause));
+        endings
+            .sort_unstable_by_key(|ending| (ending.slot, ending.fraction.to_bits(), ending.cause));
         endings.dedup_by_key(|ending| ending.slot);
         for ending in &*endings {
             let (block, lane) = self.store.lane_mut(ending.slot);
-            let overshoot = block.velocity.get(lane) * (duration * (1.0 - ending.share));
+            let overshoot = block.velocity.get(lane) * (duration * (1.0 - ending.fraction));
             block.pose.position.translate(lane, -overshoot);
         }
         let details = &self.store.cold;
-        endings
-            .sort_unstable_by_key(|ending| (ending.share.to_bits(), details[ending.slot].serial));
+        endings.sort_unstable_by_key(|ending| {
+            (ending.fraction.to_bits(), details[ending.slot].serial)
+        });
     }
 }

@@ -34,11 +34,11 @@ pub(crate) use seeker::Seeker;
 /// What a step reads of a torpedo only if some torpedo homes or has a fuse.
 #[derive(Clone, Copy)]
 pub(crate) struct Homing {
-    /// What it is locked on.
+    /// The entity that the torpedo is locked on.
     target: Option<Entity>,
-    /// When its seeker next looks; [`NOT_SEARCHING`] if it is locked or follows a line.
+    /// When the seeker next looks; [`NOT_SEARCHING`] if the torpedo is locked or follows a line.
     next_look: f64,
-    /// The target's place among the locked.
+    /// The target's index in [`LockedTargets`].
     target_index: u32,
     fuse: f32,
 }
@@ -51,7 +51,7 @@ pub(crate) struct TorpedoDetails {
     launcher: Option<Entity>,
     pub burst: usize,
     pub explosion: Option<Shared<Emitter>>,
-    /// Counts up as torpedoes are launched, and so orders them whatever their ids and slots.
+    /// Rises with each launch, and so orders torpedoes whatever their ids and slots.
     pub serial: u64,
     seeker: Seeker,
     arm_after: f32,
@@ -68,7 +68,7 @@ struct FeatureCounts {
 }
 
 impl FeatureCounts {
-    /// Adds a torpedo, or takes one away.
+    /// Adds a torpedo to the counts, or with a `sign` of -1 removes it.
     fn count(&mut self, homing: &Homing, sign: isize) {
         for (count, applies) in [
             (&mut self.locked, homing.target.is_some()),
@@ -85,9 +85,9 @@ pub(crate) type TorpedoStore = Store<TorpedoBlock, Homing, TorpedoDetails>;
 #[derive(Default)]
 pub(crate) struct Torpedoes {
     pub store: TorpedoStore,
-    /// Of the last step, in order of time once it has been settled.
+    /// The flights that ended in the last substep, in order of time once they have been resolved.
     pub endings: Inbox<Ending>,
-    /// Those that seekers have made in the last step.
+    /// The locks that seekers have made in the last substep.
     locks: Inbox<Lock>,
     /// Pairs of torpedo and target that the broad phase has passed on in this step.
     pub candidates: usize,
@@ -177,7 +177,7 @@ impl Torpedoes {
         block.sight_direction.set(lane, sight.forward);
     }
 
-    /// Readies for a step of this many substeps.
+    /// Prepares for a step of this many substeps.
     pub fn begin_step(&mut self, substeps: usize) {
         self.starts.clear();
         for (slot, owner) in self.store.owners().iter().enumerate().take_while(|_| substeps > 1) {
@@ -196,7 +196,8 @@ impl Torpedoes {
         }
         let from = self.starts.get(self.store.owners()[slot].id() as usize).copied();
         let from = from.unwrap_or_else(|| {
-            // The turn took from the up only its part along the new forward, which is put back here.
+            // The turn removed only the up's component along the new forward, which is restored
+            // here.
             let (now, forward) = (to.frame(), V3::from(last_forward));
             let lean = now.up.dot(forward) / now.forward.dot(forward).max(0.1);
             let unturned = Frame { up: now.up - now.forward * lean, ..now }.facing(forward);

@@ -15,7 +15,7 @@ use crate::store::StoreParts;
 use crate::tasks::Tasks;
 
 const SEEKERS_PER_TASK: usize = 1024;
-/// How many slots ahead a seeker that is due is asked for.
+/// How many slots ahead the details of a due seeker are prefetched.
 const PREFETCH_SLOTS: usize = 48;
 const LOOKS_PER_SECOND: f64 = 10.0;
 
@@ -70,7 +70,7 @@ impl Torpedoes {
         self.set_homing(slot, Homing { target, next_look, target_index, ..self.store.hot[slot] });
     }
 
-    /// Has a torpedo run on the way that it points, and search.
+    /// Drops a torpedo's lock, so that it runs straight on and searches.
     pub fn release(&mut self, slot: usize, time: f64) {
         let (block, lane) = self.store.lane(slot);
         self.set_sight(slot, &block.pose.get(lane));
@@ -123,7 +123,8 @@ impl Torpedoes {
         }
     }
 
-    /// Has each seeker that is due look. `report` gets each torpedo that locks with its target, in order of launch.
+    /// Runs each seeker that is due. `report` gets each torpedo that locks, with its target, in
+    /// order of launch.
     pub fn search(
         &mut self,
         tasks: &Tasks,
@@ -139,7 +140,7 @@ impl Torpedoes {
         tasks.for_each(hot, SEEKERS_PER_TASK, |first, homings| {
             let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for (index, slot) in (first..first + homings.len()).enumerate() {
-                // Few are due, so what they read would each time come from memory.
+                // Few seekers are due, so without a prefetch each would miss the cache.
                 if homings.get(index + PREFETCH_SLOTS).is_some_and(|later| later.next_look <= time) {
                     let later = &blocks[(slot + PREFETCH_SLOTS) / BLOCK];
                     lanes.prefetch(Some(&cold[slot +  PREFETCH_SLOTS]));
@@ -151,10 +152,11 @@ impl Torpedoes {
                     continue;
                 }
                 let details = &cold[slot];
-                // Each has its own beat, so that a salvo does not look all in one step.
-                let beat = f64::from(stagger(details.serial));
-                let looks = (time * LOOKS_PER_SECOND - beat + 1e-6).floor() + 1.0;
-                homing.next_look = (looks + beat) / LOOKS_PER_SECOND;
+                // Each seeker has its own phase, so that those of a salvo do not all look in one
+                // step.
+                let phase = f64::from(stagger(details.serial));
+                let looks = (time * LOOKS_PER_SECOND - phase + 1e-6).floor() + 1.0;
+                homing.next_look = (looks + phase) / LOOKS_PER_SECOND;
                 let cone = details.seeker.cone(&blocks[slot / BLOCK].pose.get(slot % BLOCK));
                 let ignored = [Some(owners[slot]), details.launcher];
                 if let Some(target) = collidables.nearest_target(lanes, &cone, &mut stack, ignored) {

@@ -1,4 +1,4 @@
-//! The command line's way in: reading it, carrying it out, and the exit status.
+//! The entry point of the command line: parsing it, running the command, and the exit status.
 
 use std::process::ExitCode;
 
@@ -11,7 +11,7 @@ use crate::{bench, compare, console, demo, picture, profile, run, scenes};
 pub fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => {
-            carry_out(cli.command.unwrap_or_else(|| Command::Demo(Parser::parse_from(["demo"]))))
+            execute(cli.command.unwrap_or_else(|| Command::Demo(Parser::parse_from(["demo"]))))
         }
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => {
@@ -22,13 +22,13 @@ pub fn main() -> ExitCode {
     match console::finish().map_err(Failure::running).and(outcome) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
-            console::complain("error", failure.message());
+            console::print_error("error", failure.message());
             failure.exit_code()
         }
     }
 }
 
-fn carry_out(command: Command) -> Outcome {
+fn execute(command: Command) -> Outcome {
     match command {
         Command::Demo(args) => demo::run(args),
         Command::Render(args) => picture::run(&args),

@@ -21,7 +21,7 @@ pub fn print_line(line: &str) {
     }
 }
 
-/// Leaves standard output to a report.
+/// Stops printing, so that standard output holds only a report.
 pub fn mute() {
     IS_MUTED.store(true, Relaxed);
 }
@@ -42,13 +42,13 @@ pub fn finish() -> Result<(), &'static str> {
     WRITE_FAILURE.get().map_or(Ok(()), |message| Err(message))
 }
 
-pub fn complain(kind: &str, message: &str) {
-    // With standard error gone too, there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{kind}: {}", harmless(message));
+pub fn print_error(kind: &str, message: &str) {
+    // If standard error cannot be written either, there is nowhere to report that.
+    let _ = writeln!(io::stderr(), "{kind}: {}", escaped(message));
 }
 
-/// A user's text, unable to move the cursor, start a line or reverse what follows.
-pub fn harmless(text: &str) -> String {
+/// A user's text, escaped so that it cannot move the cursor, start a line or reverse what follows.
+pub fn escaped(text: &str) -> String {
     let mut shown = String::new();
     for letter in text.chars() {
         let is_special = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
@@ -62,14 +62,17 @@ pub fn harmless(text: &str) -> String {
 
 pub fn warn_if_debug_build() {
     if cfg!(debug_assertions) {
-        complain("warning", "this is a debug build, and its timings mislead; build with --release");
+        print_error(
+            "warning",
+            "this is a debug build, and its timings mislead; build with --release",
+        );
     }
 }
 
 /// Prints rows under a heading, the first column to the left and the rest to the right.
 pub fn table(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
     let heading: Vec<String> = heading.iter().map(|&title| title.to_owned()).collect();
-    let clean = |row: Vec<String>| row.iter().map(|cell| harmless(cell)).collect();
+    let clean = |row: Vec<String>| row.iter().map(|cell| escaped(cell)).collect();
     let rows: Vec<Vec<String>> = [heading].into_iter().chain(rows).map(clean).collect();
     let width = |column: usize| {
         rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(200)
@@ -124,7 +127,7 @@ pub fn progress(length: u64, message: &str) -> indicatif::ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}");
     let bar = ProgressBar::new(length).with_finish(ProgressFinish::AndClear);
     bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-        .with_message(harmless(message))
+        .with_message(escaped(message))
 }
 
 #[cfg(test)]

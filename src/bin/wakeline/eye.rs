@@ -10,12 +10,12 @@ use crate::failure::{Failure, Outcome};
 use crate::screen::{Framing, Readings};
 use crate::{console, onlooker, setup};
 
-/// What a frame is to be drawn like, whichever camera it is through.
+/// How a frame is to be drawn, whichever camera it is through.
 #[derive(Clone, Copy)]
 pub struct Format {
     pub size: (u32, u32),
     pub look: Look,
-    /// How far through the last step the instant is.
+    /// The fraction of the last step at which the frame is drawn.
     pub fraction: f32,
     pub shows_hud: bool,
 }
@@ -30,7 +30,8 @@ pub fn chosen(stage: &mut Stage, args: &ViewArgs) -> Outcome<Option<Entity>> {
     camera.map(|camera| with_view(stage.sim_mut(), camera, args.view)).transpose()
 }
 
-/// `camera` if it still exists; else the scene's first, or a new one that takes in what there is.
+/// `camera` if it still exists; else the scene's first camera, or a new one that frames the scene's
+/// contents.
 pub fn or_any(stage: &mut Stage, camera: Option<Entity>, view: Option<View>) -> Outcome<Entity> {
     if let Some(camera) = camera.filter(|&camera| stage.sim().camera(camera).is_some()) {
         onlooker::find_new_subject(stage.sim_mut(), camera)?;
@@ -72,7 +73,7 @@ pub fn name(stage: &Stage, camera: Entity) -> String {
             true => "onlooker".to_owned(),
             false => "unnamed".to_owned(),
         },
-        |(name, _)| console::harmless(&name).chars().take(40).collect(),
+        |(name, _)| console::escaped(&name).chars().take(40).collect(),
     )
 }
 
@@ -98,7 +99,7 @@ pub fn framing(sim: &Sim, camera: Entity, format: Format) -> Outcome<Framing> {
     Ok(Framing { shot, readings, insets: Vec::new() })
 }
 
-/// Without the roll that it has from a spinning torpedo.
+/// A pose without the roll that it has from a spinning torpedo.
 fn levelled(pose: Pose) -> Pose {
     Some(pose.facing(pose.forward(), Vec3::Y))
         .filter(|level| level.up().is_normalized())
@@ -110,7 +111,8 @@ fn readings(sim: &Sim, pose: Pose, speed: f32) -> Readings {
     Readings { pose, speed, depth: surface - pose.position.y, is_sighted: true, lock: None }
 }
 
-/// `shot`, from just behind a torpedo in flight. A camera on the torpedo itself would spin with it.
+/// `shot`, moved to just behind a torpedo in flight. A camera on the torpedo itself would spin with
+/// it.
 pub fn riding(sim: &Sim, torpedo: Entity, mut shot: Shot, shows_hud: bool) -> Option<Framing> {
     let (pose, speed) =
         (sim.pose_between(torpedo, shot.fraction).ok()?, sim.velocity(torpedo)?.length());

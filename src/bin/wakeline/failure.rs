@@ -1,4 +1,4 @@
-//! How a command ends badly.
+//! The failure of a command: its message and exit status.
 
 use std::fmt::Display;
 use std::process::ExitCode;

@@ -1,7 +1,7 @@
-//! Ctrl-C and SIGTERM, which mean the same.
+//! Handling Ctrl-C and SIGTERM, which mean the same.
 //!
 //! A command that has partial results to save calls [`catch`], and polls [`is_raised`]. Otherwise,
-//! or when asked a second time, the program ends at once. Either way no [`Litter`] stays behind.
+//! or on a second signal, the program ends at once. Either way every [`Temporary`] is removed.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -11,12 +11,13 @@ use std::{fs, io, process};
 
 use crate::console;
 
-/// `timeout` signals its child and then its whole group, so one request can arrive twice.
-const ECHO: Duration = Duration::from_millis(250);
+/// Signals within this time count as one, because `timeout` signals its child and then its whole
+/// group.
+const REPEAT_WINDOW: Duration = Duration::from_millis(250);
 
 static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
 static FIRST_REQUEST: OnceLock<Instant> = OnceLock::new();
-static LITTER: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// From now on a first request only raises [`is_raised`], and a second ends the program.
 pub fn catch() {
@@ -30,40 +31,41 @@ pub fn is_raised() -> bool {
 
 /// A temporary file or folder, which is removed if a signal ends the program while this lives.
 /// At any other time, removing it is for `T`'s own `drop`.
-pub struct Litter<T> {
+pub struct Temporary<T> {
     pub temporary: T,
-    _listing: Listing,
+    _registration: Registration,
 }
 
-struct Listing(PathBuf);
+struct Registration(PathBuf);
 
-impl<T: AsRef<Path>> Litter<T> {
+impl<T: AsRef<Path>> Temporary<T> {
     pub fn new(create: impl FnOnce() -> io::Result<T>) -> io::Result<Self> {
         listen_once();
-        // The list is locked first, so that no signal is heeded between making and listing.
-        let mut listed = litter();
+        // The list is locked first, so that no signal is handled between creating the file and
+        // listing it.
+        let mut listed = temporaries();
         let temporary = create()?;
         let path = temporary.as_ref().to_owned();
         listed.push(path.clone());
-        Ok(Self { temporary, _listing: Listing(path) })
+        Ok(Self { temporary, _registration: Registration(path) })
     }
 }
 
-impl Drop for Listing {
+impl Drop for Registration {
     fn drop(&mut self) {
-        litter().retain(|path| *path != self.0);
+        temporaries().retain(|path| *path != self.0);
     }
 }
 
-fn litter() -> MutexGuard<'static, Vec<PathBuf>> {
-    LITTER.lock().unwrap_or_else(PoisonError::into_inner)
+fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
+    TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn listen_once() {
     static LISTENING: Once = Once::new();
     LISTENING.call_once(|| {
         if let Err(error) = listen() {
-            console::complain("warning", &format!("Ctrl-C will not save what is done: {error}"));
+            console::print_error("warning", &format!("Ctrl-C will not save what is done: {error}"));
         }
     });
 }
@@ -71,11 +73,11 @@ fn listen_once() {
 /// `die` ends the program as the signal would have with no handler, so that a script stops too.
 fn on_request(die: impl FnOnce()) {
     let is_caught = IS_CAUGHT.load(Relaxed);
-    if is_caught && FIRST_REQUEST.get_or_init(Instant::now).elapsed() < ECHO {
+    if is_caught && FIRST_REQUEST.get_or_init(Instant::now).elapsed() < REPEAT_WINDOW {
         return;
     }
-    // The lock is kept to the end, so that nothing new is made.
-    let listed = litter();
+    // The lock is held until the exit, so that no new temporary file is made.
+    let listed = temporaries();
     for path in listed.iter() {
         let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
     }

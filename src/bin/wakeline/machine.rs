@@ -51,7 +51,7 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Since the program started.
+/// The number of allocations since the program started.
 pub fn allocations() -> usize {
     let stats = ALLOCATOR.stats();
     stats.allocations + stats.reallocations
@@ -62,15 +62,15 @@ pub fn bytes_held() -> usize {
     stats.bytes_allocated.wrapping_sub(stats.bytes_deallocated)
 }
 
-/// Has the allocator set aside this thread's arena now, which with glibc takes 64 MiB of addresses.
-/// Were that left to chance, room that [`has_room_for`] saw could be gone a moment later.
+/// Makes the allocator create this thread's arena now, which with glibc takes 64 MiB of address
+/// space. If that happened later, room that [`has_room_for`] had seen could vanish.
 pub fn claim_arena() {
     std::hint::black_box(Box::new(0_u8));
 }
 
 /// Whether this much more memory could be had, from the machine and within the process's limits.
 pub fn has_room_for(bytes: u64) -> bool {
-    // Small loads skip the enquiry, which takes longer than they do.
+    // Small loads skip the check, which takes longer than they do.
     bytes < 16 << 20 || Headroom::now().holds(bytes)
 }
 
@@ -116,7 +116,7 @@ impl Headroom {
     }
 }
 
-/// Under `ulimit -v` and `ulimit -d`.
+/// The address space that is left under `ulimit -v` and `ulimit -d`.
 #[cfg(target_os = "linux")]
 fn address_space_left(process: &sysinfo::Process) -> Option<u64> {
     use rustix::process::{Resource, getrlimit};

@@ -1,4 +1,5 @@
-//! A camera for a scene that has none. It is no part of the scene's load, so only pictures pay for it.
+//! The onlooker: a camera for a scene that has none. It is not part of the scene's load, so only
+//! pictures pay for it.
 
 use wakeline::glam::Vec3;
 use wakeline::hecs::Entity;
@@ -7,7 +8,8 @@ use wakeline::{Body, Camera, Follow, OffsetSpace, Pose, Sim, View};
 use crate::failure::Outcome;
 
 const SAMPLES: usize = 2000;
-/// With this many torpedoes or more, no distant view shows one.
+/// With this many torpedoes or more, the onlooker follows one, as a distant view would show none of
+/// them.
 const SWARM: usize = 50;
 
 /// Marks the camera.
@@ -50,7 +52,8 @@ pub fn find_new_subject(sim: &mut Sim, camera: Entity) -> Outcome {
     Ok(())
 }
 
-/// One that is under way, with most of its flight to come, and in the thick of those like it.
+/// A young torpedo that is near the middle of those of its age, so that it has a long flight ahead
+/// and company.
 fn leading_torpedo(sim: &Sim) -> Option<Entity> {
     let stride = 1 + sim.stats().torpedoes / SAMPLES;
     let mut sample: Vec<_> = sim.torpedoes().step_by(stride).collect();
@@ -62,7 +65,8 @@ fn leading_torpedo(sim: &Sim) -> Option<Entity> {
     young.iter().min_by_key(|torpedo| from_middle(torpedo.pose.position)).map(|it| it.entity)
 }
 
-/// Above its quarter, in world axes, so that it does not go round as the torpedo spins.
+/// A camera above and behind a torpedo's side. The offset is in world axes, so that it does not go
+/// round as the torpedo spins.
 fn beside(sim: &Sim, torpedo: Entity) -> Camera {
     let ahead =
         sim.pose(torpedo).unwrap_or_default().forward().with_y(0.0).normalize_or(Vec3::NEG_Z);
@@ -76,13 +80,13 @@ fn orbit(target: Entity, range: f32) -> Camera {
     camera.offset([0.0, 0.0, range]).offset_space(OffsetSpace::World)
 }
 
-/// Circles the bubbles and torpedoes, moving with the first emitter if that moves.
+/// A camera that circles the bubbles and torpedoes, and moves with the first emitter if that moves.
 fn circling(sim: &mut Sim) -> Outcome<Camera> {
     let stride = 1 + sim.stats().bubbles.alive / SAMPLES;
     let mut points: Vec<Vec3> =
         sim.bubbles().step_by(stride).map(|bubble| bubble.position).collect();
     points.extend(sim.torpedoes().take(SAMPLES).map(|torpedo| torpedo.pose.position));
-    // In water that is still empty, it leaves room for what will rise there.
+    // In water that is still empty, the view leaves room for the bubbles that will rise.
     let (least_range, lift) = if points.is_empty() { (16.0, 3.0) } else { (6.0, 0.0) };
     if points.is_empty() {
         points.extend(sim.world().query::<&Pose>().iter().take(SAMPLES).map(|pose| pose.position));

@@ -9,11 +9,11 @@ use tempfile::NamedTempFile;
 
 use crate::console;
 use crate::failure::{Failure, Outcome};
-use crate::interrupt::Litter;
+use crate::interrupt::Temporary;
 
 /// The version of every JSON report.
 pub const REPORT_FORMAT: u64 = 1;
-/// As on Linux.
+/// The most symbolic links that are followed, as on Linux.
 const MOST_LINKS: usize = 40;
 
 /// A place that is known to be writable. `-` is standard output.
@@ -27,9 +27,9 @@ pub struct Output {
 enum Place {
     Stdout,
     Stderr,
-    /// A pipe, a device, or a descriptor that the shell opened. It is added to, never replaced.
+    /// A pipe, a device, or a descriptor that the shell opened. It is appended to, never replaced.
     Stream,
-    /// With links followed, so that writing through one does not replace it.
+    /// A file's path with links resolved, so that writing through a link does not replace the link.
     File(PathBuf),
 }
 
@@ -124,9 +124,9 @@ impl Place {
 }
 
 /// A hidden file beside `path`, which takes its place once it is whole.
-fn draft(path: &Path) -> io::Result<Litter<NamedTempFile>> {
+fn draft(path: &Path) -> io::Result<Temporary<NamedTempFile>> {
     let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-    let draft = Litter::new(|| {
+    let draft = Temporary::new(|| {
         tempfile::Builder::new().prefix(".wakeline-").make_in(folder_of(path), create)
     })?;
     if let Ok(old) = fs::metadata(path) {

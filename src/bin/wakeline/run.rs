@@ -17,15 +17,17 @@ use crate::machine;
 use crate::output::{self, REPORT_FORMAT};
 use crate::setup::{self, NamedScene, Packing};
 
-/// Longer lists are for `--json`.
+/// The most entities that are printed, and the most names that are read for that. `--json` lists
+/// all.
 const MOST_ROWS_PRINTED: usize = 20;
 const MOST_NAMES_READ: usize = 10_000;
 /// Enough of a saved file to tell whether it is one.
 const HEADER_BYTES: u64 = 64;
-/// The file, the state that is read from it, and the simulation that takes that on.
+/// Resuming holds the file, the state that is read from it, and the simulation that is restored
+/// from that.
 const BYTES_PER_SAVED_BYTE: u64 = 4;
 
-/// The copies that checksums make, and the lists of the report.
+/// The memory for the copies that checksums make, and for the lists of the report.
 const BYTES_PER_REPORTED_ENTITY: u64 = 500;
 
 #[derive(Serialize)]
@@ -41,7 +43,7 @@ struct Report<'a> {
     events: EventList<'a>,
 }
 
-/// Described as they are written, as there may be millions.
+/// Events are described as they are written, because there may be millions.
 struct EventList<'a> {
     events: &'a [Event],
     names: &'a HashMap<Entity, String>,
@@ -70,7 +72,7 @@ struct Bubbles<'a> {
     list: Option<BubbleList<'a>>,
 }
 
-/// Written straight from the simulation, as there may be millions.
+/// Bubbles are written straight from the simulation, because there may be millions.
 struct BubbleList<'a>(&'a Sim);
 
 #[derive(Serialize)]
@@ -155,7 +157,7 @@ pub fn run(args: &RunArgs) -> Outcome {
     let outputs = [("--json", args.json.as_deref()), ("--save", args.save.as_deref())];
     let [json, save] = match &source {
         Source::Scene(scene) => output::prepare(scene.path.as_deref(), outputs)?,
-        // A run may be saved over the file that it goes on from.
+        // A run may be saved over the file that it resumed.
         Source::Saved(path) => {
             output::prepare(Some(*path), [outputs[0]])?;
             output::prepare(None, outputs)?
@@ -237,7 +239,7 @@ fn resume(path: &Path, args: &RunArgs) -> Outcome<Stage> {
     Ok(stage)
 }
 
-/// Hides the rounding of summed steps.
+/// Rounds a time, to hide the rounding error of summed steps.
 fn tidy(time: f64) -> f64 {
     let scale = if time < 100.0 { 1e9 } else { 1e6 };
     (time * scale).round() / scale

@@ -148,7 +148,7 @@ impl NamedScene {
         let message = format!(
             "the warm-up of {time:.1} s passed over {actions}; --from 0 measures from the start"
         );
-        console::complain("warning", &message);
+        console::print_error("warning", &message);
     }
 
     /// Brings a stage to steady state. Ctrl-C cuts it short.
@@ -157,7 +157,8 @@ impl NamedScene {
         Ok(steps.take_while(|_| !host::is_interrupted()).try_for_each(|step| stage.step(step))?)
     }
 
-    /// The lengths of a warm-up's steps: long strides, and then a few of the length to come.
+    /// The lengths of a warm-up's steps: long ones, and then a few of the length that will be
+    /// timed.
     pub fn warm_up_steps(&self, stage: &Stage, step: f64) -> Outcome<Vec<f64>> {
         let (seconds, stats) = (self.estimate(stage.load())?.settling_time, stage.sim().stats());
         // Bubbles and cameras are the same at any step, but torpedoes are replaced between steps.

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::Instant;
 
-/// A run is cut into this many stretches, to see how far their medians stray.
-const STRETCHES: usize = 5;
-/// A difference of under a microsecond is the doing of the clock and the scheduler.
+/// A run is cut into this many parts, to see how far their medians differ.
+const PARTS_OF_A_RUN: usize = 5;
+/// A difference of under a microsecond is due to the clock and the scheduler.
 const RESOLUTION_MS: f64 = 0.001;
 
 /// In milliseconds.
@@ -21,7 +21,7 @@ pub struct Timing {
     pub max: f64,
     #[serde(default)]
     pub mean: f64,
-    /// Half the range of the medians of five stretches of the run, as a share of `p50`.
+    /// Half the range of the medians of five parts of the run, as a fraction of `p50`.
     #[serde(default)]
     pub noise: f64,
 }
@@ -33,9 +33,8 @@ impl Timing {
             return Self::default();
         }
         let all = sorted(samples);
-        let stretches = samples.chunks(samples.len().div_ceil(STRETCHES));
-        let medians =
-            sorted(&stretches.map(|stretch| percentile(&sorted(stretch), 50)).collect::<Vec<_>>());
+        let parts = samples.chunks(samples.len().div_ceil(PARTS_OF_A_RUN));
+        let medians = sorted(&parts.map(|part| percentile(&sorted(part), 50)).collect::<Vec<_>>());
         let (p50, range) = (percentile(&all, 50), medians[medians.len() - 1] - medians[0]);
         Self {
             p50,
@@ -56,8 +55,9 @@ impl Timing {
             || self.p99 > 2.0 * self.p50 + 10.0 * RESOLUTION_MS
     }
 
-    /// How far `p50` may be off, as a share of it: its noise, or the clock's if that is more.
-    pub fn doubt(&self) -> f64 {
+    /// How far `p50` may be off, as a fraction of it: the noise, or the clock's resolution if that
+    /// is more.
+    pub fn uncertainty(&self) -> f64 {
         if self.p50 > 0.0 { self.noise.max(RESOLUTION_MS / self.p50) } else { self.noise }
     }
 }
@@ -68,7 +68,7 @@ pub fn sorted(samples: &[f64]) -> Vec<f64> {
     sorted
 }
 
-/// By nearest rank, so it is always a time that was measured.
+/// A percentile by nearest rank, so it is always a time that was measured.
 fn percentile(sorted: &[f64], percent: usize) -> f64 {
     sorted[(sorted.len() * percent).div_ceil(100) - 1]
 }

@@ -1,4 +1,4 @@
-//! The bubbles that a bubble turns into when it ends.
+//! Spawning the children of bubbles that die.
 
 use std::num::Wrapping;
 
@@ -19,7 +19,7 @@ use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
 use crate::pose::Pose;
 use crate::random::scramble;
 
-/// Collects the batches of one task.
+/// Collects the batches of children that one task spawns.
 pub(crate) struct ChildBatches<'a> {
     pub inbox: &'a BatchList,
     pub batch: SmallVec<[SpawnBatch; 32]>,
@@ -27,18 +27,18 @@ pub(crate) struct ChildBatches<'a> {
     pub page: usize,
 }
 
-/// Where and when a bubble ended.
+/// Where and when a bubble died.
 pub(crate) struct Death<'a> {
     pub block: &'a BubbleBlock,
-    /// In its page.
+    /// The bubble's index in its page.
     pub lane: usize,
     pub state: Kinematics<f32>,
-    /// The seconds from then to the end of the step.
+    /// The seconds from the death to the end of the step.
     pub ago: f32,
 }
 
 impl Page {
-    /// What each of its bubbles gives, if that is anything.
+    /// The children that each bubble of the page spawns when it dies, if any.
     #[inline(always)]
     pub fn child_spawn<'a>(&self, styles: &'a Styles) -> Option<&'a ChildSpawn> {
         self.has_children.then(|| styles.details(self.style).child_spawn.as_ref()).flatten()
@@ -63,17 +63,19 @@ impl ChildBatches<'_> {
         &mut self,
         child_spawn: &ChildSpawn,
         environment: Environment<'_>,
-        death_site: Death<'_>,
+        death_event: Death<'_>,
     ) {
-        let Death { block, lane, state, ago } = death_site;
-        // No two bubbles are likely to have both of these in common.
+        let Death { block, lane, state, ago } = death_event;
+        // The variant and the death time together seed the children, as two bubbles rarely share
+        // both.
         let [variant, death] =
             [&block.variant, &block.death].map(|column| column.0[lane % BLOCK].to_bits());
         let key = scramble(Wrapping(variant) + scramble(Wrapping(death))).0;
         let mut spawner = Spawner { key, ..Spawner::new(child_spawn.nozzle, child_spawn.style) };
         let (style, pose) = (environment.styles.get(child_spawn.style), Pose::at(state.position));
         let batch = spawner.burst(child_spawn.count, style, &pose, Vec3::from(state.velocity));
-        // Each is far too small for pages of its own.
+        // One bubble's children are too few for pages of their own, so the population is given as
+        // 1.
         let rank = (self.page as u64) << 32 | lane as u64;
         self.batch.push(SpawnBatch { rank, age: ago, population: 1.0, ..batch });
         if self.batch.len() == self.batch.inline_size() {
@@ -81,8 +83,8 @@ impl ChildBatches<'_> {
         }
     }
 
-    /// Adds the children of the bubbles that reach their lifetime by `time`, each from where it
-    /// then is. The page must be one that can be read at that time, and is left as it was.
+    /// Adds the children of the bubbles that reach their lifetime by `time`, each at its parent's
+    /// last position. The page must be readable at that time, and is not changed.
     #[inline(always)]
     pub fn add_for_expired<L: Lanes>(
         &mut self,
@@ -113,7 +115,8 @@ impl ChildBatches<'_> {
                     let state = evaluator.state(Group::single(lane), block, index);
                     let ago = -PageClock::ticks_left(block.death.0[lane], clock.ticks(step.time))
                         * clock.tick;
-                    // One that is above the surface by now popped before its time.
+                    // A bubble that is above the surface popped before its lifetime, and has no
+                    // children.
                     if state.position.y < step.water.ceiling() {
                         let lane = (blocks.start + index) * BLOCK + lane;
                         self.add(child_spawn, environment, Death { block, lane, state, ago });

@@ -1,4 +1,4 @@
-//! Making room by ending the oldest bubbles.
+//! Making room for new bubbles by killing the oldest.
 
 use std::cmp::Reverse;
 
@@ -7,7 +7,8 @@ use crate::bubble::store::page::{LARGEST_PAGE, Page};
 use crate::bubble::store::pages::Pages;
 use crate::lanes::{BLOCK, Backend, Column, Float, Group, Lanes, Mask, dispatch, iter_set_bits};
 
-/// In seconds: the first stretch of births that is searched. It doubles until it holds enough.
+/// In seconds: the first range of birth times that is searched. The range doubles until it holds
+/// enough bubbles.
 const FIRST_WINDOW: f64 = 1.0 / 32.0;
 
 /// Scratch space, kept so that a steady step allocates nothing.
@@ -16,17 +17,17 @@ pub(crate) struct Evictor {
     candidates: Vec<Candidate>,
 }
 
-/// In order of age, eldest first, and then of storage.
+/// Candidates sort by age, oldest first, and then by their place in storage.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    /// Floats that are not negative order as their bits do.
+    /// The bits of the age. Floats that are not negative have the same order as their bits.
     age: Reverse<u32>,
     page: u32,
     lane: u32,
 }
 
 impl Evictor {
-    /// Ends exactly the `count` oldest, reading only the pages that can hold them.
+    /// Kills exactly the `count` oldest bubbles, reading only the pages that can hold them.
     pub fn evict(
         &mut self,
         backend: Backend,
@@ -42,8 +43,8 @@ impl Evictor {
         }
     }
 
-    /// Returns how many it has ended. If there is no memory to list enough, it ends those that it has
-    /// listed, which are old but may not be the very oldest.
+    /// Returns how many bubbles were killed. If there is no memory to list enough candidates, those
+    /// listed so far are killed: they are old, but may not be the very oldest.
     fn evict_some(
         &mut self,
         backend: Backend,
@@ -90,12 +91,13 @@ impl Evictor {
 struct Search<'a> {
     environment: Environment<'a>,
     time: f64,
-    /// The latest birth that is wanted.
+    /// The latest birth time that makes a bubble a candidate.
     cutoff: f64,
 }
 
 impl Search<'_> {
-    /// Lists a page's bubbles that were born by the cutoff, and renews its earliest birth.
+    /// Lists a page's bubbles that were born by the cutoff, and tightens the page's
+    /// `earliest_birth`.
     #[inline(always)]
     fn list<L: Lanes>(
         &self,
@@ -106,7 +108,7 @@ impl Search<'_> {
         list: &mut Vec<Candidate>,
     ) {
         let mut evaluator = Evaluator::new(lanes, page, self.environment, self.time, buffers);
-        let (youngest, mut eldest) = ((self.time - self.cutoff) as f32, lanes.splat(0.0));
+        let (youngest, mut oldest) = ((self.time - self.cutoff) as f32, lanes.splat(0.0));
         let columns = page.columns();
         for blocks in page.strips() {
             evaluator.read_lives(lanes, columns.strip(blocks.clone()));
@@ -116,7 +118,7 @@ impl Search<'_> {
                     let (age, is_alive) =
                         (evaluator.life(at, place).age, at.mask(columns.alive(block)));
                     chosen |= (is_alive & !age.below(youngest)).to_bitmask() << at.first();
-                    eldest = eldest.max(age.when(is_alive, eldest));
+                    oldest = oldest.max(age.when(is_alive, oldest));
                     at.store(&mut ages, age);
                 }
                 list.extend(iter_set_bits(chosen).map(|lane| Candidate {
@@ -126,7 +128,7 @@ impl Search<'_> {
                 }));
             }
         }
-        let eldest = f64::from(eldest.greatest_lane() * (1.0 + 1e-6) + 2.0 * page.clock.tick);
-        page.earliest_birth = page.earliest_birth.max(self.time - eldest);
+        let oldest = f64::from(oldest.greatest_lane() * (1.0 + 1e-6) + 2.0 * page.clock.tick);
+        page.earliest_birth = page.earliest_birth.max(self.time - oldest);
     }
 }

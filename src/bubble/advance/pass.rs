@@ -16,9 +16,11 @@ use crate::tasks::Tasks;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pass {
     All,
-    /// Leaves out those that are about to take births and would then be past them.
+    /// Skips the pages that still take births, because moving their epoch would put it after those
+    /// births.
     BeforeBirths,
-    /// Those whose bubbles have children, select_pages can then be born before the rest move on.
+    /// Only the pages whose bubbles have children, so that the children are spawned before the
+    /// other pages move.
     Parents,
 }
 
@@ -76,7 +78,8 @@ impl Pages {
         deaths.total()
     }
 
-    /// Stores every bubble as it is at the start of a step, so that the water can change there.
+    /// Stores every bubble as it is at the start of a step, so that the water's settings can change
+    /// at that time.
     pub fn rebase(
         &mut self,
         tasks: &Tasks,
@@ -85,7 +88,7 @@ impl Pages {
         alive: usize,
     ) {
         let grain = self.grain(alive);
-        // No bubble dies before the start of the step, so this stays empty.
+        // No bubble dies before the start of the step, so no child is added to this list.
         let children = BatchList::empty();
         tasks.for_each(&mut self.list[..], grain, |_, pages| {
             let mut stepper = PageStepper::new(environment, step, &children);

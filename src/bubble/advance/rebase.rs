@@ -1,4 +1,4 @@
-//! The kernel that brings a page's epoch forward: the only one that rewrites bubbles.
+//! The kernel that moves a page's epoch forward. No other kernel changes a stored position.
 
 use super::children::Death;
 use super::stepper::PageStepper;
@@ -9,8 +9,8 @@ use crate::bubble::water::contact::{ContactBlock, collide};
 use crate::lanes::{Aabb, BLOCK, Extent, Float, Group, Lanes, Mask, iter_set_bits};
 
 impl PageStepper<'_> {
-    /// Stores every bubble as it is at `epoch`, having felt the fields and solids in the buffers.
-    /// Those that are born later stay as they are.
+    /// Stores every bubble as it is at `epoch`, applying the fields and solids in the buffers.
+    /// Bubbles that are born after `epoch` are not changed.
     #[inline(always)]
     pub fn rebase<L: Lanes>(&mut self, lanes: L, page: &mut Page, epoch: f64) {
         if page.earliest_birth >= epoch {
@@ -30,9 +30,9 @@ impl PageStepper<'_> {
                 evaluator.read_lives(lanes, page.columns().strip(strip.clone()));
             }
             let ColumnsMut { all_masks, blocks, styles } = page.columns_mut();
-            let (blocks, coming) = blocks[strip.start..].split_at_mut(strip.len());
+            let (blocks, upcoming) = blocks[strip.start..].split_at_mut(strip.len());
             for (index, block) in (0..STRIP).zip(&mut *blocks) {
-                lanes.prefetch(coming.get(index).map(BubbleBlock::motion));
+                lanes.prefetch(upcoming.get(index).map(BubbleBlock::motion));
                 for at in Group::all(lanes) {
                     let state = evaluator.state(at, block, index);
                     at.store3(&mut block.position, state.position);

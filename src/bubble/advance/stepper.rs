@@ -1,8 +1,9 @@
 //! What a step does to a page that is due.
 //!
 //! A page that can reach a field or a solid is moved through the step in short intervals. Any other
-//! only has its epoch brought up to the turbulence's last tick. Then its box is renewed, and what
-//! has reached the surface pops. In still water most pages are due a few times a second, for the box.
+//! only has its epoch brought up to the turbulence's last tick. Then the page's bounds are renewed,
+//! and bubbles that have reached the surface pop. In still water a page is due only a few times a
+//! second, to renew its bounds.
 
 use glam::Vec3;
 
@@ -18,12 +19,13 @@ use crate::bubble::style::row;
 use crate::bubble::water::influences::{Interval, Neighbours};
 use crate::lanes::{Aabb, Lanes, apart};
 
-/// How long a page's box is good for in still water, in seconds. A longer time makes it looser.
+/// The seconds for which a page's bounds hold in still water. A longer time makes the bounds
+/// looser.
 const BOUNDS_LIFETIME: f64 = 0.25;
 /// In seconds: a 60 Hz step that runs a tenth late is still one interval.
 const LONGEST_INTERVAL: f64 = 1.0 / 54.0;
 const SHORTEST_INTERVAL: f64 = 1.0 / 960.0;
-/// In a interval, the fields round a page turn its bubbles by no more than this many radians.
+/// The most radians by which the fields near a page may turn its bubbles in one interval.
 const LARGEST_TURN: f64 = 0.15;
 
 /// Advances pages, one after another.
@@ -33,7 +35,7 @@ pub(crate) struct PageStepper<'a> {
     pub buffers: StripBuffers,
     pub near: Neighbours,
     pub children: ChildBatches<'a>,
-    /// For the page in progress.
+    /// What has been done to the page in progress.
     pub work: StepWork,
 }
 
@@ -41,7 +43,7 @@ pub(crate) struct PageStepper<'a> {
 #[derive(Clone, Copy)]
 struct Move {
     epoch: f64,
-    is_disturbed: bool,
+    is_influenced: bool,
 }
 
 impl<'a> PageStepper<'a> {
@@ -59,11 +61,12 @@ impl<'a> PageStepper<'a> {
     #[inline(always)]
     pub fn advance<L: Lanes>(&mut self, lanes: L, index: usize, page: &mut Page) -> StepWork {
         let Self { environment, step, .. } = *self;
-        let mut was_disturbed = false;
+        let mut was_influenced = false;
         self.children.page = index;
         loop {
-            let next = self.next_move(lanes, page, was_disturbed);
-            // SpawnInput can be dead by the end of their own step. Those that have children must get there.
+            let next = self.next_move(lanes, page, was_influenced);
+            // A bubble can die in the step of its birth. If it has children, it must first be moved
+            // to where it dies.
             let horizon = next.filter(|_| page.has_children).map_or(step.time, |next| next.epoch);
             if page.next_death <= horizon {
                 let Self { children, buffers, .. } = self;
@@ -73,9 +76,11 @@ impl<'a> PageStepper<'a> {
                 );
                 self.work.aged += expire(lanes, page, horizon);
             }
-            let Some(Move { epoch, is_disturbed }) = next.filter(|_| page.alive > 0) else { break };
-            was_disturbed = is_disturbed;
-            self.work.disturbed += if was_disturbed { page.alive as usize } else { 0 };
+            let Some(Move { epoch, is_influenced }) = next.filter(|_| page.alive > 0) else {
+                break;
+            };
+            was_influenced = is_influenced;
+            self.work.disturbed += if was_influenced { page.alive as usize } else { 0 };
             apart!(lanes, self.rebase(lanes, page, epoch));
         }
         self.buffers.flows.clear();
@@ -86,32 +91,36 @@ impl<'a> PageStepper<'a> {
         std::mem::take(&mut self.work)
     }
 
-    /// Also leaves the fields and solids that act on the way in the buffers.
+    /// The page's next move, if it needs one. The fields and solids that act during the move are
+    /// left in the buffers.
     #[inline(always)]
     fn next_move<L: Lanes>(
         &mut self,
         lanes: L,
         page: &mut Page,
-        was_disturbed: bool,
+        was_influenced: bool,
     ) -> Option<Move> {
         let Self { environment, step, .. } = *self;
         self.buffers.flows.clear();
         self.buffers.obstacles.clear();
         let from = page.epoch.max(step.start);
-        // A step of no length still puts its bursts out of solids.
-        if from >= step.time && (was_disturbed || page.is_settled()) {
+        // A step of zero duration still moves its bursts out of solids.
+        if from >= step.time && (was_influenced || page.is_settled()) {
             return None;
         }
         let Some(to) = self.end_of_interval(lanes, page, from) else {
             page.clear_inside_source();
             return next_epoch(page, environment, step)
-                .map(|epoch| Move { epoch, is_disturbed: false });
+                .map(|epoch| Move { epoch, is_influenced: false });
         };
         if page.epoch < from {
-            return Some(Move { epoch: from, is_disturbed: false });
+            return Some(Move { epoch: from, is_influenced: false });
         }
-        let interval =
-            Interval { from: step.share(from), to: step.share(to), duration: (to - from) as f32 };
+        let interval = Interval {
+            from: step.fraction(from),
+            to: step.fraction(to),
+            duration: (to - from) as f32,
+        };
         self.buffers.flows.extend(environment.influences.flows(&self.near, interval));
         self.buffers.obstacles.extend(environment.influences.obstacles(
             &self.near,
@@ -121,10 +130,11 @@ impl<'a> PageStepper<'a> {
         if !self.buffers.obstacles.iter().any(|obstacle| obstacle.is_source) {
             page.clear_inside_source();
         }
-        Some(Move { epoch: to, is_disturbed: true })
+        Some(Move { epoch: to, is_influenced: true })
     }
 
-    /// Finds what a page can reach from a time on; `None` if that is nothing, for the rest of the step.
+    /// Lists the fields and solids that the page can reach from time `from`, and returns when the
+    /// next interval ends. `None` if the page reaches none in the rest of the step.
     #[inline(always)]
     fn end_of_interval<L: Lanes>(&mut self, lanes: L, page: &Page, from: f64) -> Option<f64> {
         let Self { environment, step, .. } = *self;
@@ -133,17 +143,18 @@ impl<'a> PageStepper<'a> {
             return None;
         }
         let passes = environment.styles.get(page.style).rows[row::CONTACT][2] > 0.0;
-        let heeds_solids = !passes || page.varying_rows & 1 << row::CONTACT != 0;
+        let with_solids = !passes || page.varying_rows & 1 << row::CONTACT != 0;
         let (mut bounds, mut length) =
             (page.bounds_over(environment, from, step.time), LONGEST_INTERVAL);
-        // The fields that it finds can carry it further, to others.
+        // The fields that are found can carry the page's bubbles to other fields, so the search
+        // runs twice.
         for _ in 0..2 {
-            influences.find(lanes, &bounds, heeds_solids, &mut self.near);
-            let pace = f64::from(influences.pace(&self.near));
-            if pace == 0.0 {
+            influences.find(lanes, &bounds, with_solids, &mut self.near);
+            let change_rate = f64::from(influences.change_rate(&self.near));
+            if change_rate == 0.0 {
                 break;
             }
-            length = (LARGEST_TURN / pace).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+            length = (LARGEST_TURN / change_rate).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
             bounds = bounds.grown(Vec3::splat(influences.top_speed(&self.near) * length as f32));
         }
         let (rest, has_any) = (step.time - from, !self.near.is_empty());
@@ -179,8 +190,9 @@ pub(crate) fn next_epoch(
     if let Some(tick) = environment.flow.tick_at(page.epoch, page.phase) {
         return (tick.end <= step.time).then_some(tick.end);
     }
-    // Once a page has had its last birth, holding all its bubbles at one instant spares each of
-    // them an exponential in every frame. It lags by a step, so that the whole step can be drawn.
+    // After a page's last birth, storing all its bubbles at one instant saves an exponential for
+    // each in every frame. That instant is the start of the step, so that any time in the step can
+    // be drawn.
     let is_complete = page.room(step.start) == 0 && page.latest_birth <= step.start;
     let gains = !page.is_settled() && page.varying_rows & 1 << row::MOTION == 0;
     (is_complete && gains).then_some(step.start)
@@ -195,7 +207,8 @@ impl Page {
         self.bounds = self.bounds_over(environment, step.start, self.due);
     }
 
-    /// Holds every bubble at all times from `from` to `to`, if no field or solid acts on it.
+    /// A box that holds every bubble from time `from` to time `to`, if no field or solid acts on
+    /// the page.
     #[inline(always)]
     fn bounds_over(&self, environment: Environment<'_>, from: f64, to: f64) -> Aabb {
         let slack = 2.0 * f64::from(self.clock.tick);

@@ -5,7 +5,7 @@ use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
 use crate::bubble::store::page::{Page, STRIP};
 use crate::lanes::{Float, Group, Lanes, Mask};
 
-/// Ends the bubbles that are at the surface, and counts them.
+/// Kills the page's bubbles that have reached the surface, and counts them.
 #[inline(always)]
 pub(crate) fn pop<L: Lanes>(
     lanes: L,

@@ -1,4 +1,4 @@
-//! A batch: evenly spaced births from one nozzle, waiting to be delivered.
+//! A batch: evenly spaced births from one nozzle, waiting to be stored.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -8,14 +8,14 @@ use crate::bubble::style::Row;
 use crate::pose::Pose;
 use crate::state::state;
 
-/// Its births are carry_time back from the newest.
+/// The births of a batch are counted back from the newest.
 ///
-/// It is made of rows of four words, so that the birth kernel can gather a different batch for
-/// each lane. The first two rows are for routing.
+/// The layout is rows of four words, so that the spawn kernel can gather a different batch for each
+/// lane. The first two rows choose the page.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct SpawnBatch {
-    /// Sorting by it fixes the order of births.
+    /// Batches are spawned in the order of their ranks, whichever thread made them.
     pub rank: u64,
     /// The emitter's number.
     pub spawner: u64,
@@ -24,20 +24,20 @@ pub(crate) struct SpawnBatch {
     pub style: u32,
     /// The bubbles that the emitter keeps alive at this rate, or those of a burst.
     pub population: f32,
-    /// Releases of one family may share a page.
+    /// Batches of the same family may share a page.
     pub family: u32,
 
     /// The parent's path over the span of time that the births fall in.
     pub to_position: [f32; 3],
-    /// The emitter's own randomness.
+    /// The emitter's random seed.
     pub key: u32,
 
     pub from_position: [f32; 3],
-    /// The emitter's count of births at the newest.
+    /// The emitter's count of births, up to the newest of this batch.
     pub serial: u32,
 
     pub to_forward: [f32; 3],
-    /// Of the newest, at the end of the step.
+    /// The age of the newest birth at the end of the step.
     pub age: f32,
 
     pub to_up: [f32; 3],
@@ -45,11 +45,11 @@ pub(crate) struct SpawnBatch {
     pub interval: f32,
 
     pub from_forward: [f32; 3],
-    /// How far along the path the newest is born.
+    /// The fraction of the path at which the newest bubble is born.
     pub progress: f32,
 
     pub from_up: [f32; 3],
-    /// How much of the path lies between births. 0 for a burst.
+    /// The fraction of the path between two births. 0 for a burst.
     pub stride: f32,
 
     /// In the parent's frame, as is `velocity`.
@@ -61,10 +61,10 @@ pub(crate) struct SpawnBatch {
 
     /// Added to each velocity, in world axes.
     pub inherited: [f32; 3],
-    /// The whole width of the range.
+    /// The full width of the range of lifetimes.
     pub lifetime_spread: f32,
 
-    /// The bits of the solid that its bubbles come out of, or 0.
+    /// The entity bits of the solid that the bubbles come out of, or 0.
     pub source_solid: u64,
     pub padding: u64,
 }
@@ -124,7 +124,7 @@ impl SpawnBatch {
         self.count = count;
     }
 
-    /// Spreads `count` births over the span that its own covered.
+    /// Changes the number of births to `count`, evenly spaced over the same time.
     pub fn respace(&mut self, count: u32) {
         let intervals = (self.count as f32).min(self.progress / self.stride).max(1e-3);
         let closer = intervals / count.max(1) as f32;

@@ -16,7 +16,7 @@ pub(crate) struct BatchList {
 }
 
 impl BatchList {
-    /// Unlike the default, it has no memory reserved.
+    /// A list that, unlike the default, has no memory reserved.
     pub fn empty() -> Self {
         Self { batches: Inbox::empty(), dropped: AtomicU64::new(0) }
     }

@@ -17,14 +17,16 @@ use crate::substep::Substep;
 use crate::tasks::{Chunked, Inbox, Tasks};
 
 const BLOCKS_PER_TASK: usize = 32;
-/// Emitters are found due this many blocks early, which gives their spawners time to reach the cache.
+/// Due emitters are found this many blocks ahead, which gives their spawners time to reach the
+/// cache.
 const PREFETCH_BLOCKS: usize = 8;
 
 /// Where the emitters' tasks leave their results.
 #[derive(Default)]
 pub(crate) struct EmissionOutput {
     pub batches: BatchList,
-    /// SpawnInput that needed no lane: they were dead by the end of the step, or beyond every limit.
+    /// Births that are never stored: they were dead by the end of the step, or past the limit of
+    /// bubbles.
     pub unstored: Inbox<Unstored>,
     /// The parents that had no usable pose for a birth.
     pub broken_parents: Inbox<Entity>,
@@ -36,11 +38,11 @@ pub(crate) struct Unstored {
     pub dropped: u64,
 }
 
-/// What all emitters share in one substep.
+/// What all emitters fraction in one substep.
 #[derive(Clone, Copy)]
 pub(crate) struct Emission<'a> {
     pub substep: Substep,
-    /// The factor on every rate, and the scaled_time's reading at the end of the substep.
+    /// The factor on every rate, and the scaled time at the end of the substep.
     pub scale: f64,
     pub scaled_time: f64,
     pub is_held: bool,
@@ -88,7 +90,7 @@ impl Emission<'_> {
     }
 }
 
-/// The emitters of one task, and what they have released so far.
+/// The emitters of one task, and the batches that they have produced so far.
 struct EmitterChunk<'a> {
     emission: Emission<'a>,
     first: usize,
@@ -154,7 +156,8 @@ impl EmitterChunk<'_> {
             return;
         }
         let Some(to) = to.filter(|pose| pose.is_usable()) else {
-            // It stays due, so that its fault is seen at every step until it mends.
+            // The emitter stays due, so that the fault is found in every step until the pose is
+            // mended.
             spawner.carry = spawner.carry.min(1.0);
             return output.broken_parents.push(mount.parent.entity);
         };
@@ -175,7 +178,7 @@ impl EmitterChunk<'_> {
         self.queue(index, 0, batch);
     }
 
-    /// One batch for each time that the emitter is on within the span.
+    /// Queues one batch for each window of the interval in which the emitter is on.
     fn emit_on_schedule(&mut self, index: usize, whole: SpawnInterval<'_>) {
         let (Emission { scale, is_held, time, styles, .. }, spawner) =
             (self.emission, &mut self.spawners[index]);
@@ -186,7 +189,8 @@ impl EmitterChunk<'_> {
         };
         let path = V3::from(whole.nozzle_path(spawner.nozzle.offset)).length_squared().sqrt();
         let speed = f64::from(path) / whole.duration;
-        // A held count has reckoned on the speed of the last step.
+        // A held count set its scale from the nozzle's speed in the last step, so that speed is
+        // used.
         let speed_before = std::mem::replace(&mut timer.speed, speed.min(1e12) as f32);
         let speed = if is_held { speed_before.into() } else { speed };
         let rate = whole.rate + scale * f64::from(schedule.per_metre) * speed;
@@ -212,7 +216,7 @@ impl EmitterChunk<'_> {
     fn queue(&mut self, index: usize, window: u64, batch: SpawnBatch) {
         let Emission { substep, source_solid_of, output, .. } = self.emission;
         if batch.count > 0 {
-            // Bursts have the ranks under these.
+            // Bursts have lower ranks than any of these.
             let rank = (substep.number as u64) << 48 | ((self.first + index) as u64) << 20 | window;
             let source_solid = source_solid_of
                 .and_then(|source_solid_of| source_solid_of(self.mounts[index].parent.entity));
@@ -229,9 +233,9 @@ impl EmitterChunk<'_> {
 struct SpawnInterval<'a> {
     rate: f64,
     duration: f64,
-    /// The chunk of it in which the emitter is on, in seconds from its start.
+    /// The part of the interval in which the emitter is on, in seconds from its start.
     on: Range<f64>,
-    /// From its end to the end of the step.
+    /// The seconds from the end of the interval to the end of the step.
     remaining: f64,
     from: &'a Pose,
     to: &'a Pose,
@@ -245,7 +249,7 @@ impl SpawnInterval<'_> {
         self.to.position - self.from.position + turned
     }
 
-    /// Takes the whole births out of the spawner's carry.
+    /// Makes a batch of the whole births in the spawner's carry, and leaves the fraction.
     #[inline(always)]
     fn batch(self, spawner: &mut Spawner, styles: &Styles, lost: &mut Unstored) -> SpawnBatch {
         let (style, due) = (styles.get(spawner.style), (spawner.carry + ROUNDING) as i64);
@@ -264,8 +268,8 @@ impl SpawnInterval<'_> {
         let (Self { from, to, .. }, nozzle) = (&self, spawner.nozzle);
         let mut inherited = Vec3::ZERO;
         if nozzle.inherit != 0.0 {
-            let share = nozzle.inherit / (self.duration as f32).max(1e-9);
-            inherited = self.nozzle_path(nozzle.offset) * share;
+            let fraction = nozzle.inherit / (self.duration as f32).max(1e-9);
+            inherited = self.nozzle_path(nozzle.offset) * fraction;
         }
         // With one birth the interval is unused, and may be too long for an f32.
         let (interval, per_duration) = (interval.min(self.duration), self.duration.recip());

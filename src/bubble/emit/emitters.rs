@@ -1,7 +1,9 @@
 //! The store of emitters.
 //!
-//! In most steps most small emitters have no birth. So none counts its births at every step:
-//! each notes when, on a scaled_time that all share, its next is due, and is left alone until then.
+//! Most small emitters have no birth in most steps, so an emitter does not count its births in
+//! every step. It notes when its next birth is due, and is skipped until then. That time is in
+//! *scaled time*: the sum of the steps, each multiplied by the factor that a held count puts on all
+//! rates.
 
 use std::ops::Range;
 
@@ -21,18 +23,18 @@ use crate::state::{columns, state};
 use crate::store::Store;
 use crate::substep::Substep;
 
-/// Steps that should add up to a whole birth can fall short of it by rounding.
+/// In births: steps that should add up to a whole birth can fall this far short by rounding.
 pub(crate) const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct EmitterBlock {
-    /// It has no birth before the scaled_time reads this.
+    /// The scaled time before which the emitter has no birth.
     pub due: Column,
-    /// SpawnInput a second.
+    /// Births a second.
     pub rate: Column,
-    /// For a held count: the births a second that it will ask for in this step, and their lifetime.
-    /// Both count children in.
+    /// For a held count: the births a second that the emitter will ask for in this step, and their
+    /// lifetime. Both include children.
     pub expected_rate: Column,
     pub lifetime: Column,
     pub lifetime_spread: Column,
@@ -41,43 +43,44 @@ pub(crate) struct EmitterBlock {
 /// What an emitter rides on.
 pub(crate) struct Parent {
     pub entity: Entity,
-    /// For whoever finds its pose, to note where that was. It starts at 0.
+    /// A cache for the code that looks up the parent's pose: where it last found it. It starts at
+    /// 0.
     pub hint: u32,
 }
 
 /// What every step reads and writes of an emitter.
 pub(crate) struct Mount {
     pub parent: Parent,
-    /// The parent's pose when births were last carry_time. If it is not usable, the path starts
-    /// wherever the parent is next seen.
+    /// The parent's pose when births were last counted. If this pose is not usable, the path starts
+    /// at the parent's next usable pose.
     pub last: Pose,
-    /// Whether the parent moves in the slices of a long step.
+    /// Whether the parent moves in each substep of a long step.
     pub follows_substeps: bool,
 }
 
-/// What is read only when a birth is due.
+/// The part of an emitter that is read only when a birth is due.
 pub(crate) struct Spawner {
     pub(crate) nozzle: Nozzle,
     pub(crate) style: u32,
     pub(crate) key: u32,
-    /// No two emitters have the same.
+    /// A serial number that no other emitter has.
     pub(crate) number: u64,
     pub released: u64,
-    /// What `released` was when it took its present style.
+    /// The value of `released` when the emitter took its present style.
     pub(crate) restyled_at: u64,
-    /// The share of its next birth that was already due when the scaled_time read `carry_time`.
+    /// The fraction of the next birth that had built up by the scaled time `carry_time`.
     pub(crate) carry: f64,
     pub(crate) carry_time: f64,
-    /// The bubbles that each of its own comes to, with its children.
+    /// One, plus the number of children that each bubble has.
     pub(crate) bubbles_per_spawn: f32,
-    /// Only if it keeps to a schedule. It then counts its births in every step, and not by the scaled_time.
+    /// Present only if the emitter has a schedule. Such an emitter counts its births in every step.
     pub(crate) timer: Option<Timer>,
     pub(crate) mounted_at: f64,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Timer {
-    /// Its nozzle's speed in the last step.
+    /// The nozzle's speed in the last step.
     pub speed: f32,
 }
 
@@ -116,15 +119,16 @@ impl Spawner {
         }
     }
 
-    /// The bubbles that it keeps alive at this rate. One that soon stops, or whose style is changed
-    /// again and again, would leave large pages nearly empty, so it must earn them.
+    /// The bubbles that the emitter keeps alive at this rate, which sets the size of its pages. The
+    /// estimate is limited by the births so far, because an emitter that soon stops or changes its
+    /// style would leave large pages nearly empty.
     #[inline(always)]
     pub(crate) fn population(&self, rate: f32, style: &Style) -> f32 {
-        let earned = 12.0 * self.released.wrapping_sub(self.restyled_at) as i64 as f32;
-        (rate * style.lifetime()).min(earned)
+        let limit = 12.0 * self.released.wrapping_sub(self.restyled_at) as i64 as f32;
+        (rate * style.lifetime()).min(limit)
     }
 
-    /// Adds the births since it last carry_time to its carry.
+    /// Adds to the carry the births that have built up since `carry_time`.
     #[inline(always)]
     pub(crate) fn count(&mut self, rate: f32, scaled_time: f64) {
         if self.timer.is_none() {
@@ -133,7 +137,7 @@ impl Spawner {
         self.carry_time = scaled_time;
     }
 
-    /// A reading of the scaled_time just before its next birth.
+    /// A scaled time just before the next birth.
     #[inline(always)]
     pub(crate) fn next_due(&self, rate: f32) -> f32 {
         if self.timer.is_some() {
@@ -185,7 +189,8 @@ impl Spawner {
 pub(crate) type Emitters = Store<EmitterBlock, Mount, Spawner>;
 
 impl Emitters {
-    /// Sets what a held count needs to know of an emitter, and whether it keeps to a schedule.
+    /// Sets what a held count needs to know about an emitter, and whether the emitter has a
+    /// schedule.
     pub(crate) fn set_expectations(&mut self, slot: usize, emitter: &Emitter, style: &Style) {
         let (count, child_life) = emitter
             .get_children()
@@ -198,7 +203,7 @@ impl Emitters {
         block.lifetime_spread.0[lane] = emitter.lifetime_spread / (1.0 + count);
     }
 
-    /// Changes an emitter's rate from the time that the scaled_time reads.
+    /// Changes an emitter's rate from `scaled_time` on.
     pub(crate) fn set_rate(&mut self, slot: usize, rate: f32, scaled_time: f64) {
         let (block, lane) = self.lane(slot);
         let (old_rate, spawner) = (block.rate.0[lane], &mut self.cold[slot]);
@@ -209,7 +214,7 @@ impl Emitters {
             (rate, expected_rate, due);
     }
 
-    /// Lets the scaled_time start again from 0, before it is too large to be precise.
+    /// Restarts scaled time from 0, before it grows too large to be precise.
     pub(crate) fn reset_scaled_time(&mut self, scaled_time: f64) {
         for slot in 0..self.len() {
             let (block, lane) = self.lane(slot);
@@ -220,7 +225,7 @@ impl Emitters {
         }
     }
 
-    /// Sets the expected_rate of each emitter that keeps to a schedule, for a step.
+    /// Sets `expected_rate` for one step, for each emitter that has a schedule.
     pub(crate) fn expect_scheduled_rates(&mut self, styles: &Styles, step: Range<f64>) {
         for (block, spawners) in self.blocks.iter_mut().zip(self.cold.chunks(BLOCK)) {
             if !block.due.0.contains(&f32::MIN) {
@@ -234,24 +239,25 @@ impl Emitters {
                         .windows(step.start - spawner.mounted_at..step.end - spawner.mounted_at);
                     // A step can be too short to move the clock.
                     let length = (step.end - step.start).max(f64::MIN_POSITIVE);
-                    let share_on = windows.map(|on| on.end - on.start).sum::<f64>() / length;
+                    let fraction_on = windows.map(|on| on.end - on.start).sum::<f64>() / length;
                     let rate = block.rate.0[lane] + schedule.per_metre * timer.speed;
                     block.expected_rate.0[lane] =
-                        rate * spawner.bubbles_per_spawn * share_on as f32 + 0.0;
+                        rate * spawner.bubbles_per_spawn * fraction_on as f32 + 0.0;
                 }
             }
         }
     }
 
-    /// For a step of this length. Each lane of a block has its own sums, so that they are the same
-    /// at any width of vector.
+    /// Sums what all emitters ask for in a step of this duration. Each lane of a block has its own
+    /// sums, so that the result is the same for every vector width.
     #[inline(always)]
     pub(crate) fn demand<L: Lanes>(&self, lanes: L, duration: f32) -> Demand {
         let [mut rates, mut populations, mut survivors] = [Column::default(); 3];
         for block in &self.blocks {
             for at in Group::all(lanes) {
                 let (rate, lifetime) = (at.load(&block.expected_rate), at.load(&block.lifetime));
-                // The mean of the least of the step and a lifetime that is uniform over its range.
+                // `lived` is the mean of min(duration, lifetime), for a lifetime that is uniform
+                // over its range.
                 let spread = at.load(&block.lifetime_spread);
                 let seen = (lifetime + spread).at_most(duration);
                 let past_shortest = (seen - (lifetime - spread)).at_least(0.0);
@@ -275,7 +281,8 @@ impl Mount {
         Self { parent: Parent { entity: parent, hint: 0 }, last: pose, follows_substeps: false }
     }
 
-    /// The seconds for which it emits in a substep: unless it follows substeps, the whole step in the last.
+    /// The seconds for which the emitter emits in a substep. An emitter that does not follow
+    /// substeps emits for the whole step in the last one.
     #[inline(always)]
     pub(crate) fn emitting_time(&self, substep: Substep) -> f64 {
         let whole = if substep.is_last() { substep.duration * substep.count as f64 } else { 0.0 };

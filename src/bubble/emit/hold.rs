@@ -1,15 +1,15 @@
 //! Scaling every emitter's rate to keep a set number of bubbles alive.
 //!
-//! Only the lifetimes that emitters state are taken on trust, and those can only be too long. How
-//! soon bubbles really end, at the surface or on a solid, is measured. So a wrong guess leaves the
-//! water short for a step, and never floods it.
+//! The scale assumes the lifetimes that emitters state, which are upper limits. Early deaths, at
+//! the surface or on a solid, are measured. So a wrong estimate gives too few bubbles for one step,
+//! and never too many.
 
-/// The share by which the bursts of hits may lift the population over its target.
+/// The fraction by which explosions may lift the population over its target.
 const HEADROOM: f64 = 0.01;
-/// A step that ends short by more than this share gives birth again to make it up.
+/// A step that ends short of the target by more than this fraction repeats its births.
 const TOLERANCE: f64 = 0.01;
-/// The pops of one step are expected again in the next, up to this share: all that they can be
-/// wrong by. Any more are made up after they have happened.
+/// The pops of one step are expected again in the next, up to this fraction of the population,
+/// which bounds the overshoot. Further pops are replaced after they have happened.
 const MOST_POPS_EXPECTED: f64 = 0.015;
 /// One repeat of a step's births is at most this many times as large.
 const LARGEST_REPEAT: f64 = 32.0;
@@ -19,24 +19,25 @@ const MEMORY: f64 = 1.0;
 /// What all emitters would give at their own rates, if every bubble reached its lifetime.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Demand {
-    /// SpawnInput a second.
+    /// Births a second.
     pub rate: f64,
-    /// At steady state.
+    /// The bubbles alive at steady state.
     pub population: f64,
-    /// Of this step's births, at the end of it.
+    /// The births of this step that are still alive at its end.
     pub survivors: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct HeldCount {
     pub population: usize,
-    /// The survivors that this step asked of the emitters, and the population that it aims at.
+    /// The surviving births that this step asks of the emitters, and the population that it aims
+    /// at.
     pub asked: f64,
     pub goal: f64,
-    /// The bubbles that ended early in the last step, and its length.
+    /// The bubbles that died early in the last step, and that step's duration.
     pub last_popped: f64,
     pub last_duration: f64,
-    /// Fading sums of early deaths, and of the seconds that bubbles have lived.
+    /// Exponentially decaying sums of early deaths, and of the seconds that bubbles have lived.
     pub popped: f64,
     pub exposure: f64,
 }
@@ -49,7 +50,8 @@ impl HeldCount {
         Self { population, ..self }
     }
 
-    /// The factor on all rates for this step. `alive` is after `aged` have reached their lifetime.
+    /// The factor on all rates for this step. `alive` does not include the `aged` bubbles, which
+    /// reach their lifetime in it.
     pub fn scale(&mut self, alive: usize, aged: usize, demand: Demand, duration: f64) -> f64 {
         (self.asked, self.goal) = (0.0, 0.0);
         if self.population == 0 || demand.survivors < 1e-30 {
@@ -60,11 +62,12 @@ impl HeldCount {
         let pops = pops.min(alive as f64).min(MOST_POPS_EXPECTED * target);
         let (deaths, left) = (aged as f64 + pops, alive as f64 - pops);
 
-        // The births that would keep up the target: surely no fewer than `least`, likely `steady`.
+        // The births that sustain the target: `least` is a lower bound, and `steady` the estimate.
         let least = target * demand.survivors / demand.population;
         let steady = least.max(target * duration * self.popped / self.exposure.max(1.0));
         self.asked = if left > 1.05 * target {
-            // Wakes thin evenly, and do not break off, while a surplus dies away.
+            // While a surplus dies away, emitters keep a low rate so that wakes thin and do not
+            // break off.
             least
         } else {
             (target - left).max(0.7 * deaths.min(least)).min(deaths + steady)
@@ -73,8 +76,8 @@ impl HeldCount {
         (self.asked / demand.survivors).min(1e15 / (demand.rate * duration))
     }
 
-    /// How many times over to repeat the emitters' births, if the step has ended short.
-    /// `survivors` is how many they came to the last time.
+    /// The factor with which to repeat the emitters' births, if the step has ended short of its
+    /// goal. `survivors` is how many of them survived the last time.
     pub fn repeat(&self, alive: usize, survivors: f64) -> Option<f64> {
         let shortfall = self.goal - alive as f64;
         let is_short = shortfall > (TOLERANCE * self.population as f64).max(2.0);
@@ -86,8 +89,8 @@ impl HeldCount {
         self.asked
     }
 
-    /// Takes note of a step in which `popped` ended before their lifetime, and `parents` at it, but
-    /// too late to be known when the rates were set.
+    /// Records a step's deaths: `popped` bubbles died early, and `parents` reached their lifetime
+    /// too late in the step to be known when the rates were set.
     pub fn measure(&mut self, alive: usize, popped: usize, parents: usize, duration: f64) {
         (self.last_popped, self.last_duration) = ((popped + parents) as f64, duration);
         let kept = MEMORY / (MEMORY + duration);
@@ -95,7 +98,7 @@ impl HeldCount {
         self.exposure = kept * self.exposure + (alive + popped) as f64 * duration;
     }
 
-    /// How many more bubbles there is room for, once the emitters' own have been born.
+    /// How many children there is room for, after the emitters' own births.
     pub fn room(&self, alive: usize) -> u64 {
         (self.population as f64 * (1.0 + HEADROOM) - alive as f64) as u64
     }

@@ -36,7 +36,7 @@ pub trait Instance: Pod + Send + sealed::Sealed {}
 impl Instance for BubbleInstance {}
 impl Instance for RichBubbleInstance {}
 
-/// Names an instance at run time, so that the kernels are compiled in this crate, once.
+/// An instance type as a run-time value, so that the kernels are compiled once, in this crate.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     Plain,

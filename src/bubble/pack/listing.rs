@@ -1,4 +1,4 @@
-//! Bubbles one at a time, in full.
+//! Listing bubbles one at a time, with all their properties.
 
 use glam::{Vec3, Vec4};
 

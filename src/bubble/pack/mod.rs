@@ -1,8 +1,9 @@
 //! Turning pages into plain data for a renderer.
 //!
-//! A [`Plan`] is made first. Each page's box is tested against the view; the pages that a side of
-//! the view clip are tested bubble by bubble, and the answers kept as bits; and thinning clears
-//! some of those. Every page's count is then known, so all can be written side by side.
+//! A [`Plan`] is made first. It tests each page's bounds against the view. Pages that cross a side
+//! of the view are tested bubble by bubble, and the results are kept as bits, called marks.
+//! Thinning clears some marks. Every page's count is then known, so the pages can be written in
+//! parallel.
 
 mod instance;
 pub(super) mod listing;
@@ -38,7 +39,7 @@ const PAGES_CULLED_PER_TASK: usize = 2048;
 struct PageJob {
     page: u32,
     clip: ClipMask,
-    /// Whether its marks say which bubbles to write. If not, it is all that are alive.
+    /// Whether the page's marks say which bubbles to write. If not, all live bubbles are written.
     is_marked: bool,
     count: u32,
     first_mark: u32,
@@ -48,7 +49,7 @@ struct PageJob {
 /// Lists that are kept between packings, so that a steady frame allocates nothing.
 #[derive(Default)]
 pub(super) struct PackBuffers {
-    /// For each page.
+    /// The sides of the view that cross each page.
     clip: Vec<ClipMask>,
     jobs: Vec<PageJob>,
     marks: Vec<LaneMask>,
@@ -64,8 +65,8 @@ pub(super) struct PackInput<'a> {
     /// The end of the last step, and the instant to pack.
     pub now: f64,
     pub time: f64,
-    /// How far through the step that instant is.
-    pub share: f32,
+    /// The fraction of the step that has passed at that instant.
+    pub fraction: f32,
 }
 
 impl<'a> PackInput<'a> {
@@ -90,7 +91,7 @@ impl<'a> PackInput<'a> {
     fn find_obstacles(&self, page: &Page, buffers: &mut StripBuffers) {
         let (influences, mut near) = (self.environment.influences, Neighbours::default());
         influences.find(Portable, &page.bounds, true, &mut near);
-        let instant = Interval { from: self.share, to: self.share, duration: 0.0 };
+        let instant = Interval { from: self.fraction, to: self.fraction, duration: 0.0 };
         buffers.obstacles.extend(influences.obstacles(&near, instant, page.source_solid));
     }
 }
@@ -99,11 +100,12 @@ impl<'a> PackInput<'a> {
 pub(crate) struct Plan<'a> {
     input: PackInput<'a>,
     thinning: Thinning,
-    /// For sorting, if that is wanted.
+    /// The sort keys, if the instances are to be sorted.
     keys: Option<SortKeys>,
     pub stats: PackStats,
     scratch: PackBuffers,
-    /// Where the scratch goes back. It is taken out, so packings on several threads do not wait.
+    /// Where `scratch` is returned to. It is taken out meanwhile, so that packings on several
+    /// threads do not block each other.
     home: &'a Mutex<PackBuffers>,
 }
 
@@ -198,23 +200,23 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The jobs that make a task, if together they read this many bubbles.
+    /// How many jobs make a task, if all jobs together read this many bubbles.
     fn grain(&self, bubbles: usize) -> usize {
         let jobs = self.scratch.jobs.len();
         BUBBLES_PER_TASK * jobs / (bubbles + COST_OF_A_PAGE * jobs).max(1)
     }
 
-    /// Runs `work` on shares of the jobs, each with its own marks.
-    fn share_marks(&mut self, bubbles: usize, work: &(dyn Fn(MarkShare<'_>) + Sync)) {
+    /// Runs `work` in parallel on slices of the jobs, each with its own marks.
+    fn for_each_marks(&mut self, bubbles: usize, work: &(dyn Fn(MarkJobs<'_>) + Sync)) {
         let (grain, PackBuffers { jobs, marks, .. }) = (self.grain(bubbles), &mut self.scratch);
-        fork(JobsWithOutput { jobs: ByMark(jobs), items: marks, first: 0 }, grain, &|_, share| {
-            work(share)
+        fork(JobsWithOutput { jobs: ByMark(jobs), items: marks, first: 0 }, grain, &|_, task| {
+            work(task)
         });
     }
 
     fn mark(&mut self, frustum: Option<&Frustum>) {
         let input @ PackInput { pages, backend, now, time, .. } = self.input;
-        self.share_marks(self.stats.bubbles_tested, &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
+        self.for_each_marks(self.stats.bubbles_tested, &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
             let mut buffers = StripBuffers::default();
             dispatch!(backend, lanes => for index in 0..jobs.len() {
                 let (next, job) = (jobs.get(index + 1).copied(), &mut jobs[index]);
@@ -234,7 +236,7 @@ impl<'a> Plan<'a> {
 
     fn thin(&mut self) {
         let (PackInput { pages, backend, .. }, keep) = (self.input, self.thinning.keep);
-        self.share_marks(
+        self.for_each_marks(
             self.stats.in_view / 2,
             &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
                 dispatch!(backend, lanes => for job in jobs {
@@ -249,7 +251,7 @@ impl<'a> Plan<'a> {
         );
     }
 
-    /// Gives each job its place in the output, and returns the length of that.
+    /// Gives each job its place in the output, and returns the output's length.
     fn place_instances(&mut self) -> usize {
         let mut total = 0;
         for job in &mut self.scratch.jobs {
@@ -288,15 +290,15 @@ impl<'a> Plan<'a> {
     }
 
     fn write_rows<const WORDS: usize>(&self, out: &mut [[f32; WORDS]]) {
-        let shares = JobsWithOutput { jobs: &self.scratch.jobs[..], items: out, first: 0 };
+        let tasks = JobsWithOutput { jobs: &self.scratch.jobs[..], items: out, first: 0 };
         let read = self.stats.in_view.min(8 * self.stats.written);
-        fork(shares, self.grain(read), &|_, share| {
-            dispatch!(self.input.backend, lanes => self.write_share(lanes, share));
+        fork(tasks, self.grain(read), &|_, task| {
+            dispatch!(self.input.backend, lanes => self.write_jobs(lanes, task));
         });
     }
 
     #[inline(always)]
-    fn write_share<L: Lanes, const WORDS: usize>(
+    fn write_jobs<L: Lanes, const WORDS: usize>(
         &self,
         lanes: L,
         JobsWithOutput { jobs, items, first }: JobsWithOutput<'_, &[PageJob], [f32; WORDS]>,
@@ -324,7 +326,7 @@ impl<'a> Plan<'a> {
 }
 
 impl PageJob {
-    /// Its place in a slice of marks that starts at the index `first`.
+    /// The range of this job's marks, in a slice of marks that starts at the index `first`.
     #[inline(always)]
     fn marks(&self, page: &Page, first: usize) -> Range<usize> {
         let start = self.first_mark as usize - first;
@@ -338,10 +340,10 @@ impl OutputRanges for &[PageJob] {
     }
 }
 
-/// Jobs whose stretches are of marks, not of instances.
+/// Jobs whose output ranges are of marks, not of instances.
 struct ByMark<'a>(&'a mut [PageJob]);
 
-type MarkShare<'a> = JobsWithOutput<'a, ByMark<'a>, LaneMask>;
+type MarkJobs<'a> = JobsWithOutput<'a, ByMark<'a>, LaneMask>;
 
 impl Split for ByMark<'_> {
     fn len(&self) -> usize {

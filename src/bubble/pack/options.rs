@@ -1,4 +1,4 @@
-//! What a packing is asked for, and what it tells.
+//! The options and the statistics of a packing.
 
 use crate::definition::setters;
 use crate::error::{Result, check_range, require};
@@ -59,9 +59,9 @@ pub struct PackStats {
     pub kept_share: f32,
     /// The pages that hold bubbles.
     pub pages: usize,
-    /// Those that were wholly out of view, and so were not read.
+    /// The pages that were wholly out of view, and so were not read.
     pub pages_culled: usize,
-    /// Those that a side of the view passed through, and so were tested bubble by bubble.
+    /// The pages that a side of the view passed through, and so were tested bubble by bubble.
     pub pages_tested: usize,
     /// The bubbles in the culled pages.
     pub bubbles_culled: usize,

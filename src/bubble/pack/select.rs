@@ -19,7 +19,7 @@ pub(super) struct Frustum {
 
 /// A bitmask of the sides of a frustum that pass through a page.
 pub(super) type ClipMask = u8;
-/// Stands for [`ClipMask`] where a page is wholly outside.
+/// The [`ClipMask`] of a page that is wholly outside the frustum.
 pub(super) const OUTSIDE: ClipMask = ClipMask::MAX;
 
 impl Frustum {
@@ -44,16 +44,17 @@ impl Frustum {
     }
 }
 
-/// What a bubble must pass, besides being alive.
+/// The tests that a live bubble must pass to be packed.
 #[derive(Clone, Copy)]
 pub(super) struct Selection<'a> {
-    /// Whether some may not be born yet, at the instant that is packed.
+    /// Whether some bubbles may not be born yet at the instant that is packed.
     pub may_be_unborn: bool,
     pub frustum: Option<&'a Frustum>,
     pub clip: ClipMask,
 }
 
-/// Marks the bubbles of a page that pass, a word for each of its live blocks, and counts them.
+/// Marks the bubbles of a page that pass the tests, with a word for each live block, and counts
+/// them.
 #[inline(always)]
 pub(super) fn select<L: Lanes>(
     lanes: L,

@@ -12,13 +12,14 @@ const CHUNK: usize = 8192;
 const HIGH_BITS: u32 = 9;
 const LOW_BITS: u32 = 11;
 const BUCKETS: usize = 1 << HIGH_BITS;
-/// A bucket with no more than this is quicker to sort by comparing.
+/// A bucket with no more instances than this is quicker to sort by comparison.
 const FEW: usize = 96;
 
 /// Turns an instance into a key that falls with its distance.
 ///
-/// The bits of a float that is not negative rise as it does, and evenly in its logarithm. So the key
-/// tells distances apart to a fixed share of themselves: 1 in 30,000 for a view from 0.1 m to 1 km.
+/// The bits of a float that is not negative rise as it does, and evenly in its logarithm. So the
+/// key tells distances apart to a fixed fraction of their size: 1 in 30,000 for a view from 0.1 m
+/// to 1 km.
 #[derive(Clone, Copy)]
 pub(super) struct SortKeys {
     eye: Vec3,
@@ -94,22 +95,18 @@ impl Sorter {
             (used, first) = (used + usize::from(len > 0), first + len);
         }
         let (grain, chunked) = (CHUNK * used / out.len().max(1), &*chunked);
-        fork(
-            JobsWithOutput { jobs: &buckets[..used], items: out, first: 0 },
-            grain,
-            &|_, share| {
-                for bucket in share.jobs {
-                    let number = bucket.number as usize;
-                    let runs = chunked.chunks(CHUNK).zip(&self.starts);
-                    let runs = runs.map(|(chunk, starts)| {
-                        &chunk[starts[number].into()..starts[number + 1].into()]
-                    });
-                    let out = &mut share.items[bucket.first as usize - share.first..]
-                        [..bucket.len as usize];
-                    sort_bucket(keys, runs, out);
-                }
-            },
-        );
+        fork(JobsWithOutput { jobs: &buckets[..used], items: out, first: 0 }, grain, &|_, task| {
+            for bucket in task.jobs {
+                let number = bucket.number as usize;
+                let runs = chunked.chunks(CHUNK).zip(&self.starts);
+                let runs = runs.map(|(chunk, starts)| {
+                    &chunk[starts[number].into()..starts[number + 1].into()]
+                });
+                let out =
+                    &mut task.items[bucket.first as usize - task.first..][..bucket.len as usize];
+                sort_bucket(keys, runs, out);
+            }
+        });
     }
 }
 
@@ -162,7 +159,8 @@ fn sort_bucket<'a, const WORDS: usize>(
         out[filled..][..run.len()].copy_from_slice(run);
         filled += run.len();
     }
-    // Most buckets are small enough to remember their keys. The rest work theirs out twice.
+    // Most buckets are small enough for their keys to be cached. Larger ones compute each key
+    // twice.
     let (mut next, mut known) = ([0_u32; 1 << LOW_BITS], [0_u16; 2 * CHUNK]);
     for part in out.chunks(known.len()) {
         known.iter_mut().zip(part).for_each(|(key, instance)| *key = low_key(instance) as u16);

@@ -10,12 +10,14 @@ use crate::lanes::{
     BLOCK, Bits, Column, Float, Group, Lanes, V3, apart, iter_set_bits, nine_to_rows, to_rows,
 };
 
-/// The part of the kept bubbles that fades toward the thinning cut, so that none blinks.
+/// The fraction of the kept bubbles that fade out toward the thinning threshold, so that none
+/// blinks.
 const SOFT_EDGE: f32 = 0.1;
-/// Where fewer than one lane in this many is chosen, those are first copied side by side.
+/// Where fewer than one lane in this many is selected, the selected lanes are first copied side by
+/// side.
 const SPARSE: usize = 4;
 
-/// The share of bubbles that thinning keeps, by their ranks.
+/// Thinning keeps the bubbles whose rank is under `keep`.
 #[derive(Clone, Copy)]
 pub(super) struct Thinning {
     pub keep: f32,
@@ -24,7 +26,7 @@ pub(super) struct Thinning {
 impl Thinning {
     pub const NONE: Self = Self { keep: 1.0 };
 
-    /// The ranks just under the cut, which fade.
+    /// The width of the range of ranks, just under the threshold, that fade.
     #[inline(always)]
     fn edge(self) -> f32 {
         (self.keep * SOFT_EDGE).min(1.0 - self.keep)
@@ -39,12 +41,12 @@ impl Thinning {
 pub(super) struct InstanceWriter {
     thinning: Thinning,
     appearances: Appearances,
-    /// The chosen bubbles of a sparse page.
+    /// The selected bubbles of a sparse page.
     blocks: [BubbleBlock; STRIP],
     styles: [Column; STRIP],
 }
 
-/// For each block of a strip.
+/// The appearance of each block of a strip.
 #[derive(Default)]
 struct Appearances {
     radii: [Column; STRIP],
@@ -97,9 +99,9 @@ impl InstanceWriter {
                 continue;
             }
             evaluator.read_to_draw(lanes, strip);
-            let coming = if is_sparse { &[] } else { &columns.blocks[next..] };
+            let upcoming = if is_sparse { &[] } else { &columns.blocks[next..] };
             let look_pass =
-                LookPass { looks: evaluator.looks(), strip, coming, thinning: self.thinning };
+                LookPass { looks: evaluator.looks(), strip, upcoming, thinning: self.thinning };
             match (look_pass.looks.is_mixed(), look_pass.looks.has_curves()) {
                 (true, _) => {
                     apart!(
@@ -122,8 +124,8 @@ impl InstanceWriter {
         }
     }
 
-    /// Copies the marked bubbles of whole blocks, from `first` on, until its strip is full. Notes
-    /// which lanes that fills, and returns how many blocks it has passed.
+    /// Copies the marked bubbles of whole blocks, from block `first` on, until the strip is full.
+    /// Sets `filled` to the lanes written, and returns the number of blocks read.
     fn gather_selected(
         &mut self,
         columns: Columns<'_>,
@@ -154,8 +156,9 @@ impl InstanceWriter {
 struct LookPass<'a> {
     looks: LookEvaluator<'a>,
     strip: Strip<'a>,
-    /// The blocks after the strip. Asking for them here, where nothing waits on memory, is free.
-    coming: &'a [BubbleBlock],
+    /// The blocks after the strip. Prefetching them in this loop is free, because it reads nothing
+    /// else from memory.
+    upcoming: &'a [BubbleBlock],
     thinning: Thinning,
 }
 
@@ -166,16 +169,16 @@ impl LookPass<'_> {
         lanes: L,
         appearances: &mut Appearances,
     ) {
-        let Self { looks, strip, coming, thinning } = *self;
+        let Self { looks, strip, upcoming, thinning } = *self;
         for (index, block) in strip.blocks() {
-            lanes.prefetch(coming.get(index));
+            lanes.prefetch(upcoming.get(index));
             for at in Group::all(lanes) {
                 let Appearance { radius, color: [red, green, blue, mut alpha], glow } =
                     looks.at::<MIXED, CURVED, L>(at, block, strip.styles.get(index), 255.0);
                 if thinning.keep < 1.0 {
-                    let under_the_cut = -thinning_rank(at.load(&block.variant)) + thinning.keep;
+                    let under_threshold = -thinning_rank(at.load(&block.variant)) + thinning.keep;
                     let per_edge = thinning.edge().max(1e-9).recip();
-                    alpha = alpha * (under_the_cut * per_edge).within(0.0, 1.0);
+                    alpha = alpha * (under_threshold * per_edge).within(0.0, 1.0);
                 }
                 let color = byte(red, 0) | byte(green, 1) | byte(blue, 2) | byte(alpha, 3);
                 at.store(&mut appearances.radii[index], radius);

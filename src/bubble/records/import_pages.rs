@@ -1,4 +1,4 @@
-//! Putting saved bubbles in pages: as they lay, if the file has this layout, or else side by side.
+//! Putting saved bubbles in pages: in their saved layout if the file has one, or else side by side.
 
 use crate::bubble::conditions::Conditions;
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
@@ -29,7 +29,7 @@ pub(super) fn import(
         let mut groups = groups.iter();
         for record in &layout.pages {
             let page = match record {
-                Some(record) => page_as_it_lay(
+                Some(record) => page_in_saved_layout(
                     &pages.pool,
                     groups.next().ok_or_else(mismatch)?,
                     record,
@@ -79,7 +79,7 @@ fn check_group(group: &GroupRecord, environment: Environment<'_>, step: &Conditi
     require(is_valid, "groups", "are out of range")
 }
 
-/// The part of some columns that is yet to be put in pages.
+/// The part of the saved columns that is yet to be put in pages.
 struct Cursor<'a> {
     fields: [&'a [u32]; 8],
     styles: &'a [u32],
@@ -122,7 +122,8 @@ fn empty_page(pool: &Pool, group: &GroupRecord, lanes: usize) -> Result<Page> {
     Ok(page)
 }
 
-/// Makes some lanes of a block the next bubbles of a group. The page's first is at `first` in the group.
+/// Fills some lanes of a block with the next bubbles of a group. `first` is the index in the group
+/// of the page's first bubble.
 fn add_bubbles(
     page: &mut Page,
     block: usize,
@@ -147,7 +148,7 @@ fn add_bubbles(
     Ok(())
 }
 
-fn page_as_it_lay(
+fn page_in_saved_layout(
     pool: &Pool,
     group: &GroupRecord,
     record: &PageRecord,
@@ -247,7 +248,7 @@ fn measure(page: &mut Page, environment: Environment<'_>, step: &Conditions) -> 
         for (index, block) in strip.blocks() {
             for lane in 0..BLOCK {
                 let age = f64::from(evaluator.life(Group::single(lane), index).age);
-                // An `f32` age is rounded to more than a tick.
+                // The rounding of an `f32` age can be more than a tick.
                 let slack = slack + age.abs() * f64::from(f32::EPSILON);
                 header.earliest_birth = header.earliest_birth.min(step.time - age - slack);
                 header.latest_birth = header.latest_birth.max(step.time - age + slack);

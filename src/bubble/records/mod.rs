@@ -32,7 +32,7 @@ impl Bubbles {
             padding: pages.padding,
             streams: streams.collect(),
             cell_level: self.streams.level,
-            cell_level_time: self.streams.levelled,
+            cell_level_time: self.streams.level_time,
             pages_opened: self.streams.pages_opened,
             emitters: self.emitters.export(|slot, _| {
                 let (block, lane) = self.emitters.lane(slot);
@@ -118,7 +118,8 @@ impl Bubbles {
         }
     }
 
-    /// Refuses whatever would make a step panic or hang.
+    /// Builds the bubbles from their record, and refuses any value that would make a step panic or
+    /// hang.
     pub fn import(record: BubblesRecord) -> Result<Self> {
         let BubblesRecord {
             step_start: start,
@@ -195,7 +196,7 @@ impl Bubbles {
             &bubbles.step,
         )?;
         for page in bubbles.pages.list.iter().filter(|page| page.alive > 0) {
-            bubbles.styles.share(page.style);
+            bubbles.styles.retain(page.style);
         }
         layout.map_or(Ok(()), |layout| bubbles.import_layout(layout))?;
         Ok(bubbles)
@@ -224,7 +225,7 @@ impl Bubbles {
         )?;
         self.emitters.set_expectations(slot, settings, self.styles.get(style));
         self.emitters.set_rate(slot, rate, carry_time);
-        self.styles.share(style);
+        self.styles.retain(style);
         Ok(())
     }
 
@@ -253,7 +254,7 @@ impl Bubbles {
             .map(|StreamRecord { key, page, opened, closes }| Stream { key, page, opened, closes });
         self.streams.list.extend(streams);
         self.streams.level = layout.cell_level;
-        self.streams.levelled = layout.cell_level_time;
+        self.streams.level_time = layout.cell_level_time;
         self.streams.pages_opened = layout.pages_opened;
         require(
             self.streams.are_valid(self.pages.list.len()),

@@ -1,4 +1,4 @@
-//! A batch's place in the order of a step's births.
+//! The entries that put a step's batches in order.
 
 /// A batch's place in the order of births.
 #[derive(Clone, Copy, Debug)]

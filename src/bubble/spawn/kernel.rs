@@ -1,4 +1,4 @@
-//! The kernel that gives birth. It stores each bubble as it was at its own instant.
+//! The kernel that spawns bubbles. It stores each bubble as it was at the instant of its birth.
 
 use glam::Vec3;
 
@@ -24,14 +24,14 @@ pub(crate) struct SpawnInput<'a> {
     pub step: &'a Conditions,
 }
 
-/// Makes some appends.
+/// Writes the births of some [`PageAppend`]s to their pages.
 #[inline(always)]
 pub(crate) fn fill<L: Lanes>(
     lanes: L,
-    share: JobsWithOutput<'_, &[PageAppend], Page>,
+    task: JobsWithOutput<'_, &[PageAppend], Page>,
     births: &SpawnInput<'_>,
 ) {
-    let JobsWithOutput { jobs, items: pages, first } = share;
+    let JobsWithOutput { jobs, items: pages, first } = task;
     for (index, job) in jobs.iter().enumerate() {
         lanes.prefetch(jobs.get(index + 2).map(|later| &pages[later.page as usize - first]));
         if let Some(next) = jobs.get(index + 1) {
@@ -40,14 +40,14 @@ pub(crate) fn fill<L: Lanes>(
             lanes.prefetch(births.batches.get(entry.batch as usize));
         }
         let page = &mut pages[job.page as usize - first];
-        note_styles(page, job, births);
+        include_styles(page, job, births);
         append(lanes, page, job, births);
     }
 }
 
-/// Widens what a page knows of its styles to take in those of a job.
+/// Extends a page's bounds and varying rows to cover the styles of a job's births.
 #[inline(always)]
-fn note_styles(page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
+fn include_styles(page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
     let own = births.styles.get(page.style);
     if page.alive == 0 {
         let details = births.styles.details(page.style);
@@ -79,7 +79,7 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
     let (now, longest) = (clock.ticks(step.time), clock.between(step.start, step.time));
     let mut positions = Extent::new(lanes, page.state_bounds.positions);
     let mut velocities = Extent::new(lanes, page.state_bounds.velocities);
-    let (mut youngest, mut eldest) = (lanes.splat(f32::MAX), lanes.splat(0.0));
+    let (mut youngest, mut oldest) = (lanes.splat(f32::MAX), lanes.splat(0.0));
     let mut page_soonest = PageClock::FAR_OFF;
 
     let has_source = page.source_solid.is_some();
@@ -93,7 +93,7 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
         let (alive, next_death) =
             (&mut masks.alive[index % BLOCK], &mut masks.next_deaths.0[index % BLOCK]);
         let mut soonest = lanes.splat(PageClock::FAR_OFF);
-        // A block that is opened is written whole, with ghosts of its last bubble after that one.
+        // A new block is written whole. Its spare lanes are padded with copies of the last bubble.
         let written = new_lanes.start..if low >= start { BLOCK } else { new_lanes.end };
         for at in Group::all(lanes) {
             if at.first() + L::WIDTH <= written.start || at.first() >= written.end {
@@ -106,7 +106,7 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
             let death = L::Float::from_bits(death);
             positions.include(spawned.position);
             velocities.include(spawned.velocity);
-            (youngest, eldest) = (youngest.min(age), eldest.max(age));
+            (youngest, oldest) = (youngest.min(age), oldest.max(age));
             soonest = soonest.min(PageClock::ticks_left(death, now));
 
             let lane = at.numbers();
@@ -133,20 +133,20 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
         (positions.aabb(), velocities.aabb());
     let born_at = |age: f32| step.time - f64::from(age);
     let slack = 2.0 * f64::from(clock.tick);
-    page.earliest_birth = page.earliest_birth.min(born_at(eldest.greatest_lane()) - slack);
+    page.earliest_birth = page.earliest_birth.min(born_at(oldest.greatest_lane()) - slack);
     page.latest_birth = page.latest_birth.max(born_at(youngest.least_lane()) + slack);
     page.next_death = page.next_death.min(clock.no_later_than(step.time, page_soonest));
     page.due = f64::MIN;
 }
 
-/// Walks the queue beside the lanes of a page, and notes where each lane's bubble comes from.
+/// Walks the queue beside the lanes of a page, and notes which batch each lane's bubble comes from.
 struct LaneBatches<'a> {
     rows: &'a [Row],
     styles: &'a Styles,
-    /// From the one that the next birth belongs to.
+    /// The queue's entries, from the one that the next birth belongs to.
     entries: &'a [QueueEntry],
     next_birth: u32,
-    /// The first row of the batch, where the whole block has one.
+    /// The first row of the batch, if all lanes of the block come from one batch.
     only: Option<usize>,
     /// For each lane, as integers: the first row of its batch, and how many births it comes
     /// before that batch's newest.
@@ -180,7 +180,8 @@ impl<'a> LaneBatches<'a> {
         }
     }
 
-    /// Gives the next births to these lanes of a block. The other lanes repeat the nearest.
+    /// Assigns the next births to these lanes of a block. Each other lane repeats the nearest of
+    /// them.
     #[inline(always)]
     fn take(&mut self, lanes: std::ops::Range<usize>) {
         let (first, count) = (self.next_birth, lanes.len() as u32);
@@ -219,7 +220,8 @@ impl<'a> LaneBatches<'a> {
         self.styles.get(self.style(first_row)).has_spray
     }
 
-    /// What the lanes' sprays add. The lanes of each style are worked out together.
+    /// The offset and velocity that each lane's spray adds. The lanes of one style are computed
+    /// together.
     #[inline(always)]
     fn sample<L: Lanes>(
         &self,
@@ -240,11 +242,11 @@ impl<'a> LaneBatches<'a> {
                 alike &= !(1 << lane);
             }
             if let Some(spray) = &self.styles.details(style).spray {
-                let (SprayOffset { offset, velocity }, is_alike) =
+                let (SprayOffset { offset, velocity }, has_style) =
                     (spray.sample::<L::Float>(key), at.mask(alike));
                 all = SprayOffset {
-                    offset: offset.when(is_alike, all.offset),
-                    velocity: velocity.when(is_alike, all.velocity),
+                    offset: offset.when(has_style, all.offset),
+                    velocity: velocity.when(has_style, all.velocity),
                 };
             }
             left &= !alike;

@@ -1,4 +1,4 @@
-//! The births of a step: how many there is room for, and their job to pages.
+//! The births of a step: how many there is room for, and storing them in pages.
 
 use glam::Vec3;
 
@@ -17,7 +17,7 @@ use crate::state::state;
 use crate::tasks::{JobsWithOutput, Tasks};
 
 const BIRTHS_PER_TASK: usize = 4096;
-/// What a batch costs to deliver, in births.
+/// The fixed cost of storing a batch, in births.
 const COST_OF_A_BATCH: usize = 8;
 
 pub(crate) struct Queue {
@@ -61,7 +61,7 @@ impl Queue {
         self.output.batches.add(&[burst]);
     }
 
-    /// The births in this step's bursts so far.
+    /// The number of births in this step's bursts so far.
     pub fn in_bursts(&self) -> usize {
         self.in_bursts
     }
@@ -101,10 +101,11 @@ impl Queue {
         wanted
     }
 
-    /// Cuts the `wanted` births that [`list`](Self::list) found to at most `room`, and returns that.
+    /// Limits the `wanted` births that [`list`](Self::list) found to `room`, and returns how many
+    /// are left.
     pub fn cut(&mut self, wanted: u64, room: u64) -> u64 {
         if wanted > room {
-            share_out(&mut self.entries, room, wanted, |_| ());
+            apportion(&mut self.entries, room, wanted, |_| ());
         }
         wanted.min(room)
     }
@@ -115,12 +116,12 @@ impl Queue {
     }
 
     /// Writes the `wanted` births that [`list`](Self::list) found to pages, as they were born.
-    pub fn deliver(
+    pub fn store_births(
         &mut self,
         tasks: &Tasks,
         wanted: u64,
         streams: &mut Streams,
-        site: &mut SpawnTarget<'_>,
+        target: &mut SpawnTarget<'_>,
         counts: &mut BubbleCounts,
     ) {
         for unstored in self.output.unstored.items().drain(..) {
@@ -134,21 +135,21 @@ impl Queue {
         if admitted == 0 {
             return;
         }
-        site.population = counts.alive + admitted;
-        self.limit_expectations();
+        target.population = counts.alive + admitted;
+        self.limit_populations();
         let (entries, batches) = (&mut self.entries, &self.output.batches.items()[..]);
-        streams.sort(entries, batches, site);
+        streams.sort(entries, batches, target);
         let mut total = 0;
         for entry in &mut *entries {
             total += entry.end;
             entry.end = total;
         }
-        let without_memory = streams.route(entries, batches, site);
+        let without_memory = streams.route(entries, batches, target);
 
-        let births = SpawnInput { batches, entries, styles: site.styles, step: site.step };
+        let births = SpawnInput { batches, entries, styles: target.styles, step: target.step };
         let jobs = &streams.appends[..];
         let work = admitted + COST_OF_A_BATCH * entries.len() + COST_OF_A_PAGE * jobs.len();
-        let shares = JobsWithOutput { jobs, items: &mut site.pages.list[..], first: 0 };
+        let shares = JobsWithOutput { jobs, items: &mut target.pages.list[..], first: 0 };
         tasks.for_each(shares, BIRTHS_PER_TASK * jobs.len() / work, |_, share| {
             dispatch!(tasks.backend, lanes => fill(lanes, share, &births));
         });
@@ -158,8 +159,9 @@ impl Queue {
         self.ran_out_of_memory |= without_memory > 0;
     }
 
-    /// No emitter will keep more bubbles alive than its share of the capacity, whatever its rate.
-    fn limit_expectations(&mut self) {
+    /// Limits each batch's population, because no emitter can keep much more than its part of the
+    /// capacity alive.
+    fn limit_populations(&mut self) {
         let (batches, share) = (self.output.batches.items(), self.capacity / self.entries.len());
         for entry in self.entries.iter().filter(|_| self.capacity < MAX_BUBBLES) {
             let batch = &mut batches[entry.batch as usize];
@@ -167,7 +169,8 @@ impl Queue {
         }
     }
 
-    /// Cuts each batch by the same share if they do not all fit, and returns the births left.
+    /// Reduces every batch by the same fraction if they do not all fit, and returns the births
+    /// left.
     fn admit(&mut self, wanted: u64, counts: &mut BubbleCounts) -> usize {
         let drops = self.when_full == WhenFull::Drop;
         let room = (self.capacity - if drops { counts.alive } else { 0 }) as u64;
@@ -175,7 +178,7 @@ impl Queue {
             return wanted as usize;
         }
         let batches = self.output.batches.items();
-        share_out(&mut self.entries, room, wanted, |entry| {
+        apportion(&mut self.entries, room, wanted, |entry| {
             if drops {
                 batches[entry.batch as usize].keep_earliest(entry.end);
             }
@@ -195,7 +198,7 @@ impl Queue {
         let before = self.list();
         let wanted = (before as f64 * factor).min(self.capacity as f64) as u64;
         let batches = self.output.batches.items();
-        share_out(&mut self.entries, wanted, before, |entry| {
+        apportion(&mut self.entries, wanted, before, |entry| {
             let batch = &mut batches[entry.batch as usize];
             batch.key = scramble(std::num::Wrapping(batch.key)).0.wrapping_add(1);
             batch.respace(entry.end);
@@ -204,9 +207,9 @@ impl Queue {
     }
 }
 
-/// Scales entries that ask for `asked` births so that they come to `total`, tells `on_change` of
-/// each, and drops those that are left with none. Each remainder is carried to the next in rank.
-fn share_out(
+/// Scales entries that ask for `asked` births so that they add up to `total`, calls `on_change` for
+/// each, and drops those left with none. Each remainder is carried to the next entry in rank.
+fn apportion(
     entries: &mut Vec<QueueEntry>,
     total: u64,
     asked: u64,

@@ -17,7 +17,8 @@ use crate::random::stagger;
 use crate::state::state;
 use crate::tasks::{OutputRanges, make_room};
 
-/// An emitter that keeps this many bubbles alive has a stream to itself, and so has such a burst.
+/// An emitter that keeps this many bubbles alive has a stream to itself, as has a burst of this
+/// size.
 const OWN_STREAM_POPULATION: f32 = 384.0;
 /// The cells grow until the shared streams have this many bubbles each, on average.
 const BUBBLES_PER_CELL: usize = 4096;
@@ -30,7 +31,7 @@ const SHRINK_DELAY: f64 = 0.25;
 /// With fewer bubbles a whole tick of the turbulence fits any step, so all pages tick together.
 const LEAST_STAGGERED: usize = 65_536;
 
-/// A stream's key has this bit and an emitter's number, or else a family and a cell.
+/// A stream's key is either this bit and an emitter's number, or a family and a cell.
 const OWN: u64 = 1 << 63;
 const CELL_BITS: u32 = 13;
 const FAMILY_SHIFT: u32 = 3 * CELL_BITS;
@@ -48,7 +49,7 @@ pub(crate) struct Stream {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PageAppend {
     pub page: u32,
-    /// The entry of the queue that its first birth comes from, and that birth's number.
+    /// The queue entry that the page's first new bubble comes from, and the number of that birth.
     pub entry: u32,
     pub first: u32,
     pub count: u32,
@@ -61,11 +62,11 @@ impl OutputRanges for &[PageAppend] {
 }
 
 pub(crate) struct Streams {
-    /// In order of key.
+    /// The open streams, in order of key.
     pub list: Vec<Stream>,
     pub level: u8,
     /// When the level last changed.
-    pub levelled: f64,
+    pub level_time: f64,
     pub pages_opened: u64,
     /// The next `list`, as it is built.
     merged: Vec<Stream>,
@@ -73,13 +74,13 @@ pub(crate) struct Streams {
 }
 
 state!(Stream { key, page, opened, closes });
-state!(Streams { list, level, levelled, pages_opened } scratch { merged, appends });
+state!(Streams { list, level, level_time, pages_opened } scratch { merged, appends });
 
 impl Default for Streams {
     fn default() -> Self {
         let (list, merged, appends) =
             (Vec::with_capacity(64), Vec::with_capacity(64), Vec::with_capacity(64));
-        Self { list, level: FIRST_LEVEL, levelled: 0.0, pages_opened: 0, merged, appends }
+        Self { list, level: FIRST_LEVEL, level_time: 0.0, pages_opened: 0, merged, appends }
     }
 }
 
@@ -98,43 +99,43 @@ impl Streams {
         &mut self,
         entries: &mut [QueueEntry],
         batches: &[SpawnBatch],
-        site: &SpawnTarget<'_>,
+        target: &SpawnTarget<'_>,
     ) {
-        let start = site.step.start;
+        let start = target.step.start;
         self.list.retain(|stream| start < stream.closes);
         let cells = CellCount::of(self.list.iter().map(|stream| stream.key));
-        if cells.is_crowded(site.population) {
+        if cells.is_crowded(target.population) {
             self.set_level(self.level + 1, start);
-        } else if cells.is_sparse(site.population) && start >= self.levelled + SHRINK_DELAY {
+        } else if cells.is_sparse(target.population) && start >= self.level_time + SHRINK_DELAY {
             self.set_level(self.level.saturating_sub(1), start);
         }
         loop {
             for entry in &mut *entries {
-                entry.stream = self.key(&batches[entry.batch as usize], site);
+                entry.stream = self.key(&batches[entry.batch as usize], target);
             }
             entries.sort_unstable_by_key(|entry| {
                 u128::from(entry.stream) << 64 | u128::from(entry.rank)
             });
             let cells = CellCount::of(entries.iter().map(|entry| entry.stream));
-            if self.level == COARSEST || !cells.is_crowded(site.population) {
+            if self.level == COARSEST || !cells.is_crowded(target.population) {
                 return;
             }
             self.set_level(self.level + 1, start);
         }
     }
 
-    /// The pages of the old cells stay as they are, and take no more births.
+    /// Changes the size of the cells. The pages of the old cells take no more births.
     fn set_level(&mut self, level: u8, time: f64) {
         if level != self.level && level <= COARSEST {
-            (self.level, self.levelled) = (level, time);
+            (self.level, self.level_time) = (level, time);
             self.list.retain(|stream| stream.key & OWN != 0);
         }
     }
 
     #[inline]
-    fn key(&self, batch: &SpawnBatch, site: &SpawnTarget<'_>) -> u64 {
+    fn key(&self, batch: &SpawnBatch, target: &SpawnTarget<'_>) -> u64 {
         let family = u64::from(batch.family);
-        // A page names one solid that its bubbles come out of.
+        // A page records only one source solid, so an emitter inside a solid needs its own stream.
         if batch.population >= OWN_STREAM_POPULATION
             || batch.source_solid != 0
             || family >= OWN >> FAMILY_SHIFT
@@ -144,10 +145,11 @@ impl Streams {
         if self.level == COARSEST {
             return family << FAMILY_SHIFT;
         }
-        // Scenes are laid out on round numbers, so the walls of the cells keep clear of those.
+        // Scenes are laid out on round numbers, so the cells' walls are offset from those.
         const OFFSET: DVec3 = DVec3::splat((1_u64 << 40) as f64 + 0.618);
         let cells_per_metre = (SMALLEST_CELL * f64::from(1_u32 << self.level)).recip();
-        let place = (Vec3::from(batch.to_position).as_dvec3() + site.step.origin) * cells_per_metre
+        let place = (Vec3::from(batch.to_position).as_dvec3() + target.step.origin)
+            * cells_per_metre
             + OFFSET;
         // Cells that are very far apart can share a key, which only makes a page's box large.
         let cell = place.to_array().map(|along| along as i64 as u64 % (1 << CELL_BITS));
@@ -160,7 +162,7 @@ impl Streams {
         &mut self,
         entries: &[QueueEntry],
         batches: &[SpawnBatch],
-        site: &mut SpawnTarget<'_>,
+        target: &mut SpawnTarget<'_>,
     ) -> usize {
         self.appends.clear();
         self.merged.clear();
@@ -179,29 +181,30 @@ impl Streams {
 
             let source_solid = batches[run[0].batch as usize].source_solid();
             let open = stream
-                .map(|stream| site.page(stream.page))
+                .map(|stream| target.page(stream.page))
                 .filter(|page| page.source_solid == source_solid);
-            let mut room = open.map_or(0, |page| page.room(site.step.start));
+            let mut room = open.map_or(0, |page| page.room(target.step.start));
             let (mut entry, mut population) = (0, None);
             while first_birth < end {
                 let wanted = (end - first_birth) as usize;
                 entry += run[entry..].partition_point(|entry| entry.end <= first_birth);
                 if room == 0 {
                     let batch = &batches[run[entry].batch as usize];
-                    let population =
-                        *population.get_or_insert_with(|| site.expect(stream, run, batches));
+                    let population = *population
+                        .get_or_insert_with(|| target.expected_population(stream, run, batches));
                     let size = PageSize {
                         lanes: lanes_for(population, wanted),
                         is_shared: key & OWN == 0,
                     };
-                    let has_grown =
-                        stream.is_none_or(|stream| site.page(stream.page).size.lanes < size.lanes);
-                    let Some(opened) = self.open(key, size, batch.style, site) else { break };
-                    let page = &mut site.pages.list[opened.page as usize];
+                    let has_grown = stream
+                        .is_none_or(|stream| target.page(stream.page).size.lanes < size.lanes);
+                    let Some(opened) = self.open(key, size, batch.style, target) else { break };
+                    let page = &mut target.pages.list[opened.page as usize];
                     page.source_solid = source_solid;
                     if has_grown && !batch.is_burst() {
-                        // Like emitters that start together must not all fill, and then empty,
-                        // their pages in the same step. So each leaves part of its first of a size unused.
+                        // Equal emitters that start together would all fill and empty their pages
+                        // in the same step. So each leaves a different part of its first page of
+                        // each size unused.
                         let spare = size.lanes.saturating_sub(wanted) / BLOCK;
                         page.skip_blocks((spare as f32 * stagger(opened.page.into())) as u32);
                     }
@@ -228,14 +231,14 @@ impl Streams {
         key: u64,
         size: PageSize,
         style: u32,
-        site: &mut SpawnTarget<'_>,
+        target: &mut SpawnTarget<'_>,
     ) -> Option<Stream> {
-        let opened = site.step.start;
-        let closes = opened + f64::from(site.styles.get(style).longest_life());
-        let index = site.pages.open(size, style, site.styles, opened)?;
-        let page = &mut site.pages.list[index as usize];
+        let opened = target.step.start;
+        let closes = opened + f64::from(target.styles.get(style).longest_life());
+        let index = target.pages.open(size, style, target.styles, opened)?;
+        let page = &mut target.pages.list[index as usize];
         page.closes = closes;
-        if site.population >= LEAST_STAGGERED {
+        if target.population >= LEAST_STAGGERED {
             // An odd stride visits every phase, and keeps neighbours in the list far apart.
             self.pages_opened = self.pages_opened.wrapping_add(1);
             page.phase = (self.pages_opened.wrapping_mul(7) % u64::from(PHASES)) as u8;
@@ -243,7 +246,7 @@ impl Streams {
         Some(Stream { key, page: index, opened, closes })
     }
 
-    /// Whether what was loaded is in order, and names only pages that exist, each once.
+    /// Whether the loaded streams are in order, and name only pages that exist, each once.
     #[cfg(feature = "save")]
     pub fn are_valid(&self, pages: usize) -> bool {
         let mut is_named = vec![false; pages];
@@ -257,7 +260,7 @@ impl Streams {
             && self.list.iter().all(&mut name)
     }
 
-    /// Follows pages that have moved, and forgets those that are gone.
+    /// Updates the streams' page indices after a sweep, and drops the streams whose pages are gone.
     pub fn renumber(&mut self, new_indices: &[u32]) {
         self.list.retain_mut(|stream| {
             stream.page = new_indices[stream.page as usize];
@@ -272,9 +275,14 @@ impl SpawnTarget<'_> {
         &self.pages.list[index as usize]
     }
 
-    /// How many bubbles a stream is likely to keep alive. Only some of a shared stream's emitters batch
-    /// in any one step, so it also goes by how fast its last page filled.
-    fn expect(&self, stream: Option<Stream>, run: &[QueueEntry], batches: &[SpawnBatch]) -> usize {
+    /// How many bubbles a stream is likely to keep alive. Only some of a shared stream's emitters
+    /// spawn in any one step, so the estimate also uses how fast the stream's last page filled.
+    fn expected_population(
+        &self,
+        stream: Option<Stream>,
+        run: &[QueueEntry],
+        batches: &[SpawnBatch],
+    ) -> usize {
         let stated = run.iter().map(|entry| batches[entry.batch as usize].population);
         if run[0].stream & OWN != 0 {
             return stated.fold(0.0, f32::max) as usize;
@@ -287,9 +295,9 @@ impl SpawnTarget<'_> {
     }
 }
 
-/// The length of page for a stream with `population` bubbles, of which `wanted` need a lane now.
-/// Its newest and oldest pages are half empty, so it has about five; but each page has a fixed
-/// cost, so a small stream is not cut up.
+/// The page size for a stream with `population` bubbles, of which `wanted` need a lane now. A
+/// stream's newest and oldest pages are half empty, so it should have about five pages. But each
+/// page has a fixed cost, so a small stream gets just one.
 fn lanes_for(population: usize, wanted: usize) -> usize {
     let lanes = (population / 7).max(population.min(128)).max(wanted);
     lanes.clamp(SMALLEST_PAGE, LARGEST_PAGE).next_power_of_two()
@@ -302,15 +310,15 @@ struct CellCount {
 }
 
 impl CellCount {
-    /// `keys` are in order.
+    /// Counts the streams with these keys, which must be in order.
     fn of(keys: impl Iterator<Item = u64>) -> Self {
-        let (mut census, mut last) = (Self { cells: 0, families: 0 }, OWN);
+        let (mut count, mut last) = (Self { cells: 0, families: 0 }, OWN);
         for key in keys.take_while(|key| key & OWN == 0) {
-            census.cells += usize::from(key != last);
-            census.families += usize::from(key >> FAMILY_SHIFT != last >> FAMILY_SHIFT);
+            count.cells += usize::from(key != last);
+            count.families += usize::from(key >> FAMILY_SHIFT != last >> FAMILY_SHIFT);
             last = key;
         }
-        census
+        count
     }
 
     fn allowance(&self, population: usize) -> usize {

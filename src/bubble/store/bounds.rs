@@ -7,7 +7,7 @@ use crate::bubble::style::{Style, StyleDetails, row};
 use crate::bubble::water::flow::Flow;
 use crate::lanes::Aabb;
 
-/// More than the rounding of a kernel's sums, as a share of their terms.
+/// A bound on the rounding of a kernel's sums, as a fraction of their terms.
 const ROUNDING: f32 = 4e-6;
 
 /// The ranges of what a page stores, and of the motions of its styles.
@@ -44,7 +44,8 @@ impl StateBounds {
         self.most_damping = self.most_damping.max(damping);
     }
 
-    /// Holds every bubble that has moved for `shortest` to `longest` seconds from its stored state.
+    /// A box that holds every bubble that has moved for `shortest` to `longest` seconds from its
+    /// stored state.
     ///
     /// A position is `x + v first + b second`. Both coefficients grow with time and shrink with
     /// damping, so their ranges come from the two corners. A push that varies within its range

@@ -1,4 +1,4 @@
-//! Counting deaths, and giving back the room of the dead.
+//! Counting deaths by age, and reclaiming the lanes of dead bubbles.
 
 use super::page::{AliveMasks, ColumnsMut, Page, PageSize, SMALLEST_PAGE};
 use super::pool::Pool;
@@ -7,11 +7,12 @@ use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
 
 /// A page is compacted when it has one hole for this many bubbles.
 const BUBBLES_PER_HOLE: u32 = 8;
-/// It must have had them for this many seconds. Most pages with many holes are about to empty by
-/// themselves.
+/// A page must have been sparse for this many seconds before it is compacted, because most sparse
+/// pages are about to empty anyway.
 const COMPACTION_DELAY: f64 = 0.45;
 
-/// A bitmask of the first `blocks` of a masks in which a bubble may have reached its lifetime.
+/// A bitmask of the blocks, among the first `blocks` of `masks`, in which a bubble may have reached
+/// its lifetime.
 #[inline(always)]
 fn due_blocks<L: Lanes>(lanes: L, masks: &AliveMasks, blocks: usize, now: u32) -> u32 {
     let mut later = 0;
@@ -22,7 +23,7 @@ fn due_blocks<L: Lanes>(lanes: L, masks: &AliveMasks, blocks: usize, now: u32) -
     !later & ((1 << blocks) - 1)
 }
 
-/// Ends the bubbles that have reached their lifetime by `time`, and counts them.
+/// Kills the bubbles that have reached their lifetime by `time`, and counts them.
 #[inline(always)]
 pub(crate) fn expire<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
     let (now, never, mut died) = (page.clock.ticks(time), lanes.splat(PageClock::FAR_OFF), 0);
@@ -55,7 +56,8 @@ pub(crate) fn expire<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
 }
 
 impl Page {
-    /// Asks for what [`expire`] will read, once the all_masks have come.
+    /// Prefetches the death times that [`expire`] will read. The masks should have been prefetched
+    /// before.
     #[inline(always)]
     pub fn prefetch_deaths<L: Lanes>(&self, lanes: L, time: f64) {
         let (columns, now) = (self.columns(), self.clock.ticks(time));
@@ -66,8 +68,8 @@ impl Page {
         }
     }
 
-    /// For a page with bubbles left. Closes the holes of one that has many, and moves it to less memory if it can. A page
-    /// whose bubbles die in order never needs this.
+    /// Closes the holes of a page that has many, and moves it to less memory if it can. The page
+    /// must have live bubbles. A page whose bubbles die in order never needs this.
     #[inline]
     pub fn compact_if_sparse(&mut self, time: f64, pool: &Pool) {
         let columns = self.columns();

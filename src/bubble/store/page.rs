@@ -1,8 +1,9 @@
-//! A run of bubbles from one neighbourhood, in order of birth.
+//! A page: up to 2,048 bubbles from one neighbourhood, in order of birth.
 //!
 //! A page holds each bubble as it was at the page's epoch, or at its birth if that came later.
-//! Nothing is written as time passes: a [`Evaluator`](super::reader::Evaluator) works out the state at
-//! any later instant. A bubble takes 32.5 bytes, and 4 more in a page that emitters share.
+//! Nothing is written as time passes: an [`Evaluator`](crate::bubble::evaluate::Evaluator) works
+//! out the state at any later instant. A bubble takes 32.5 bytes, and 4 more in a page that
+//! emitters share.
 
 use std::ops::{Deref, DerefMut, Range};
 
@@ -17,8 +18,8 @@ use crate::lanes::{Aabb, BLOCK, Column, Column3, Lanes, iter_set_bits};
 pub(crate) const SMALLEST_PAGE: usize = 32;
 /// Long enough for the prefetcher, and short enough to stay in the L2 cache through a long step.
 pub(crate) const LARGEST_PAGE: usize = 2048;
-/// The blocks that go through the buffers of a kernel together. A pass asks for memory one strip
-/// ahead, because the CPU's own guessing stops at every 4 KiB.
+/// The blocks that go through the stages of a kernel together. A pass prefetches one strip ahead,
+/// because the hardware prefetcher stops at every 4 KiB.
 pub(crate) const STRIP: usize = 8;
 /// A bitmask of all the lanes of a block.
 pub(crate) const WHOLE_BLOCK: u32 = (1 << BLOCK) - 1;
@@ -30,9 +31,9 @@ const COLUMNS_PER_MASKS: usize = size_of::<AliveMasks>() / size_of::<Column>();
 pub(crate) struct BubbleBlock {
     pub position: Column3,
     pub velocity: Column3,
-    /// The source of all that differs within a style.
+    /// A random number from which all differences between the bubbles of a style are derived.
     pub variant: Column,
-    /// In ticks of the page's clock: when it reaches its lifetime.
+    /// When the bubble reaches its lifetime, in ticks of the page's clock.
     pub death: Column,
 }
 
@@ -56,15 +57,16 @@ impl BubbleBlock {
     }
 }
 
-/// Who is alive in sixteen blocks. With it, a step reads only the blocks in which a bubble dies.
+/// Which lanes of sixteen blocks are alive. With these masks, a step reads only the blocks in which
+/// a bubble dies.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct AliveMasks {
-    /// For each block, in ticks: no bubble of it reaches its lifetime before this.
+    /// For each block, a time in ticks before which none of its bubbles reaches its lifetime.
     pub next_deaths: Column,
-    /// For each block, bitmasks of its lanes.
+    /// For each block, a bitmask of its live lanes.
     pub alive: [u16; BLOCK],
-    /// Not yet clear of the solids that they come out of.
+    /// For each block, the lanes that are still inside the solid that they come out of.
     pub inside_source: [u16; BLOCK],
 }
 
@@ -83,7 +85,7 @@ pub(crate) struct ColumnsMut<'a> {
     pub styles: &'a mut [Column],
 }
 
-/// At most [`STRIP`] blocks, and their styles if the page names them.
+/// At most [`STRIP`] blocks, and their styles if the page is shared.
 #[derive(Clone, Copy)]
 pub(crate) struct Strip<'a> {
     pub blocks: &'a [BubbleBlock],
@@ -101,9 +103,9 @@ impl<'a> Strip<'a> {
 /// How much a page holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct PageSize {
-    /// A power of two.
+    /// The number of lanes, which is a power of two.
     pub lanes: usize,
-    /// Whether it names the style of each bubble.
+    /// Whether several emitters share the page, which then stores each bubble's style.
     pub is_shared: bool,
 }
 
@@ -112,7 +114,7 @@ impl PageSize {
         self.first_style() + if self.is_shared { self.lanes / BLOCK } else { 0 }
     }
 
-    /// A page's memory holds its all_masks, then its blocks, then its styles.
+    /// A page's memory holds its masks, then its blocks, then its styles.
     #[inline(always)]
     fn first_block(self) -> usize {
         self.lanes.div_ceil(BLOCK * BLOCK) * COLUMNS_PER_MASKS
@@ -124,12 +126,12 @@ impl PageSize {
     }
 }
 
-/// Holes, among the bubbles and after them in the last block, hold ghosts that move like bubbles.
-/// That keeps the boxes tight with no mask in the kernels.
+/// Dead lanes, and the spare lanes of the last block, hold padding that moves like the live
+/// bubbles. That keeps the bounds tight with no mask in the kernels.
 #[repr(C, align(64))]
 pub(crate) struct Page {
     pub header: PageHeader,
-    /// It may be longer than its size needs. It is empty once the last bubble has died.
+    /// This may be longer than `size` needs, and is empty once the last bubble has died.
     pub memory: Box<[Column]>,
 }
 
@@ -149,8 +151,8 @@ impl DerefMut for Page {
     }
 }
 
-/// All of a page but its bubbles. What every frame looks at comes first, and `repr(C)` keeps that
-/// in one cache line.
+/// All of a page but its bubbles. The fields that every frame reads come first, and `repr(C)` keeps
+/// them in one cache line.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct PageHeader {
@@ -158,7 +160,7 @@ pub(crate) struct PageHeader {
     pub next_death: f64,
     /// The page needs no other attention in a step that ends before this time.
     pub due: f64,
-    /// Holds every bubble from the start of the last step until `due`.
+    /// A box that holds every bubble from the start of the last step until `due`.
     pub bounds: Aabb,
     pub largest_radius: f32,
     pub alive: u32,
@@ -168,9 +170,9 @@ pub(crate) struct PageHeader {
     pub first_block: u32,
     /// The first bubble's style, which gives the rows that all have in common.
     pub style: u32,
-    /// A bitmask of the other rows.
+    /// A bitmask of the rows in which the page's styles differ.
     pub varying_rows: u8,
-    /// Of the turbulence's tick.
+    /// The phase of the turbulence's tick.
     pub phase: u8,
     pub has_children: bool,
 
@@ -180,14 +182,14 @@ pub(crate) struct PageHeader {
     /// No live bubble was born before the first of these times, or after the second.
     pub earliest_birth: f64,
     pub latest_birth: f64,
-    /// It takes no births in a step that starts at this time or later.
+    /// The page takes no births in a step that starts at this time or later.
     pub closes: f64,
-    /// It is not compacted before this time.
+    /// The page is not compacted before this time.
     pub next_compaction: f64,
     /// The end of the last step in which a bubble touched a solid.
     pub last_contact: f64,
-    /// The solid that its bubbles come out of, which they ignore, with those that carry it, until they
-    /// are clear.
+    /// The solid that the bubbles come out of. They ignore it, and the solids that it rides on,
+    /// until they are outside.
     pub source_solid: Option<Entity>,
     pub state_bounds: StateBounds,
 }
@@ -235,8 +237,8 @@ impl Page {
         Self::new(Box::default(), PageSize::default(), 0, PageClock::FINEST, 0.0)
     }
 
-    /// How many births it can take in a step that starts at `start`. A birth is stored as it
-    /// happened, so it must not come before the epoch.
+    /// How many births the page can take in a step that starts at `start`. A bubble is stored as it
+    /// was at birth, so no birth may come before the epoch.
     #[inline]
     pub fn room(&self, start: f64) -> usize {
         let is_open = start < self.closes && self.epoch <= start;
@@ -248,7 +250,7 @@ impl Page {
         (self.first_block, self.len) = (count, count * BLOCK as u32);
     }
 
-    /// Whether all its bubbles are held at the same instant.
+    /// Whether all the bubbles are stored at the same instant, the epoch.
     #[inline(always)]
     pub fn is_settled(&self) -> bool {
         self.latest_birth <= self.epoch
@@ -270,7 +272,7 @@ impl Page {
         self.len - self.first_block * BLOCK as u32 - self.alive
     }
 
-    /// Its live blocks, a strip at a time.
+    /// The live blocks, a strip at a time.
     #[inline(always)]
     pub fn strips(&self) -> impl Iterator<Item = Range<usize>> + use<> {
         let end = self.used_blocks();
@@ -303,7 +305,7 @@ impl Page {
         }
     }
 
-    /// The masks of every block that it has room for, in use or not.
+    /// The masks of every block that the page has room for, in use or not.
     #[cfg(feature = "save")]
     pub fn every_mask(&self) -> &[AliveMasks] {
         bytemuck::cast_slice(&self.memory[..self.size.first_block()])
@@ -322,7 +324,7 @@ impl Page {
         }
     }
 
-    /// Asks for what a pass over its bubbles begins with.
+    /// Prefetches the first masks and the first strip.
     #[inline(always)]
     pub fn prefetch_start<L: Lanes>(&self, lanes: L) {
         let columns = self.columns();
@@ -332,7 +334,7 @@ impl Page {
         }
     }
 
-    /// Asks for what its next birth is written to.
+    /// Prefetches the block and the masks that the next birth is written to.
     #[inline(always)]
     pub fn prefetch_end<L: Lanes>(&self, lanes: L) {
         let block = self.len as usize / BLOCK;
@@ -341,7 +343,7 @@ impl Page {
         lanes.prefetch(self.memory.as_chunks::<COLUMNS_PER_MASKS>().0.get(block / BLOCK));
     }
 
-    /// Ends the live bubbles among some lanes of a block, and counts them.
+    /// Kills the live bubbles among some lanes of a block, and counts them.
     #[inline(always)]
     pub fn kill(&mut self, block: usize, lanes: u32) -> usize {
         let alive = &mut self.columns_mut().all_masks[block / BLOCK].alive[block % BLOCK];
@@ -351,7 +353,7 @@ impl Page {
         killed as usize
     }
 
-    /// Notes that all its bubbles are clear of the solids that they came out of.
+    /// Records that all the bubbles have left the solid that they came out of.
     #[inline(always)]
     pub fn clear_inside_source(&mut self) {
         if self.source_solid.is_some() {
@@ -380,7 +382,8 @@ impl Page {
                 kept += 1;
             }
         }
-        (kept..kept.next_multiple_of(BLOCK)).for_each(|ghost| columns.copy_lane(kept - 1, ghost));
+        (kept..kept.next_multiple_of(BLOCK))
+            .for_each(|padding| columns.copy_lane(kept - 1, padding));
         for block in 0..kept.div_ceil(BLOCK) {
             let masks = &mut columns.all_masks[block / BLOCK];
             masks.alive[block % BLOCK] = u16::MAX >> ((block + 1) * BLOCK).saturating_sub(kept);
@@ -396,7 +399,7 @@ impl Page {
         std::mem::replace(self, new).memory
     }
 
-    /// Fills its memory from a page with the same lanes in use.
+    /// Copies the bubbles of a page that has the same lanes in use.
     pub fn copy_bubbles(&mut self, original: &Self) {
         let (live_blocks, all_masks) = (self.live_blocks(), self.size.first_block());
         self.memory[..all_masks].copy_from_slice(&original.memory[..all_masks]);
@@ -405,7 +408,8 @@ impl Page {
         to.styles.copy_from_slice(from.styles);
     }
 
-    /// Returns its memory. It keeps its style, for the table to be told.
+    /// Empties the page and returns its memory. The page keeps its style index until a sweep
+    /// releases it.
     pub fn vacate(&mut self) -> Box<[Column]> {
         let old = std::mem::replace(self, Self::vacant());
         self.style = old.style;

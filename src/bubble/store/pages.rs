@@ -1,4 +1,4 @@
-//! All the pages, in order of their making, select_pages is the order that bubbles are drawn in.
+//! The list of all pages in order of creation, which is the order that bubbles are packed in.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -12,25 +12,26 @@ use crate::bubble::style::table::Styles;
 use crate::lanes::{Lanes, dispatch};
 use crate::tasks::{Inbox, Tasks, fork, make_room};
 
-/// The bubbles that are worth a task, where iter_selected is moved or packed.
+/// The number of bubbles that are worth a task, if each is moved or packed.
 pub(crate) const BUBBLES_PER_TASK: usize = 8192;
 /// What a page costs apart from its bubbles, in bubbles.
 pub(crate) const COST_OF_A_PAGE: usize = 64;
 /// In still water a step reads about one bubble in this many.
 pub(crate) const BUBBLES_PER_READ: usize = 16;
-/// Pages that are looked over together, before any is worked on, so that memory can be on its way.
+/// Pages are scanned in groups of this many before any is worked on, so that their memory can be
+/// prefetched.
 const PAGES_PER_GROUP: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Pages {
-    /// A page that has emptied keeps its place until there are enough such to sweep out.
+    /// An empty page keeps its place in the list until there are enough empty pages for a sweep.
     pub list: Vec<Page>,
     pub pool: Pool,
     pub vacant: usize,
     /// The pages that have emptied in this step.
     pub emptied: Inbox<u32>,
 
-    /// For iter_selected index from before the last sweep, the index after it.
+    /// For each page index from before the last sweep, the index after it.
     new_indices: Vec<u32>,
 }
 
@@ -45,27 +46,28 @@ impl Pages {
     ) -> Option<u32> {
         self.list.try_reserve(1).ok()?;
         let memory = self.pool.take(size)?;
-        styles.share(style);
+        styles.retain(style);
         let mut page = Page::new(memory, size, style, styles.get(style).clock, epoch);
         page.has_children = styles.get(style).has_children;
         self.list.push(page);
         Some(self.list.len() as u32 - 1)
     }
 
-    /// The pages that make a task, if all of them together cost as much as `bubbles` bubbles.
+    /// How many pages make a task, if all pages together cost as much as `bubbles` bubbles.
     pub fn grain(&self, bubbles: usize) -> usize {
         BUBBLES_PER_TASK * self.list.len() / (bubbles + 4 * self.list.len()).max(1)
     }
 
-    /// Counts the bubbles that reach their lifetime by `time`, but for those with children, select_pages
-    /// must first be moved to where they end.
+    /// Kills and counts the bubbles that reach their lifetime by `time`. Bubbles with children are
+    /// skipped, because they must first be moved to where they die.
     pub fn expire(&mut self, tasks: &Tasks, time: f64, alive: usize) -> usize {
         let grain = self.grain(alive / BUBBLES_PER_READ);
         let deaths = DeathLog::new(&self.pool, &self.emptied, time);
         tasks.for_each(&mut self.list[..], grain, |first, pages| {
             let mut total = StepWork::default();
             dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first, pages) {
-                // Each page is a chain of cache misses, so a batch takes iter_selected link together.
+                // Each page is a chain of cache misses, so the pages of a group take each link
+                // together.
                 let due = select_pages(pages, #[inline(always)] |page| page.next_death <= time && !page.has_children);
                 for index in iter_selected(due) {
                     lanes.prefetch(Some(&pages[index]));
@@ -93,18 +95,18 @@ impl Pages {
         });
     }
 
-    /// Accounts for deaths that were dealt to one page from outside a pass.
+    /// Compacts or frees a page whose bubbles were killed outside a pass.
     pub fn after_deaths(&mut self, index: usize, time: f64) {
         DeathLog::new(&self.pool, &self.emptied, time).after_deaths(index, &mut self.list[index]);
     }
 
-    /// Ends a step. If pages have moved, it returns the new index for iter_selected old one, select_pages is
-    /// `u32::MAX` for one that is gone.
+    /// Removes the empty pages at the end of a step, if there are many. It then returns the new
+    /// index for each old one, which is `u32::MAX` for a page that is gone.
     pub fn sweep(&mut self, styles: &mut Styles) -> Option<&[u32]> {
         let emptied = self.emptied.items();
         emptied.sort_unstable();
         self.vacant += emptied.len();
-        emptied.drain(..).for_each(|index| styles.leave(self.list[index as usize].style));
+        emptied.drain(..).for_each(|index| styles.release(self.list[index as usize].style));
         self.pool.trim();
         let pages = self.list.len();
         make_room(&mut self.list, pages);
@@ -128,7 +130,7 @@ impl Pages {
     }
 }
 
-/// The pages of a task, a batch at a time, iter_selected with the index of its first.
+/// The pages of a task in groups, each with the index of its first page.
 #[inline(always)]
 pub(crate) fn page_groups(
     first: usize,
@@ -137,7 +139,7 @@ pub(crate) fn page_groups(
     (first..).step_by(PAGES_PER_GROUP).zip(pages.chunks_mut(PAGES_PER_GROUP))
 }
 
-/// A bitmask of the pages of a batch that pass a test.
+/// A bitmask of the pages of a group that pass a test.
 #[inline(always)]
 pub(crate) fn select_pages(pages: &[Page], passes: impl Fn(&Page) -> bool) -> u64 {
     let mut bitmask = 0;
@@ -156,7 +158,7 @@ pub(crate) fn iter_selected(mut bitmask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Where the tasks of a pass leave what has died.
+/// Collects the deaths from the tasks of a pass, and frees the pages that they empty.
 pub(crate) struct DeathLog<'a> {
     pool: &'a Pool,
     emptied: &'a Inbox<u32>,

@@ -1,4 +1,4 @@
-//! The memory that pages are made of. It is taken as bubbles need it, so idle capacity is free.
+//! The memory pool for pages. Memory is taken as bubbles need it, so unused capacity costs nothing.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -8,9 +8,9 @@ use crate::memory;
 
 /// A class for each length of page, shared or not, from the least memory to the most.
 const CLASSES: usize = 2 * ((LARGEST_PAGE / SMALLEST_PAGE).ilog2() as usize + 1);
-/// Few enough that giving memory back never stalls a step.
+/// The most pages of a class that one step frees, so that freeing memory never stalls a step.
 const MOST_FREED_IN_A_STEP: usize = 32;
-/// What is set aside on one class, in bubbles: for a small population, and at most.
+/// The spare capacity of one class, in bubbles: for a small population, and at most.
 const SMALL_RESERVE: usize = 4096;
 const LARGEST_RESERVE: usize = 65_536;
 
@@ -26,12 +26,12 @@ struct SizeClass {
 #[derive(Default)]
 pub(crate) struct Pool {
     classes: Mutex<[SizeClass; CLASSES]>,
-    /// The population that the spare pages were last made up for.
+    /// The population for which spare pages were last reserved.
     reserved_for: usize,
 }
 
 impl SizeClass {
-    /// Makes up its spare pages to `count`, as far as there is memory.
+    /// Allocates spare pages until there are `count`, as far as there is memory.
     fn reserve_spares(&mut self, size: PageSize, count: usize) {
         let bytes = count.saturating_sub(self.spare.len()) * size.columns() * size_of::<Column>();
         // Pages must not take the last of the memory, which the rest of a step has no way to do without.
@@ -58,15 +58,15 @@ impl Pool {
         self.classes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Memory for a page, which holds anything; `None` if memory has run out.
+    /// Memory for a page, with undefined contents; `None` if memory has run out.
     pub fn take(&self, size: PageSize) -> Option<Box<[Column]>> {
         self.take_under(size, usize::MAX)
     }
 
-    /// Likewise, of fewer than `columns`.
+    /// [`take`](Self::take), but the memory has fewer than `columns` columns.
     pub fn take_under(&self, size: PageSize, columns: usize) -> Option<Box<[Column]>> {
         let (mut classes, first) = (self.classes(), class_for(size.columns()));
-        // A page that is too large does no harm for one life, and saves an allocation.
+        // Memory that is too large is wasted for only one lifetime, and saves an allocation.
         let mut larger = (first..CLASSES).take_while(|&at| size_of_class(at).columns() < columns);
         let with_spare = larger.find(|&at| !classes[at].spare.is_empty());
         let class = &mut classes[with_spare.unwrap_or(first)];
@@ -87,8 +87,8 @@ impl Pool {
         class.spare.push(memory);
     }
 
-    /// Sets spare pages aside while the population grows. They then cover the ebb and flow of a
-    /// steady one, which so never allocates.
+    /// Reserves spare pages while the population grows. They cover the fluctuations of a steady
+    /// population, which therefore never allocates.
     pub fn reserve_for(&mut self, population: usize) {
         self.reserved_for = self.reserved_for.min(2 * population);
         if population <= self.reserved_for + self.reserved_for / 32 {
@@ -99,13 +99,13 @@ impl Pool {
             self.classes().iter_mut().enumerate().filter(|(_, class)| class.in_use > 0)
         {
             let size = size_of_class(index);
-            // A small population wavers by a larger share.
+            // A small population fluctuates by a larger fraction.
             let reserve = (class.in_use / 10).max(class.in_use.min(SMALL_RESERVE / size.lanes));
             class.reserve_spares(size, 2 + reserve.min(LARGEST_RESERVE / size.lanes));
         }
     }
 
-    /// Frees some of what a fallen population has left behind.
+    /// Frees some of the spare pages that are left after the population has fallen.
     pub fn trim(&mut self) {
         for (index, class) in self.classes().iter_mut().enumerate() {
             let wanted = 32 + class.in_use / 4 + SMALL_RESERVE / size_of_class(index).lanes;
@@ -135,6 +135,6 @@ pub(crate) struct Usage {
     /// The capacity of the pages in use.
     pub lanes: usize,
     pub bytes_in_use: usize,
-    /// Spare pages included.
+    /// The bytes of all pages, spare ones included.
     pub bytes: usize,
 }

@@ -1,5 +1,4 @@
-//! The pages' part of the walk over state: copying them at the speed of memory, and showing and
-//! reading their bubbles a field at a time, in the order that they are drawn.
+//! Copying pages for snapshots, and showing their bubbles to checksums one column at a time.
 
 use std::alloc::{Layout, handle_alloc_error};
 
@@ -38,7 +37,8 @@ impl State for Pages {
         self.list.extend(other.list.iter().map(|page| {
             let size = page.size;
             let memory = if page.alive == 0 { Some(Box::default()) } else { self.pool.take(size) };
-            // A copy of state cannot fail, so this ends as the growth of any other list would.
+            // Copying state cannot return an error, so this aborts as any failed allocation would.
+            // Callers check for room first.
             let memory = memory.unwrap_or_else(|| handle_alloc_error(Layout::new::<Column>()));
             Page { header: page.header, memory }
         }));

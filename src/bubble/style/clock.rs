@@ -12,14 +12,15 @@ pub(crate) struct PageClock {
 }
 
 impl PageClock {
-    /// For lives of up to 67 s, which is nearly all, so that their bubbles can share pages.
+    /// The clock for lifetimes of up to 67 s. That covers nearly all styles, so their bubbles can
+    /// share pages.
     pub const FINEST: Self = Self { tick: 128.0 / (1 << 30) as f32 };
 
-    /// In ticks: no life is longer.
+    /// More ticks than any lifetime has.
     pub const FAR_OFF: f32 = (1 << 30) as f32;
 
-    /// A page takes births for one life at most, and lasts one more life and a step. Every
-    /// difference of times within it must fit 31 bits.
+    /// The finest clock for these lifetimes. A page takes births for one lifetime at most, and
+    /// lasts one more lifetime and a step. Every difference of times within it must fit in 31 bits.
     pub fn for_lives_up_to(longest: f32) -> Self {
         let span = (longest as u32 + MAX_STEP as u32 + 1).next_power_of_two();
         Self { tick: (span as f32 / (1 << 30) as f32).max(Self::FINEST.tick) }
@@ -42,14 +43,14 @@ impl PageClock {
         time + f64::from(ticks - ticks.abs() * 1e-6 - 1.0) * f64::from(self.tick)
     }
 
-    /// Likewise in ticks, kept as their bits.
+    /// The tick that is `ticks` after `now`, a little early, as the bits of a float.
     #[inline(always)]
     pub fn just_before(now: u32, ticks: f32) -> f32 {
         f32::from_bits(now.wrapping_add((ticks - ticks.abs() * 1e-6) as i32 as u32))
     }
 
-    /// The ticks that a bubble lives. They fall short of `lifetime` by one rounding, so that no
-    /// age, as an `f32`, ever reaches it.
+    /// The ticks that a bubble lives. They are one rounding short of `lifetime`, so that an `f32`
+    /// age never reaches it.
     #[inline(always)]
     pub fn span_of<F: Float>(self, lifetime: F) -> F::Bits {
         (lifetime * (self.tick.recip() * (1.0 - f32::EPSILON))).to_int()

@@ -24,10 +24,10 @@ impl<const N: usize> Segment<N> {
 
     #[inline(always)]
     fn at<F: Float>(&self, place: F) -> [F; N] {
-        let share = ((place - self.start) * self.per_width).within(0.0, 1.0);
-        let mut value = [share; N];
+        let fraction = ((place - self.start) * self.per_width).within(0.0, 1.0);
+        let mut value = [fraction; N];
         for (channel, level) in value.iter_mut().enumerate() {
-            *level = share * self.change[channel] + self.from[channel];
+            *level = fraction * self.change[channel] + self.from[channel];
         }
         value
     }
@@ -40,7 +40,7 @@ pub(crate) struct Curve<const N: usize> {
 }
 
 impl<const N: usize> Curve<N> {
-    /// `keys` are in order, and there is at least one.
+    /// The curve through `keys`, which are in order and not empty.
     pub fn through<T: Copy>(keys: &[(f32, T)], channels: impl Fn(T) -> [f32; N]) -> Self {
         let key = |index: usize| {
             let (place, value) = keys[index.min(keys.len() - 1)];

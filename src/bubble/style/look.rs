@@ -6,8 +6,8 @@ use super::curve::Segments;
 use crate::lanes::{Bits, Float};
 use crate::random::one_to_two;
 
-/// The rows of a style that give its looks, for each lane. A page stores when each bubble dies, so
-/// they run back from death.
+/// The rows of a style that give a bubble's appearance, for each lane. A page stores when each
+/// bubble dies, so the rows give the value at death and the change back to birth.
 pub(crate) struct Look<F> {
     pub life: [F; 4],
     pub size: [F; 4],
@@ -24,20 +24,21 @@ pub(crate) struct Curves<'a> {
 
 pub(crate) struct Appearance<F> {
     pub radius: F,
-    /// With the fade in the alpha.
+    /// The colour, with the fade in the alpha.
     pub color: [F; 4],
     pub glow: F,
 }
 
 impl<F: Float> Look<F> {
-    /// For a bubble with `left` seconds to live, in colours that run up to `white`.
+    /// The appearance of a bubble with `left` seconds to live, with colour channels from 0 to
+    /// `white`.
     #[inline(always)]
     pub fn at(&self, left: F, variant: F, curves: Curves<'_>, white: f32) -> Appearance<F> {
         let ([lifetime, spread, per_fade, glow], [radius, change, radius_spread, _]) =
             (self.life, self.size);
-        let share_left = left / lifetime_of(variant, lifetime, spread);
-        let lived = -share_left + 1.0;
-        let mut radius = (share_left * change + radius) * size_factor(variant, radius_spread);
+        let fraction_left = left / lifetime_of(variant, lifetime, spread);
+        let lived = -fraction_left + 1.0;
+        let mut radius = (fraction_left * change + radius) * size_factor(variant, radius_spread);
         if let Some(curve) = curves.radius {
             radius = radius * curve.at(lived)[0];
         }
@@ -51,7 +52,7 @@ impl<F: Float> Look<F> {
             }
             None => {
                 for (channel, change) in color.iter_mut().zip(self.color_change) {
-                    *channel = share_left * (change * white) + *channel * white;
+                    *channel = fraction_left * (change * white) + *channel * white;
                 }
             }
         }

@@ -29,13 +29,13 @@ pub(crate) mod row {
     pub const LIFE: usize = 1;
     /// The radius at death, how much more it is at birth, and twice its spread.
     pub const SIZE: usize = 2;
-    /// At death, and how much more it is at birth.
+    /// The colour at death, and how much more it is at birth.
     pub const COLOR: usize = 3;
     pub const COLOR_CHANGE: usize = 4;
     /// See [`contact_row`](super::contact_row).
     pub const CONTACT: usize = 5;
     pub const COUNT: usize = 6;
-    /// A bitmask of those that a bubble's looks come from.
+    /// A bitmask of the rows that a bubble's appearance comes from.
     pub const OF_LOOKS: u8 = 1 << LIFE | 1 << SIZE | 1 << COLOR | 1 << COLOR_CHANGE;
 }
 
@@ -49,7 +49,8 @@ pub(crate) struct Style {
     pub largest_radius: f32,
     /// The most seconds from a birth until that bubble and its children are gone.
     pub max_lifetime_with_children: f32,
-    /// Which parts of its [`StyleDetails`] there are, so that plain styles never read those.
+    /// Which parts of the [`StyleDetails`] are present, so that a plain style never reads its
+    /// details.
     pub has_spray: bool,
     pub has_schedule: bool,
     pub has_curves: bool,
@@ -57,20 +58,20 @@ pub(crate) struct Style {
     pub has_children: bool,
 }
 
-/// What few styles have.
+/// The parts of a style that few styles have.
 #[derive(Clone, Copy)]
 pub(crate) struct StyleDetails {
     pub spray: Option<Spray>,
     pub schedule: Option<Schedule>,
     pub radius_curve: Option<Curve<1>>,
     pub color_curve: Option<Curve<4>>,
-    /// Where each bubble rises at the speed of its own size.
+    /// Present if each bubble rises at the speed of its own size.
     pub rise: Option<RiseSizes>,
     pub child_spawn: Option<ChildSpawn>,
 }
 
 impl StyleDetails {
-    /// `child_style` is that of its children, if it has any.
+    /// `child_style` is the style of the emitter's children, if it has any.
     pub fn of(emitter: &Emitter, child_style: Option<u32>) -> Self {
         let children = emitter.get_children().zip(child_style);
         Self {
@@ -91,7 +92,7 @@ impl StyleDetails {
     }
 }
 
-/// `None` unless they set how fast its bubbles rise.
+/// The radii of an emitter's bubbles at birth; `None` unless they set how fast the bubbles rise.
 fn sizes_at_birth(emitter: &Emitter) -> Option<RiseSizes> {
     let radius =
         emitter.radius * emitter.get_radius_curve().first().map_or(1.0, |(_, factor)| *factor);
@@ -115,14 +116,14 @@ impl Style {
         rows[row::COLOR] = end_color.into();
         rows[row::COLOR_CHANGE] = (emitter.color - end_color).into();
         rows[row::CONTACT] = contact_row(emitter);
-        let swelling =
+        let largest_factor =
             details.radius_curve.map_or(1.0, |curve| curve.segments().extremes(0.0, 1.0)[1]);
         Self {
             rows,
             clock: PageClock::for_lives_up_to(emitter.lifetime + emitter.lifetime_spread),
             largest_radius: emitter.radius.max(end_radius)
                 * (1.0 + emitter.radius_spread)
-                * swelling,
+                * largest_factor,
             max_lifetime_with_children: emitter.max_lifetime_with_children(),
             has_spray: details.spray.is_some(),
             has_schedule: details.schedule.is_some(),
@@ -132,8 +133,8 @@ impl Style {
         }
     }
 
-    /// Whether its bubbles can lie in one page with those of other styles, which takes that all
-    /// that is read of it after their births be in its rows.
+    /// Whether the style's bubbles can share a page with those of other styles. For that,
+    /// everything that is read after their birth must be in the rows.
     pub fn can_mix(&self) -> bool {
         self.clock == PageClock::FINEST
             && !(self.has_curves || self.has_own_rise || self.has_children)
@@ -158,8 +159,8 @@ impl Style {
     }
 }
 
-/// The contact row of a style: the factor on inward speed that is taken away, and whether it pops
-/// and whether it passes, as 0 or 1.
+/// The contact row of a style: the factor on a bubble's inward speed that a contact removes, then
+/// whether the bubble pops and whether it passes through, as 0 or 1.
 fn contact_row(emitter: &Emitter) -> [f32; 4] {
     match emitter.on_contact {
         Contact::Slide => [1.0, 0.0, 0.0, 0.0],

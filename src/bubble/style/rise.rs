@@ -38,7 +38,7 @@ pub(crate) const TERMINAL_SPEED: Segments<'static, 1> = Segments(&{
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RiseSizes {
     pub radius: f32,
-    /// The whole width of the range, as a share of `radius`.
+    /// The full width of the range, as a fraction of `radius`.
     pub spread: f32,
 }
 
@@ -53,7 +53,7 @@ impl RiseSizes {
         TERMINAL_SPEED.within(least, most)
     }
 
-    /// The slowest and the fastest.
+    /// The slowest and the fastest terminal speed.
     pub fn extremes(self) -> [f32; 2] {
         let [least, most] = self.range();
         TERMINAL_SPEED.extremes(least, most)

@@ -25,18 +25,18 @@ impl Schedule {
         })
     }
 
-    /// The parts of a stretch of its time in which it is on, in order.
+    /// The parts of a range of times in which the emitter is on, in order.
     #[inline]
-    pub fn windows(self, stretch: Range<f64>) -> impl Iterator<Item = Range<f64>> {
-        let passed = ((stretch.start - self.start) / self.period).max(0.0) as i64;
+    pub fn windows(self, times: Range<f64>) -> impl Iterator<Item = Range<f64>> {
+        let passed = ((times.start - self.start) / self.period).max(0.0) as i64;
         let openings = (passed..).map(move |number| self.start + number as f64 * self.period);
         openings
-            .take_while(move |&opens| opens < stretch.end)
-            .map(move |opens| opens.max(stretch.start)..(opens + self.duration).min(stretch.end))
+            .take_while(move |&opens| opens < times.end)
+            .map(move |opens| opens.max(times.start)..(opens + self.duration).min(times.end))
             .filter(|window| window.start < window.end)
     }
 
-    /// Whether it will never be on after this time.
+    /// Whether the emitter will never be on after this time.
     pub fn is_over(self, time: f64) -> bool {
         self.period == f64::MAX && time >= self.start + self.duration
     }

@@ -9,7 +9,8 @@ use crate::lanes::{Bits, Float, Frame, Mask, V3, sin_cos};
 use crate::pose::Pose;
 use crate::random::{draw, scramble};
 
-/// Each draw of a birth has its own channel, or run of channels. The variant has 0.
+/// Each random number of a birth has its own channel, or run of channels. The variant has channel
+/// 0.
 mod channel {
     pub const SPREAD: u32 = 1;
     pub const PLACE: u32 = 6;
@@ -27,9 +28,9 @@ pub(crate) struct Spray {
     size: Vec3,
     speed: f32,
     speed_spread: f32,
-    /// Faces along the cone.
+    /// A frame whose forward axis is the cone's.
     cone: Frame<f32>,
-    /// One less the cosine of its half angle.
+    /// One minus the cosine of the cone's half angle.
     cone_depth: f32,
     outward: f32,
 }
@@ -106,9 +107,9 @@ pub(crate) fn scatter<F: Float>(key: F::Bits) -> V3<F> {
     in_ball(key, channel::SPREAD)
 }
 
-/// Scaling a circle or a sphere along its axes crowds points where it is stretched least. So a
-/// point is kept with a chance in proportion to the stretch there, which is the length of the point
-/// times `stretch`, and drawn again otherwise.
+/// A point that is uniform on a stretched circle or sphere. Scaling along the axes crowds points
+/// where the stretch is least. So a point is kept with a probability in proportion to the local
+/// stretch, the length of the point times `stretch`, and is drawn again otherwise.
 #[inline(always)]
 fn evenly<F: Float>(mut key: F::Bits, stretch: Vec3, on_unit: impl Fn(F::Bits) -> V3<F>) -> V3<F> {
     let stretch = stretch / stretch.max_element().max(1e-30) * 1.001;

@@ -9,13 +9,14 @@ use crate::definition::Emitter;
 use crate::error::{Result, require};
 use crate::state::{Hasher, Identities, State, state};
 
-/// What an entry is made from.
+/// The settings that an entry is computed from.
 pub(crate) struct StyleSource {
-    /// With its nozzle and rate left out.
+    /// The emitter, with its nozzle and rate left out.
     pub emitter: Emitter,
-    /// When the last bubble of an emitter that has left will have died, and its children too.
+    /// When the last bubble of an emitter that no longer uses the style will have died, with its
+    /// children.
     pub needed_until: f64,
-    /// The style of its children, of which it is a user.
+    /// The style of the children. This entry counts as one of that style's users.
     pub child: Option<u32>,
 }
 
@@ -24,7 +25,8 @@ state!(StyleSource { emitter, needed_until, child });
 #[derive(Clone, Copy)]
 struct StyleEntry {
     style: Style,
-    /// Emitters, and pages that take their common rows from it.
+    /// The number of emitters that have the style, and of pages that take their common rows from
+    /// it.
     users: u32,
     is_orphan: bool,
 }
@@ -35,13 +37,13 @@ pub(crate) struct Styles {
     pub sources: Vec<Option<StyleSource>>,
     entries: Vec<StyleEntry>,
     details: Vec<StyleDetails>,
-    /// Entries that have been left without a user.
+    /// The entries that have lost their last user.
     orphans: Vec<u32>,
     vacant: BinaryHeap<Reverse<u32>>,
     /// Each row of every entry, side by side, so that gathering one leaves the rest out of the cache.
     tables: [Vec<Row>; row::COUNT],
     by_hash: HashMap<u64, u32>,
-    /// The entries in use that have children.
+    /// The number of entries in use that have children.
     parents: usize,
 }
 
@@ -88,25 +90,26 @@ impl Styles {
         &self.tables[row]
     }
 
-    /// The index of an emitter's style, which is kept until a matching [`leave`](Self::leave).
-    pub fn join(&mut self, emitter: &Emitter) -> u32 {
+    /// The index of an emitter's style. The style is kept until a matching
+    /// [`release`](Self::release).
+    pub fn acquire(&mut self, emitter: &Emitter) -> u32 {
         let emitter = emitter.without_nozzle();
         let known = self.by_hash.get(&hash(&emitter)).copied();
         let known = known
             .filter(|&index| self.source(index).is_some_and(|source| source.emitter == emitter));
         let index = known.unwrap_or_else(|| {
-            let child = emitter.get_children().map(|(_, children)| self.join(children));
+            let child = emitter.get_children().map(|(_, children)| self.acquire(children));
             let index = self.vacant.pop().map_or(self.sources.len() as u32, |Reverse(index)| index);
             put(&mut self.sources, index, Some(StyleSource { emitter, needed_until: 0.0, child }));
-            self.enter(index);
+            self.compute_entry(index);
             index
         });
-        self.share(index);
+        self.retain(index);
         index
     }
 
-    /// Works out an entry from its record.
-    fn enter(&mut self, index: u32) {
+    /// Computes an entry from its source.
+    fn compute_entry(&mut self, index: u32) {
         let unused = Emitter::default();
         let source = self.sources[index as usize].as_ref();
         let emitter = source.map_or(&unused, |source| &source.emitter);
@@ -126,44 +129,44 @@ impl Styles {
         }
     }
 
-    /// A table in which every entry is an orphan, until its users [`share`](Self::share) it.
+    /// A table in which every entry is an orphan, until its users [`retain`](Self::retain) it.
     #[cfg(feature = "save")]
     pub fn from_sources(sources: Vec<Option<StyleSource>>) -> Result<Self> {
         let mut styles = Self { sources, ..Self::default() };
         let indices = 0..styles.sources.len() as u32;
         for index in indices.clone() {
-            styles.enter(index);
+            styles.compute_entry(index);
             if styles.contains(index) {
-                styles.share(index);
-                styles.leave(index);
+                styles.retain(index);
+                styles.release(index);
             }
         }
         for index in indices {
             if let Some(child) = styles.source(index).and_then(|source| source.child) {
                 let is_childless = styles.source(child).is_some_and(|child| child.child.is_none());
                 require(is_childless, "children", "have no style of their own")?;
-                styles.share(child);
+                styles.retain(child);
             }
         }
         Ok(styles)
     }
 
-    /// [`join`](Self::join), for a style that is already in the table.
-    pub fn share(&mut self, index: u32) {
+    /// [`acquire`](Self::acquire), for a style that is already in the table.
+    pub fn retain(&mut self, index: u32) {
         self.entries[index as usize].users += 1;
     }
 
-    /// For an emitter whose last birth is no later than `time`. Counting the bubbles of each style
-    /// in a mixed page would cost more than waiting out their lives.
-    pub fn leave_at(&mut self, index: u32, time: f64) {
+    /// Releases the style of an emitter whose last birth is no later than `time`. The style is kept
+    /// for one more lifetime, which is cheaper than counting each style's bubbles in shared pages.
+    pub fn release_after(&mut self, index: u32, time: f64) {
         let last_death = time + f64::from(self.get(index).max_lifetime_with_children);
         if let Some(source) = &mut self.sources[index as usize] {
             source.needed_until = source.needed_until.max(last_death);
         }
-        self.leave(index);
+        self.release(index);
     }
 
-    pub fn leave(&mut self, index: u32) {
+    pub fn release(&mut self, index: u32) {
         let entry = &mut self.entries[index as usize];
         entry.users -= 1;
         if entry.users == 0 && !std::mem::replace(&mut entry.is_orphan, true) {
@@ -191,8 +194,9 @@ impl Styles {
                 self.vacant.push(Reverse(index));
                 if let Some(child) = source.child {
                     self.parents -= 1;
-                    // It goes to the end of the list, and so is looked at before this loop ends.
-                    self.leave(child);
+                    // The child style goes to the end of the orphans, so this loop still reaches
+                    // it.
+                    self.release(child);
                 }
             }
         }

@@ -7,8 +7,8 @@ use crate::collision::{PlacedSolid, Surface};
 use crate::lanes::{Column3, Float, Group, Lanes, Mask, V3};
 use crate::pose::Movement;
 
-/// Leaving one solid can lead into another. Each round then pushes further out than the last, and
-/// a bubble that is still caught after them all is crushed.
+/// Leaving one solid can lead into another. Each round then pushes further out than the last, and a
+/// bubble that is still inside after all rounds pops.
 const ROUNDS: usize = 7;
 /// How far outside the surface a bubble is put in the first round, in metres.
 const SKIN: f32 = 2e-5;
@@ -27,7 +27,7 @@ pub(crate) struct Obstacle {
     velocity: Vec3,
     /// In rad/s.
     spin: Vec3,
-    /// Whether the page's bubbles come out of it.
+    /// Whether the page's bubbles come out of this solid.
     pub is_source: bool,
 }
 
@@ -36,7 +36,7 @@ impl Obstacle {
         Self { wall, centre: Vec3::ZERO, velocity: Vec3::ZERO, spin: Vec3::ZERO, is_source: false }
     }
 
-    /// At the end of a path that took `duration`.
+    /// A solid at the end of a movement that took `duration`.
     pub fn moving(
         solid: &PlacedSolid,
         Movement { from, to }: &Movement,
@@ -45,7 +45,8 @@ impl Obstacle {
     ) -> Self {
         let (mut solid, bound) = (*solid, 1.001 * solid.bounding_radius());
         solid.pose = *to;
-        // Over a small turn, the three axes crossed with where they go add up to twice the turn.
+        // For a small turn, the cross products of the three axes before and after add up to twice
+        // the turn.
         let (before, after) = (from.frame(), to.frame());
         let turn = before.forward.cross(after.forward)
             + before.up.cross(after.up)
@@ -87,7 +88,7 @@ impl Obstacle {
         }
     }
 
-    /// A bubble that is inside, put on the surface, with `rebound` times its inward speed taken away.
+    /// Puts a bubble that is inside on the surface, and removes `rebound` times its inward speed.
     #[inline(always)]
     fn repel<F: Float>(
         &self,
@@ -111,9 +112,9 @@ impl Obstacle {
 pub(crate) struct ContactBlock<'a> {
     pub positions: &'a mut Column3,
     pub velocities: &'a mut Column3,
-    /// Alive, and born.
+    /// The lanes that are alive and already born.
     pub present: u32,
-    /// Not yet clear of the solids that they come out of.
+    /// The lanes that are still inside the solid that they come out of.
     pub inside_source: u32,
 }
 
@@ -122,11 +123,12 @@ pub(crate) struct ContactBlock<'a> {
 pub(crate) struct ContactResult {
     pub touched: u32,
     pub popped: u32,
-    /// Those of [`ContactBlock::inside_source`] that still are.
+    /// The lanes of [`ContactBlock::inside_source`] that are still inside.
     pub inside_source: u32,
 }
 
-/// Puts the bubbles that are inside obstacles on their surfaces. `row` gives their contact rows.
+/// Puts the bubbles that are inside obstacles on their surfaces. `row` gives the lanes' contact
+/// rows.
 #[inline(always)]
 pub(crate) fn collide<L: Lanes>(
     lanes: L,

@@ -6,7 +6,7 @@ use crate::definition::{Field, FieldKind};
 use crate::lanes::{Column3, Float, Group, Lanes, V3};
 
 /// The greatest of `x (1 − x²)²`.
-const PEAK_OF_A_TURN: f32 = 0.287;
+const PEAK_OF_THE_FALLOFF: f32 = 0.287;
 
 /// A field at one instant.
 #[derive(Clone, Copy, Debug)]
@@ -23,25 +23,25 @@ impl LocalFlow {
         Self { kind, strength, range, centre, up }
     }
 
-    /// The most speed that it gives the water.
+    /// The greatest speed that the field gives the water.
     pub fn top_speed(&self) -> f32 {
         match self.kind {
             FieldKind::Jet => self.strength.abs(),
             FieldKind::Vortex | FieldKind::Sink => {
-                self.strength.abs() * self.range * PEAK_OF_A_TURN
+                self.strength.abs() * self.range * PEAK_OF_THE_FALLOFF
             }
         }
     }
 
-    /// About how fast the flow round a bubble that it carries can change, in 1/s.
-    pub fn pace(&self) -> f32 {
+    /// About how fast the flow can change around a bubble that it carries, in 1/s.
+    pub fn change_rate(&self) -> f32 {
         match self.kind {
             FieldKind::Jet => 2.0 * self.strength.abs() / self.range,
             FieldKind::Vortex | FieldKind::Sink => self.strength.abs(),
         }
     }
 
-    /// Adds its flow at each of `places` to `velocities`.
+    /// Adds the field's flow at each of `places` to `velocities`.
     #[inline(always)]
     pub fn add_to<L: Lanes>(&self, lanes: L, places: &[Column3], velocities: &mut [Column3]) {
         let (centre, up) = (V3::splat(lanes, self.centre), V3::splat(lanes, self.up));

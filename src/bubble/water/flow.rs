@@ -1,7 +1,7 @@
 //! The water's velocity as bubbles feel it: a current, and turbulence that is sampled on a tick.
 //!
 //! The ticks fall at fixed times, so a path does not depend on the steps. Each page has one of
-//! sixteen phases, so that each step brings an equal share of the pages up to date.
+//! sixteen phases, so that each step brings an equal part of the pages up to date.
 
 use std::collections::VecDeque;
 
@@ -14,9 +14,9 @@ pub(crate) const PHASES: u8 = 16;
 /// In seconds. Powers of two, so that every tick falls on an exact time.
 const LONGEST_TICK: f64 = 1.0 / 8.0;
 const SHORTEST_TICK: f64 = 1.0 / 64.0;
-/// The tick is shortened until the water crosses no more than this share of an eddy in one.
-const SHARE_OF_AN_EDDY: f64 = 1.0 / 40.0;
-/// The eddies change so slowly that this many instants a second stand for all.
+/// The tick is shortened until the water crosses no more than this fraction of an eddy in one tick.
+const FRACTION_OF_AN_EDDY: f64 = 1.0 / 40.0;
+/// The eddies change slowly, so they are computed for only this many instants a second.
 const INSTANTS_A_SECOND: f64 = 128.0;
 
 /// What a flow is made from.
@@ -52,18 +52,18 @@ impl Clone for Flow {
         Self { eddies: self.eddies.clone(), ..*self }
     }
 
-    /// Keeps its memory, for a snapshot that is reused.
+    /// Reuses the memory, so that a snapshot that is filled again does not allocate.
     fn clone_from(&mut self, other: &Self) {
         self.eddies.clone_from(&other.eddies);
         *self = Self { eddies: std::mem::take(&mut self.eddies), ..*other };
     }
 }
 
-/// A stretch of time over which a page holds its push.
+/// A span of time over which the turbulence's push on a bubble is constant.
 #[derive(Clone, Copy)]
 pub(crate) struct Tick<'a> {
     pub end: f64,
-    /// As they are in the middle of it.
+    /// The eddies in the middle of the tick.
     pub eddies: &'a Eddies,
 }
 
@@ -72,12 +72,12 @@ impl Flow {
         self.settings
     }
 
-    /// [`cover`](Self::cover) must follow.
+    /// Changes the settings. Call [`cover`](Self::cover) next.
     pub fn set(&mut self, settings: FlowSettings) {
         let Turbulence { speed, eddy_size, .. } = settings.turbulence;
         (self.settings, self.tick) = (settings, LONGEST_TICK);
         while self.tick > SHORTEST_TICK
-            && self.tick * f64::from(speed) > SHARE_OF_AN_EDDY * f64::from(eddy_size)
+            && self.tick * f64::from(speed) > FRACTION_OF_AN_EDDY * f64::from(eddy_size)
         {
             self.tick /= 2.0;
         }

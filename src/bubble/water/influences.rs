@@ -1,4 +1,4 @@
-//! The fields and solids of a step, and which of them a page can bounds.
+//! The fields and solids of a step, and which of them a page can reach.
 
 use glam::Vec3;
 use hecs::Entity;
@@ -11,13 +11,13 @@ use crate::definition::{Field, Water};
 use crate::lanes::{Aabb, Lanes, V3};
 use crate::pose::Movement;
 
-/// With no more things than this, testing each beats a tree.
+/// With no more fields and solids than this, testing each is faster than a tree.
 const FEW: usize = 16;
 
 /// A field over a step, through which it moves in a straight line.
 #[derive(Clone, Copy)]
 pub(crate) struct MovingField {
-    /// At the end.
+    /// The field at the end of the step.
     flow: LocalFlow,
     motion: Vec3,
     first_up: Vec3,
@@ -26,17 +26,17 @@ pub(crate) struct MovingField {
 }
 
 impl MovingField {
-    /// `parent` is the path of what it rides on.
+    /// `parent` is the movement of the entity that the field rides on.
     pub fn new(field: &Field, parent: &Movement, order: u64) -> Self {
         let [from, to] = [&parent.from, &parent.to].map(|pose| pose.transform_point(field.offset));
         let flow = LocalFlow::new(field, to, parent.to.up);
         Self { flow, motion: to - from, first_up: parent.from.up, order }
     }
 
-    fn at(&self, share: f32) -> LocalFlow {
-        let up = V3::from(self.first_up).lerp(self.flow.up.into(), share);
+    fn at(&self, fraction: f32) -> LocalFlow {
+        let up = V3::from(self.first_up).lerp(self.flow.up.into(), fraction);
         let mut flow = self.flow;
-        flow.centre -= self.motion * (1.0 - share);
+        flow.centre -= self.motion * (1.0 - fraction);
         flow.up = up.normalize_or(1e-6, flow.up.into()).into();
         flow
     }
@@ -47,7 +47,7 @@ impl MovingField {
 pub(crate) struct MovingSolid {
     pub solid: PlacedSolid,
     pub movement: Movement,
-    /// The nearest solid that it rides on.
+    /// The nearest solid that this one rides on.
     pub carrier: Option<Entity>,
 }
 
@@ -55,20 +55,20 @@ pub(crate) struct MovingSolid {
 pub(crate) struct Influences {
     fields: Vec<MovingField>,
     pub(in crate::bubble) solids: Vec<MovingSolid>,
-    /// Its height, if it is solid.
+    /// The height of the seabed, if it is solid.
     pub(in crate::bubble) seabed: Option<f32>,
     /// A sphere round the whole path of each field, and then of each solid.
     bounds: BroadPhase,
-    /// Holds all of those.
+    /// A box around all those spheres.
     extent: Aabb,
     /// Each solid that rides on another, with that other, in order.
     carriers: Vec<(Entity, Entity)>,
 }
 
-/// What one page can bounds, in the order that it is dealt with.
+/// The fields and solids that one page can reach, in the order that they are applied.
 #[derive(Default)]
 pub(crate) struct Neighbours {
-    /// Indices of bounds.
+    /// Indices into [`Influences::bounds`].
     found: SmallVec<[u32; 128]>,
     has_seabed: bool,
     stack: SearchStack,
@@ -83,7 +83,7 @@ impl Neighbours {
 /// The part of a step that a page is being moved through.
 #[derive(Clone, Copy)]
 pub(crate) struct Interval {
-    /// As shares of the step.
+    /// The start and the end, as fractions of the step.
     pub from: f32,
     pub to: f32,
     /// In seconds.
@@ -126,7 +126,7 @@ impl Influences {
         self.index();
     }
 
-    /// Takes in a change to the lists.
+    /// Sorts and indexes the fields and solids, after the lists have changed.
     pub(in crate::bubble) fn index(&mut self) {
         self.fields.sort_unstable_by_key(|field| field.order);
         self.solids.sort_unstable_by_key(|moving| moving.solid.seniority);
@@ -151,7 +151,8 @@ impl Influences {
         self.extent = boxes.fold(Aabb::EMPTY, Aabb::union);
     }
 
-    /// Only drawing reads them before the next step, and that reads no fields.
+    /// Moves the solids. Only packing reads the influences before the next step, and it reads no
+    /// fields.
     pub fn translate(&mut self, by: Vec3) {
         for MovingSolid { movement: Movement { from, to }, .. } in &mut self.solids {
             from.position += by;
@@ -161,7 +162,8 @@ impl Influences {
         self.index();
     }
 
-    /// A quick test, which a box that reaches anything passes.
+    /// A quick test that is true for every box that reaches a field or a solid, and for some
+    /// others.
     #[inline(always)]
     pub(crate) fn may_reach(&self, bounds: &Aabb) -> bool {
         let spheres = self.bounds.spheres();
@@ -170,18 +172,18 @@ impl Influences {
                 && (spheres.len() > FEW || spheres.iter().any(|sphere| touches(sphere, bounds)))
     }
 
-    /// Lists what a box reaches; with `heeds_solids` false, fields alone.
+    /// Lists what a box reaches; with `with_solids` false, fields alone.
     #[inline(always)]
     pub(crate) fn find<L: Lanes>(
         &self,
         lanes: L,
         bounds: &Aabb,
-        heeds_solids: bool,
+        with_solids: bool,
         near: &mut Neighbours,
     ) {
         let spheres = self.bounds.spheres();
-        let wanted = if heeds_solids { spheres.len() } else { self.fields.len() };
-        near.has_seabed = heeds_solids && self.seabed.is_some_and(|height| bounds.min.y <= height);
+        let wanted = if with_solids { spheres.len() } else { self.fields.len() };
+        near.has_seabed = with_solids && self.seabed.is_some_and(|height| bounds.min.y <= height);
         near.found.clear();
         let found = std::cell::RefCell::new(&mut near.found);
         let visit = |index: usize| {
@@ -203,16 +205,16 @@ impl Influences {
         near.found.iter().map_while(|&index| self.fields.get(index as usize))
     }
 
-    /// The sums of [`LocalFlow::top_speed`], and of [`LocalFlow::pace`], over the fields nearby.
+    /// The sums of [`LocalFlow::top_speed`], and of [`LocalFlow::change_rate`], over the fields nearby.
     pub(crate) fn top_speed(&self, near: &Neighbours) -> f32 {
         self.near_fields(near).map(|field| field.flow.top_speed()).fold(0.0, |sum, one| sum + one)
     }
 
-    pub(crate) fn pace(&self, near: &Neighbours) -> f32 {
-        self.near_fields(near).map(|field| field.flow.pace()).fold(0.0, |sum, one| sum + one)
+    pub(crate) fn change_rate(&self, near: &Neighbours) -> f32 {
+        self.near_fields(near).map(|field| field.flow.change_rate()).fold(0.0, |sum, one| sum + one)
     }
 
-    /// The fields nearby, as they are midway through a interval.
+    /// The fields nearby, as they are midway through an interval.
     pub(crate) fn flows<'a>(
         &'a self,
         near: &'a Neighbours,
@@ -221,7 +223,8 @@ impl Influences {
         self.near_fields(near).map(move |field| field.at((interval.from + interval.to) / 2.0))
     }
 
-    /// The solids nearby, as they are at the end of a interval, for bubbles that come out of `source_solid`.
+    /// The solids nearby, as they are at the end of an interval, for bubbles that come out of
+    /// `source_solid`.
     pub(crate) fn obstacles<'a>(
         &'a self,
         near: &'a Neighbours,
@@ -246,7 +249,7 @@ impl Influences {
     }
 }
 
-/// Round a ball that has moved by `motion` to `end`.
+/// A sphere around the whole path of a ball that has moved by `motion` to `end`.
 fn swept(end: Vec3, motion: Vec3, radius: f32) -> Sphere {
     let radius = 1.001 * radius + V3::from(motion).length_squared().sqrt() / 2.0 + rounding(end);
     Sphere::still(end - motion * 0.5, radius)

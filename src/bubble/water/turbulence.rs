@@ -16,12 +16,12 @@ use crate::random::{combine, unit};
 const WAVES: usize = 6;
 /// The two parts of an icosahedron's unit axis. The third is 0, which saves a multiplication.
 const AXIS: [f32; 2] = [0.525_731_1, 0.850_650_8];
-/// As multiples of the eddy size.
+/// The wavelengths, as multiples of the eddy size.
 const LENGTHS: [f32; WAVES] = [1.371, 0.779, 0.937, 1.193, 0.643, 1.051];
-/// In turns a second: of each direction of flow, and of each sway.
+/// In turns a second: how fast each wave's direction of flow turns, and how fast its crests sway.
 const TURNING: [f64; WAVES] = [0.093, -0.131, 0.109, -0.079, 0.149, -0.101];
 const SWAYING: [f64; WAVES] = [0.043, 0.059, 0.037, 0.053, 0.067, 0.047];
-/// In wavelengths, either way.
+/// How far the crests sway either way, in wavelengths.
 const SWAY: f32 = 0.3;
 /// The mean square of [`wave`] is 1/480, so this gives six waves an RMS speed of 1 together.
 const AMPLITUDE: f32 = 8.944_272;
@@ -41,7 +41,7 @@ pub(crate) struct Turbulence {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Wave {
-    /// Along the two axes of the world that its own axis lies between.
+    /// The wave's frequency along the two world axes that its own axis lies between.
     waves_per_metre: [f32; 2],
     phase: f32,
     flow: Vec3,
@@ -80,7 +80,7 @@ fn fraction(turns: f64) -> f64 {
 
 impl Eddies {
     /// Adds the water's velocity at each of `places` to `velocities`. Each pair of waves has a loop
-    /// of its own, which is short enough for a CPU to overlap its turns.
+    /// of its own, which is short enough for a CPU to overlap its iterations.
     #[inline(always)]
     pub fn add_to<L: Lanes>(&self, lanes: L, places: &[Column3], velocities: &mut [Column3]) {
         for (axis, &[one, other]) in self.0.as_chunks::<2>().0.iter().enumerate() {
@@ -109,7 +109,8 @@ impl Wave {
 #[inline(always)]
 fn wave<F: Float>(waves: F) -> F {
     let t = waves - round(waves);
-    // Never negative, unless the position is so large that rounding has failed.
+    // The second factor is never negative, unless the position is so large that rounding has
+    // failed.
     t * (t.constant(0.5) - t.abs()).at_least(0.0)
 }
 

@@ -1,8 +1,8 @@
 //! A hashed grid that tells a point which spheres could be near it.
 //!
-//! Each sphere is grown by the reach of the probes, and entered in the cells that it then overlaps, so a
-//! sweep looks in one cell. There is a level of cells for each size of sphere, so one huge sphere does
-//! not coarsen the grid for the rest.
+//! Each sphere is grown by the reach of the sweeps, and entered in the cells that it then overlaps,
+//! so a sweep looks in one cell. There is a level of cells for each size of sphere, so one huge
+//! sphere does not coarsen the grid for the rest.
 
 use glam::{Vec3, Vec4};
 
@@ -13,13 +13,14 @@ use crate::random::scramble;
 /// Cells of level `n` are `4^n` metres wide.
 const LEVELS: u32 = 16;
 
-/// How wide cells are, beside the grown spheres in them.
+/// How wide cells are, compared with the grown spheres in them.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Cells {
-    /// A sphere overlaps at most 8: for many spheres, and short probes.
+    /// A sphere overlaps at most 8 cells: for many spheres, and short sweeps.
     #[default]
     Coarse,
-    /// A sphere overlaps about 30, and at most 216: for probes that are long beside the gaps.
+    /// A sphere overlaps about 30 cells, and at most 216: for sweeps that are long compared with
+    /// the gaps.
     Fine,
 }
 
@@ -28,18 +29,18 @@ const FINER: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct Grid {
-    /// The greatest reach of a sweep that it serves.
+    /// The greatest reach of a sweep that the grid serves.
     reach: f32,
     cells: Cells,
     /// The cube that each sphere was entered as: its centre, and half its side.
     cubes: Vec<(Vec3, f32)>,
-    /// A ball round all of each sphere's sweep, as a centre and a radius, packed for the cache.
+    /// A ball around each sphere's whole path, as a centre and a radius, packed for the cache.
     balls: Vec<Vec4>,
     /// Bit `n` is set if level `n` has a sphere.
     levels: u32,
-    /// Turns a hash into a bit of the filter.
+    /// The shift that turns a hash into the index of a bit of the filter.
     shift: u32,
-    /// Small enough for the cache, and tells most probes that their cell is empty.
+    /// A bitmap that is small enough for the cache, and tells most sweeps that their cell is empty.
     filter: Vec<u64>,
     /// Bucket `b` holds `members[starts[b]..starts[b + 1]]`.
     starts: Vec<u32>,
@@ -62,7 +63,7 @@ fn hash<B: Bits>(x: B, y: B, z: B, level: usize) -> B {
 }
 
 impl Grid {
-    /// The cells are kept while every sphere still fits its cube.
+    /// Rebuilds the cells, unless every sphere still fits the cube that it was entered as.
     pub fn update(&mut self, spheres: &[Sphere], travel: f32, cells: Cells) {
         (self.reach, self.cells) = (travel, cells);
         self.balls.clear();
@@ -109,7 +110,7 @@ impl Grid {
     }
 
     fn enter(&mut self, index: usize, sphere: &Sphere, travel: f32) {
-        // Room for probes to grow, and for the sphere to move on for some steps.
+        // The margin lets sweeps grow, and the sphere move for some steps, before the next rebuild.
         let (centre, reach) = (
             sphere.centre,
             sphere.reach(if self.cells == Cells::Fine { 1.05 } else { 1.25 } * travel),
@@ -177,7 +178,8 @@ impl Grid {
 }
 
 impl Sphere {
-    /// How far from its centre, along any axis, the anchor of a sweep that touched it can be.
+    /// The greatest distance along any axis from the sphere's centre to the anchor of a sweep that
+    /// touches it.
     fn reach(&self, travel: f32) -> f32 {
         let rounding = self.centre.abs().max_element() * 1e-6;
         (self.radius + travel + self.motion.abs().max_element()) * 1.001 + rounding

@@ -19,30 +19,30 @@ use grid::Grid;
 pub(crate) use tree::SearchStack;
 use tree::{Node, Query, Tree};
 
-/// The share of a path that touches nothing, and the distance to what cannot be seen.
+/// The result for a path that touches nothing, and the distance to a sphere that a cone cannot see.
 const NEVER: f32 = f32::INFINITY;
-/// A cell with more is left to the tree.
+/// A sweep in a cell with more spheres than this uses the tree.
 const MOST_IN_A_CELL: usize = 12;
 
 /// A target, or the bounds of something else.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Sphere {
     pub entity: Entity,
-    /// Breaks ties: the least wins.
+    /// Breaks ties: the lowest number wins.
     pub seniority: u64,
-    /// At the end of the slice.
+    /// The centre at the end of the substep.
     pub centre: Vec3,
     pub radius: f32,
-    /// How far it moved in the slice.
+    /// How far the sphere moved in the substep.
     pub motion: Vec3,
-    /// 0 for none.
+    /// The team, or 0 for none.
     pub team: u16,
-    /// Whether it rides on another entity.
+    /// Whether the sphere's entity rides on another.
     pub is_rider: bool,
 }
 
 impl Sphere {
-    /// One that stands for no entity, and is known by its index.
+    /// A sphere at rest that stands for no entity, and is known by its index.
     pub fn still(centre: Vec3, radius: f32) -> Self {
         let (entity, motion) = (Entity::DANGLING, Vec3::ZERO);
         Self { entity, seniority: 0, centre, radius, motion, team: 0, is_rider: false }
@@ -54,9 +54,9 @@ impl Sphere {
 pub(crate) struct Sweep {
     pub end: Vec3,
     pub motion: Vec3,
-    /// The share of the slice, at its end, in which it can touch anything.
+    /// The final fraction of the substep in which the ball can touch anything.
     pub span: f32,
-    /// Its radius, toward all but the spheres of its `team`.
+    /// The ball's radius, which is 0 toward the spheres of its `team`.
     pub width: f32,
     pub team: u16,
     /// A point, and a distance from it that the ball stays within.
@@ -64,22 +64,22 @@ pub(crate) struct Sweep {
     pub reach: f32,
 }
 
-/// What a seeker sees, as a slice begins.
+/// What a seeker sees as a substep begins.
 #[derive(Clone, Copy)]
 pub(crate) struct Cone {
     pub apex: Vec3,
     pub axis: Vec3,
     pub range: f32,
-    /// Of the half angle.
+    /// The sine and the cosine of the half angle.
     pub sin: f32,
     pub cos: f32,
-    /// It does not see this team, unless that is 0.
+    /// The seeker does not see this team, unless it is 0.
     pub team: u16,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct QueryHit {
-    /// The share of a sweep's span, or the distance from a cone's apex.
+    /// The fraction of a sweep's span, or the distance from a cone's apex.
     pub at: f32,
     pub seniority: u64,
     pub index: usize,
@@ -103,7 +103,7 @@ impl QueryHit {
 pub(crate) struct BroadPhase {
     spheres: Vec<Sphere>,
     grid: Grid,
-    /// Set by the first task that needs it for the present spheres.
+    /// The tree over the present spheres, which the first task that needs it builds.
     tree: OnceLock<Tree>,
     unfitted_tree: Mutex<Tree>,
 }
@@ -113,7 +113,7 @@ impl BroadPhase {
         &self.spheres
     }
 
-    /// The list, emptied, for the next slice's spheres.
+    /// Empties the list of spheres and returns it, to be filled for the next substep.
     pub fn refill(&mut self) -> &mut Vec<Sphere> {
         if let Some(tree) = self.tree.take() {
             self.unfitted_tree = Mutex::new(tree);
@@ -122,13 +122,13 @@ impl BroadPhase {
         &mut self.spheres
     }
 
-    /// Takes the motion from every sphere, which must come before any query.
+    /// Sets every sphere's motion to zero. Call this before any query.
     pub fn stand_still(&mut self) {
         self.spheres.iter_mut().for_each(|sphere| sphere.motion = Vec3::ZERO);
     }
 
-    /// Readies the grid for probes whose reaches are like those of a sample. The few that reach much
-    /// further would widen every sphere, so they are left to the tree.
+    /// Prepares the grid for sweeps whose reaches are like those of a sample. The few that reach
+    /// much further would widen every sphere, so they use the tree.
     pub fn prepare(&mut self, count: usize, cells: Cells, reach_of: impl Fn(usize) -> f32) {
         const SAMPLES: usize = 32;
         let mut sample: [f32; SAMPLES] = std::array::from_fn(|at| reach_of(at * count / SAMPLES));
@@ -147,7 +147,7 @@ impl BroadPhase {
         })
     }
 
-    /// A bitmask of the lanes whose probes may touch something, from their anchors and reaches.
+    /// A bitmask of the lanes whose sweeps may touch something, from their anchors and reaches.
     #[inline(always)]
     pub fn candidate_lanes<L: Lanes>(&self, lanes: L, anchors: &Column3, reaches: &Column) -> u32 {
         let mut near = 0;
@@ -173,8 +173,9 @@ impl BroadPhase {
         near
     }
 
-    /// The first touch. `confirm` is given each sphere that the sweep touches, with the share at which
-    /// it does, and gives that share, a later one, or `None` to pass over it.
+    /// The first sphere that a sweep touches. `confirm` is given each sphere that is touched, with
+    /// the fraction of the sweep at the touch. It returns that fraction, a later one, or `None` to
+    /// skip the sphere.
     #[inline(always)]
     pub fn first_touch<L: Lanes>(
         &self,
@@ -257,10 +258,10 @@ impl<Confirm: Fn(usize, f32) -> Option<f32>> Query for Touching<'_, Confirm> {
         let (Sweep { end, motion, span, width, team, .. }, sphere) =
             (*self.sweep, &self.spheres[index]);
         let radius = sphere.radius + if team != 0 && team == sphere.team { 0.0 } else { width };
-        let share =
+        let fraction =
             touch(V3::from(end - sphere.centre), V3::from((motion - sphere.motion) * span), radius);
-        if share < NEVER && radius > 0.0 {
-            (self.confirm)(index, share).unwrap_or(NEVER)
+        if fraction < NEVER && radius > 0.0 {
+            (self.confirm)(index, fraction).unwrap_or(NEVER)
         } else {
             NEVER
         }
@@ -272,14 +273,16 @@ impl<Confirm: Fn(usize, f32) -> Option<f32>> Query for Touching<'_, Confirm> {
 fn touch<F: Float>(end: V3<F>, path: V3<F>, radius: F) -> F {
     let (start, radius_squared) = (end - path, radius * radius);
     let per_length_squared = path.length_squared().at_least(1e-30).recip();
-    // From the closest approach: the textbook discriminant cancels for small, far spheres.
+    // This starts from the closest approach, because the textbook discriminant cancels for small,
+    // far spheres.
     let closest = -start.dot(path) * per_length_squared;
     let depth_squared = radius_squared - (start + path * closest).length_squared();
-    let share = closest - (depth_squared.at_least(0.0) * per_length_squared).sqrt();
-    let enters =
-        closest.above(0.0) & end.x.constant(0.0).le(depth_squared) & share.le(share.constant(1.0));
-    let from_outside = share.at_least(0.0).when(enters, share.constant(NEVER));
-    share.constant(0.0).when(start.length_squared().le(radius_squared), from_outside)
+    let fraction = closest - (depth_squared.at_least(0.0) * per_length_squared).sqrt();
+    let enters = closest.above(0.0)
+        & end.x.constant(0.0).le(depth_squared)
+        & fraction.le(fraction.constant(1.0));
+    let from_outside = fraction.at_least(0.0).when(enters, fraction.constant(NEVER));
+    fraction.constant(0.0).when(start.length_squared().le(radius_squared), from_outside)
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@ use glam::Vec3;
 use super::{NEVER, QueryHit, Sphere};
 use crate::lanes::{BLOCK, Column, Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
 
-/// The team of a lane that bounds spheres of several.
+/// The team of a lane that bounds spheres of several teams.
 const MIXED: f32 = -1.0;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -17,20 +17,21 @@ const MIXED: f32 = -1.0;
 pub(super) struct Node {
     pub centre: Column3,
     pub motion: Column3,
-    /// How far the centre of any sphere below is from this one, at any time in the slice. It is exactly
-    /// 0 over spheres that coincide, so that a pile of them ties and only the most senior is tested.
+    /// The greatest distance from this centre to that of any sphere below, at any time in the
+    /// substep. It is exactly 0 over spheres that coincide, so that they tie and only the most
+    /// senior is tested.
     pub spread: Column,
-    /// The greatest below.
+    /// The greatest radius of any sphere below.
     pub radius: Column,
     pub team: Column,
-    /// The least below, in halves.
+    /// The least seniority of any sphere below, in two halves.
     seniority: [[u32; BLOCK]; 2],
 }
 
 pub(super) trait Query {
-    /// For each lane, no more than [`exact`](Self::exact) gives for any sphere below it.
+    /// For each lane, a lower bound on what [`exact`](Self::exact) gives for any sphere below it.
     fn bound<L: Lanes>(&self, at: Group<L>, node: &Node) -> L::Float;
-    /// The least wins; [`NEVER`] does not count.
+    /// The result for one sphere. The least wins, and [`NEVER`] means no result.
     fn exact(&self, index: usize) -> f32;
 }
 
@@ -38,7 +39,7 @@ pub(super) trait Query {
 pub(super) struct Tree {
     /// The spheres' indices, in the order of the leaves' lanes.
     order: Vec<u32>,
-    /// The leaves first. The last has one node.
+    /// The levels of nodes, leaves first. The last has one node.
     levels: Vec<Level>,
     /// The sum of the leaves' spreads when the spheres were put in order.
     fresh_looseness: f32,
@@ -110,11 +111,11 @@ impl Level {
 #[derive(Default)]
 pub(crate) struct SearchStack {
     open: smallvec::SmallVec<[Open; 8 * BLOCK]>,
-    /// The exact tests so far.
+    /// The number of exact tests so far.
     pub tests: usize,
 }
 
-/// A lane that has yet to be looked into.
+/// A lane of a node that has yet to be searched.
 #[derive(Clone, Copy)]
 struct Open {
     bound: f32,
@@ -209,7 +210,8 @@ impl Tree {
                     level,
                     index: (first + lane) as u32,
                 });
-                // The most candidates stays on top, so that it rules out the others.
+                // The most promising lane stays on top of the stack, so that it can rule out the
+                // others.
                 if let [.., last, new] = &mut open[siblings..]
                     && (last.bound, last.seniority) < (new.bound, new.seniority)
                 {

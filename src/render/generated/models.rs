@@ -28,9 +28,9 @@ fn rounded(along: f32, nose: f32, tail: f32) -> f32 {
     (1.0 - outside * outside).max(0.0).sqrt()
 }
 
-/// Narrows from `start` on, by `share` at the end.
-fn tapered(along: f32, start: f32, share: f32) -> f32 {
-    1.0 - share * ((along - start).max(0.0) / (1.0 - start)).powf(1.8)
+/// A factor on a radius that falls from 1 at `start`, by `fraction` at the end.
+fn tapered(along: f32, start: f32, fraction: f32) -> f32 {
+    1.0 - fraction * ((along - start).max(0.0) / (1.0 - start)).powf(1.8)
 }
 
 /// A foil of unit span along X and unit chord along Z, with rounded tips.
@@ -84,7 +84,7 @@ pub fn hull(detail: Detail) -> Mesh {
     hull.with(fittings.into_iter().chain(pylons).map(|part| part.painted(DARK, Vec3::splat(1.6))))
 }
 
-/// Of unit span and chord.
+/// A hydroplane of unit span and chord.
 pub fn hydroplane(detail: Detail) -> Mesh {
     let mut fin = foil(detail.pick((16, 16), (4, 3)), 0.13);
     for vertex in &mut fin.vertices {
@@ -129,7 +129,7 @@ fn ball(detail: (u32, u32), radius: impl Fn(Vec3) -> f32) -> Mesh {
     })
 }
 
-/// Of unit radius.
+/// A mine of unit radius.
 pub fn mine(detail: Detail) -> Mesh {
     const HORNS: u8 = 14;
     let horn = |index: u8| {
@@ -144,7 +144,7 @@ pub fn mine(detail: Detail) -> Mesh {
         .with((0..HORNS).filter(|_| detail == Detail::Fine).map(horn))
 }
 
-/// Within a unit radius.
+/// A stone within a unit radius.
 pub fn stone(detail: Detail) -> Mesh {
     ball(detail.pick((20, 14), (8, 6)), |at| {
         0.8 + 0.11 * (4.0 * at.x + 3.0 * at.y).sin() * (3.5 * at.z + 1.0).sin()
@@ -198,7 +198,8 @@ pub fn camera(detail: Detail) -> Mesh {
     ball((6, 4), |_| 0.22).with(edges).painted(Vec2::ZERO, AMBER)
 }
 
-/// How far a rock's face lies out, near 1. It stays close to the solid that bubbles slide on.
+/// The radius of a rock's surface in a direction. It is near 1, to stay close to the solid that
+/// bubbles slide on.
 fn crags(at: Vec3) -> f32 {
     let ridge = |across: Vec3, phase: f32| 0.5 - (at.dot(across) + phase).sin().abs();
     0.975
@@ -208,12 +209,12 @@ fn crags(at: Vec3) -> f32 {
         + 0.015 * ridge(vec3(-7.7, -6.1, -8.9), 0.8)
 }
 
-/// Of unit radius.
+/// A boulder of unit radius.
 pub fn boulder(detail: Detail) -> Mesh {
     ball(detail.pick((56, 40), (12, 9)), crags)
 }
 
-/// Of unit radius, from −1 to 1 along Z, and open at the ends.
+/// A rock column of unit radius, from −1 to 1 along Z, and open at the ends.
 pub fn column(detail: Detail) -> Mesh {
     Mesh::surface(detail.pick((40, 32), (10, 3)), |uv| {
         let (sin, cos) = (TAU * uv.x).sin_cos();
@@ -224,7 +225,7 @@ pub fn column(detail: Detail) -> Mesh {
     })
 }
 
-/// Of unit half extents, with worn edges.
+/// A rock block of unit half extents, with worn edges.
 pub fn block(detail: Detail) -> Mesh {
     ball(detail.pick((64, 48), (16, 12)), |at| {
         let to_face = at.abs().powf(12.0).element_sum().powf(-1.0 / 12.0);

@@ -19,14 +19,14 @@ pub fn centre(eye: DVec2) -> DVec2 {
     (eye / SAND_TILE).round() * SAND_TILE
 }
 
-/// From −6.5 to −0.3 m.
+/// The height of the dunes, from −6.5 to −0.3 m.
 fn relief(at: DVec2) -> f32 {
     let wave = |x: f64, z: f64| at.dot(dvec2(x, z)).sin();
     let dunes = 1.6 * (at.dot(dvec2(0.071, 0.043)) + 1.3 * wave(-0.021, 0.047)).sin();
     (dunes + 1.0 * wave(-0.052, 0.118) * wave(0.083, 0.029) + 0.5 * wave(0.19, -0.23) - 3.4) as f32
 }
 
-/// Relative to `centre`.
+/// The mesh of the patch around `centre`, relative to that point.
 pub fn patch(centre: DVec2) -> Mesh {
     Mesh::grid(CELLS, CELLS, |column, row| {
         let cells = dvec2(row.into(), column.into()) - f64::from(CELLS / 2);
@@ -37,7 +37,8 @@ pub fn patch(centre: DVec2) -> Mesh {
         let slope = vec2(relief(at + DVec2::X), relief(at + DVec2::Y)) - height;
         Vertex {
             position: vec3(flat.x, height, flat.y),
-            // Steeper than it is, so that the dunes show under light from overhead.
+            // The normal is steeper than the true one, so that the dunes show under light from
+            // overhead.
             normal: vec3(-2.2 * slope.x, 1.0, -2.2 * slope.y),
             uv: flat / SAND_TILE as f32,
             color: vec3(0.55, 0.68, 0.7).lerp(Vec3::ONE, (0.25 * height + 1.45).clamp(0.0, 1.0)),

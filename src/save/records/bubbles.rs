@@ -16,7 +16,7 @@ records! {
         born: u64,
         expired: u64,
         dropped: u64,
-        /// The last step that had any length. Bubbles can be drawn at any time within it.
+        /// The last step that had a duration. Bubbles can be drawn at any time within it.
         step_start: f64,
         step_end: f64,
         water: Water,

@@ -13,7 +13,7 @@ records! {
         list: Vec<CameraRecord>,
         /// The cameras whose goals start afresh at the next step.
         restarting: Vec<Entity>,
-        /// The length of the last step that had any.
+        /// The duration of the last step that had one.
         last_step: f32,
         /// The shortest and the longest step of the present window of time and of the one before, and
         /// the seconds of the present one. Euler steps are judged by them.

@@ -12,7 +12,7 @@ use crate::state::Shared;
 records! {
     struct GameplayRecord {
         time: f64,
-        /// The length of the last step that had any.
+        /// The duration of the last step that had one.
         last_step: f64,
         seed: u64,
         water: Water,
@@ -33,12 +33,12 @@ records! {
         pending_jumps: Vec<JumpRecord>,
         /// The number of bodies and user's entities when the last step began, and `last_serial` then.
 traced_at_last_step: (u64, u64),
-/// Only if the user has had the world since the last step.
-        lent_with: Option<LentRecord>,
+/// Present only if the user has borrowed the world mutably since the last step.
+        free_ids_at_borrow: Option<FreeIdsRecord>,
     }
 
     /// The ids that the user's new entities were to take, which tell the order of their spawning.
-    struct LentRecord {
+    struct FreeIdsRecord {
         free: Vec<Entity>,
         first_new_id: u32,
     }
@@ -57,7 +57,7 @@ traced_at_last_step: (u64, u64),
         launch_time: f64,
         pose: Pose,
         velocity: Vec3,
-        /// What rounding took from its last move.
+        /// The rounding error of its last move.
         rounding: Vec3,
         /// Its forward as the last substep began; zero if it has been launched or teleported since.
         last_forward: Vec3,
@@ -95,7 +95,7 @@ traced_at_last_step: (u64, u64),
         entity: Entity,
         serial: u64,
         pose: Pose,
-        /// What rounding took from its last move.
+        /// The rounding error of its last move.
         rounding: Vec3,
         speed: f32,
         controls: Controls,

@@ -1,4 +1,4 @@
-//! ReadResult bodies, submarines, torpedoes and cameras. Each key is a setter's name.
+//! Reading bodies, submarines, torpedoes and cameras. Each key is a setter's name.
 
 use std::f32::consts::TAU;
 

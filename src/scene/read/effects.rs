@@ -1,4 +1,4 @@
-//! ReadResult emitters and fields. Each key is a setter's name.
+//! Reading emitters and fields. Each key is a setter's name.
 
 use std::sync::Arc;
 

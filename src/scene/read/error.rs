@@ -56,7 +56,7 @@ pub(crate) fn line_of(offset: usize, text: &[u8]) -> usize {
     1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
 }
 
-/// The user's text, short enough for a message and unable to work a terminal.
+/// The user's text, shortened for a message and with no control characters.
 pub(crate) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 80;
     let mut shown = String::new();

@@ -1,4 +1,4 @@
-//! ReadResult a whole scene file: its tables, the names that join them, and their order.
+//! Reading a whole scene file: its tables, the names that join them, and their order.
 
 use std::collections::{HashMap, HashSet};
 
@@ -36,7 +36,7 @@ impl NameRef {
     }
 }
 
-/// A group, with what is needed to join it to the rest and to point at it.
+/// A group, with what is needed to link it to the others and to give its line in a message.
 struct Draft {
     group: EntityGroup,
     name: Option<NameRef>,

@@ -1,4 +1,4 @@
-//! ReadResult the keys of one table, and noticing those that nothing read.
+//! Reading the keys of one table, and noticing those that nothing read.
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -10,7 +10,7 @@ use crate::error::Error;
 
 pub(crate) struct Table<'a> {
     entries: &'a DeTable<'a>,
-    /// What to call it in a message, and where it starts.
+    /// The table's name in messages, and where it starts.
     title: &'static str,
     offset: usize,
     known: Vec<&'static str>,

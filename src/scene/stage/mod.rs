@@ -112,7 +112,7 @@ impl Stage {
         self.refill_held_groups()
     }
 
-    /// Makes again the torpedoes and cameras of a held count that are gone, whatever took them.
+    /// Recreates the torpedoes and cameras of a held count that are gone, for whatever reason.
     fn refill_held_groups(&mut self) -> Result<()> {
         let is_short = |held: Option<usize>, count: usize| held.is_some_and(|held| count < held);
         let lacks_torpedoes = is_short(self.progress.load.torpedoes, self.sim.torpedo_count());
@@ -200,12 +200,14 @@ impl Stage {
             }
             (Template::Camera(camera), _) => {
                 let view = if target.is_some() { camera.view } else { View::Fixed };
-                // A fixed camera with no position stands on the origin that the file speaks of.
+                // A fixed camera with no position stands at the file's origin, which may have been
+                // shifted since.
                 let is_moved = view == View::Fixed && sim.origin() != DVec3::ZERO;
                 let position = camera.position.or(is_moved.then_some(Vec3::ZERO));
                 let position = position.map(|position| shifted(position, sim));
                 let bounds = camera.bounds.map(|(min, max)| (shifted(min, sim), shifted(max, sim)));
-                // With no target it is a point in the world; with one that is gone, it is nothing.
+                // With no target, `look_at` is a point in the world. With a target that is gone, it
+                // is dropped.
                 let look_at = match group.link {
                     None => camera.look_at.map(|point| shifted(point, sim)),
                     Some(_) => camera.look_at.filter(|_| target.is_some()),
@@ -234,7 +236,7 @@ impl Stage {
             let is_held_back = held.is_some() && matches!(action.operation, Operation::Fire);
             let is_repeat = self.sim.is_replaying() && action.operation.is_for_effects();
             if !is_held_back && !is_repeat {
-                action.operation.carry_out(&mut self.sim, entities, others)?;
+                action.operation.apply(&mut self.sim, entities, others)?;
             }
         }
         let stepped = self.sim.step(seconds);

@@ -13,7 +13,7 @@ use crate::scene::group::{EntityGroup, InitialMotion, Placement, Salvo, Template
 use crate::sim::Sim;
 use crate::state::state;
 
-/// In metres each way: the room that one extra torpedo of a held count has round its submarine.
+/// In metres each way: the space around its submarine for one extra torpedo of a held count.
 const ROOM_FOR_ONE: Vec3 = Vec3::new(13.0, 2.0, 13.0);
 
 /// How `count` extra torpedoes fan out from each submarine. The volume grows with the count, so that
@@ -33,7 +33,7 @@ pub(super) struct SalvoCopy<'a> {
     pub target: Option<Entity>,
 }
 
-/// The copy in a group that a torpedo is.
+/// Which copy of which group a torpedo is.
 #[derive(Clone, Copy)]
 pub(super) struct SalvoMember {
     pub torpedo: Entity,
@@ -47,7 +47,7 @@ state!(SalvoMember { torpedo, group, copy });
 pub(super) struct Resupply {
     pub seed: u64,
     pub has_trails: bool,
-    /// What supplies a held count, in a scene with no torpedoes of its own.
+    /// The submarines that supply a held count, in a scene with no torpedoes of its own.
     pub submarines: Vec<Entity>,
     pub launched: u64,
     /// Indexed by entity id.
@@ -165,7 +165,7 @@ impl Resupply {
                 torpedo.velocity = torpedo.pose.forward * (0.999 * speed);
                 torpedo.pose.position += torpedo.velocity * (0.7 * torpedo.age);
             }
-            torpedo.pose.position = within_range(in_the_water(sim, torpedo.pose.position));
+            torpedo.pose.position = within_range(reflect_into_water(sim, torpedo.pose.position));
             torpedo.velocity =
                 torpedo.velocity.clamp(Vec3::splat(-MAX_SPEED), Vec3::splat(MAX_SPEED));
             let sight = torpedo.pose;
@@ -175,8 +175,8 @@ impl Resupply {
     }
 }
 
-/// Folds a place that is under the seabed or over the surface back between them.
-fn in_the_water(sim: &Sim, place: Vec3) -> Vec3 {
+/// Reflects a point that is under the seabed or over the surface back between them.
+fn reflect_into_water(sim: &Sim, place: Vec3) -> Vec3 {
     let (floor, ceiling) = (sim.water().floor(), sim.water().ceiling());
     let height = if place.y < floor { 2.0 * floor - place.y } else { place.y };
     let height = if height > ceiling { 2.0 * ceiling - height } else { height };

@@ -78,7 +78,7 @@ fn import_progress(record: StageRecord, scene: &Scene, id_limit: u32) -> Result<
         launched,
         ..Resupply::default()
     };
-    // One whose id the world no longer has was cleared from it, and can never end.
+    // A torpedo whose id the world no longer has was cleared from it, and can never end.
     for member in record.salvo_members.into_iter().filter(|member| member.torpedo.id() < id_limit) {
         resupply.note(SalvoMember {
             torpedo: member.torpedo,

@@ -9,7 +9,7 @@ use crate::definition::Body;
 use crate::error::Result;
 use crate::sim::Sim;
 
-/// Gives a body or a submarine what torpedoes can hit of it.
+/// Adds the components by which torpedoes can hit a body or a submarine.
 pub(crate) fn add_shapes(parts: &mut EntityBuilder, target: Target, solid: Option<Solid>) {
     if target.radius > 0.0 {
         parts.add(target);

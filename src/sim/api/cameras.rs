@@ -1,4 +1,4 @@
-//! Adding and changing cameras, and their part of a step.
+//! The calls that add, change and read cameras.
 
 use glam::Vec3;
 use hecs::Entity;
@@ -72,7 +72,7 @@ impl Sim {
         let after = self.state.cameras.pose(slot);
         set_pose(&mut self.state.world, camera, after);
         if after != before {
-            self.state.carry_along(Jump { entity: camera, before, after });
+            self.state.follow_jump(Jump { entity: camera, before, after });
         }
         Ok(())
     }
@@ -103,7 +103,7 @@ impl Sim {
         Ok(())
     }
 
-    /// A camera may keep a target that it has `lost`, but cannot be given one that is gone.
+    /// A camera may keep the target that it has `lost`, but cannot be given another that is gone.
     fn check_camera(&self, camera: &Camera, lost: Option<Entity>) -> Result<()> {
         camera.validate()?;
         match camera.target {
@@ -146,7 +146,7 @@ impl Sim {
             .filter(|&entity| self.camera_slot(entity).is_ok())
     }
 
-    /// What a camera sees in a output of this width over height.
+    /// What a camera sees in a picture of this width over height.
     pub fn viewpoint(&self, camera: Entity, aspect: f32) -> Result<Viewpoint> {
         self.viewpoint_between(camera, aspect, 1.0)
     }

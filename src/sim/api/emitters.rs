@@ -1,4 +1,4 @@
-//! The calls that mount and drive emitters, and their part of a step.
+//! The calls that mount and drive emitters.
 
 use hecs::Entity;
 
@@ -65,8 +65,8 @@ impl Sim {
     }
 
     /// Changes a running emitter for the bubbles to come. Those in the water stay as they are, and
-    /// it keeps the share of its next birth that is already due, so `phase` has no effect. It may
-    /// be called in every frame. A submarine sets its wake's rate again when its speed changes.
+    /// it keeps the fraction of its next birth that is already due, so `phase` has no effect. It
+    /// may be called in every frame. A submarine sets its wake's rate again when its speed changes.
     pub fn set_emitter(&mut self, entity: Entity, emitter: Emitter) -> Result<()> {
         emitter.validate()?;
         self.set_rate(entity, emitter.rate)?;

@@ -63,8 +63,9 @@ impl Sim {
             return Err(Error::WrongEntity { field: "child", expected });
         }
         let after = self.state.usable_pose(parent, "parent")?.transform_pose(&local);
-        // The way up to `child` cannot be longer than its list of attachments, plus a nozzle and
-        // itself. Going down both lists together takes only as long as the shorter.
+        // If `parent` rides on `child`, the way up to `child` is no longer than `child`'s list of
+        // attachments, plus a nozzle and itself. Walking both lists together takes only as long as
+        // the shorter.
         let budget = self.state.attachments_under(child).chain([child; 2]);
         if self.state.ancestry(parent).zip(budget).any(|(ancestor, _)| ancestor == child) {
             return Err(Error::Cycle);
@@ -72,7 +73,7 @@ impl Sim {
         self.state.give_pose(parent);
         let before = self.state.written_pose(child).unwrap_or(after);
         self.state.join(child, parent, &local, after);
-        self.state.bring_riders(Jump { entity: child, before, after }, true);
+        self.state.move_riders(Jump { entity: child, before, after }, true);
         Ok(())
     }
 
@@ -94,7 +95,7 @@ impl Sim {
             }
         }
         set_pose(&mut self.state.world, child, after);
-        self.state.bring_riders(Jump { entity: child, before, after }, waits);
+        self.state.move_riders(Jump { entity: child, before, after }, waits);
         Ok(())
     }
 

@@ -27,7 +27,7 @@ impl Sim {
         self.state.give_pose(parent);
         let mounted = MountedField { parent, field };
         let entity = self.state.spawn((IsField, mounted.clone()));
-        self.state.adopt(parent, entity);
+        self.state.link_rider(parent, entity);
         self.state.start_field(entity, mounted);
         Ok(entity)
     }

@@ -47,7 +47,7 @@ impl Sim {
         self.with_plan(options, &mut |plan| {
             let needed = plan.stats.written;
             if needed > out.capacity() {
-                // A little room, so that a count that wavers does not grow the buffer again.
+                // A little spare room, so that a fluctuating count does not grow the buffer again.
                 out.clear();
                 let room = needed + needed / 16 + 1024;
                 out.try_reserve_exact(room.max(out.capacity() * 3 / 2))
@@ -59,13 +59,13 @@ impl Sim {
         })
     }
 
-    /// Like [`pack`](Self::pack), into the start of a substep, such as a mapped vertex buffer. The
-    /// substep is only written, and only as far as [`PackStats::written`].
+    /// Like [`pack`](Self::pack), into the start of a slice, such as a mapped vertex buffer. The
+    /// slice is only written, and only as far as [`PackStats::written`].
     ///
     /// # Errors
     ///
-    /// [`Error::BufferTooShort`] gives the length that is needed, and leaves the substep as it was.
-    /// To fit a substep whatever the count, give its length as the [`budget`](PackOptions::budget).
+    /// [`Error::BufferTooShort`] gives the length that is needed, and leaves the slice as it was.
+    /// To fit a slice whatever the count, give its length as the [`budget`](PackOptions::budget).
     pub fn pack_into<I: Instance>(
         &self,
         options: &PackOptions,

@@ -13,10 +13,11 @@ use crate::sim::snapshot::tables::Scope;
 use crate::{memory, save};
 
 impl<T: Serialize + DeserializeOwned> Registration<'_, T> {
-    /// Puts the component in saved files too, under a name that you must keep. Its values are stored
-    /// as [postcard](https://docs.rs/postcard) stores them, so use a new name when its fields change.
+    /// Puts the component in saved files too, under a name that you must keep. Its values are
+    /// stored as [postcard](https://docs.rs/postcard) stores them, so use a new name when its
+    /// fields change.
     ///
-    /// FeatureCounts the feature `save`.
+    /// Needs the feature `save`.
     pub fn saved(mut self, name: &'static str) -> Self {
         if let Some(methods) = &mut self.methods {
             methods.file = Some(FileMethods::of_users(name));
@@ -26,10 +27,10 @@ impl<T: Serialize + DeserializeOwned> Registration<'_, T> {
 }
 
 impl Sim {
-    /// All state as the contents of a file. The version that wrote it resumes it bit for bit, and later
-    /// versions open it whole.
+    /// All state as the contents of a file. The version that wrote it resumes it bit for bit, and
+    /// later versions open it whole.
     ///
-    /// FeatureCounts the feature `save`.
+    /// Needs the feature `save`.
     ///
     /// # Errors
     ///
@@ -41,21 +42,23 @@ impl Sim {
 
     /// Replaces all state with that of a saved file. Register your components first.
     ///
-    /// Of a file that a `Stage` saved, this takes the simulation alone. `Stage::resume` also takes the
-    /// scene, its names and the actions still to come.
+    /// Of a file that a `Stage` saved, this takes the simulation alone. `Stage::resume` also takes
+    /// the scene, its names and the actions still to come.
     ///
-    /// FeatureCounts the feature `save`.
+    /// Needs the feature `save`.
     ///
     /// # Errors
     ///
     /// [`Error::BadSave`] if the file is cut short, altered, of another program or from a newer
-    /// version, or holds a component that is not registered. Otherwise as for [`restore`](Self::restore).
+    /// version, or holds a component that is not registered. Otherwise as for
+    /// [`restore`](Self::restore).
     pub fn resume(&mut self, contents: &[u8]) -> Result<()> {
         self.import(save::decode(contents)?)
     }
 
     pub(crate) fn export(&self) -> Result<Run> {
-        // The records of the bubbles can fail by themselves. The rest is copied first, and then as words.
+        // Exporting the bubbles checks its own allocations. The rest is copied twice: into records,
+        // and then into words.
         memory::ensure(2 * self.footprint(Scope::Everything).entities)?;
         records::export(&self.state, &self.component_types)
     }

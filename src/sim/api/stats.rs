@@ -1,4 +1,4 @@
-//! Reading a simulation: bubbles for renderers, and counts.
+//! The counts of everything in a simulation.
 
 use crate::bubble::BubbleCounts;
 use crate::collision::Solid;
@@ -10,15 +10,15 @@ use crate::sim::world::bridge::count_rows;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// The ledger of bubbles.
+    /// The counts of bubbles.
     pub bubbles: BubbleCounts,
-    /// In flight.
+    /// Torpedoes in flight.
     pub torpedoes: usize,
     /// Submarines.
     pub submarines: usize,
     /// Cameras.
     pub cameras: usize,
-    /// Wakes and trails included.
+    /// Emitters, wakes and trails included.
     pub emitters: usize,
     /// Fields.
     pub fields: usize,

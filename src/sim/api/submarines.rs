@@ -26,7 +26,7 @@ const fn fin(position: [f32; 3], up: Vec3, [span, chord]: [f32; 2], hinge: [f32;
     Fin { position, up, size: Hydroplane { span, chord }, hinge }
 }
 
-/// Fins at the stern push the tail the other way.
+/// A fin at the stern deflects the other way, because it pushes the tail.
 const FINS: [Fin; 4] = [
     fin([0.0, 1.15, -0.9], Vec3::Y, [2.0, 0.5], [0.45, 0.0, 0.0]),
     fin([0.75, 0.0, 2.9], Vec3::Y, [1.1, 0.7], [-0.4, -0.3, 0.0]),
@@ -102,7 +102,7 @@ impl Sim {
     ) -> Entity {
         let pose = self.state.written_pose(parent).unwrap_or_default().transform_pose(&local);
         let entity = self.state.spawn((pose, IsAttached, part));
-        self.state.adopt(parent, entity);
+        self.state.link_rider(parent, entity);
         let joint = Joint { parent, root: parent, hinge, serial: self.state.game.next_serial() };
         self.state.game.attachments.add(entity, joint, &local, &pose);
         entity

@@ -36,7 +36,7 @@ impl Sim {
         if let Ok(trace) = self.state.world.query_one_mut::<&mut Trace>(entity) {
             trace.restart(pose);
         }
-        self.state.carry_along(Jump { entity, before, after: pose });
+        self.state.follow_jump(Jump { entity, before, after: pose });
         Ok(())
     }
 

@@ -49,7 +49,8 @@ impl WholeState<'_> {
         hasher.finish()
     }
 
-    /// Names each entity by its kind, and by its place among those of that kind in its part.
+    /// Gives each entity an identity from its kind, and its place among the entities of that kind
+    /// in its part.
     pub fn identities(&self) -> Identities {
         let (mut identities, mut ranked, game) = (Identities::default(), Vec::new(), self.game);
         let (attachments, cameras) = (&game.attachments.store, self.effects.map(|all| all.cameras));
@@ -58,7 +59,8 @@ impl WholeState<'_> {
         };
         let camera_serial =
             |entity| cameras.and_then(|all| Some(all.store.cold[all.store.slot(entity)?].serial));
-        // A snapshot of gameplay has no cameras, so a root is taken for one unless it is known not to be.
+        // A snapshot of gameplay has no cameras, so a root that is not in the tables is taken to be
+        // a camera.
         let mut is_gameplay = vec![false; self.tables.ids_ever_used as usize];
         for table in self.tables.iter().filter(|table| !table.has::<IsCamera>()) {
             for entity in table.entities.iter().filter(|_| !attachments.is_empty()) {
@@ -112,7 +114,8 @@ impl WholeState<'_> {
                 entities.for_each(|entity| name(entity, Part::Gameplay, 4, 0));
             }
         }
-        // The next step will number these after all others. This sort keeps them in their order.
+        // The next step will number the new entities after all others. The stable sort below keeps
+        // their order.
         sort_new_entities(&mut new, &game.spawn_order, || {
             let free = self
                 .tables

@@ -20,14 +20,14 @@ use crate::state::{State, Visitor};
 pub(crate) struct ComponentTypes {
     /// An empty column of each type.
     pub known: Vec<Box<dyn AnyColumn>>,
-    /// How many of those, from the start, are the simulation's own.
+    /// How many of `known`, from the start, are the simulation's own.
     pub own: usize,
     /// The types that the user wants snapshots to pass over.
     pub left_out: Vec<TypeId>,
 }
 
 impl ComponentTypes {
-    /// What a copy of the world's components takes, without what they point to.
+    /// The size of a copy of the world's components, without what they point to.
     pub fn bytes_in(&self, world: &World) -> usize {
         let row_size = |archetype: &Archetype| -> usize {
             let columns =
@@ -78,12 +78,12 @@ fn own<T: Component + State + OwnComponent>(name: &'static str) -> Box<dyn AnyCo
     Box::new(ComponentColumn { methods, values: Vec::new() })
 }
 
-/// What can be done with a component type, which differs with the traits that it has.
+/// The operations on a component type. Which are present depends on how it was registered.
 pub(crate) struct Methods<T> {
     pub name: &'static str,
     pub duplicate: fn(&T) -> T,
     pub copy_slice: fn(&mut [T], &[T]),
-    /// `None` if it is in no checksum.
+    /// `None` if the type is in no checksum.
     pub walk: Option<fn(&T, &mut dyn Visitor)>,
     #[cfg(feature = "save")]
     pub file: Option<FileMethods<T>>,
@@ -98,7 +98,7 @@ impl<T> Clone for Methods<T> {
     }
 }
 
-/// Without saved files, every type will do.
+/// Without the feature `save`, any type can be one of the simulation's own components.
 #[cfg(not(feature = "save"))]
 trait OwnComponent {}
 

@@ -51,7 +51,7 @@ pub struct Snapshot {
     pub(crate) game: Gameplay,
     pub(crate) effects: Option<EffectsCopy>,
     pub(crate) is_filled: bool,
-    /// What it holds, and what it has been found to have room for.
+    /// The size of the contents, and the size that memory has been checked for.
     pub(crate) size: Footprint,
     pub(crate) room: Footprint,
 }
@@ -132,7 +132,8 @@ impl Snapshot {
 }
 
 impl SimState {
-    /// Takes back the shifts of the origin that gameplay has been rolled back over.
+    /// Applies to bubbles and cameras the shift of the origin that a restore of gameplay has
+    /// undone.
     pub(crate) fn shift_effects(&mut self, by: glam::Vec3) {
         if by != glam::Vec3::ZERO {
             self.translate_effects(by);
@@ -169,7 +170,8 @@ impl SimState {
         self.free_unmarked(Kind::Field, count_rows::<MountedField>(&self.world));
     }
 
-    /// Frees the slots of entities that are no longer of a kind. `count` are, and the newest go first.
+    /// Frees the slots of entities that have lost a kind's marker, newest first. `count` entities
+    /// still have it.
     fn free_unmarked(&mut self, kind: Kind, count: usize) {
         for slot in (0..self.owners(kind).len()).rev() {
             if self.owners(kind).len() <= count {

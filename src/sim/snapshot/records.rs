@@ -97,15 +97,15 @@ fn export_gameplay(game: &Gameplay) -> Result<GameplayRecord> {
         attachments: game.attachments.export()?,
         pending_jumps: jumps.collect(),
         traced_at_last_step: (game.census.count, game.census.last_serial),
-        lent_with: game.spawn_order.is_noted.then(|| LentRecord {
+        free_ids_at_borrow: game.spawn_order.is_noted.then(|| FreeIdsRecord {
             free: game.spawn_order.free.clone(),
             first_new_id: game.spawn_order.first_new_id,
         }),
     })
 }
 
-/// The CRC has passed by now, so only a file that was made by other means can fail the checks here.
-/// They refuse what would make a step panic or never end.
+/// Builds a snapshot from records. The CRC has passed by now, so only a file that was made by other
+/// means can fail the checks here. They refuse what would make a step panic or never end.
 pub(crate) fn import(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     import_checked(run, types).map_err(|error| match error {
         Error::BadSave { .. } | Error::OutOfMemory => error,
@@ -135,7 +135,7 @@ fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     })
 }
 
-/// About what a snapshot of a run takes.
+/// The approximate size of a snapshot of a run.
 fn footprint_of(run: &Run) -> Footprint {
     let entities: usize = run.world.tables.iter().map(|table| table.entities.len()).sum();
     let bubbles = run.bubbles.bubbles.x.0.len()
@@ -201,14 +201,18 @@ fn import_gameplay(record: GameplayRecord) -> Result<Gameplay> {
             count: record.traced_at_last_step.0,
             last_serial: record.traced_at_last_step.1,
         },
-        spawn_order: record.lent_with.map_or_else(
+        spawn_order: record.free_ids_at_borrow.map_or_else(
             SpawnOrder::default,
-            |LentRecord { free, first_new_id }| SpawnOrder { is_noted: true, free, first_new_id },
+            |FreeIdsRecord { free, first_new_id }| SpawnOrder {
+                is_noted: true,
+                free,
+                first_new_id,
+            },
         ),
     })
 }
 
-/// Ids index tables, so one that is out of range would ask for gigabytes.
+/// Checks every entity id. Ids index tables, so one that is out of range would ask for gigabytes.
 fn check_entities(Run { world, gameplay, bubbles, cameras, .. }: &Run) -> Result<()> {
     let in_world = world.tables.iter().flat_map(|table| &table.entities).chain(&world.free);
     let mut ids: Vec<u32> = in_world.map(|entity| entity.id()).collect();
@@ -236,7 +240,7 @@ fn check_entities(Run { world, gameplay, bubbles, cameras, .. }: &Run) -> Result
 }
 
 fn has_cycle(parents: &HashMap<&Entity, Entity>) -> bool {
-    // For each entity that has been passed, the one that the walk began at.
+    // For each entity that has been visited, the entity that the walk began at.
     let mut reached_from = HashMap::new();
     parents.keys().any(|&start| {
         let mut way_up = std::iter::successors(Some(start), |&entity| parents.get(entity));

@@ -1,8 +1,8 @@
-//! Making the hecs world what a copy of it was: its entities, their components, the order of its
-//! rows, and the entities that it will make next.
+//! Restoring the hecs world from a copy: its entities, their components, the order of its rows, and
+//! the entities that it will make next.
 //!
-//! It works in place and touches only what differs, so that cameras and components that were left
-//! out stay, and a rollback of a few steps costs little more than copying the values.
+//! A restore works in place and touches only what differs. So cameras and left-out components stay,
+//! and a rollback of a few steps costs little more than copying the values.
 
 use std::any::TypeId;
 
@@ -14,7 +14,7 @@ use crate::component::{Mounted, MountedField};
 use crate::error::{Error, Result};
 use crate::sim::world::known_to_exist;
 
-/// Where the copy has an entity.
+/// An entity's table and row in the copy.
 #[derive(Clone, Copy)]
 struct Place {
     entity: Entity,
@@ -24,13 +24,13 @@ struct Place {
 
 const NOWHERE: Place = Place { entity: Entity::DANGLING, table: 0, row: 0 };
 
-/// On an entity for a moment, to send it to the end of its archetype.
+/// A component that is added and removed again to send an entity to the end of its archetype.
 struct InTransit;
 
-/// The memory that one restore leaves for the next.
+/// Lists that are kept between restores, so that a steady rollback allocates nothing.
 #[derive(Default)]
 pub(crate) struct RestoreBuffers {
-    /// By entity id; likewise the next.
+    /// This list and the next are indexed by entity id.
     places: Vec<Place>,
     is_taken: Vec<bool>,
     live: Vec<Entity>,
@@ -53,7 +53,7 @@ pub(crate) fn restore_world(
     let mut restore = Restore { world, tables, scope, buffers };
     restore.find_places();
     let misshapen = restore.compare(types)?;
-    types.learn(tables);
+    types.register_from(tables);
     misshapen.into_iter().for_each(|entity| restore.reshape(entity, types));
     restore.match_entities();
     let archetypes = restore.world.archetypes().len();
@@ -106,7 +106,11 @@ impl Restore<'_> {
                     surplus.push(entity);
                     continue;
                 } else if !stays && matching != Some(place.table) {
-                    match is_alike(archetype, &self.tables.list[place.table as usize], types) {
+                    match has_same_components(
+                        archetype,
+                        &self.tables.list[place.table as usize],
+                        types,
+                    ) {
                         true => matching = Some(place.table),
                         false => misshapen.push(entity),
                     }
@@ -142,7 +146,7 @@ impl Restore<'_> {
         missing.clear();
         let copied = self.tables.list.iter().rev().flat_map(|table| table.entities.iter().rev());
         missing.extend(copied.filter(|entity| !is_taken[entity.id() as usize]));
-        // `spawn_at` would search the list of free ids for each.
+        // `spawn_at` would search the list of free ids for each entity, which is quadratic.
         self.world.set_freelist(missing);
         for entity in missing.iter().rev() {
             let Place { table, row, .. } = places[entity.id() as usize];
@@ -152,8 +156,9 @@ impl Restore<'_> {
             is_taken[entity.id() as usize] = true;
         }
 
-        // From the next to be used to the last: what was free then, the ids of cameras that have gone
-        // since, and the ids that had never been used, as if they still had not been.
+        // The free ids, from the next to be used to the last: those that were free in the copy,
+        // those of cameras that have gone since, and those that the copy had never used, reset to
+        // unused.
         let ever_used = self.tables.ids_ever_used;
         let of_cameras = were_free.iter().copied().filter(|entity| entity.id() < ever_used);
         let unused = (0..places.len() as u32).filter_map(|id| crate::ids::entity(id, 1));
@@ -204,7 +209,7 @@ impl Restore<'_> {
     }
 
     fn write_values(&self) {
-        // An emitter's settings belong to the bubbles.
+        // An emitter's settings belong to the bubbles, so a restore of gameplay keeps them.
         let kept: &[TypeId] = match self.scope {
             Scope::WithoutCameras => &[TypeId::of::<Mounted>(), TypeId::of::<MountedField>()],
             _ => &[],
@@ -227,8 +232,12 @@ impl Restore<'_> {
     }
 }
 
-/// Whether an archetype has just the known components that a table has.
-fn is_alike(archetype: &Archetype, table: &ComponentTable, types: &ComponentTypes) -> bool {
+/// Whether an archetype has exactly the registered components that a table has.
+fn has_same_components(
+    archetype: &Archetype,
+    table: &ComponentTable,
+    types: &ComponentTypes,
+) -> bool {
     let mut known = types.known.iter().map(|known| known.component_type());
     table.columns.iter().all(|column| archetype.has_dynamic(column.component_type()))
         && known.all(|component| !archetype.has_dynamic(component) || table.has_type(component))
@@ -236,7 +245,7 @@ fn is_alike(archetype: &Archetype, table: &ComponentTable, types: &ComponentType
 
 impl ComponentTypes {
     /// Registers the types that a snapshot of another simulation brings.
-    fn learn(&mut self, tables: &Tables) {
+    fn register_from(&mut self, tables: &Tables) {
         for column in tables.iter().flat_map(|table| &table.columns) {
             if !self.known.iter().any(|known| known.component_type() == column.component_type()) {
                 self.known.push(column.emptied());

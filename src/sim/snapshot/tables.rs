@@ -12,7 +12,7 @@ use crate::random::combine;
 use crate::sim::world::new_entities::{component_set, is_new};
 use crate::state::{State, Visitor};
 
-/// Which of the world a copy takes.
+/// The part of the world that a copy takes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Scope {
     Everything,
@@ -148,10 +148,10 @@ pub(crate) fn check_registered(world: &World, types: &ComponentTypes, scope: Sco
         types.known.iter().any(|column| column.component_type() == component)
             || types.left_out.contains(&component)
     };
-    let has_stranger = |archetype: &&Archetype| {
+    let has_unregistered = |archetype: &&Archetype| {
         scope.takes(archetype) && !archetype.component_types().all(is_known)
     };
-    let Some(archetype) = world.archetypes().find(has_stranger) else { return Ok(()) };
+    let Some(archetype) = world.archetypes().find(has_unregistered) else { return Ok(()) };
     let mut entities = world.iter().map(|entity| entity.entity());
     let entity = entities.find(|entity| entity.id() == archetype.ids()[0]);
     Err(Error::Unregistered { entity: entity.unwrap_or(Entity::DANGLING) })

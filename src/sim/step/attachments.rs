@@ -1,4 +1,4 @@
-//! The phase that places attachments behind their parents.
+//! The phase that places attachments relative to their parents.
 
 use hecs::World;
 

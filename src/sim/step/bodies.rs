@@ -14,7 +14,7 @@ use crate::tasks::Tasks;
 
 const POSES_PER_TASK: usize = 8192;
 
-/// In metres: more than rounding takes from any move within range.
+/// In metres: more than the rounding error of any move within range.
 const LARGEST_RESIDUAL: f32 = 100.0;
 
 /// Whether a step can move the entities of an archetype that have a trace.
@@ -50,7 +50,7 @@ pub(super) fn spin(world: &World, faults: &Faults, duration: f32) {
 }
 
 /// Moves every free entity that has a [`Velocity`], and notes those whose velocity is broken.
-pub(super) fn coast(world: &World, faults: &Faults, tasks: &Tasks, duration: f32) {
+pub(super) fn apply_velocities(world: &World, faults: &Faults, tasks: &Tasks, duration: f32) {
     let broken = &faults.velocities;
     let is_free = |archetype: &&Archetype| Kind::of(archetype) == Kind::Free;
     for archetype in archetypes_with::<Velocity>(world).filter(is_free) {
@@ -69,7 +69,7 @@ pub(super) fn coast(world: &World, faults: &Faults, tasks: &Tasks, duration: f32
                         broken.push(ids[row]);
                         continue;
                     }
-                    // A pose that was broken has left a broken residual behind.
+                    // A broken pose leaves a broken residual, which must not outlast it.
                     step = Vec3A::from(velocity.linear) * duration;
                 }
                 let before = Vec3A::from(pose.position);
@@ -80,9 +80,10 @@ pub(super) fn coast(world: &World, faults: &Faults, tasks: &Tasks, duration: f32
     }
 }
 
-/// Ends a step in every trace.
+/// Records the end of a step in every trace.
 pub(super) fn extend_traces(world: &World, registry: &mut Registry, tasks: &Tasks) {
-    // After two steps in which an entity did not move, both ends of its trace are its pose.
+    // After two steps in which an entity did not move, both ends of its trace equal its pose, and
+    // need no update.
     let all_may_differ = registry.undisturbed_steps < 2;
     registry.undisturbed_steps += u8::from(all_may_differ);
     for archetype in archetypes_with::<Trace>(world) {

@@ -12,7 +12,7 @@ use crate::sim::world::bridge::{with_poses, write_poses};
 use crate::sim::world::gameplay::Gameplay;
 use crate::tasks::Tasks;
 
-/// Indexes the solids that cameras avoid, as if they stood still where they now are.
+/// Indexes the solids that cameras avoid, as if they stood still at their present poses.
 pub(super) fn prepare_solids(cameras: &Cameras, solids: &mut Obstacles) {
     solids.solids.iter_mut().for_each(|solid| solid.motion = Vec3::ZERO);
     solids.prepare(cameras.store.len(), Cells::Fine, |slot| cameras.typical_reach(slot));
@@ -43,9 +43,9 @@ pub(super) fn publish(
     tasks: &Tasks,
     time: f64,
 ) {
-    let Cameras { store, unseen, .. } = cameras;
-    unseen.items().sort_unstable_by_key(|&slot| store.cold[slot].serial);
-    for slot in unseen.items().drain(..) {
+    let Cameras { store, without_subject, .. } = cameras;
+    without_subject.items().sort_unstable_by_key(|&slot| store.cold[slot].serial);
+    for slot in without_subject.items().drain(..) {
         let camera = store.owners()[slot];
         let link = &mut store.hot[slot];
         if let Some(target) = link.target.take_if(|target| !world.contains(*target)) {

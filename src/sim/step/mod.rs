@@ -99,7 +99,7 @@ pub(crate) fn run(
     outcome
 }
 
-/// Takes in what has been done since the last step, and lets the autopilots fire.
+/// Catches up with what the user has done since the last step, and lets the autopilots fire.
 fn begin(
     state: &mut SimState,
     buffers: &mut StepBuffers,
@@ -144,7 +144,7 @@ fn fire_on_autopilot(state: &mut SimState, shots: &mut Vec<DueShot>) -> Result<(
     listed
 }
 
-/// Returns the number of substeps, after readying torpedoes and emitters for that many.
+/// Returns the number of substeps, after preparing torpedoes and emitters for that many.
 fn plan_substeps(state: &mut SimState, duration: f64) -> usize {
     let can_curve = !state.game.submarines.store.is_empty()
         || !state.game.torpedoes.store.is_empty()
@@ -178,14 +178,14 @@ fn advance_gameplay(
     // With no time to move in, the kernels would still renormalise poses, and so change the state.
     if substep.duration > 0.0 {
         tasks.phase("bodies", |tasks| {
-            bodies::coast(&state.world, &state.game.faults, tasks, duration);
+            bodies::apply_velocities(&state.world, &state.game.faults, tasks, duration);
             bodies::spin(&state.world, &state.game.faults, duration);
         });
         tasks.phase("submarines", |tasks| move_submarines(state, hull_solids, tasks, substep));
         if state.game.torpedoes.has_homing() {
             tasks.phase("seekers", |tasks| {
                 are_targets_current =
-                    !state.gather_targets(substep, false, targets, state.game.faults.noter());
+                    !state.gather_targets(substep, false, targets, state.game.faults.callback());
                 state.game.torpedoes.drop_unused_targets();
                 if state.game.torpedoes.has_locks() {
                     seekers::locate_targets(state, targets, substep, target_motions);
@@ -206,7 +206,7 @@ fn advance_gameplay(
             return;
         }
         if !are_targets_current {
-            state.gather_targets(substep, true, targets, state.game.faults.noter());
+            state.gather_targets(substep, true, targets, state.game.faults.callback());
         }
         state.gather_solids(substep, &mut solids.solids);
         torpedoes::find_endings(&mut state.world, &mut state.game, targets, solids, tasks, flight);
@@ -238,7 +238,8 @@ fn move_submarines(state: &mut SimState, solids: &mut Obstacles, tasks: &Tasks, 
     }
 }
 
-/// Shows a substep's hits and queues its births. `seconds` is how much of the step is not a replay.
+/// Spawns a substep's explosions and queues its births. `seconds` is the part of the step that is
+/// not a replay.
 fn advance_effects(
     state: &mut SimState,
     buffers: &mut StepBuffers,

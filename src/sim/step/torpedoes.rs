@@ -56,7 +56,7 @@ pub(super) fn find_endings(
     }
 }
 
-/// A hit that is to be shown.
+/// A hit that gets an explosion and a jolt.
 pub(super) struct Impact<'a> {
     pub position: Vec3,
     /// The seconds from the hit to the end of the step.
@@ -78,7 +78,7 @@ pub(super) fn impacts(
     let impacts = hits.map(move |ending| {
         let (block, lane) = store.lane(ending.slot);
         let details = &store.cold[ending.slot];
-        let elapsed = f64::from(ending.share) * substep.duration;
+        let elapsed = f64::from(ending.fraction) * substep.duration;
         Impact {
             position: block.pose.position.get(lane),
             age: substep.duration - elapsed + substep.remaining(),
@@ -98,7 +98,7 @@ pub(super) fn report_endings(
     ended: &mut Vec<Entity>,
 ) {
     let Torpedoes { endings, store, .. } = &mut game.torpedoes;
-    for Ending { slot, cause, share } in endings.items().drain(..) {
+    for Ending { slot, cause, fraction } in endings.items().drain(..) {
         let torpedo = store.owners()[slot];
         let (block, lane) = store.lane(slot);
         let position = block.pose.position.get(lane);
@@ -107,7 +107,7 @@ pub(super) fn report_endings(
             EndCause::Grounded => EventKind::Grounded { torpedo, position },
             EndCause::Expired => EventKind::Expired { torpedo, position },
         };
-        game.new_events.push(Event { time: start + f64::from(share) * substep.duration, kind });
+        game.new_events.push(Event { time: start + f64::from(fraction) * substep.duration, kind });
         ended.push(torpedo);
     }
 }

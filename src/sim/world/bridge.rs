@@ -1,5 +1,4 @@
-//! Poses between the world and the stores, in bulk and without allocating. Only this file knows the
-//! order of hecs's rows.
+//! Copying poses between the world and the stores, in bulk and without allocating.
 //!
 //! A store can write its poses a block at a time only where its slots are in the order of an
 //! archetype's rows. hecs and the stores both append, and fill a hole from the end, so they agree
@@ -21,7 +20,8 @@ use crate::store::{PoseColumns, PoseStrips, Store};
 use crate::tasks::Tasks;
 
 const POSES_PER_TASK: usize = 8192;
-/// Few enough for their list to stay on the stack, and enough for few rows to be left over.
+/// The most strips that a store is cut into: few enough for their list to fit on the stack, and
+/// enough to leave few rows over.
 const MOST_STRIPS: usize = 256;
 
 thread_local! {
@@ -34,7 +34,7 @@ pub(crate) fn archetypes_with<T: Component>(world: &World) -> impl Iterator<Item
     world.archetypes().filter(|archetype| !archetype.is_empty() && archetype.has::<T>())
 }
 
-/// Any entity's pose, from any thread.
+/// Looks up any entity's pose, from any thread.
 pub(crate) struct Poses<'a> {
     view: PreparedView<'a, &'static Pose>,
     /// The ids and poses of one archetype of torpedoes.
@@ -49,7 +49,7 @@ impl Poses<'_> {
         self.unchecked(entity).filter(|pose| pose.is_usable())
     }
 
-    /// For kernels that test for broken poses themselves, a vector at a time.
+    /// A pose that may be broken, for kernels that test for that themselves, a vector at a time.
     #[inline(always)]
     pub fn unchecked(&self, entity: Entity) -> Option<&Pose> {
         self.view.get(entity)
@@ -80,7 +80,8 @@ pub(crate) fn with_poses(world: &World, work: impl FnOnce(&Poses<'_>)) {
     let column = torpedoes.and_then(|archetype| archetype.get::<&Pose>());
     let (torpedo_ids, torpedo_poses) =
         torpedoes.map(Archetype::ids).zip(column.as_deref()).unwrap_or_default();
-    // Taken out, because rayon may run another simulation's step on this thread meanwhile.
+    // The query is taken out of its cell, because rayon may run another simulation's step on this
+    // thread meanwhile.
     let mut query = POSE_QUERY.take();
     work(&Poses { view: query.query(world).view(), torpedo_ids, torpedo_poses });
     POSE_QUERY.set(query);
@@ -105,8 +106,8 @@ pub(crate) fn write_poses<Marker: Component, Block: Pod + Sync, Hot, Cold>(
     });
 }
 
-/// Lines a store up with the world, and lets `work` write the poses that lie beside its blocks.
-/// The rest are then written one by one. Slots may change before `work`, and not after.
+/// Orders a store like the world, and lets `work` write the poses that are consecutive with its
+/// blocks. The rest are then written one by one. Slots may change before `work`, but not after.
 pub(crate) fn write_poses_with<Marker: Component, Block: Pod, Hot, Cold>(
     world: &World,
     store: &mut Store<Block, Hot, Cold>,
@@ -131,7 +132,7 @@ pub(crate) fn write_poses_with<Marker: Component, Block: Pod, Hot, Cold>(
             // The strip that holds one of a run's items most likely holds nearly all of them.
             let likeliest = store.slot_of_id(run.ids[run.ids.len() / 2]);
             let strip = if is_one_table { Some(index) } else { likeliest.map(|at| at / strip_len) };
-            match strip.filter(|&strip| run.claims(store, &strips, strip, strip_len)) {
+            match strip.filter(|&strip| run.try_fill_strip(store, &strips, strip, strip_len)) {
                 Some(strip) => strips[strip] = run.poses,
                 None => left_over.push(run),
             }
@@ -139,7 +140,9 @@ pub(crate) fn write_poses_with<Marker: Component, Block: Pod, Hot, Cold>(
     }
     let mut untried = 0..strips.len();
     for run in left_over.iter_mut().filter(|run| run.ids.len() == strip_len) {
-        if let Some(strip) = untried.find(|&strip| run.claims(store, &strips, strip, strip_len)) {
+        if let Some(strip) =
+            untried.find(|&strip| run.try_fill_strip(store, &strips, strip, strip_len))
+        {
             strips[strip] = std::mem::take(&mut run.poses);
         }
     }
@@ -160,8 +163,8 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Moves the run's items into a strip, if that is free and exactly as long.
-    fn claims<Block: Pod, Hot, Cold>(
+    /// Moves the run's items into a strip, if the strip is free and has the same length.
+    fn try_fill_strip<Block: Pod, Hot, Cold>(
         &self,
         store: &mut Store<Block, Hot, Cold>,
         strips: &[&mut [Pose]],

@@ -12,13 +12,13 @@ use crate::camera::{Restart, StepLimits};
 use crate::pose::Pose;
 
 impl SimState {
-    /// Settles a camera now, so that it can be read, and again as the next step begins, in case
-    /// its target is moved meanwhile.
+    /// Puts a camera in its starting state now, so that it can be read, and again as the next step
+    /// begins, in case its target is moved meanwhile.
     pub(crate) fn restart_camera(&mut self, camera: Entity, start: Restart) {
         if let Some(jump) = self.settle_camera(camera, start)
             && self.riders(camera).next().is_some()
         {
-            self.carry_along(jump);
+            self.follow_jump(jump);
         }
         if let Some(slot) = self.cameras.store.slot(camera) {
             self.cameras.store.cold[slot].restart = start;
@@ -41,7 +41,7 @@ impl SimState {
         Some(Jump { entity: camera, before, after })
     }
 
-    /// Settles again the cameras that have been restarted since the last step.
+    /// Puts the cameras that have been restarted since the last step in their starting state again.
     pub(crate) fn start_fresh_cameras(&mut self) {
         for index in 0..self.cameras.fresh.len() {
             let camera = self.cameras.fresh[index];
@@ -52,8 +52,12 @@ impl SimState {
         self.cameras.fresh.clear();
     }
 
-    /// Carries along the cameras that follow any of `jumps`, and returns their own jumps.
-    pub(crate) fn jump_cameras(&mut self, jumps: &[Jump], done: &mut HashSet<Entity>) -> Vec<Jump> {
+    /// Moves the cameras that follow any of `jumps`, and returns the cameras' own jumps.
+    pub(crate) fn move_cameras_with(
+        &mut self,
+        jumps: &[Jump],
+        done: &mut HashSet<Entity>,
+    ) -> Vec<Jump> {
         let mut moved = Vec::new();
         for jump in jumps.iter().filter(|jump| jump.before.is_usable() && jump.after.is_usable()) {
             for camera in self.cameras.followers(jump.entity) {

@@ -56,7 +56,7 @@ impl Faults {
     }
 
     /// [`note`](Self::note) as a callback.
-    pub fn noter(&self) -> impl Fn(Entity, &'static str) {
+    pub fn callback(&self) -> impl Fn(Entity, &'static str) {
         |entity, component| self.note(entity, component)
     }
 

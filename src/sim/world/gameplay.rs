@@ -16,7 +16,7 @@ use crate::torpedo::Torpedoes;
 #[derive(Default)]
 pub(crate) struct Gameplay {
     pub time: f64,
-    /// The length of the last step that had any.
+    /// The duration of the last step that had one.
     pub last_step: f64,
     pub seed: u64,
     pub water: Water,
@@ -26,8 +26,8 @@ pub(crate) struct Gameplay {
     pub torpedoes: Torpedoes,
     pub submarines: Submarines,
     pub attachments: Attachments,
-    /// The serial numbers that have been given to traces and joints. Only their order counts, as
-    /// what rides on a camera uses some up.
+    /// The last serial number given to a trace or a joint. Only the order of these numbers matters,
+    /// because riders of cameras use some up.
     pub serials: u64,
     /// The events of the last step, and those of calls since.
     pub events: Vec<Event>,

@@ -1,4 +1,4 @@
-//! Attachment: what rides on what.
+//! The hierarchy of parents. An attachment, an emitter or a field *rides on* its parent.
 
 use hecs::Entity;
 
@@ -27,7 +27,7 @@ impl SimState {
         .filter(move |&rider| self.parent(rider) == Some(parent))
     }
 
-    /// Adds them to a list, in order of id.
+    /// Adds an entity's riders to a list, in order of id.
     pub(crate) fn push_riders(&self, parent: Entity, list: &mut Vec<Entity>) {
         let first = list.len();
         list.extend(self.riders(parent));
@@ -58,7 +58,7 @@ impl SimState {
         composed.flatten().or_else(|| self.last_pose(entity))
     }
 
-    /// Like [`pose`](Self::pose), but out of date for riders that wait to be brought along.
+    /// Like [`pose`](Self::pose), but stale for riders that have yet to follow a jump.
     fn last_pose(&self, entity: Entity) -> Option<Pose> {
         self.written_pose(entity).or_else(|| {
             let parent = self.written_pose(self.parent(entity)?)?;
@@ -106,7 +106,7 @@ impl SimState {
         std::iter::successors(Some(entity), |&entity| self.parent(entity))
     }
 
-    /// The top of an entity's chain: itself, if it rides on nothing.
+    /// The top of an entity's chain of parents, which is the entity itself if it rides on nothing.
     pub(crate) fn root(&self, entity: Entity) -> Entity {
         if self.game.attachments.unsettled.is_empty() {
             return self.last_root(entity);
@@ -114,7 +114,7 @@ impl SimState {
         self.ancestry(entity).last().unwrap_or(entity)
     }
 
-    /// Like [`root`](Self::root), but out of date for riders that wait to be brought along.
+    /// Like [`root`](Self::root), but stale for riders that have yet to follow a jump.
     pub(crate) fn last_root(&self, entity: Entity) -> Entity {
         let root_of = |entity| self.joint(entity).map(|joint| joint.root);
         let through_nozzle = || self.parent(entity).map(|parent| root_of(parent).unwrap_or(parent));
@@ -143,7 +143,7 @@ impl SimState {
             _ => drop(self.free_slot(Kind::Attached, child.id())),
         }
         known_to_exist(self.world.insert(child, (pose, IsAttached)));
-        self.adopt(parent, child);
+        self.link_rider(parent, child);
         let (root, serial) = (self.last_root(parent), self.game.next_serial());
         self.game.attachments.add(child, Joint { parent, root, hinge: None, serial }, local, &pose);
     }

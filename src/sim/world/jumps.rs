@@ -1,4 +1,4 @@
-//! Bringing along what rides on or follows an entity that has moved instantly.
+//! Moving what rides on or follows an entity that has jumped: moved instantly, as by a teleport.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,19 +12,19 @@ use super::registry::Kind;
 use crate::attachment::Jump;
 use crate::pose::Pose;
 
-/// An `attach` or a `detach` brings this many riders along at once. More wait for the next step,
-/// which keeps the building of a long chain linear in any order.
+/// An `attach` or a `detach` moves up to this many riders at once. More wait for the next step, so
+/// that building a long chain takes linear time in any order.
 const MOST_RIDERS_MOVED_AT_ONCE: usize = 32;
 
 impl SimState {
-    /// Tells what rides on an entity of its new root and, if it `has_moved`, of its new pose.
-    pub(crate) fn bring_riders(&mut self, jump: Jump, has_moved: bool) {
+    /// Updates the roots of an entity's riders and, if the entity `has_moved`, their poses.
+    pub(crate) fn move_riders(&mut self, jump: Jump, has_moved: bool) {
         if self.attachments_under(jump.entity).nth(MOST_RIDERS_MOVED_AT_ONCE).is_some() {
             return self.game.attachments.unsettled.push(jump);
         }
         self.pass_root_down(jump.entity);
         if has_moved {
-            self.carry_along(jump);
+            self.follow_jump(jump);
         }
     }
 
@@ -37,14 +37,14 @@ impl SimState {
         }
     }
 
-    /// Brings along the riders that were left waiting, each of them once.
+    /// Moves the riders that were left waiting, each of them once.
     pub(crate) fn settle_riders(&mut self) {
         if self.game.attachments.unsettled.is_empty() {
             return;
         }
         let waiting = std::mem::take(&mut self.game.attachments.unsettled);
         let mut tops: HashSet<Entity> = waiting.iter().map(|jump| jump.entity).collect();
-        // Whether an entity waits or is under one that does, for each that has been passed.
+        // For each entity that has been visited, whether it or one of its ancestors is waiting.
         let mut is_covered: HashMap<Entity, bool> = tops.iter().map(|&top| (top, true)).collect();
         for Jump { entity, before, .. } in waiting {
             let is_known = |ancestor: &Entity| is_covered.contains_key(ancestor);
@@ -56,13 +56,13 @@ impl SimState {
             if !is_under_another && tops.remove(&entity) {
                 self.pass_root_down(entity);
                 let after = self.written_pose(entity).unwrap_or(before);
-                self.carry_along(Jump { entity, before, after });
+                self.follow_jump(Jump { entity, before, after });
             }
         }
     }
 
-    /// Brings along all that rides on or follows an entity that has jumped.
-    pub(crate) fn carry_along(&mut self, jump: Jump) {
+    /// Moves everything that rides on or follows an entity that has jumped.
+    pub(crate) fn follow_jump(&mut self, jump: Jump) {
         // Effects have already seen the jumps that a replay repeats.
         let moves_effects = !self.effects.is_replaying();
         let (mut jumps, mut riders, mut carried) = (vec![jump], Vec::new(), HashSet::new());
@@ -78,8 +78,11 @@ impl SimState {
                     jumps.extend(self.place_rider(rider, &pose));
                 }
             }
-            jumps =
-                if moves_effects { self.jump_cameras(&jumps, &mut carried) } else { Vec::new() };
+            jumps = if moves_effects {
+                self.move_cameras_with(&jumps, &mut carried)
+            } else {
+                Vec::new()
+            };
         }
     }
 

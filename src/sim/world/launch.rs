@@ -25,7 +25,8 @@ impl SimState {
         entity
     }
 
-    /// Reloading counts from `due`, which is up to a step ago for an autopilot's shot.
+    /// Fires from the submarine in a slot. Reloading counts from `due`, which is up to a step ago
+    /// for an autopilot's shot.
     pub(crate) fn fire_slot(
         &mut self,
         slot: usize,
@@ -57,7 +58,7 @@ impl SimState {
         let torpedo = Torpedo::clone(&self.game.submarines.store.cold[slot].torpedo);
         let velocity = self.game.submarines.velocity(slot) - pose.up * torpedo.separation;
         let torpedo = torpedo.pose(pose.transform_pose(local)).velocity(velocity);
-        // One that was built to be fired at something now gone is left to its seeker.
+        // If the torpedo's preset target is gone, its seeker finds another.
         let target = torpedo.target.filter(|&target| self.world.contains(target));
         Torpedo { target, ..torpedo }
             .sight(pose)

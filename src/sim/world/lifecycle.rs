@@ -32,32 +32,35 @@ impl SimState {
     }
 
     /// The world, for the user to change.
-    pub(crate) fn lend_world(&mut self) -> &mut World {
+    pub(crate) fn borrow_world(&mut self) -> &mut World {
         self.ids.note_peak(&self.world);
         self.ids.give_back(&mut self.world);
         self.game.spawn_order.note(&self.world);
-        self.registry.lend();
+        self.registry.mark_borrowed();
         &mut self.world
     }
 
-    /// The last holder of an entity's id may have been despawned by the user since the last step.
+    /// Frees the slots of the last entity to have this id, which the user may have despawned since
+    /// the last step.
     pub(crate) fn drop_last_holder(&mut self, entity: Entity) {
-        if self.registry.was_lent {
-            // It will no longer show as missing, but what rode on it must still be found.
+        if self.registry.was_borrowed {
+            // The old entity will no longer show as missing in the counts, but its riders must
+            // still be found.
             self.registry.has_uncounted_parent |= self.free_slots(entity.id());
         }
     }
 
-    /// Empties `doomed`, despawning each entity in it with all that rides on it.
-    pub(crate) fn despawn_all(&mut self, doomed: &mut Vec<Entity>) {
+    /// Empties `to_despawn`, despawning each entity in it with all that rides on it.
+    pub(crate) fn despawn_all(&mut self, to_despawn: &mut Vec<Entity>) {
         self.ids.note_peak(&self.world);
-        while let Some(entity) = doomed.pop() {
-            self.push_riders(entity, doomed);
+        while let Some(entity) = to_despawn.pop() {
+            self.push_riders(entity, to_despawn);
             let is_traced = self.world.satisfies::<&Trace>(entity);
             let is_stored = self.kind(entity).is_some_and(|kind| kind != Kind::Free);
             if self.world.despawn(entity).is_ok() || is_stored {
                 self.registry.traced = self.registry.traced.saturating_sub(is_traced.into());
-                // A slot that was not its own was left by the last holder of its id, whose riders remain.
+                // A slot that was not this entity's was left by the last holder of its id, whose
+                // riders remain.
                 self.registry.has_uncounted_parent |= self.free_slots(entity.id()) && !is_stored;
             }
         }
@@ -86,7 +89,7 @@ impl SimState {
     }
 
     /// Notes that `child` now rides on `parent`.
-    pub(crate) fn adopt(&mut self, parent: Entity, child: Entity) {
+    pub(crate) fn link_rider(&mut self, parent: Entity, child: Entity) {
         self.registry.riders.link(child.id(), parent.id());
         self.registry.has_uncounted_parent |=
             self.kind(parent) == Some(Kind::Free) && !self.world.satisfies::<&Trace>(parent);
@@ -102,7 +105,7 @@ impl SimState {
     ///
     /// A user cannot make a marker or a trace, so counting them shows whether anything has gone.
     pub(crate) fn sync_with_world(&mut self, gone: &mut Vec<Entity>) {
-        if !std::mem::take(&mut self.registry.was_lent) {
+        if !std::mem::take(&mut self.registry.was_borrowed) {
             return;
         }
         self.world.flush();
@@ -127,12 +130,12 @@ impl SimState {
         self.despawn_all(gone);
     }
 
-    /// Works out the registry again, after the state has been replaced.
+    /// Rebuilds the registry, after the state has been replaced.
     pub(crate) fn rebuild_registry(&mut self) {
         let mut riders = std::mem::take(&mut self.registry.riders);
         riders.clear();
         self.parent_links().for_each(|(child, parent)| riders.link(child.id(), parent.id()));
         self.registry = Registry { riders, has_uncounted_parent: true, ..Registry::default() };
-        self.registry.lend();
+        self.registry.mark_borrowed();
     }
 }

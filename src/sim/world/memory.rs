@@ -32,7 +32,7 @@ pub(crate) struct MemoryGuard {
 
 impl Default for MemoryGuard {
     fn default() -> Self {
-        // So few take less than the margin of any check.
+        // The first 1,024 items take less than the margin of any check.
         let [torpedoes, trails, cameras, others] =
             [TORPEDO, EMITTER, CAMERA, OTHER].map(|cost| GrowthGuard { cost, checked_for: 1024 });
         Self { torpedoes, trails, cameras, others }
@@ -79,12 +79,12 @@ impl Footprint {
         if needed > 1 << 20 { memory::ensure(needed) } else { Ok(()) }
     }
 
-    /// With the room that lists and the pool of pages usually have beyond what they hold.
+    /// The footprint with the spare room that lists and the pool of pages usually have.
     pub fn with_slack(self) -> Self {
         Self::default().with_room_for(self)
     }
 
-    /// The larger of each, with room to waver, so that a steady run is not checked again.
+    /// The larger of each part, with room to fluctuate, so that a steady run is not checked again.
     pub fn with_room_for(self, needed: Self) -> Self {
         let room =
             |held: usize, needed: usize| if needed > held { needed + needed / 16 } else { held };

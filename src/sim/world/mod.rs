@@ -48,7 +48,7 @@ pub(crate) struct SimState {
     pub emitter_settings: Interner<Emitter>,
 }
 
-/// Passes over the outcome of a world call on an entity that is known to exist.
+/// Discards the outcome of a world call on an entity that is known to exist.
 pub(crate) fn known_to_exist<T, E: fmt::Debug>(outcome: Result<T, E>) {
     debug_assert!(outcome.is_ok(), "{:?}", outcome.err());
 }

@@ -30,14 +30,16 @@ impl SimState {
                         root.to.transform_vector(local.position)
                             - root.from.transform_vector(local.position)
                     });
-                // A root that the user has despawned may have left its value to one of its riders.
+                // If the user has despawned the root, one of its riders may now have the same
+                // `Entity` value.
                 let carried = self.parent(root).is_none().then(|| self.velocity(root)).flatten();
                 carried.unwrap_or_default() + self.per_second(swing.unwrap_or_default())
             }
         })
     }
 
-    /// Where an entity that is now at `to` began the step whose last substep this is.
+    /// The movement over the whole step of an entity that is now at `to`. `substep` is the step's
+    /// last.
     pub(crate) fn movement_so_far(&self, entity: Entity, to: Pose, substep: Substep) -> Movement {
         let root = self.last_root(entity);
         let is_traced = matches!(self.kind(root), Some(Kind::Free | Kind::Submarine));
@@ -55,7 +57,8 @@ impl SimState {
         Movement { from: if from.is_usable() { from } else { to }, to }
     }
 
-    /// The velocity of a move that took the last step. A move out of all range counts as none.
+    /// The velocity of a move that lasted the last step. A move that is far out of range gives
+    /// zero.
     fn per_second(&self, motion: Vec3) -> Vec3 {
         Velocity::new(motion / self.game.last_step as f32).usable().unwrap_or_default()
     }
@@ -68,7 +71,7 @@ impl SimState {
         {
             return self.local_pose(rider);
         }
-        // Riders were last placed behind the pose that their root then had.
+        // Riders were last placed from the pose that their root had at the end of the last step.
         Some(self.movement(root)?.to.relative(&self.pose(rider)?))
     }
 

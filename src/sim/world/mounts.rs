@@ -16,18 +16,19 @@ impl SimState {
     pub(crate) fn mount(&mut self, parent: Entity, pose: Pose, emitter: &Emitter) -> Entity {
         let mounted = self.share_settings(parent, emitter);
         let entity = self.spawn((IsEmitter, mounted));
-        self.adopt(parent, entity);
+        self.link_rider(parent, entity);
         self.bubbles.add_emitter(entity, parent, pose, emitter);
         entity
     }
 
-    /// Rate and phase are what most often differ among emitters that are otherwise alike.
+    /// Shares an emitter's settings with others that are equal. The rate and the phase are kept
+    /// apart, because they often differ among emitters that are otherwise equal.
     fn share_settings(&mut self, parent: Entity, emitter: &Emitter) -> Mounted {
         let settings = self.emitter_settings.share(&emitter.clone().rate(0.0).phase(0.0));
         Mounted { parent, settings, rate: emitter.rate, phase: emitter.phase }
     }
 
-    /// Starts an emitter again whose entity a restore of gameplay has brought back.
+    /// Restarts an emitter whose entity a restore of gameplay has brought back.
     pub(crate) fn restart_emitter(&mut self, entity: Entity, mounted: Mounted) {
         let pose = self.written_pose(mounted.parent).filter(Pose::is_usable).unwrap_or_default();
         self.bubbles.add_emitter(entity, mounted.parent, pose, &mounted.emitter());
@@ -35,7 +36,8 @@ impl SimState {
         known_to_exist(self.world.insert_one(entity, mounted));
     }
 
-    /// Mounts one of many alike, so that it does not release in step with the others.
+    /// Mounts an emitter with a staggered phase, so that many equal ones do not all emit in the
+    /// same step.
     pub(crate) fn mount_staggered(
         &mut self,
         parent: Entity,
@@ -57,7 +59,8 @@ impl SimState {
         self.move_nozzle(entity, emitter.offset);
     }
 
-    /// Gives a new offset to the attachment that an emitter or a field has if something depends on its pose.
+    /// Changes the offset of an emitter's or a field's attachment. It has one only if something
+    /// depends on its pose.
     pub(crate) fn move_nozzle(&mut self, entity: Entity, offset: Vec3) {
         if let Some(slot) = self.slot(Kind::Attached, entity) {
             let (block, lane) = self.game.attachments.store.lane_mut(slot);

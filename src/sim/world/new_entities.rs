@@ -21,7 +21,7 @@ use crate::state::state;
 
 /// An entity of the user's that has a pose, and that no step has seen.
 pub(crate) struct NewEntity {
-    /// Its [`component_set`].
+    /// The entity's [`component_set`].
     group: u64,
     row: u64,
     pose_hash: u64,

@@ -16,7 +16,7 @@ pub(crate) enum Kind {
     Torpedo,
     Submarine,
     Camera,
-    /// One that something follows or rides on is in the store of attachments too.
+    /// An emitter that something follows or rides on is in the store of attachments too.
     Emitter,
     Field,
     Attached,
@@ -25,7 +25,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    /// In order of precedence.
+    /// The kinds that have a store, in order of precedence.
     pub const STORED: [Self; 6] =
         [Self::Torpedo, Self::Submarine, Self::Camera, Self::Emitter, Self::Field, Self::Attached];
 
@@ -74,23 +74,25 @@ pub(crate) struct Location {
     pub slot: usize,
 }
 
-/// What is known about the world beside the state. A restore works it out again.
+/// Indexes and flags about the world that are derived from the state. A restore rebuilds them.
 #[derive(Default)]
 pub(crate) struct Registry {
     pub riders: Riders,
-    /// Whether the user has had the world since the stores were last checked against it.
-    pub was_lent: bool,
-    /// The steps since anything but a step can have moved an entity.
+    /// Whether the user has borrowed the world mutably since the stores were last checked against
+    /// it.
+    pub was_borrowed: bool,
+    /// The number of steps since anything other than a step could have moved an entity.
     pub undisturbed_steps: u8,
-    /// The entities that have a [`Trace`], had the user despawned none.
+    /// The number of entities that have a [`Trace`], if the user has despawned none.
     pub traced: usize,
-    /// Whether something rides on an entity that is in no count, so that its going would not show.
+    /// Whether some parent has neither a marker nor a trace, so that counting would not show that
+    /// it has been despawned.
     pub has_uncounted_parent: bool,
 }
 
 impl Registry {
-    pub fn lend(&mut self) {
-        (self.was_lent, self.undisturbed_steps) = (true, 0);
+    pub fn mark_borrowed(&mut self) {
+        (self.was_borrowed, self.undisturbed_steps) = (true, 0);
     }
 }
 
@@ -134,7 +136,7 @@ impl SimState {
     pub(crate) fn slot(&self, kind: Kind, entity: Entity) -> Option<usize> {
         let slots = self.slots(kind)?;
         let slot = slots.slot_of_id(entity.id()).filter(|&slot| slots.owners()[slot] == entity)?;
-        (!self.registry.was_lent || kind.is_marked(&self.world, entity)).then_some(slot)
+        (!self.registry.was_borrowed || kind.is_marked(&self.world, entity)).then_some(slot)
     }
 
     /// `None` if the entity is gone.

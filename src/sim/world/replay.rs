@@ -1,4 +1,5 @@
-//! The clock of bubbles and cameras, which wait while gameplay replays steps that they have had.
+//! The clock of the effects: bubbles and cameras. They stand still while gameplay replays steps
+//! that they have already taken.
 
 use hecs::Entity;
 
@@ -33,7 +34,7 @@ impl EffectsClock {
         (!is_replay).then_some(new)
     }
 
-    /// Gameplay has gone back by this many seconds, or forward if that is negative.
+    /// Records that gameplay has gone back by this many seconds, or forward if that is negative.
     pub fn rewind(&mut self, seconds: f64) {
         let ahead = self.ahead + seconds;
         self.ahead = if ahead > ROUNDING { ahead } else { 0.0 };

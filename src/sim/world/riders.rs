@@ -1,7 +1,7 @@
 //! What rides on each entity, as linked lists of ids.
 //!
-//! It is an index over the parents that attachments and emitters hold. It is no hecs component, so
-//! that mounting an effect does not move its parent to another archetype.
+//! This is an index over the parents that attachments and emitters hold. It is not a hecs
+//! component, so that mounting an effect does not move its parent to another archetype.
 
 const NONE: u32 = u32::MAX;
 
@@ -57,7 +57,8 @@ impl Riders {
         }
     }
 
-    /// In an order that a restore does not keep, so sort them before it can matter.
+    /// The ids of a parent's riders. A restore does not keep their order, so sort them before it
+    /// can matter.
     pub fn of(&self, parent: u32) -> impl Iterator<Item = u32> {
         let exists = |id: u32| (id != NONE).then_some(id);
         let first = self.nodes.get(parent as usize).and_then(|node| exists(node.first_child));

@@ -13,7 +13,7 @@ use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
 use crate::substep::Substep;
 
-/// How an entity with a `T` is placed and moved.
+/// A query for the pose and the motion of an entity that has a `T`.
 type Row<'a, T> = (Entity, &'a Pose, &'a T, (Option<&'a Trace>, Option<&'a Velocity>, Kinds<'a>));
 type Kinds<'a> = (Satisfies<&'a IsSubmarine>, Satisfies<MovesLate<'a>>);
 type MovesLate<'a> = Or<Or<&'a IsAttached, &'a IsTorpedo>, &'a IsCamera>;
@@ -41,9 +41,9 @@ pub(crate) struct PointPath {
 }
 
 impl PointPath {
-    /// For a point of a free entity, which began the step at `start`, has been moved at `velocity`
-    /// so far, and is now at `position`. The rest of the way is the user's doing: it was written
-    /// before the step, and is spread over all its slices.
+    /// The path of a point on a free entity. The point began the step at `start`, has been moved at
+    /// `velocity` so far, and is now at `position`. Any other motion was written by the user before
+    /// the step, and is spread over all the substeps.
     #[inline]
     fn of_free(start: Vec3, position: Vec3, velocity: Vec3, substep: Substep) -> Self {
         let written =
@@ -71,7 +71,7 @@ impl SimState {
         PointPath { end: pose.position, motion: velocity * substep.duration as f32 }
     }
 
-    /// A number that orders entities by when they came, whatever their ids.
+    /// A number that orders entities by when they were added, whatever their ids.
     pub(crate) fn seniority(&self, entity: Entity) -> u64 {
         const AFTER_ALL_OTHERS: u64 = 1 << 62;
         match self.locate(entity) {
@@ -85,10 +85,11 @@ impl SimState {
         }
     }
 
-    /// Fills `targets` with their paths through a substep, and tells whether any moves late in one.
+    /// Fills `targets` with their paths through a substep, and tells whether any of them moves late
+    /// in the substep.
     ///
-    /// Torpedoes, cameras and attachments do. Unless they `have_moved`, they are taken to keep their
-    /// velocity. `on_broken` is told of each component that has to be skipped.
+    /// Torpedoes, cameras and attachments move late. Unless they `have_moved`, they are assumed to
+    /// keep their velocity. `on_broken` is called for each component that has to be skipped.
     pub(crate) fn gather_targets(
         &self,
         substep: Substep,
@@ -149,8 +150,8 @@ impl SimState {
         }
     }
 
-    /// [`sweep`](Self::sweep) and [`seniority`](Self::seniority), with no visit to the registry for the
-    /// two common kinds.
+    /// [`sweep`](Self::sweep) and [`seniority`](Self::seniority), without a look-up in the registry
+    /// for the two common kinds.
     #[inline]
     fn sweep_row(
         &self,
@@ -184,7 +185,7 @@ impl SimState {
     }
 }
 
-/// The first solid among an entity and what it rides on.
+/// The first solid among an entity and its ancestors.
 pub(crate) fn nearest_solid(
     world: &World,
     attachments: &Attachments,

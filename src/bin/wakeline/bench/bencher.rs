@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::report::{Figure, Report, Row};
 use crate::cli::Quantity;
-use crate::console::{counted, harmless};
+use crate::console::{counted, escaped};
 
 /// Bencher allows 1,024 bytes for a whole name, which has two of the user's in it.
 const LONGEST_PART: usize = 300;
@@ -50,7 +50,8 @@ pub fn metrics(report: &Report) -> BTreeMap<String, Measures> {
             });
             let camera = row.camera.as_deref().filter(|_| figure == Figure::View);
             let camera = camera.map(|name| format!("{} ", part(name))).unwrap_or_default();
-            // It ends in a word of ours, as Bencher reads orders from the end of a name.
+            // The name ends in a word of ours, because Bencher treats some endings of a name as
+            // instructions.
             benchmarks.insert(
                 format!("{name}{repeat}: {camera}{}", figure.name()),
                 Measures { latency, ratio },
@@ -60,8 +61,8 @@ pub fn metrics(report: &Report) -> BTreeMap<String, Measures> {
     benchmarks
 }
 
-/// Bencher follows a benchmark by its name, so this holds only what was asked for, and nothing
-/// that an edit of the scene or another machine would change.
+/// A row's name. Bencher tracks a benchmark by its name, so this holds only what was asked for, and
+/// nothing that an edit of the scene or another machine would change.
 fn name(row: &Row) -> String {
     let held = Quantity::ALL.into_iter().filter(|quantity| !row.own.contains(quantity));
     let mut parts = vec![part(&row.scene)];
@@ -78,6 +79,6 @@ fn name(row: &Row) -> String {
 }
 
 fn part(name: &str) -> String {
-    let name = harmless(name);
+    let name = escaped(name);
     name[..name.floor_char_boundary(LONGEST_PART)].to_owned()
 }

@@ -15,10 +15,10 @@ pub fn judge(report: &Report, budget: Option<Budget>, fail_over: Option<f64>) ->
         if budget.is_some() || fail_over.is_some() {
             return Err(Failure::running(message));
         }
-        console::complain("warning", &message);
+        console::print_error("warning", &message);
     }
     if let Some(row) = rows.iter().find(|row| row.in_view == Some(0) && row.alive > 0) {
-        console::complain("warning", &format!("the camera saw no bubble, for {}", row.label()));
+        console::print_error("warning", &format!("the camera saw no bubble, for {}", row.label()));
     }
     let judged = [
         budget.map(|budget| judge_budget(rows, budget)),
@@ -28,8 +28,8 @@ pub fn judge(report: &Report, budget: Option<Budget>, fail_over: Option<f64>) ->
     if faults.is_empty() { Ok(()) } else { Err(Failure::running(faults.join(". Also, "))) }
 }
 
-/// The time that is held against the budget. From a set time every step counts, and the slowest
-/// has been confirmed by replays. At steady state it is the 99th percentile.
+/// The time that is compared with the budget. With `--from` it is the slowest step, confirmed by
+/// replays. At steady state it is the 99th percentile.
 fn gated_ms(row: &Row, figure: Figure) -> f64 {
     row.slowest.map_or(p99(row, figure), |slowest| slowest.ms)
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::gate;
 use super::report::{Budget, Report, Row};
 use super::table::{Columns, legend, legend_of_ratios};
-use crate::console::{counted, harmless};
+use crate::console::{counted, escaped};
 
 /// A user's names stand only outside the table, where a `|` in them means nothing.
 pub fn write(report: &Report, budget: Option<Budget>, sink: &mut dyn Write) -> io::Result<()> {
@@ -39,7 +39,7 @@ pub fn write(report: &Report, budget: Option<Budget>, sink: &mut dyn Write) -> i
 
 /// `text` as a code span. Backslashes would stop markup too, but not a forge's links and mentions.
 fn code(text: &str) -> String {
-    let text = harmless(text);
+    let text = escaped(text);
     let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
     let pad = if longest_run > 0 || text.is_empty() { " " } else { "" };

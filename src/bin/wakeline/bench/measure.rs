@@ -1,8 +1,8 @@
 //! Measuring one row: a pass of steps, a pass of frames, and with a camera a pass of its views.
 //!
-//! The passes are apart because packing changes what the next step finds in the cache. At steady
-//! state each carries on from the last. With `--from` each starts afresh, so that all of them
-//! cover the same stretch of the scene.
+//! The passes are separate because packing changes what the next step finds in the cache. At steady
+//! state each pass carries on from the last. With `--from` each starts afresh, so that all of them
+//! cover the same time span of the scene.
 
 use std::fmt;
 use std::hint::black_box;
@@ -20,14 +20,15 @@ use crate::setup::{self, NamedScene, Packing};
 use crate::timing::{Timing, timed};
 use crate::{interrupt, machine, output};
 
-/// At steady state. It is enough for a 99th percentile that two strays do not move.
+/// The most frames in a pass at steady state. That is enough for two outliers not to move the 99th
+/// percentile.
 const MOST_FRAMES: usize = 240;
-/// How often a stretch is run again before its slowest step is believed.
+/// The most times that a span is replayed to confirm its slowest step.
 const MOST_REPLAYS: usize = 3;
 /// A pass that packs is never cut shorter than this.
 const FEWEST_FRAMES: usize = 5;
-/// The share of a paired row's time that one pass of its own frames may take.
-const SHARE_OF_TIME_LIMIT: f64 = 0.1;
+/// The fraction of a paired row's time limit that one pass of its own frames may take.
+const FRACTION_OF_TIME_LIMIT: f64 = 0.1;
 
 /// What differs from row to row.
 #[derive(Clone, Copy)]
@@ -57,7 +58,7 @@ pub struct Method<'a> {
     from: Option<f64>,
     budget: Option<Budget>,
     is_search: bool,
-    /// That of a paired run, in ms.
+    /// The time limit of a paired run, in ms.
     time_limit: Option<f64>,
     warning_of_actions: Once,
 }
@@ -81,7 +82,7 @@ struct Subject {
     instances: Vec<BubbleInstance>,
 }
 
-/// In ms, in the order taken.
+/// The times of a pass in ms, in the order that they were taken.
 #[derive(Default)]
 struct Pass {
     wholes: Vec<f64>,
@@ -101,7 +102,7 @@ impl<'a> Method<'a> {
         }
     }
 
-    /// `pool` has the job's threads. `None` if Ctrl-C cut it short.
+    /// Measures a row on `pool`, which has the job's threads. `None` if Ctrl-C cut it short.
     pub fn measure(&self, job: &Job, pool: &ThreadPool) -> Outcome<Option<Measured>> {
         let measured = pool.install(|| self.measure_on_pool(job))?;
         Ok((!interrupt::is_raised()).then_some(measured))
@@ -151,7 +152,7 @@ impl<'a> Method<'a> {
         if self.from.is_none() {
             return Ok(subject);
         }
-        // Memory may not hold two.
+        // The old stage is dropped first, as memory may not hold two.
         drop(subject);
         self.start(job)
     }
@@ -193,13 +194,14 @@ impl<'a> Method<'a> {
             Some(budget) => self.is_search && latest.iter().all(|&time| time > 2.0 * budget.ms),
             None => {
                 let limit = self.time_limit.filter(|_| self.from.is_none());
-                limit.is_some_and(|limit| times.iter().sum::<f64>() > SHARE_OF_TIME_LIMIT * limit)
+                limit
+                    .is_some_and(|limit| times.iter().sum::<f64>() > FRACTION_OF_TIME_LIMIT * limit)
             }
         }
     }
 
-    /// The slowest step of a stretch. A replay does the very same work, so the least time of each
-    /// step is the scene's doing, and the rest was the machine's.
+    /// The slowest step of a span. A replay does exactly the same work, so the least time of each
+    /// step is due to the scene, and any more was the machine's noise.
     fn confirmed_slowest(
         &self,
         job: &Job,
@@ -220,7 +222,7 @@ impl<'a> Method<'a> {
         Ok(slowest.map(|(index, &ms)| Slowest { time: start_time + index as f64 / job.hz, ms }))
     }
 
-    /// All that is known after the pass of steps.
+    /// The row, with what is known after the pass of steps.
     fn row(
         &self,
         job: &Job,
@@ -234,7 +236,7 @@ impl<'a> Method<'a> {
         let (after, expected) = (sim.stats(), self.scene.estimate(job.load)?.bubbles);
         let (alive, per_step) = (after.bubbles.alive, |total: u64| total as f64 / job.steps as f64);
         let births = after.bubbles.born - before.bubbles.born;
-        // The camera of a scene of bubbles is there to see them, and is no load by itself.
+        // The camera of a scene of bubbles only watches them, and does not count as load.
         let cameras = if expected == 0 { before.cameras } else { 0 };
         let load = before.bubbles.alive + before.torpedoes + before.submarines + cameras;
         let asked_for_none =

@@ -66,7 +66,7 @@ pub fn run(args: &BenchArgs) -> Outcome {
     if !report.rows.is_empty() {
         table::print(&report, plan::is_sweep(args));
         let gated = budget.filter(|_| !args.find_max);
-        // Each is tried, so that one full disk does not lose the rest.
+        // Every output is tried, so that one full disk does not lose the rest.
         let written = [
             json.map(|json| json.write_json(&report)),
             csv.map(|csv| csv.write(|sink| spreadsheet::write(&report, sink))),

@@ -14,7 +14,7 @@ const DEFAULT_MARGIN_PERCENT: f64 = 5.0;
 /// About how long a turn is timed for. Short turns keep the two of a pair close together.
 const TURN_MS: f64 = 25.0;
 const FEWEST_STEPS: usize = 5;
-/// The first release times no more frames than this.
+/// The most steps in a turn. Older builds time no more frames than this.
 const MOST_STEPS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,10 +66,10 @@ impl<'a> Pairing<'a> {
         self.against.clone()
     }
 
-    /// `row` is our own measurement of `job`, which began at `start`.
+    /// Times `job` against the rival. `row` is our own measurement of it, which began at `start`.
     pub fn take_turns(&self, job: &Job, row: &Row, start: Instant) -> Outcome<Ratio> {
         let job = Job { steps: steps_of_a_turn(job, row), ..*job };
-        // The row did all that a turn does, and more.
+        // Measuring the row took at least as long as a turn will.
         let mut our_turn = start.elapsed();
         let turn = |side: Side| match side {
             Side::Ours => {
@@ -86,7 +86,7 @@ impl<'a> Pairing<'a> {
 }
 
 fn steps_of_a_turn(job: &Job, row: &Row) -> usize {
-    // The user has chosen a stretch of the scene, and a part of it would be another load.
+    // The user has chosen a span of the scene, and a part of it would be a different load.
     if row.from.is_some() {
         return job.steps;
     }
@@ -124,8 +124,8 @@ mod tests {
     const RUNS: usize = 400;
     const ROUNDS: u32 = 100;
 
-    /// A made-up machine. Its speed wanders, a neighbour now and then slows it by 80% for some
-    /// turns on end, one turn in twenty is up to six times as slow, and every turn has its own 8%.
+    /// A simulated machine. Its speed drifts, a neighbour now and then slows it by 80% for several
+    /// turns, one turn in twenty is up to six times as slow, and every turn has 8% of noise.
     struct Machine {
         random: TestRng,
         drift: f64,
@@ -185,7 +185,8 @@ mod tests {
 
     #[test]
     fn the_interval_holds_the_truth_though_runs_stop_when_they_like() {
-        // At the margin itself, every verdict but `unsure` is a miss that was waited for.
+        // When the truth is at the margin itself, any verdict but `unsure` is an error that
+        // stopping early has caused.
         for truth in [1.0, 1.1, 1.25] {
             let misses =
                 runs(truth).into_iter().filter(|run| !(run.low..=run.high).contains(&truth));

@@ -53,7 +53,8 @@ fn cross<T: Copy>(
     Ok(jobs.iter().flat_map(|&job| values.iter().map(move |&value| set(job, value))).collect())
 }
 
-/// Each count that memory holds, on each rung from scalar to SIMD on all threads.
+/// The jobs of a sweep: each count that memory holds, on each back end with one thread, and on the
+/// widest with all.
 fn sweep(scene: &NamedScene, args: &BenchArgs) -> Outcome<Vec<Job>> {
     let on_one_thread = |simd: Simd| Job { simd, threads: Threads::Exactly(1), ..plain_job(args) };
     let mut rungs: Vec<Job> = Simd::available().map(on_one_thread).collect();
@@ -72,7 +73,7 @@ fn sweep(scene: &NamedScene, args: &BenchArgs) -> Outcome<Vec<Job>> {
         if count > SWEEP[0] && scene.check(load, Packing::Yes).is_err() {
             let message =
                 format!("no memory for {} bubbles: the sweep stops there", grouped(count));
-            console::complain("warning", &message);
+            console::print_error("warning", &message);
             break;
         }
         if count > LADDER_COUNT {

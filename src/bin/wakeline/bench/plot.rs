@@ -7,7 +7,7 @@ use plotters::prelude::*;
 
 use super::report::{Figure, Report, Row};
 use crate::cli::Quantity;
-use crate::console::{counted, harmless};
+use crate::console::{counted, escaped};
 
 const FRAME_MS: f64 = 1000.0 / 60.0;
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -43,8 +43,8 @@ fn varies(rows: &[Row], quantity: Quantity) -> bool {
     !is_chance && rows.iter().any(|row| row.count(quantity) != rows[0].count(quantity))
 }
 
-/// The count along the axis: one that was varied, or else the largest. Bubbles may follow from
-/// the other two, so they are taken only when they vary by themselves.
+/// The quantity on the X axis: one that was varied, or else the largest. The count of bubbles may
+/// follow from the other two, so it is chosen only when it varies independently.
 fn axis(rows: &[Row]) -> Quantity {
     let vary_alone = |a: &Row| {
         rows.iter().any(|b| {
@@ -99,7 +99,7 @@ fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
 
     let page = SVGBackend::with_string(svg, (880, 540)).into_drawing_area();
     page.fill(&WHITE)?;
-    let title = format!("{} on {}", harmless(&report.rows[0].scene), harmless(&report.machine.cpu));
+    let title = format!("{} on {}", escaped(&report.rows[0].scene), escaped(&report.machine.cpu));
     let mut chart = ChartBuilder::on(&page)
         .caption(title, ("sans-serif", 24))
         .margin(20)

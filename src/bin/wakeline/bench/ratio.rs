@@ -15,7 +15,8 @@ use crate::timing::sorted;
 const RISK: f64 = 0.05;
 /// Student's t for a two-sided 95%, for 2 to 7 pairs.
 const STUDENT: [f64; 6] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447];
-/// With fewer, even pairs that all agree could be chance, and the confidence sequence has no ends.
+/// With fewer pairs than this, even pairs that all agree could be chance, and the confidence
+/// sequence is unbounded.
 const FEWEST_TO_STOP_EARLY: usize = STUDENT.len() + 2;
 
 /// The times of two neighbouring turns, in ms. Both are above 0.
@@ -39,7 +40,7 @@ impl Verdict {
         ["slower", "faster", "same", "unsure"][self as usize]
     }
 
-    /// `margin` is a share: 0.05 for 5%.
+    /// `margin` is a fraction: 0.05 for 5%.
     fn of(low: f64, high: f64, margin: f64) -> Self {
         if low > 1.0 + margin {
             Self::Slower
@@ -70,7 +71,7 @@ pub struct Ratio {
 }
 
 impl Ratio {
-    /// It takes at least two pairs.
+    /// The ratio of at least two pairs.
     pub fn of(pairs: &[Pair], margin: f64) -> Self {
         let logs_of = |value: fn(&Pair) -> f64| {
             sorted(&pairs.iter().map(|pair| value(pair).ln()).collect::<Vec<_>>())
@@ -104,9 +105,9 @@ fn median(sorted: &[f64]) -> f64 {
 
 /// How many of `count` ratios may lie beyond each end of the interval.
 ///
-/// Each ratio falls above the true median as a fair coin would. This is Robbins's test of a coin:
-/// it is called unfair once the binomial chance of its tally is at most `RISK / (count + 1)`, which
-/// a fair one ever comes to with a probability of at most `RISK`.
+/// Each ratio falls above the true median with probability ½. This is Robbins's sequential test of
+/// a coin: it rejects fairness once the binomial probability of the tally is at most `RISK / (count
+/// + 1)`. A fair coin ever reaches that with a probability of at most `RISK`.
 fn outliers_allowed(count: usize) -> Option<usize> {
     let threshold = (RISK / (count + 1) as f64).ln();
     let mut log_chance = -(count as f64) * LN_2;
@@ -121,8 +122,8 @@ fn outliers_allowed(count: usize) -> Option<usize> {
     allowed
 }
 
-/// The low end, middle and high end, for a load so large that time ran out after a few pairs.
-/// No run stops early on this, so it is looked at only once.
+/// The low end, middle and high end of the interval, for a load so large that time ran out after a
+/// few pairs. No run stops early on this interval, so an ordinary one is valid.
 fn student_interval(logs: &[f64]) -> [f64; 3] {
     let count = logs.len() as f64;
     let mean = logs.iter().sum::<f64>() / count;

@@ -21,7 +21,7 @@ pub fn file(path: &Path) -> Outcome<Report> {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Report, String> {
-    // Damage inside a name does no harm, and anywhere else the JSON will not parse.
+    // Invalid UTF-8 inside a name does no harm, and anywhere else the JSON will not parse.
     let text = &*encoding_rs::UTF_8.decode(bytes).0;
     let mut value: serde_json::Value = serde_json::from_str(text).map_err(|error| {
         let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
@@ -54,7 +54,7 @@ pub fn parse(bytes: &[u8]) -> Result<Report, String> {
         }
     }
     let not_bench = |error: serde_json::Error| {
-        // The text has line numbers, which the value has lost.
+        // Parsing the text again gives line numbers, which the value has lost.
         let error = serde_json::from_str::<Report>(text).err().unwrap_or(error);
         format!("this is not a report of `wakeline bench`: {error}")
     };

@@ -29,7 +29,7 @@ impl Figure {
         ["step", "frame", "view"][self as usize]
     }
 
-    /// How the keys of its answer end in a report of `--find-max`.
+    /// The ending of this figure's keys in a report of `--find-max`.
     fn suffix(self) -> &'static str {
         ["", "_packed", "_view"][self as usize]
     }
@@ -62,7 +62,7 @@ pub struct Report {
     pub budget_for: Option<Figure>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub against: Option<Against>,
-    /// Those of `--find-max`, under [`Figure::answer_key`] and [`Figure::cause_key`].
+    /// The answers of `--find-max`, under [`Figure::answer_key`] and [`Figure::cause_key`].
     #[serde(flatten)]
     pub answers: BTreeMap<String, serde_json::Value>,
     /// The answers of `--find-max` as sentences.
@@ -101,7 +101,8 @@ pub struct Slowest {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Row {
     pub scene: String,
-    /// Asked for, or expected of the scene. `alive` is counted.
+    /// The count that was asked for, or that is expected of the scene. `alive` is the measured
+    /// count.
     pub bubbles: usize,
     pub torpedoes: usize,
     pub cameras: usize,
@@ -190,7 +191,7 @@ impl Row {
         self.view_ms.unwrap_or(self.frame_ms)
     }
 
-    /// Its load and rung, such as `1,000 bubbles, 2 cameras, avx2, 1 thread`.
+    /// The row's load, back end and threads, such as `1,000 bubbles, 2 cameras, avx2, 1 thread`.
     pub fn setting(&self) -> String {
         let present = Quantity::ALL.into_iter().filter(|&quantity| self.count(quantity) > 0);
         let counts = present.map(|quantity| counted(self.count(quantity), quantity.singular()));

@@ -1,8 +1,8 @@
 //! One side of a paired run: a program and a scene.
 //!
-//! Every turn is a short `bench` in a process of its own, our side's too. That asks nothing of a
-//! rival that the first release cannot do, treats both sides alike, and draws the luck of a
-//! process (its addresses, its cores) anew each time, where a lasting one would keep its bias.
+//! Every turn is a short `bench` in a process of its own, on our side too. That needs nothing that
+//! older builds lack, and treats both sides alike. It also draws a process's addresses and cores
+//! anew each time, where one lasting process would keep its bias.
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -20,24 +20,24 @@ use super::read;
 use crate::cli::{BenchArgs, Quantity};
 use crate::console;
 use crate::failure::{Failure, Outcome};
-use crate::interrupt::{self, Litter};
+use crate::interrupt::{self, Temporary};
 use crate::machine::Build;
 use crate::setup::NamedScene;
 
-/// A program has hung if it takes this long, and `SLOWEST_RIVAL` times our own turn on top.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// A program has hung if it takes this long, plus `SLOWEST_RIVAL` times our own turn.
+const TIMEOUT: Duration = Duration::from_secs(10);
 const SLOWEST_RIVAL: u32 = 10;
 /// The report of one row is about 2 KB.
 const MOST_OUTPUT: u64 = 1 << 20;
 
 pub struct Runner<'a> {
-    /// How messages begin.
+    /// The start of every message about this side.
     name: String,
     program: PathBuf,
     /// A built-in name, or a file in `folder`.
     scene: OsString,
     /// A scene file is copied, as it may be a pipe or be edited between turns.
-    folder: Option<Litter<TempDir>>,
+    folder: Option<Temporary<TempDir>>,
     args: &'a BenchArgs,
     warning_of_build: Once,
 }
@@ -70,7 +70,7 @@ impl<'a> Runner<'a> {
                     scene.name
                 ))
             };
-            let folder = Litter::new(tempfile::tempdir).map_err(cannot_copy)?;
+            let folder = Temporary::new(tempfile::tempdir).map_err(cannot_copy)?;
             let copy = folder.temporary.path().join(&scene.name);
             fs::write(&copy, &scene.contents).map_err(cannot_copy)?;
             (runner.scene, runner.folder) = (copy.into(), Some(folder));
@@ -80,7 +80,7 @@ impl<'a> Runner<'a> {
 
     /// The median frame of one turn. `our_turn` is how long the same takes us.
     pub fn frame_ms(&self, job: &Job, our_turn: Duration) -> Outcome<f64> {
-        let output = self.run(&mut self.command(job), PATIENCE + our_turn * SLOWEST_RIVAL)?;
+        let output = self.run(&mut self.command(job), TIMEOUT + our_turn * SLOWEST_RIVAL)?;
         let fail = |problem: &str| Failure::running(format!("{}: {problem}", self.name));
         let report = read::parse(&output).map_err(|problem| {
             fail(&format!("it gave no report, so it may not be wakeline: {problem}"))
@@ -90,7 +90,7 @@ impl<'a> Runner<'a> {
             if *theirs != ours {
                 let message =
                     format!("{} is a {theirs} build, and this is a {ours} build", self.name);
-                console::complain("warning", &message);
+                console::print_error("warning", &message);
             }
         });
         let timing = report.rows.first().and_then(|row| match self.args.camera {
@@ -121,7 +121,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The standard output of a command that succeeds.
-    fn run(&self, command: &mut Command, patience: Duration) -> Outcome<Vec<u8>> {
+    fn run(&self, command: &mut Command, timeout: Duration) -> Outcome<Vec<u8>> {
         let name = &self.name;
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| {
@@ -129,7 +129,7 @@ impl<'a> Runner<'a> {
             let hint = if is_bare_name { "; write ./ before a program in this folder" } else { "" };
             Failure::input(format!("{name}: cannot start it: {error}{hint}"))
         })?;
-        let ended = wait(&mut child, patience);
+        let ended = wait(&mut child, timeout);
         // Both do nothing to a child that has ended.
         let _ = child.kill().and_then(|()| child.wait());
         match ended.map_err(|error| Failure::running(format!("{name}: {error}")))? {
@@ -137,7 +137,7 @@ impl<'a> Runner<'a> {
             Some(ended) => Err(self.failure_of(&ended)),
             None => Err(Failure::running(format!(
                 "{name}: it gave no answer in {} s, and was stopped",
-                patience.as_secs()
+                timeout.as_secs()
             ))),
         }
     }
@@ -159,27 +159,28 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// `None` if patience ran out, or Ctrl-C was pressed.
-fn wait(child: &mut Child, patience: Duration) -> io::Result<Option<Ended>> {
-    /// Long, so that we do not disturb the turn by waking.
-    const NAP: Duration = Duration::from_millis(100);
-    const NAP_AT_EXIT: Duration = Duration::from_micros(200);
+/// Waits for a child to exit. `None` if the timeout ran out, or Ctrl-C was pressed.
+fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<Ended>> {
+    /// The interval between polls is long, so that waking does not disturb the turn.
+    const POLL: Duration = Duration::from_millis(100);
+    const POLL_AT_EXIT: Duration = Duration::from_micros(200);
     let pipes = [drain(child.stdout.take())?, drain(child.stderr.take())?];
     let mut texts = Vec::new();
-    // Naps are counted and no clock is read, so that Ctrl-Z or a closed lid is not taken for a hang.
+    // Polls are counted and no clock is read, so that Ctrl-Z or a suspended machine is not taken
+    // for a hang.
     let mut waited = Duration::ZERO;
-    while waited < patience && !interrupt::is_raised() {
+    while waited < timeout && !interrupt::is_raised() {
         if let Some(pipe) = pipes.get(texts.len()) {
-            match pipe.recv_timeout(NAP) {
+            match pipe.recv_timeout(POLL) {
                 Ok(text) => texts.push(text),
-                Err(_) => waited += NAP,
+                Err(_) => waited += POLL,
             }
         } else if let Some(status) = child.try_wait()? {
             let (err, out) = (texts.pop().unwrap_or_default(), texts.pop().unwrap_or_default());
             return Ok(Some(Ended { status, out, err }));
         } else {
-            thread::sleep(NAP_AT_EXIT);
-            waited += NAP_AT_EXIT;
+            thread::sleep(POLL_AT_EXIT);
+            waited += POLL_AT_EXIT;
         }
     }
     Ok(None)
@@ -190,7 +191,7 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> io::Result<Receiver<Vec<u8
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || {
         let mut text = Vec::new();
-        // What came before an error is still worth showing, and the child may be gone unheard.
+        // Output from before a read error is still worth showing, and the receiver may be gone.
         let _ = pipe.map(|pipe| pipe.take(MOST_OUTPUT).read_to_end(&mut text));
         let _ = sender.send(text);
     })?;

@@ -14,8 +14,9 @@ use crate::timing::sorted;
 /// The search ends when a count that fits is this close to one that does not.
 pub const PRECISION: f64 = 1.05;
 const MOST_TRIALS: usize = 14;
-/// For each answer. A search goes on past it only until something is known not to fit.
-const PATIENCE: Duration = Duration::from_secs(8);
+/// The time limit for each answer. A search goes on past it only until some count is known not to
+/// fit.
+const TIME_LIMIT: Duration = Duration::from_secs(8);
 
 /// What one count costs, in ms.
 #[derive(Clone, Copy)]
@@ -26,7 +27,8 @@ struct Trial {
 }
 
 impl Trial {
-    /// `slow` is the 99th percentile, but never the slowest sample: one stray proves nothing.
+    /// `slow` is the 99th percentile, but never the slowest sample, because one outlier proves
+    /// nothing.
     fn of(count: usize, samples: &[f64]) -> Self {
         let samples = sorted(samples);
         let rank = (samples.len() * 99).div_ceil(100).min(samples.len() - 1).max(1);
@@ -37,7 +39,7 @@ impl Trial {
 /// The largest count that could be tried at all.
 struct Ceiling {
     count: usize,
-    /// What stops a larger, as the report names it.
+    /// What rules out a larger count, as the report names it.
     cause: &'static str,
 }
 
@@ -133,12 +135,12 @@ fn search(
             trial.typical < 0.7 * budget && failures(trial.count) < 2 && trial.count <= ceiling
         });
         let high = too_many.map_or(usize::MAX, |trial| trial.count).min(ceiling + 1);
-        let is_tired = low > 0
+        let is_out_of_time = low > 0
             && too_many.is_some()
-            && (trials.len() - earlier >= MOST_TRIALS || start.elapsed() > PATIENCE);
+            && (trials.len() - earlier >= MOST_TRIALS || start.elapsed() > TIME_LIMIT);
         let is_close =
             high - low <= 1 || too_many.is_some() && high as f64 <= low as f64 * PRECISION;
-        if is_tired || is_close && doubtful.is_none() {
+        if is_out_of_time || is_close && doubtful.is_none() {
             return Ok(Some(low));
         }
         let next = doubtful.map_or_else(
@@ -159,8 +161,9 @@ fn next_count(fitting: Option<&Trial>, too_many: Option<&Trial>, budget: f64) ->
         (Some(low), None) => scaled(low).clamp(1.1 * low.count as f64, 30.0 * low.count as f64),
         (None, Some(high)) => scaled(high).min(0.3 * high.count as f64),
         (Some(low), Some(high)) => {
-            let share = ((budget / low.slow).ln() / (high.slow / low.slow).ln()).clamp(0.25, 0.75);
-            low.count as f64 * (high.count as f64 / low.count as f64).powf(share)
+            let fraction =
+                ((budget / low.slow).ln() / (high.slow / low.slow).ln()).clamp(0.25, 0.75);
+            low.count as f64 * (high.count as f64 / low.count as f64).powf(fraction)
         }
     };
     guess as usize

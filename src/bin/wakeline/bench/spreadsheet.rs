@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::report::{Report, Row};
-use crate::console::harmless;
+use crate::console::escaped;
 use crate::timing::Timing;
 
 #[derive(Default)]
@@ -82,6 +82,6 @@ fn or_blank(value: Option<impl ToString>) -> String {
 
 /// A name that a spreadsheet will not take for a formula.
 fn as_text(name: &str) -> String {
-    let name = harmless(name);
+    let name = escaped(name);
     if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name }
 }

@@ -3,9 +3,10 @@
 use super::ratio::Ratio;
 use super::report::{Against, Report, Row};
 use crate::cli::Quantity;
-use crate::console::{self, counted, grouped, harmless, ms, say};
+use crate::console::{self, counted, escaped, grouped, ms, say};
 
-/// The count at which a sweep shows its ladder. Above it, only the widest back end is quick enough.
+/// The count at which a sweep compares the back ends. Above it, only the widest is quick enough to
+/// measure.
 pub const LADDER_COUNT: usize = 1_000_000;
 
 /// A table that is built a column at a time, so that each title stands beside its values.
@@ -62,9 +63,9 @@ impl<'a> Columns<'a> {
 pub fn print(report: &Report, is_sweep: bool) {
     let Report { machine, build, rows, .. } = report;
     let (scene, cpu, cores) =
-        (harmless(&rows[0].scene), harmless(&machine.cpu), counted(machine.cores, "core"));
+        (escaped(&rows[0].scene), escaped(&machine.cpu), counted(machine.cores, "core"));
     say!("{scene} on {cpu}, {cores}, {} build.", build.profile);
-    say!("{}\n", legend(&rows[0], harmless));
+    say!("{}\n", legend(&rows[0], escaped));
     let is_noisy = |row: &Row| row.headline_ms().is_noisy();
     let mut columns = Columns::of(rows);
     columns.add("simd", |row| row.simd.clone());
@@ -92,7 +93,7 @@ pub fn print(report: &Report, is_sweep: bool) {
         print_ladder(rows);
     }
     if let Some(against) = &report.against {
-        say!("\n{}\n", legend_of_ratios(&rows[0], against, harmless));
+        say!("\n{}\n", legend_of_ratios(&rows[0], against, escaped));
         let mut columns = Columns::of(rows);
         columns.add("row", Row::setting);
         columns.add_ratios();

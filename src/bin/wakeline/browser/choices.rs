@@ -29,7 +29,8 @@ impl Refusal {
         Self { key: Some(key), ..Self::new(message) }
     }
 
-    /// A failure that is worded for a command line. A page has the same names with no dashes.
+    /// A refusal from a failure that is worded for the command line. The page has the same names
+    /// without dashes.
     fn of_flag(key: &'static str, failure: &Failure) -> Self {
         Self::of(key, failure.message().replace(" --", " "))
     }
@@ -47,7 +48,7 @@ impl From<wakeline::Error> for Refusal {
     }
 }
 
-/// Counts and the seed are as they were typed.
+/// What the page has chosen. The counts and the seed are as they were typed.
 #[derive(Deserialize)]
 pub struct Choices {
     scene: String,

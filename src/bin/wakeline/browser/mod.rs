@@ -1,12 +1,13 @@
 //! The program as a WebAssembly module, for the page in `web/site`.
 //!
 //! The page writes a [`Request`] as JSON into the mailbox, calls [`answer`], and reads the reply
-//! from the same place. Keys, the mouse and fingers come through miniquad's loader instead.
-//! `picture` is the demo, and `unseen` runs a scene with no picture, as in a worker or under Node.
+//! from the same place. Keys, the mouse and touches come through miniquad's loader instead.
+//! `picture` is the demo, and `headless` runs a scene with no picture, as in a worker or under
+//! Node.
 
 mod choices;
+mod headless;
 mod picture;
-mod unseen;
 
 use std::cell::RefCell;
 
@@ -50,7 +51,7 @@ extern "C" fn mailbox(length: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 extern "C" fn answer() -> usize {
     let request = serde_json::from_slice(&MAILBOX.take()).map_err(Refusal::new);
-    let reply = match request.and_then(carry_out) {
+    let reply = match request.and_then(execute) {
         Ok(value) => json!({ "value": value }),
         Err(refusal) => json!({ "refusal": refusal }),
     };
@@ -58,18 +59,18 @@ extern "C" fn answer() -> usize {
     MAILBOX.with_borrow(Vec::len)
 }
 
-fn carry_out(request: Request) -> Reply {
+fn execute(request: Request) -> Reply {
     match request {
         Request::Scenes {} => Scene::built_in().map(|(name, text)| describe(name, text)).collect(),
         Request::OpenPicture { shows_keys } => picture::open(shows_keys),
         Request::Show(choices) => picture::show(&choices),
         Request::Press(button) => picture::press(button),
         Request::Frame { has_slept } => picture::frame(has_slept),
-        Request::Start(choices) => unseen::start(&choices),
-        Request::Resume(saved) => unseen::resume(&saved),
-        Request::WarmUp {} => unseen::warm_up(),
-        Request::TimeFrames { count } => unseen::time_frames(count),
-        Request::RunUntil { time, hz } => unseen::run_until(time, hz),
+        Request::Start(choices) => headless::start(&choices),
+        Request::Resume(saved) => headless::resume(&saved),
+        Request::WarmUp {} => headless::warm_up(),
+        Request::TimeFrames { count } => headless::time_frames(count),
+        Request::RunUntil { time, hz } => headless::run_until(time, hz),
     }
 }
 

@@ -76,7 +76,7 @@ pub fn open(shows_keys: bool) -> Reply {
     with_frames(|_| Ok(Value::Null))
 }
 
-/// What is refused leaves the old scene running.
+/// Shows a scene. If it is refused, the old scene keeps running.
 pub fn show(choices: &Choices) -> Reply {
     with_frames(|frames| {
         let (scene, load) = choices.read()?;
@@ -119,7 +119,7 @@ fn status(flight: &Flight, for_page: &[&str], failure: Option<String>) -> Value 
     let most_numerous = flight.quantities.iter().rev().max_by_key(|&&its| counts[its as usize]);
     let buttons = [Button::Fire, Button::Lock, Button::Camera];
     let buttons: Vec<Button> =
-        buttons.into_iter().filter(|button| flight.can_obey(button.command())).collect();
+        buttons.into_iter().filter(|button| flight.can_run(button.command())).collect();
     let player = flight.player().and_then(|player| sim.pose(player));
     json!({
         "warmedUp": flight.upcoming.as_ref().map(|upcoming| upcoming.progress()),

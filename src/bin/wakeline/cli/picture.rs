@@ -27,7 +27,7 @@ pub struct ViewArgs {
 }
 
 #[derive(Parser)]
-// A page has no flags, and parsing none would add clap's 250 kB to its download.
+// A page has no flags, and parsing an empty command line would add clap's 250 kB to its download.
 #[cfg_attr(target_arch = "wasm32", derive(Default))]
 pub struct DemoArgs {
     #[command(flatten)]

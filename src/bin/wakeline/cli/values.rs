@@ -56,7 +56,7 @@ impl FromStr for Threads {
     }
 }
 
-/// The most bubbles to draw, if there is a most.
+/// The most bubbles to draw; `None` for no limit.
 #[derive(Clone, Copy, Debug)]
 pub struct DrawBudget(pub Option<usize>);
 
@@ -179,7 +179,7 @@ pub fn list<T>(
     move |text| text.split(',').map(&item).collect::<Parsed<_>>().map(List)
 }
 
-/// `own`, which leaves a count to the scene, is `None`.
+/// Parses a list of counts. `own`, which leaves a count to the scene, is `None`.
 pub fn count_list(most: usize) -> impl Fn(&str) -> Parsed<List<Option<usize>>> + Clone {
     move |text| {
         let is_padded = |item: &str| {

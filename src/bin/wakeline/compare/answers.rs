@@ -13,7 +13,7 @@ struct Answer {
     figure: Figure,
     count: u64,
     is_limited_by_time: bool,
-    /// That of the trial nearest to it, as a share.
+    /// The noise of the trial nearest to the answer, as a fraction.
     noise: f64,
 }
 
@@ -27,7 +27,8 @@ fn answers(report: &Report) -> Vec<Answer> {
         let cause = report.answers.get(&figure.cause_key());
         let nearest =
             report.rows.iter().min_by_key(|row| count.abs_diff(row.count(quantity) as u64));
-        let noise = nearest.and_then(|row| row.timing(figure)).map_or(0.0, |timing| timing.doubt());
+        let noise =
+            nearest.and_then(|row| row.timing(figure)).map_or(0.0, |timing| timing.uncertainty());
         let is_limited_by_time = cause.is_none_or(|cause| cause == "time");
         Some(Answer { quantity, figure, count, is_limited_by_time, noise })
     };
@@ -37,7 +38,7 @@ fn answers(report: &Report) -> Vec<Answer> {
     keys.flatten().collect()
 }
 
-/// Both must be searches.
+/// Compares two reports, which must both be of `--find-max`.
 pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
     let (old_row, new_row, new_answers) = (&old.rows[0], &new.rows[0], answers(new));
     let budget = old.budget_ms.unwrap_or(0.0);

@@ -1,6 +1,6 @@
 //! What a comparison has found, and whether that fails the gate.
 
-use crate::console::{harmless, say};
+use crate::console::{escaped, say};
 use crate::failure::{Failure, Outcome};
 
 const ADVICE: &str = "The noise leaves out how far the machine drifted between the two runs. A paired run cancels that: see `wakeline bench --against PROGRAM` and `--against-scene FILE`.";
@@ -13,7 +13,7 @@ pub struct Loss {
 }
 
 pub struct Findings {
-    /// That of `--fail-over`, in per cent.
+    /// The limit of `--fail-over`, in per cent.
     limit: Option<f64>,
     compared: usize,
     faults: Vec<String>,
@@ -54,12 +54,12 @@ impl Findings {
 
     /// Notes something in the old report that cannot be judged.
     pub fn add_unmatched(&mut self, label: &str) {
-        say!("No match in the new report: {}", harmless(label));
+        say!("No match in the new report: {}", escaped(label));
         self.faults.push(format!("{label} has no match in the new report"));
     }
 
     pub fn conclude(mut self, is_strict: bool) -> Outcome {
-        self.doubts.iter().for_each(|doubt| say!("{}", harmless(doubt)));
+        self.doubts.iter().for_each(|uncertainty| say!("{}", escaped(uncertainty)));
         if self.has_loss {
             say!("{ADVICE}");
         }

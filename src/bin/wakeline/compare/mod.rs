@@ -7,7 +7,7 @@ mod rows;
 use crate::bench::read;
 use crate::bench::report::Report;
 use crate::cli::CompareArgs;
-use crate::console::{counted, harmless, say};
+use crate::console::{counted, escaped, say};
 use crate::failure::Outcome;
 use findings::Findings;
 
@@ -15,13 +15,13 @@ pub fn run(args: &CompareArgs) -> Outcome {
     let (old, new) = (read::file(&args.old)?, read::file(&args.new)?);
     if old.machine != new.machine {
         let [old, new] = [&old, &new].map(|Report { machine, .. }| {
-            format!("{}, {}", harmless(&machine.cpu), counted(machine.cores, "core"))
+            format!("{}, {}", escaped(&machine.cpu), counted(machine.cores, "core"))
         });
         say!("The machines differ, so the times may too: {old} against {new}.");
     }
     if old.build != new.build {
         let [old, new] = [&old, &new].map(|Report { build, .. }| {
-            harmless(&format!("{} {} ({})", build.version, build.profile, build.rustc))
+            escaped(&format!("{} {} ({})", build.version, build.profile, build.rustc))
         });
         say!("The builds differ: {old} against {new}.");
     }

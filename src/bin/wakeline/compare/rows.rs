@@ -3,7 +3,7 @@
 use super::findings::{Findings, Loss};
 use crate::bench::report::{Report, Row};
 use crate::cli::Quantity;
-use crate::console::{self, grouped, harmless, ms, say};
+use crate::console::{self, escaped, grouped, ms, say};
 use crate::timing::Timing;
 
 struct Match<'a> {
@@ -30,7 +30,7 @@ pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
     console::table(&["p50 in ms", "", "old", "new", "change", "noise", "", "checksum"], lines);
     matches.iter().for_each(Match::print_change_of_load);
     unmatched.iter().for_each(|row| findings.add_unmatched(&row.label()));
-    unused.iter().for_each(|row| say!("Only in the new report: {}", harmless(&row.label())));
+    unused.iter().for_each(|row| say!("Only in the new report: {}", escaped(&row.label())));
     if matches.iter().any(|pair| pair.old.checksum != pair.new.checksum) {
         say!(
             "Where checksums differ, the rows did not simulate the same: the scene, seed, steps or version changed."
@@ -102,7 +102,7 @@ impl Match<'_> {
         let line = |(index, Change { name, old, new }): (usize, Change)| {
             let amount =
                 if new.p50 == old.p50 { 0.0 } else { 100.0 * (new.p50 - old.p50) / old.p50 };
-            let noise = 100.0 * old.doubt().hypot(new.doubt());
+            let noise = 100.0 * old.uncertainty().hypot(new.uncertainty());
             let verdict =
                 findings.judge(Loss { amount, noise }, &format!("the p50 {name} grew"), &label);
             let once = |text: &str| if index == 0 { text } else { "" }.to_owned();
@@ -135,7 +135,7 @@ impl Match<'_> {
                 grouped(new),
                 quantity.name(),
                 growth.unwrap_or_default(),
-                harmless(&self.old.label())
+                escaped(&self.old.label())
             );
         }
     }

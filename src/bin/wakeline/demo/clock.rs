@@ -24,7 +24,8 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(pace: Pace) -> Self {
-        // Half a step ahead, so that jitter round 60 Hz does not alternate no steps with two.
+        // The clock starts half a step ahead, so that jitter around 60 Hz does not alternate no
+        // steps with two.
         Self { pace, owed: FRAME / 2.0, lost: 0.0 }
     }
 

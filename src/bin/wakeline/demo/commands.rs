@@ -11,7 +11,7 @@ use crate::failure::{Failure, Outcome};
 use crate::host::IS_BROWSER;
 use crate::setup::{self, FRAME, Packing};
 
-/// The item after `current`, going round.
+/// The item after `current`, wrapping to the first.
 fn after<T: Copy + PartialEq>(items: impl IntoIterator<Item = T>, current: T) -> T {
     let items: Vec<T> = items.into_iter().collect();
     let next = items.iter().position(|&item| item == current).map_or(0, |index| index + 1);
@@ -27,7 +27,7 @@ const SPECULARS: [(Specular, &str); 3] = [
 
 impl Flight {
     /// Whether a command can do anything in this scene.
-    pub fn can_obey(&self, command: Command) -> bool {
+    pub fn can_run(&self, command: Command) -> bool {
         let (sim, stats) = (self.stage.sim(), self.stage.sim().stats());
         let is_following =
             || self.camera.and_then(|camera| sim.camera(camera)?.get_target()).is_some();
@@ -45,8 +45,8 @@ impl Flight {
         }
     }
 
-    /// A failure here is shown, and the demo goes on.
-    pub fn obey(&mut self, command: Command) -> Outcome {
+    /// Runs a command. A failure is shown on screen, and the demo goes on.
+    pub fn run_command(&mut self, command: Command) -> Outcome {
         let no_player = || Failure::running("this scene has no submarine with pilot = \"player\"");
         match command {
             Command::Fire => self.fire(self.player().ok_or_else(no_player)?)?,
@@ -111,13 +111,13 @@ impl Flight {
                 self.step(FRAME)?;
             }
             Command::Help => self.shows_keys ^= true,
-            // These are the window's.
+            // The frame loop handles these.
             Command::Screenshot | Command::Quit => {}
         }
         Ok(())
     }
 
-    /// The next camera takes over this one's picture, and blends back to its own.
+    /// Switches to the next camera, which starts from this one's picture and blends to its own.
     fn blend_to_next_camera(&mut self) -> Outcome {
         let (camera, sim) = (self.eye()?, self.stage.sim_mut());
         let next = after(sim.cameras(), camera);
@@ -156,7 +156,7 @@ impl Flight {
             load.torpedoes.unwrap_or(stats.torpedoes),
             load.cameras.unwrap_or(stats.cameras),
         ];
-        // A handful of bubbles would take many presses to see.
+        // Doubling from a handful of bubbles would take many presses to show anything.
         let least = if quantity == Quantity::Bubbles { 500 } else { 0 };
         let count = change(counts[quantity as usize].max(least));
         let load = quantity.set(load, count);

@@ -15,14 +15,14 @@ use crate::host::{Instant, Pool};
 use crate::screen::{Framing, Layer, look_without};
 use crate::setup::{self, FRAME, NamedScene, Packing};
 
-/// The origin is brought to a player who has gone this many metres from it.
+/// The origin is shifted to a player who has gone this many metres from it.
 const FURTHEST: f32 = 2000.0;
 
 pub struct Flight {
     pub scene: NamedScene,
     pub args: DemoArgs,
     pub stage: Stage,
-    /// While there is one, the picture stands still.
+    /// The scene that is warming up. While there is one, the picture stands still.
     pub upcoming: Option<Upcoming>,
     pub pool: Pool,
     pub clock: Clock,
@@ -33,10 +33,10 @@ pub struct Flight {
     pub ride: Option<Entity>,
     /// What the player's next torpedo will home on.
     pub lock: Option<Entity>,
-    /// The cameras on the wall, with their names.
+    /// The cameras of the insets, with their names.
     pub insets: Vec<(Entity, String)>,
-    /// The camera that was last named, and its name. Finding one searches the whole scene.
-    pub named: Option<(Entity, String)>,
+    /// A cache of one camera's name, because finding a name searches the whole scene.
+    pub camera_name: Option<(Entity, String)>,
     /// The counts that this scene can hold.
     pub quantities: Vec<Quantity>,
     pub watch: Option<Watch>,
@@ -49,7 +49,7 @@ pub struct Flight {
     /// What the last command did, and when.
     pub notice: Option<(String, Instant)>,
     pub steps: u64,
-    /// By the player's submarine.
+    /// The torpedoes that the player's submarine has launched.
     pub launches: u64,
 }
 
@@ -71,7 +71,7 @@ impl Flight {
             ride: None,
             lock: None,
             insets: Vec::new(),
-            named: None,
+            camera_name: None,
             quantities: Vec::new(),
             watch: scene.path.as_deref().map(Watch::new),
             error: None,
@@ -95,7 +95,7 @@ impl Flight {
         self.stage.player().filter(|&player| self.stage.sim().submarine(player).is_some())
     }
 
-    /// The camera in use. One is found or made if that has gone.
+    /// The camera in use. If it has been despawned, another is found or made.
     pub fn eye(&mut self) -> Outcome<Entity> {
         let camera = eye::or_any(&mut self.stage, self.camera, self.args.view.view)?;
         Ok(*self.camera.insert(camera))
@@ -130,7 +130,8 @@ impl Flight {
         let pilot = |stage: &Stage| Some(stage.sim().submarine(player?)?.autopilot);
         let before = pilot(stage);
         self.pool.install(|| stage.step(length))?;
-        // Only the user takes the helm from the autopilot, and not a `steer` action of the scene.
+        // Only the user can switch the autopilot off, so a `steer` action of the scene is
+        // overridden.
         if let (Some(player), Some(true), Some(false)) = (player, before, pilot(stage)) {
             stage.sim_mut().set_autopilot(player, true)?;
         }
@@ -147,8 +148,8 @@ impl Flight {
 
     pub fn framing(&mut self, size: (u32, u32)) -> Outcome<Framing> {
         let camera = self.eye()?;
-        if self.named.as_ref().is_none_or(|(named, _)| *named != camera) {
-            self.named = Some((camera, eye::name(&self.stage, camera)));
+        if self.camera_name.as_ref().is_none_or(|(camera_name, _)| *camera_name != camera) {
+            self.camera_name = Some((camera, eye::name(&self.stage, camera)));
         }
         let sim = self.stage.sim();
         // A paused scene shows the very state that a single step leads to.
@@ -163,7 +164,7 @@ impl Flight {
         if let Some(readings) = &mut framing.readings {
             readings.lock = self.locked_target(fraction);
         }
-        framing.insets = self.wall(format);
+        framing.insets = self.inset_shots(format);
         Ok(framing)
     }
 

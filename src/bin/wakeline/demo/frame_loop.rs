@@ -1,4 +1,4 @@
-//! Each frame in the window: obey, step, pack, upload and draw, with every part timed.
+//! Each frame of the demo: run commands, step, pack, upload and draw, with every part timed.
 
 use miniquad::window;
 use wakeline::glam::Vec2;
@@ -16,7 +16,8 @@ use crate::timing::{in_ms, timed};
 /// On llvmpipe, this many with their mist cost about a third of what the rest of a frame does.
 const SOFTWARE_BUDGET: usize = 20_000;
 const NOTICE_SECONDS: u64 = 3;
-/// In points. On a page whose shorter side is less, the whole overlay would hide the picture.
+/// In points. On a page whose shorter side is less than this, the full overlay would hide the
+/// picture.
 const ROOMY_SIDE: f32 = 500.0;
 
 pub struct FrameLoop {
@@ -50,12 +51,13 @@ impl FrameLoop {
 
         let framing = flight.framing(size())?;
         screen.pack(flight.stage.sim(), &framing, &flight.pool)?;
-        screen.rehearse(&framing)?;
+        screen.warm_up_shaders(&framing)?;
         if let Some(warning) = screen.antialiasing_warning(&framing.shot) {
-            console::complain("warning", warning);
+            console::print_error("warning", warning);
         }
         Ok(Self {
-            // A software driver's work would otherwise pass for waiting. WebGL cannot wait for it.
+            // Without this, a software driver's work would count as waiting. WebGL cannot wait for
+            // the GPU.
             times_gpu: !host::IS_BROWSER && (flight.args.no_vsync || is_software),
             flight,
             screen,
@@ -71,11 +73,11 @@ impl FrameLoop {
     /// A click on the list of keys does what that row says, on any keyboard. Elsewhere it fires.
     pub fn click(&mut self, place: Vec2) {
         let row = self.key_panel.row_at(place).and_then(|row| self.rows.get(row));
-        let fire = self.flight.can_obey(Command::Fire).then_some(Command::Fire);
+        let fire = self.flight.can_run(Command::Fire).then_some(Command::Fire);
         self.flight.input.commands.extend(row.map_or(fire, |row| row.command));
     }
 
-    /// Returns whether to go on.
+    /// Runs one frame, and returns whether the demo goes on.
     pub fn frame(&mut self) -> Outcome<bool> {
         let now = Instant::now();
         let elapsed = self.last.take().map_or(FRAME, |(start, split)| {
@@ -87,7 +89,7 @@ impl FrameLoop {
         let commands = std::mem::take(&mut self.flight.input.commands);
         for &command in &commands {
             self.flight
-                .obey(command)
+                .run_command(command)
                 .unwrap_or_else(|failure| self.flight.announce(failure.message()));
         }
         if self.is_over() {
@@ -126,7 +128,7 @@ impl FrameLoop {
         self.rows = match (shows_stats, flight.shows_keys) {
             (false, _) => Vec::new(),
             (true, false) => vec![keys::HELP_ROW],
-            (true, true) => keys::rows(|command| flight.can_obey(command)),
+            (true, true) => keys::rows(|command| flight.can_run(command)),
         };
         let panels = if shows_stats { self.panels(framing) } else { Overlay::default() };
         let overlay = Overlay { error: flight.error.clone(), ..panels };
@@ -152,11 +154,11 @@ impl FrameLoop {
     }
 
     fn panels(&self, framing: &Framing) -> Overlay {
-        let (flight, split, packed) = (&self.flight, self.frames.lately(), self.screen.packed);
+        let (flight, split, packed) = (&self.flight, self.frames.recent_mean(), self.screen.packed);
         let (view, follow) = flight.view_and_law();
         let mut lines = self.screen.describe(flight.stage.sim(), flight.pool.current_num_threads());
-        let scene: String = console::harmless(&flight.scene.name).chars().take(24).collect();
-        let camera = flight.named.as_ref().map_or("", |(_, name)| name);
+        let scene: String = console::escaped(&flight.scene.name).chars().take(24).collect();
+        let camera = flight.camera_name.as_ref().map_or("", |(_, name)| name);
         lines.push(format!("scene {scene}   camera {camera}"));
         let frame = frames::whole(&split);
         lines.push(format!(

@@ -34,7 +34,7 @@ pub fn whole(split: &Split) -> f64 {
     split.iter().sum()
 }
 
-/// All but the waiting.
+/// The time of a frame without the waiting.
 pub fn work(split: &Split) -> f64 {
     split[..split.len() - 1].iter().sum()
 }
@@ -85,10 +85,10 @@ impl Frames {
     }
 
     /// The mean of the last few frames, which is steady enough to read.
-    pub fn lately(&self) -> Split {
+    pub fn recent_mean(&self) -> Split {
         let frames = self.recent.iter().rev().take(30);
         std::array::from_fn(|part| {
-            // A sum of nothing would be −0, and show its sign.
+            // `sum` of no frames would be −0, which prints with its sign.
             frames.clone().fold(0.0, |sum, split| sum + split[part]) / frames.len().max(1) as f64
         })
     }
@@ -105,7 +105,7 @@ mod tests {
             (0..160).for_each(|_| frames.add([simulate, 0.5, 0.25, 0.25, 0.0, 0.0], 15.625));
             assert!((frames.overall(whole).p50 - 15.625).abs() < 1e-9);
             assert!((frames.overall(work).p50 - (simulate + 1.0)).abs() < 1e-9);
-            assert!((frames.lately()[5] - (14.625 - simulate)).abs() < 1e-9);
+            assert!((frames.recent_mean()[5] - (14.625 - simulate)).abs() < 1e-9);
             assert_eq!(
                 frames.by_second().iter().map(|second| second.frames).collect::<Vec<_>>(),
                 [64, 64, 32]

@@ -13,8 +13,8 @@ mod frames;
 mod report;
 mod restart;
 
+mod insets;
 mod upcoming;
-mod wall;
 mod watch;
 mod weapons;
 #[cfg(not(target_arch = "wasm32"))]

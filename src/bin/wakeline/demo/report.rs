@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::frame_loop::{self, FrameLoop};
 use super::frames::{self, Second};
-use crate::console::{self, counted, grouped, harmless, ms, say};
+use crate::console::{self, counted, escaped, grouped, ms, say};
 use crate::machine::{Build, Machine};
 use crate::output::{self, REPORT_FORMAT};
 use crate::screen::PARTS;
@@ -89,10 +89,10 @@ impl Report {
     }
 
     pub fn print(&self) {
-        let ((width, height), renderer) = (self.size, harmless(&self.renderer));
+        let ((width, height), renderer) = (self.size, escaped(&self.renderer));
         say!(
             "{} at {width}x{height} on {renderer}; {}, {} threads",
-            harmless(&self.scene),
+            escaped(&self.scene),
             self.simd,
             self.threads
         );

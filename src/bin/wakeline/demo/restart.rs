@@ -13,34 +13,36 @@ use crate::setup::{self, FRAME, NamedScene};
 use crate::{console, eye};
 
 impl Flight {
-    /// Brings the stage that the flight was made with to where the demo opens.
+    /// Runs the initial stage up to the time at which the demo opens.
     pub fn begin(&mut self) -> Outcome {
         let time = opening_time(&self.scene, self.stage.load(), self.args.from);
         self.pool.install(|| self.scene.run_up(&mut self.stage, time, FRAME))?;
         if self.scene.path.is_some() && self.args.from.is_none() {
             self.scene.warn_of_actions_before(self.stage.sim().time());
         }
-        self.take_the_helm()
+        self.init_controls()
     }
 
-    /// With the counts that are being held now.
+    /// Restarts the scene with the counts that are being held now.
     pub fn restart(&mut self) -> Outcome {
         self.start(self.scene.clone(), self.stage.load(), Some("restarted"))
     }
 
-    /// A file that does not load leaves the old scene running, and its error on screen.
+    /// Reloads the scene's file if it has been saved. If it does not load, the old scene keeps
+    /// running, with the error on screen.
     pub fn reload_if_saved(&mut self) {
         if self.watch.as_mut().is_some_and(Watch::was_saved) {
             self.error = self.reload().err().map(|failure| {
-                console::complain("warning", failure.message());
-                console::harmless(failure.message())
+                console::print_error("warning", failure.message());
+                console::escaped(failure.message())
             });
         }
     }
 
     fn reload(&mut self) -> Outcome {
         let scene = NamedScene::open(&self.args.scene.scene)?;
-        // The flags' counts, and not those that are held: the file may have changed its own.
+        // This uses the flags' counts and not the held ones, because the file may have changed its
+        // own.
         self.start(scene, self.args.scene.load(), Some("reloaded"))
     }
 
@@ -54,7 +56,7 @@ impl Flight {
         let next = names.iter().position(|&name| name == current).map_or(0, |index| index + 1);
         let scene = NamedScene::open(names[next % names.len()])?;
 
-        // Those of the flags' counts that this scene can carry.
+        // The new scene gets those of the flags' counts that it can hold.
         let asked = self.args.scene.load();
         let mut load = Load::default().seed(asked.seed);
         let counts = [asked.bubbles, asked.torpedoes, asked.cameras];
@@ -68,7 +70,8 @@ impl Flight {
         Ok(())
     }
 
-    /// The old scene stays until the new one has warmed up, and for good if that fails.
+    /// Starts a scene. The old one stays until the new one has warmed up, and for good if that
+    /// fails.
     pub fn start(
         &mut self,
         scene: NamedScene,
@@ -89,10 +92,12 @@ impl Flight {
         Ok(())
     }
 
-    /// When the same scene starts again, the camera in use stays so if it still has one of that name.
+    /// Switches to a scene that has warmed up. If it is the same scene, the camera in use is kept
+    /// by its name.
     fn change_to(&mut self, Upcoming { scene, stage, notice, .. }: Upcoming) -> Outcome {
         let is_same = (&scene.name, &scene.path) == (&self.scene.name, &self.scene.path);
-        let kept = self.named.take().filter(|_| is_same).and_then(|(_, name)| stage.entity(&name));
+        let kept =
+            self.camera_name.take().filter(|_| is_same).and_then(|(_, name)| stage.entity(&name));
         (self.scene, self.stage) = (scene, stage);
         if let Some(notice) = notice {
             self.announce(notice);
@@ -101,10 +106,10 @@ impl Flight {
         self.camera = kept.filter(|&camera| self.stage.sim().camera(camera).is_some()).or(asked);
         (self.ride, self.lock, self.has_restarted) = (None, None, true);
         self.insets.clear();
-        self.take_the_helm()
+        self.init_controls()
     }
 
-    fn take_the_helm(&mut self) -> Outcome {
+    fn init_controls(&mut self) -> Outcome {
         if let Some(player) = self.player().filter(|_| self.args.autopilot) {
             self.stage.sim_mut().set_autopilot(player, true)?;
         }

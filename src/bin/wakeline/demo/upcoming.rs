@@ -9,7 +9,7 @@ use crate::setup::{self, FRAME, NamedScene, Packing};
 pub struct Upcoming {
     pub scene: NamedScene,
     pub stage: Stage,
-    /// What to announce when it takes over.
+    /// What to announce when the scene takes over.
     pub notice: Option<&'static str>,
     steps: Vec<f64>,
     steps_taken: usize,
@@ -35,7 +35,8 @@ impl Upcoming {
         Ok(Self { scene, stage, notice, steps, steps_taken: 0 })
     }
 
-    /// Steps for as long as the host lets one frame, and returns whether that was enough.
+    /// Steps for as long as the host allows in one frame, and returns whether the warm-up is
+    /// complete.
     pub fn warm_up(&mut self) -> Outcome<bool> {
         let start = Instant::now();
         for &seconds in &self.steps[self.steps_taken..] {
@@ -48,15 +49,16 @@ impl Upcoming {
         Ok(true)
     }
 
-    /// From 0 to 1.
+    /// How much of the warm-up is done, from 0 to 1.
     #[cfg(target_arch = "wasm32")]
     pub fn progress(&self) -> f64 {
         self.steps_taken as f64 / self.steps.len().max(1) as f64
     }
 }
 
-/// `None` for steady state. An author wants to see a scene from its first instant. A built-in
-/// scene, or a held count of bubbles, is for seeing at full strength.
+/// The time at which the demo opens a scene; `None` for steady state. An author wants to see a
+/// scene from its first instant. A built-in scene, or a held count of bubbles, is for seeing at
+/// full strength.
 pub fn opening_time(scene: &NamedScene, load: Load, from: Option<f64>) -> Option<f64> {
     from.or((scene.is_authored() && load.bubbles.is_none()).then_some(0.0))
 }

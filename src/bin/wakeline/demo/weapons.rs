@@ -8,7 +8,7 @@ use crate::failure::{Failure, Outcome};
 use crate::screen::Lock;
 
 impl Flight {
-    /// With a lock, the torpedo homes on it.
+    /// Fires from the player's submarine. With a lock, the torpedo homes on it.
     pub fn fire(&mut self, player: Entity) -> Outcome {
         let launched = match self.live_lock() {
             Some(target) => self.stage.sim_mut().fire_at(player, target)?,
@@ -17,7 +17,7 @@ impl Flight {
         launched.map(drop).ok_or_else(|| Failure::running("reloading"))
     }
 
-    /// Locks what a torpedo's seeker would, or lets go of the lock that is held.
+    /// Locks the target that a torpedo's seeker would find, or releases the lock.
     pub fn toggle_lock(&mut self, player: Entity) -> Outcome {
         if self.live_lock().is_some() {
             self.lock = None;
@@ -34,7 +34,7 @@ impl Flight {
         self.lock.filter(|&target| self.stage.sim().world().contains(target))
     }
 
-    /// `None` once the target is gone.
+    /// The locked target's place for the HUD; `None` once the target is gone.
     pub fn locked_target(&self, fraction: f32) -> Option<Lock> {
         let (sim, target) = (self.stage.sim(), self.lock?);
         let radius = sim.world().get::<&Target>(target).ok()?.radius;

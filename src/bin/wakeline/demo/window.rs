@@ -28,17 +28,17 @@ pub fn run(args: DemoArgs) -> Outcome {
     console::warn_if_debug_build();
     interrupt::catch();
     if flight.args.no_vsync && flight.args.has_vsync() {
-        console::complain(
+        console::print_error(
             "warning",
             "--no-vsync has no effect on macOS: frames wait for the display",
         );
     }
     flight.begin()?;
-    let farewell = move |report: &Report, outcome: Outcome| {
+    let on_close = move |report: &Report, outcome: Outcome| {
         report.print();
         json.map_or(Ok(()), |json| json.write_json(report)).and(outcome)
     };
-    show(flight, platform, Box::new(farewell))
+    show(flight, platform, Box::new(on_close))
 }
 
 fn platform(args: &DemoArgs) -> Outcome<Platform> {
@@ -60,12 +60,12 @@ fn platform(args: &DemoArgs) -> Outcome<Platform> {
     })
 }
 
-/// Publishes a run's report, and has the last word on how the run ended.
-type Farewell = Box<dyn FnOnce(&Report, Outcome) -> Outcome>;
+/// Publishes a run's report, and returns the final outcome of the run.
+type OnClose = Box<dyn FnOnce(&Report, Outcome) -> Outcome>;
 
-/// Runs until the window closes. `farewell` is called before it does, because on macOS Cmd-Q ends
-/// the process without ever returning here.
-fn show(flight: Flight, platform: Platform, farewell: Farewell) -> Outcome {
+/// Runs until the window closes. `on_close` is called before it does, because on macOS Cmd-Q ends
+/// the process without returning here.
+fn show(flight: Flight, platform: Platform, on_close: OnClose) -> Outcome {
     let (window_width, window_height) =
         (flight.args.view.size.0 as i32, flight.args.view.size.1 as i32);
     let conf = Conf {
@@ -87,7 +87,7 @@ fn show(flight: Flight, platform: Platform, farewell: Farewell) -> Outcome {
             scale_to_the_screen(flight.args.view.size);
             let frames =
                 FrameLoop::new(flight).map_err(|failure| handler.replace(Some(Err(failure)))).ok();
-            Box::new(Events(Window { frames, farewell: Some(farewell), ending: handler }))
+            Box::new(Events(Window { frames, on_close: Some(on_close), ending: handler }))
         });
     }));
     let cause = started.err().map(|panic| {
@@ -117,14 +117,14 @@ fn scale_to_the_screen((width, height): (u32, u32)) {
 /// Runs the frame loop, and leaves its outcome where [`show`] finds it.
 struct Window {
     frames: Option<FrameLoop>,
-    farewell: Option<Farewell>,
+    on_close: Option<OnClose>,
     ending: Rc<RefCell<Option<Outcome>>>,
 }
 
 impl Window {
     fn end(&mut self, outcome: Outcome) {
-        if let Some((frames, farewell)) = self.frames.take().zip(self.farewell.take()) {
-            self.ending.replace(Some(farewell(&Report::new(&frames), outcome)));
+        if let Some((frames, on_close)) = self.frames.take().zip(self.on_close.take()) {
+            self.ending.replace(Some(on_close(&Report::new(&frames), outcome)));
         }
         window::order_quit();
     }

@@ -8,10 +8,10 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
 use crate::failure::{Failure, Outcome};
 
-/// How long one frame may spend on warming up the next scene, so that the page keeps answering.
+/// How long one frame may spend on warming up the next scene, so that the page stays responsive.
 pub const WARM_UP_SLICE: Duration = Duration::from_millis(30);
-/// `scripts/web.sh` caps the memory at 2 GiB, past which miniquad's loader takes an address for a
-/// negative one. The rest is for the gaps in a memory that never shrinks.
+/// `scripts/web.sh` caps the memory at 2 GiB, past which miniquad's loader treats an address as
+/// negative. The rest is a margin for fragmentation, as this memory never shrinks.
 const MOST_BYTES: u64 = 7 << 28;
 /// With every bubble in view, the renderer's sorting and buffers bring a scene to this many times its
 /// own size. They are kept from scene to scene.
@@ -29,7 +29,7 @@ unsafe extern "C" {
     safe fn dpi_scale() -> f32;
 }
 
-/// In place of the standard library's, which panics here.
+/// A replacement for the standard library's `Instant`, which panics on this target.
 #[derive(Clone, Copy)]
 pub struct Instant {
     milliseconds: f64,

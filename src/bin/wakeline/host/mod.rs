@@ -1,4 +1,4 @@
-//! What the demo asks of the place where it runs. Both hosts give the same names.
+//! What the demo needs from its host, a desktop or a browser. Both modules define the same names.
 
 #[cfg(target_arch = "wasm32")]
 mod browser;

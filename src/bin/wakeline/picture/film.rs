@@ -8,7 +8,7 @@ use crate::console::{self, grouped};
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Output};
 
-/// As many as four digits can number.
+/// The most frames that four digits can number.
 const MOST_FRAMES: usize = 10_000;
 const NUMBER: &str = "%04d";
 /// A GIF counts in hundredths of a second, and browsers slow a delay of one to ten.
@@ -78,7 +78,7 @@ impl Film {
                 return files.try_for_each(|(file, frame)| file.write_png(self.size, &frame?));
             }
         };
-        // A failure to draw ends the writing, and is what the user is told.
+        // A failure to draw ends the writing, and is the error that the user sees.
         let mut failure = None;
         let mut frames = frames.map(|frame| {
             frame.map_err(|cause| io::Error::other(failure.insert(cause).message().to_owned()))
@@ -138,7 +138,7 @@ fn count_frames(args: &RenderArgs, until: f64) -> Outcome<usize> {
     Ok(frames)
 }
 
-// These keep the kind of an error in writing, by which a closed pipe is known.
+// These conversions keep the kind of an I/O error, by which a closed pipe is recognised.
 
 fn png_error(error: png::EncodingError) -> io::Error {
     match error {

@@ -61,7 +61,7 @@ struct Studio<'a> {
     stage: Stage,
     screen: Screen,
     camera: Option<Entity>,
-    /// The camera that was last named, and its name. Finding one searches the whole scene.
+    /// A cache of one camera's name, because finding a name searches the whole scene.
     name: Option<(Entity, String)>,
     format: Format,
     /// How long a step has lately taken.
@@ -69,7 +69,7 @@ struct Studio<'a> {
 }
 
 impl Studio<'_> {
-    /// Frames are asked for in order. Each is RGB, top row first.
+    /// Draws the next frame, as RGB with the top row first. Frames must be asked for in order.
     fn frame(&mut self, index: usize) -> Outcome<Vec<u8>> {
         if index > 0 {
             self.advance_to(self.args.time + index as f64 / self.args.fps)?;
@@ -84,13 +84,13 @@ impl Studio<'_> {
         packed?;
         let ((), upload) = timed(|| screen.upload());
         if shows_stats && index == 0 {
-            screen.rehearse(&framing)?;
+            screen.warm_up_shaders(&framing)?;
         }
         let (drawn, draw) = timed(|| screen.draw(&framing));
         drawn?;
         let ((), gpu) = timed(|| screen.gl.finish());
         if let Some(warning) = screen.antialiasing_warning(&framing.shot).filter(|_| index == 0) {
-            console::complain("warning", warning);
+            console::print_error("warning", warning);
         }
         if shows_stats {
             let known = self.name.take().filter(|(named, _)| *named == camera);

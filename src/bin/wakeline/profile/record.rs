@@ -20,15 +20,16 @@ pub struct Frame {
 }
 
 pub struct Step {
-    /// The simulation's time as it began.
+    /// The simulation's time as the step began.
     pub time: f64,
     pub start: Instant,
     pub total_ms: f64,
-    /// Beside [`Recording::phases`]. Phases that were first seen later are left off the end.
+    /// The time of each of [`Recording::phases`]. Phases that were first seen later are left off
+    /// the end.
     pub phase_ms: Vec<f64>,
     pub events: BTreeMap<&'static str, usize>,
     pub births: u64,
-    /// As it ended.
+    /// The counts as the step ended.
     pub stats: Stats,
     pub allocations: usize,
 }
@@ -42,7 +43,7 @@ pub struct Pack {
 
 pub struct Recording {
     pub start: Instant,
-    /// That of the first frame.
+    /// The camera of the first frame.
     pub camera: Option<Entity>,
     pub phases: Vec<&'static str>,
     pub frames: Vec<Frame>,
@@ -58,8 +59,8 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Call it on the pool. Without a `camera` it packs for the scene's first, or else packs every
-    /// bubble. Ctrl-C cuts it short.
+    /// Records some frames. Call this on the pool. Without a `camera` it packs for the scene's
+    /// first, or else packs every bubble. Ctrl-C cuts it short.
     pub fn of(
         stage: &mut Stage,
         camera: Option<Entity>,
@@ -116,7 +117,7 @@ impl Recording {
         let (allocated, start) = (machine::allocations(), Instant::now());
         stage.step(FRAME)?;
         let (total_ms, allocations) = (in_ms(start.elapsed()), machine::allocations() - allocated);
-        // Packing follows at once, as in a game: the books are kept afterwards.
+        // Packing follows at once, as in a game, and the statistics are collected afterwards.
         let pack = pack(stage, camera_of(stage), instances)?;
 
         let (sim, stats) = (stage.sim(), stage.sim().stats());

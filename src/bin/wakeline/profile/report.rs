@@ -39,7 +39,7 @@ pub struct Report {
     pub workers: Vec<Worker>,
     pub allocations_per_step: f64,
     pub hit_candidates_per_step: f64,
-    /// Read and rewritten, for turbulence, a field or a solid.
+    /// The bubbles that were read and rewritten, for turbulence, a field or a solid.
     pub bubbles_moved_per_step: f64,
     /// Those of them that were near a field or a solid.
     pub bubbles_disturbed_per_step: f64,
@@ -72,16 +72,16 @@ pub struct Packing {
 #[derive(Serialize)]
 pub struct Culling {
     pub all: f64,
-    /// Left out a page at a time, unread.
+    /// Those left out a page at a time, without being read.
     pub culled: f64,
-    /// Tested bubble by bubble, as an edge of the view passes through their page.
+    /// Those tested bubble by bubble, because an edge of the view passes through their page.
     pub tested: f64,
 }
 
 #[derive(Serialize)]
 pub struct Worker {
     pub busy_ms_per_step: f64,
-    /// Of all the time in tasks.
+    /// The worker's fraction of all the time in tasks.
     pub share: f64,
 }
 
@@ -89,7 +89,7 @@ pub struct Worker {
 pub struct Pages {
     pub count: usize,
     pub styles: usize,
-    /// The share of their room that live bubbles take.
+    /// The fraction of the pages' lanes that hold live bubbles.
     pub fill: f64,
     pub bytes: usize,
 }
@@ -166,7 +166,7 @@ fn packing_of_all(stage: &Stage) -> Outcome<Timing> {
         packed?;
         times.push(time);
     }
-    // The first filled the buffer.
+    // The first packing is left out, as it allocated the buffer.
     Ok(Timing::of(&times[1..]))
 }
 
@@ -225,7 +225,8 @@ fn slowest_steps(recording: &Recording) -> Vec<SlowStep> {
     frames.into_iter().take(MOST_LISTED).map(describe).collect()
 }
 
-/// Of the emitters that still exist. Copies count together, as do a submarine's nozzles.
+/// The emitters with the most births, among those that still exist. Copies count together, as do a
+/// submarine's nozzles.
 fn heaviest_emitters(stage: &Stage, recording: &Recording) -> Vec<Emitter> {
     let group = |name: String| match name
         .rsplit_once('#')

@@ -2,7 +2,7 @@
 
 use super::report::{Culling, Packing, Pages, Report, SlowStep, share};
 use super::traffic::Traffic;
-use crate::console::{self, counted, grouped, harmless, ms, say};
+use crate::console::{self, counted, escaped, grouped, ms, say};
 
 pub fn print(report: &Report) {
     let counts = [
@@ -10,7 +10,7 @@ pub fn print(report: &Report) {
         counted(report.torpedoes, "torpedo"),
         counted(report.cameras, "camera"),
     ];
-    say!("{}: {}", harmless(&report.scene), counts.join(", "));
+    say!("{}: {}", escaped(&report.scene), counts.join(", "));
     let (frames, threads) = (counted(report.steps, "frame"), counted(report.threads, "thread"));
     say!("{frames} on {} with {threads}; checksum {}\n", report.simd, report.checksum);
     print_phases(report);

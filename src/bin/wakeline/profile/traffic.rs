@@ -19,29 +19,30 @@ const BYTES_PER_TORPEDO: usize = 300;
 const BYTES_PER_SUBMARINE: usize = 2000;
 const BYTES_PER_CAMERA: usize = 750;
 const BYTES_PER_EMITTER: usize = 20;
-/// Shares of the floor's speed. Past the first a frame is mostly waiting for memory, and under the
-/// second it is mostly doing something else.
+/// Fractions of the floor's speed. Above the first a frame is mostly waiting for memory, and under
+/// the second it is mostly computing.
 const MEMORY_BOUND: f64 = 2.0 / 3.0;
 const ARITHMETIC_BOUND: f64 = 1.0 / 3.0;
-/// The floor's buffer. Below the least, starting the threads is all that would be timed; the most
-/// is past any cache.
+/// The limits on the floor's buffer. With less, only the start of the threads would be timed; the
+/// most is larger than any cache.
 const LEAST_BYTES: u64 = 1 << 20;
 const MOST_BYTES: u64 = 1 << 30;
 const PASSES: usize = 9;
 
 #[derive(Serialize)]
 pub struct Traffic {
-    /// Read and written, reckoned from counts.
+    /// The bytes read and written, estimated from counts.
     pub bytes_per_frame: f64,
     pub bytes_per_second: f64,
-    /// Of a loop that only reads and rewrites as many, on the same threads.
+    /// The *floor*: the speed of a loop that only reads and rewrites as many bytes, on the same
+    /// threads.
     pub floor_bytes_per_second: f64,
     pub share_of_floor: f64,
     pub limited_by: &'static str,
 }
 
 impl Traffic {
-    /// Call it on the pool.
+    /// Measures the floor and compares the recording with it. Call this on the pool.
     pub fn of(recording: &Recording, frame_ms: Timing) -> Self {
         let bytes_per_frame = recording.mean(bytes_moved);
         let bytes_per_second = bytes_per_frame * frame_ms.per_second();
@@ -74,8 +75,8 @@ fn bytes_moved(Frame { step, pack }: &Frame) -> usize {
         + step.stats.emitters * BYTES_PER_EMITTER
 }
 
-/// In bytes a second. The buffer follows the frame's size, so a frame that fits a cache is held to
-/// the speed of that cache.
+/// The floor, in bytes a second. The buffer has the frame's size, so a frame that fits a cache is
+/// compared with the speed of that cache.
 fn floor(bytes_per_frame: u64) -> f64 {
     const WORDS_PER_TASK: usize = 16 << 10;
     let mut bytes = (bytes_per_frame / 2).clamp(LEAST_BYTES, MOST_BYTES);

@@ -16,10 +16,10 @@ use wakeline::glam::{Vec2, vec2};
 
 use crate::failure::{Failure, Outcome};
 
-/// In one draw.
+/// The most quads in one draw call.
 const MOST_QUADS: usize = 4096;
 
-/// Premultiplied: with an alpha of 0 it is added to the picture.
+/// A premultiplied colour. With an alpha of 0 it is added to the picture.
 pub type Color = [f32; 4];
 
 #[derive(Clone, Copy)]
@@ -30,11 +30,12 @@ struct Corner {
     color: Color,
 }
 
-/// Places are in pixels from the top left of its viewport.
+/// Draws flat shapes. Positions are in pixels from the top left of the viewport.
 pub struct Canvas {
     pipeline: Pipeline,
     indices: BufferId,
-    /// Filled in turn, as writing to one that a GPU has yet to read waits for it.
+    /// These are filled in turn, because writing to a buffer that the GPU has yet to read stalls
+    /// the CPU.
     buffers: [BufferId; 3],
     font: &'static MonoFont<'static>,
     glyphs: TextureId,

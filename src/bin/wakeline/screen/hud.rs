@@ -7,13 +7,13 @@ use wakeline::render::Shot;
 
 use super::canvas::{Canvas, Color};
 
-/// Its width, in picture heights.
+/// The HUD's width, in picture heights.
 const WIDTH: f32 = 0.76;
 const GREEN: Color = [0.1, 0.42, 0.22, 0.0];
 const AMBER: Color = [0.75, 0.42, 0.05, 0.0];
 const RED: Color = [0.95, 0.2, 0.12, 0.9];
 
-/// Of the submarine or torpedo that the camera follows.
+/// What the HUD shows about the submarine or torpedo that the camera follows.
 #[derive(Clone, Copy)]
 pub struct Readings {
     pub pose: Pose,
@@ -21,7 +21,7 @@ pub struct Readings {
     pub speed: f32,
     /// In metres below the surface.
     pub depth: f32,
-    /// Whether the eye looks the way that it does, so that a horizon and a sight mean something.
+    /// Whether the eye faces the same way as the subject, so that a horizon and a sight make sense.
     pub is_sighted: bool,
     pub lock: Option<Lock>,
 }
@@ -36,7 +36,8 @@ pub struct Lock {
 pub fn draw(canvas: &mut Canvas, context: &mut GlContext, shot: &Shot, readings: &Readings) {
     let picture = vec2(shot.size.0 as f32, shot.size.1 as f32);
     canvas.begin(picture);
-    // As many pixels to the degree as the scene has, so that its horizon lies on the true one.
+    // The HUD has as many pixels to the degree as the scene, so that its horizon lies on the true
+    // one.
     let focal = 0.5 * picture.y / (shot.view.fov_degrees.to_radians() / 2.0).tan();
     let unit = picture.y.min(picture.x / WIDTH);
     let mut hud = Hud { canvas, centre: picture / 2.0, unit, focal };
@@ -58,7 +59,7 @@ pub fn draw(canvas: &mut Canvas, context: &mut GlContext, shot: &Shot, readings:
 struct Hud<'a> {
     canvas: &'a mut Canvas,
     centre: Vec2,
-    /// In pixels, as is `focal`.
+    /// The length of one unit of the HUD, and the focal length, in pixels.
     unit: f32,
     focal: f32,
 }

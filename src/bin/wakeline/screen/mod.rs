@@ -21,7 +21,7 @@ use crate::failure::{Failure, Outcome};
 use crate::host::Pool;
 use canvas::Canvas;
 
-/// All that one frame is of.
+/// Everything that one frame shows.
 pub struct Framing {
     pub shot: Shot,
     /// `None` where a HUD does not apply, or is hidden.
@@ -39,7 +39,7 @@ pub struct Inset {
 pub struct Screen {
     pub gl: Gl,
     pub driver: String,
-    /// Of the main picture, when it was last packed.
+    /// The statistics of the main picture's last packing.
     pub packed: PackStats,
     /// Pixels to a point: 2 on a screen at 200%.
     pub pixel_density: f32,
@@ -58,7 +58,7 @@ impl Screen {
             scene: SceneRenderer::new(context).map_err(Failure::running)?,
             insets: Vec::new(),
             hud: Canvas::new(context, &FONT_10X20, FilterMode::Linear)?,
-            // These are scaled by whole multiples, where blending would only blur them.
+            // The panels are scaled by whole multiples, where filtering would only blur them.
             panels: Canvas::new(context, &FONT_7X14, FilterMode::Nearest)?,
             offscreen: None,
             packed: PackStats::default(),
@@ -128,7 +128,8 @@ impl Screen {
         }
     }
 
-    /// Draws all but the panels, and leaves the pass open for those and [`finish`](Self::finish).
+    /// Draws everything but the panels, and leaves the pass open for those and
+    /// [`finish`](Self::finish).
     pub fn draw(&mut self, framing: &Framing) -> Outcome {
         let context = &mut self.gl.context;
         let insets = &mut self.insets[..framing.insets.len()];
@@ -142,15 +143,16 @@ impl Screen {
         Ok(())
     }
 
-    /// Draws a frame for nobody. Drivers compile shaders at their first use, which would spoil a timing.
-    pub fn rehearse(&mut self, framing: &Framing) -> Outcome {
+    /// Draws a frame that is not shown. Drivers compile shaders at their first use, which would
+    /// spoil a timing.
+    pub fn warm_up_shaders(&mut self, framing: &Framing) -> Outcome {
         self.draw(framing)?;
         self.finish(framing, false);
         self.gl.finish();
         Ok(())
     }
 
-    /// Returns where the list of keys went.
+    /// Draws the panels, and returns where the list of keys is.
     pub fn draw_overlay(&mut self, framing: &Framing, overlay: &Overlay) -> KeyPanel {
         let keys = overlay.draw(&mut self.panels, framing, self.pixel_density);
         self.panels.flush(&mut self.gl.context);

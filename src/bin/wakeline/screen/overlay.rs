@@ -138,7 +138,7 @@ fn graph_top(history: &[Split]) -> f32 {
 struct Panels<'a> {
     canvas: &'a mut Canvas,
     scale: f32,
-    /// Of the picture.
+    /// The size of the picture.
     size: Vec2,
 }
 
@@ -187,7 +187,7 @@ impl Panels<'_> {
         }
         let room = ((size.x - 2.0 * self.padding().x) / self.glyph().x) as usize;
         let name = Line { text: inset.name.chars().take(room).collect(), color: INK };
-        // It would hide too much of a tiny inset.
+        // The name would hide too much of a tiny inset.
         if size.y > 4.0 * self.glyph().y {
             self.panel(at + thickness, &[name], PAPER);
         }

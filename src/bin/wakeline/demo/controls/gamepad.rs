@@ -13,7 +13,9 @@ impl Gamepads {
     pub fn open() -> Self {
         Self(
             Gilrs::new()
-                .inspect_err(|error| console::complain("warning", &format!("no gamepads: {error}")))
+                .inspect_err(|error| {
+                    console::print_error("warning", &format!("no gamepads: {error}"))
+                })
                 .ok(),
         )
     }

@@ -7,10 +7,10 @@ use wakeline::glam::Vec2;
 use super::keys::{self, Command};
 use super::touch::Fingers;
 
-/// Full travel a second: fast, yet slow enough to see the hydroplanes move.
+/// In full travels a second: fast, yet slow enough to see the hydroplanes move.
 const STICK_SPEED: f32 = 6.0;
 
-/// How a key came to be known.
+/// Whether a key was reported by its code or by its character.
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
     Code,
@@ -21,15 +21,15 @@ enum Source {
 pub struct Input {
     pub commands: Vec<Command>,
     pub steers_by_mouse: bool,
-    /// From −1 to 1, right and down from the middle of the window.
+    /// The pointer, from −1 to 1, right and down from the middle of the window.
     pub mouse: Vec2,
     pub fingers: Fingers,
-    /// From a gamepad.
+    /// The stick of a gamepad.
     pub pad: Controls,
     held: Vec<KeyCode>,
-    /// Pressed since the last frame. A key can go down and up within one.
+    /// The keys pressed since the last frame. A key can go down and up within one frame.
     tapped: Vec<KeyCode>,
-    /// The last press, until the same stroke has been reported the other way too.
+    /// The last press, kept until the same keystroke has also been reported the other way.
     last_press: Option<(KeyCode, Source)>,
     /// Held keys that are known only by their characters.
     typed: Vec<KeyCode>,
@@ -68,12 +68,13 @@ impl Input {
 
     pub fn release(&mut self, key: KeyCode) {
         self.held.retain(|&held| held != key);
-        // A release has no character, so a code that means nothing here lets go of all typed keys.
+        // A release has no character, so the release of an unknown key releases all keys that are
+        // known by character.
         self.typed.retain(|&typed| typed != key && keys::is_used(key));
         self.last_press = None;
     }
 
-    /// A window that has lost the focus is never told of the keys' release.
+    /// Releases every key. A window that has lost the focus is never told of their release.
     pub fn release_all(&mut self) {
         self.held.clear();
         self.typed.clear();

@@ -55,7 +55,7 @@ const fn row(
     Row { keys, label, effect, command: Some(command) }
 }
 
-/// All that is left of the list when it is hidden.
+/// The one row that is shown while the list is hidden.
 pub const HELP_ROW: Row = row(&[H], "H", "keys", Command::Help);
 
 const ROWS: &[Row] = &[

@@ -3,9 +3,9 @@
 use miniquad::TouchPhase;
 use wakeline::glam::Vec2;
 
-/// In points, as is the next. A finger that lands and lifts moves a little without meaning to.
+/// In points: a touch that moves less than this is a tap.
 const TAP_SLOP: f32 = 10.0;
-/// The drag that holds the stick fully over.
+/// In points: the drag that holds the stick fully over.
 const FULL_TRAVEL: f32 = 70.0;
 
 struct Finger {
@@ -20,7 +20,8 @@ struct Finger {
 pub struct Fingers(Vec<Finger>);
 
 impl Fingers {
-    /// Returns whether this ends a tap. `place` is in pixels, with `density` of them to a point.
+    /// Handles a touch event, and returns whether it ends a tap. `place` is in pixels, with
+    /// `density` of them to a point.
     pub fn touch(&mut self, phase: TouchPhase, id: u64, place: Vec2, density: f32) -> bool {
         let known = self.0.iter().position(|finger| finger.id == id);
         match (phase, known) {
@@ -39,7 +40,7 @@ impl Fingers {
         false
     }
 
-    /// Right and down, with 1 for full travel.
+    /// The stick's deflection, right and down, with 1 for full travel.
     pub fn stick(&self) -> Vec2 {
         let steering = self.0.iter().find(|finger| finger.has_dragged);
         steering.map_or(Vec2::ZERO, |finger| finger.drag / FULL_TRAVEL)

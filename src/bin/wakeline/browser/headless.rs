@@ -26,7 +26,7 @@ fn with_run(work: impl FnOnce(&mut Run) -> Outcome<Value>) -> Reply {
 }
 
 pub fn start(choices: &Choices) -> Reply {
-    // Its memory is the new one's to have.
+    // The old run is dropped first, so that the new one can have its memory.
     RUN.set(None);
     let (scene, load) = choices.read()?;
     let stage = scene.start(load, Simd::Auto, Packing::Yes)?;

@@ -1,4 +1,4 @@
-//! The wall of insets: small live pictures through other cameras, along the bottom of the window.
+//! The insets: small live pictures through other cameras, along the bottom of the window.
 
 use wakeline::hecs::Entity;
 
@@ -12,7 +12,8 @@ const MOST_INSETS: usize = 6;
 const INSET_BUDGET: usize = 4000;
 
 impl Flight {
-    /// The cameras are taken at even steps through all that there are.
+    /// Shows or hides the insets. Their cameras are taken at even intervals from all that there
+    /// are.
     pub fn toggle_insets(&mut self) -> Outcome {
         if !std::mem::take(&mut self.insets).is_empty() {
             return Ok(());
@@ -30,18 +31,18 @@ impl Flight {
     }
 
     /// The insets for a frame of this format. Those of cameras that have gone are left out.
-    pub fn wall(&self, mut format: Format) -> Vec<Inset> {
+    pub fn inset_shots(&self, mut format: Format) -> Vec<Inset> {
         let gap = format.size.0 / 160;
         let width = (format.size.0 - gap) / MOST_INSETS as u32 - gap;
         format.size = (width.max(1), (width * 9 / 16).max(1));
         format.look.budget = Some(format.look.budget.unwrap_or(usize::MAX).min(INSET_BUDGET));
-        let mut wall = Vec::new();
+        let mut shots = Vec::new();
         for (camera, name) in &self.insets {
             if let Ok(Framing { mut shot, .. }) = eye::framing(self.stage.sim(), *camera, format) {
-                shot.corner = (gap + wall.len() as u32 * (width + gap), gap);
-                wall.push(Inset { shot, name: name.clone() });
+                shot.corner = (gap + shots.len() as u32 * (width + gap), gap);
+                shots.push(Inset { shot, name: name.clone() });
             }
         }
-        wall
+        shots
     }
 }
