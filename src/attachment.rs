@@ -111,9 +111,11 @@ impl Attachments {
         tasks: &Tasks,
         footing: impl Fn(&Joint) -> (Option<&'a Pose>, f32) + Sync,
     ) {
-        let (joints, unseen) = (&self.store.hot, &self.unseen);
+        let joints = &self.store.hot;
+        let unseen = &self.unseen;
         tasks.for_each(&mut self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
-            let (mut parents, mut deflections) = (PoseRows::new(), Column::default());
+            let mut parents = PoseRows::new();
+            let mut deflections = Column::default();
             let items = (first..).zip(blocks).zip(joints[first * BLOCK..].chunks(BLOCK));
             dispatch!(tasks.backend, lanes => for ((index, block), joints) in items {
                 if joints.len() < BLOCK {
@@ -156,7 +158,8 @@ impl Attachments {
     }
 
     fn find_nested(&self) -> Vec<Entity> {
-        let (mut order, mut chain) = (Vec::new(), Vec::new());
+        let mut order = Vec::new();
+        let mut chain = Vec::new();
         let mut is_listed = vec![false; self.store.len()];
         for start in 0..self.store.len() {
             let mut slot = start;
@@ -179,7 +182,8 @@ fn place<L: Lanes>(
     parents: &PoseRows,
     deflection: L::Float,
 ) -> u32 {
-    let ((origin, parent, is_seen), local) = (parents.load(at), block.local.load_frame(at));
+    let (origin, parent, is_seen) = parents.load(at);
+    let local = block.local.load_frame(at);
     let (sin, cos) = sin_cos(deflection);
     let frame = Frame {
         forward: parent.rotate(local.forward * cos + local.up * sin),
@@ -200,7 +204,8 @@ impl Attachments {
         self.store.export(|slot, entity| {
             let Joint { parent, root, hinge, serial } = self.store.hot[slot];
             let (block, lane) = self.store.lane(slot);
-            let (local, pose) = (block.local.get(lane), block.pose.get(lane));
+            let local = block.local.get(lane);
+            let pose = block.pose.get(lane);
             AttachmentRecord {
                 entity,
                 serial,

@@ -146,7 +146,8 @@ impl Clone for SpawnOrder {
 
     fn clone_from(&mut self, other: &Self) {
         self.free.clone_from(&other.free);
-        (self.is_noted, self.first_new_id) = (other.is_noted, other.first_new_id);
+        self.is_noted = other.is_noted;
+        self.first_new_id = other.first_new_id;
     }
 }
 

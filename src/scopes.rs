@@ -5,7 +5,8 @@
 #[cfg(feature = "profiling")]
 #[inline]
 pub(crate) fn scoped<R>(name: &'static str, work: impl FnOnce() -> R) -> R {
-    let (mut work, mut result) = (Some(work), None);
+    let mut work = Some(work);
+    let mut result = None;
     enter(name, &mut || result = work.take().map(|work| work()));
     result.expect("`enter` runs its work once")
 }

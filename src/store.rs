@@ -53,7 +53,8 @@ impl PoseColumns {
         };
         let mut rows = PoseRows::new();
         for at in Group::all(lanes) {
-            let (p, Frame { forward: f, up: u }) = (at.load3(&self.position), self.load_frame(at));
+            let p = at.load3(&self.position);
+            let Frame { forward: f, up: u } = self.load_frame(at);
             at.store_rows(
                 &mut rows.0,
                 nine_to_rows::<L>([p.x, p.y, p.z, f.x, f.y, f.z, u.x, u.y, u.z]),
@@ -98,8 +99,8 @@ impl PoseRows {
     #[inline(always)]
     pub fn load<L: Lanes>(&self, at: Group<L>) -> (V3<L::Float>, Frame<L::Float>, MaskOf<L>) {
         let [x, y, z, a, b, c, d, e, f] = nine_from_rows::<L>(at.load_rows(&self.0));
-        let (position, frame) =
-            (V3::new(x, y, z), Frame { forward: V3::new(a, b, c), up: V3::new(d, e, f) });
+        let position = V3::new(x, y, z);
+        let frame = Frame { forward: V3::new(a, b, c), up: V3::new(d, e, f) };
         (position, frame, is_usable(position, frame.up))
     }
 }
@@ -133,8 +134,8 @@ impl<'a, 'world> PoseStrips<'a, 'world> {
     /// The world's poses for a block, which is counted from the start of the first strip.
     #[inline(always)]
     pub fn beside(&mut self, block: usize) -> &mut [Pose] {
-        let (strip, within) =
-            (block >> self.blocks_per_strip.ilog2(), block & (self.blocks_per_strip - 1));
+        let strip = block >> self.blocks_per_strip.ilog2();
+        let within = block & (self.blocks_per_strip - 1);
         let poses =
             self.strips.get_mut(strip).and_then(|strip| strip.chunks_mut(BLOCK).nth(within));
         poses.unwrap_or_default()
@@ -257,7 +258,8 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
     /// Adds an item whose lane is all zeros, and returns its slot. The id must be vacant.
     pub fn push(&mut self, entity: Entity, hot: Hot, cold: Cold) -> usize {
         debug_assert!(self.slot_of_id(entity.id()).is_none());
-        let (slot, id) = (self.len(), entity.id() as usize);
+        let slot = self.len();
+        let id = entity.id() as usize;
         if slot.is_multiple_of(BLOCK) {
             self.blocks.push(Block::zeroed());
         }
@@ -294,7 +296,8 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         let width = size_of::<Block>() / size_of::<Column>();
         let columns: &mut [Column] = bytemuck::cast_slice_mut(&mut self.blocks);
         for field in 0..width {
-            let (from, to) = (last / BLOCK * width + field, slot / BLOCK * width + field);
+            let from = last / BLOCK * width + field;
+            let to = slot / BLOCK * width + field;
             columns[to].0[slot % BLOCK] = columns[from].0[last % BLOCK];
             columns[from].0[last % BLOCK] = 0.0;
         }

@@ -151,7 +151,8 @@ pub(crate) fn in_pool_if<R: Send>(is_large: bool, work: impl FnOnce() -> R + Sen
 
 /// [`Tasks::for_each`] without the timing.
 pub(crate) fn fork<S: Split>(items: S, grain: usize, work: &(dyn Fn(usize, S) + Sync)) {
-    let (len, grain) = (items.len(), grain.max(1));
+    let len = items.len();
+    let grain = grain.max(1);
     if len == 0 {
         return;
     }
@@ -202,7 +203,8 @@ impl<A: Split, B: Split> Split for (A, B) {
         self.0.len()
     }
     fn split_at(self, middle: usize) -> (Self, Self) {
-        let (a, b) = (self.0.split_at(middle), self.1.split_at(middle));
+        let a = self.0.split_at(middle);
+        let b = self.1.split_at(middle);
         ((a.0, b.0), (a.1, b.1))
     }
 }

@@ -76,7 +76,9 @@ impl Viewpoint {
 
     /// The sides of the frustum. They are relative to the eye, to keep precision far from the origin.
     pub(crate) fn half_spaces(&self) -> [HalfSpace; 6] {
-        let (forward, up, right) = (self.pose.forward, self.pose.up, self.pose.right());
+        let forward = self.pose.forward;
+        let up = self.pose.up;
+        let right = self.pose.right();
         let rise = libm::tanf(self.fov_degrees.to_radians() / 2.0) * CULLING_MARGIN;
         let side = |inward: Vec3, slope: f32| HalfSpace {
             normal: (inward + forward * slope).normalize(),

@@ -94,9 +94,10 @@ impl<'a> Evaluator<'a> {
         time: f64,
         buffers: &'a mut StripBuffers,
     ) -> Self {
-        let (clock, style) = (page.clock, styles.get(page.style));
+        let clock = page.clock;
+        let style = styles.get(page.style);
         let since_epoch = clock.between(page.epoch, time);
-        let tick = flow.tick_at(page.epoch, page.phase).filter(|_| since_epoch > 0.0);
+        let tick = if since_epoch > 0.0 { flow.tick_at(page.epoch, page.phase) } else { None };
         let has_one_motion = page.varying_rows & 1 << row::MOTION == 0;
         let [x, y, z, damping] = style.rows[row::MOTION];
         let propagator = if since_epoch <= 0.0 {
@@ -203,7 +204,9 @@ impl<'a> Evaluator<'a> {
 
     #[inline(always)]
     fn lives<const MAY_VARY: bool, L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
-        let (common, clock, now) = (self.style.rows[row::LIFE], self.clock, self.now);
+        let common = self.style.rows[row::LIFE];
+        let clock = self.clock;
+        let now = self.now;
         for (index, block) in strip.blocks() {
             for at in Group::all(lanes) {
                 let [lifetime, spread, ..] =
@@ -253,17 +256,21 @@ impl<'a> Evaluator<'a> {
     fn read_among_solids<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         // Going back in time does not use the push, so the push holds the correction, with a
         // coefficient of 1.
-        (self.own_push, self.buffers.propagators[0][2]) = (STRIP - 1, Column([1.0; BLOCK]));
+        self.own_push = STRIP - 1;
+        self.buffers.propagators[0][2] = Column([1.0; BLOCK]);
         for (index, block) in strip.blocks() {
-            let (mut free, mut velocities) = (block.position, block.velocity);
+            let mut free = block.position;
+            let mut velocities = block.velocity;
             for at in Group::all(lanes) {
                 at.store3(
                     &mut free,
                     at.load3(&block.position) + at.load3(&velocities) * at.splat(self.since_epoch),
                 );
             }
-            let (mut clear, styles) = (free, strip.styles.get(index));
-            let (present, inside_source) = (WHOLE_BLOCK, WHOLE_BLOCK);
+            let mut clear = free;
+            let styles = strip.styles.get(index);
+            let present = WHOLE_BLOCK;
+            let inside_source = WHOLE_BLOCK;
             let contact_block = ContactBlock {
                 positions: &mut clear,
                 velocities: &mut velocities,
@@ -338,16 +345,18 @@ impl<'a> Evaluator<'a> {
                 }
             }
         }
-        for (index, _) in strip.blocks().filter(|_| self.own_propagator != 0) {
-            for at in Group::all(lanes) {
-                let Life { age, lifetime } = self.life(at, index);
-                let mut elapsed = age.within(0.0, self.since_epoch);
-                if self.stops_at_death {
-                    elapsed = (elapsed - (age - lifetime).at_least(0.0)).at_least(0.0);
+        if self.own_propagator != 0 {
+            for (index, _) in strip.blocks() {
+                for at in Group::all(lanes) {
+                    let Life { age, lifetime } = self.life(at, index);
+                    let mut elapsed = age.within(0.0, self.since_epoch);
+                    if self.stops_at_death {
+                        elapsed = (elapsed - (age - lifetime).at_least(0.0)).at_least(0.0);
+                    }
+                    let propagator =
+                        Propagator::new(at.load(&self.buffers.propagators[index][0]), elapsed);
+                    store_propagator(at, &mut self.buffers.propagators[index], propagator);
                 }
-                let propagator =
-                    Propagator::new(at.load(&self.buffers.propagators[index][0]), elapsed);
-                store_propagator(at, &mut self.buffers.propagators[index], propagator);
             }
         }
     }
@@ -434,7 +443,8 @@ impl LookEvaluator<'_> {
 
 /// The parts of a style's curves that the bubbles of a page can have reached at a time.
 fn curves_for<'a>(page: &Page, style: &Style, details: &'a StyleDetails, time: f64) -> Curves<'a> {
-    let (longest, shortest) = (style.longest_life(), 2.0 * style.lifetime() - style.longest_life());
+    let longest = style.longest_life();
+    let shortest = 2.0 * style.lifetime() - style.longest_life();
     let least = (time - page.latest_birth) as f32 / longest - 1e-5;
     let most = (time - page.earliest_birth) as f32 / shortest.max(1e-30) + 1e-5;
     Curves {

@@ -194,14 +194,16 @@ impl Bubbles {
     }
 
     fn change_style(&mut self, slot: usize, emitter: &Emitter) {
-        let (style, spawner) = (self.styles.acquire(emitter), &mut self.emitters.cold[slot]);
+        let style = self.styles.acquire(emitter);
+        let spawner = &mut self.emitters.cold[slot];
         if style == spawner.style {
             return self.styles.release(style);
         }
         self.styles.release_after(std::mem::replace(&mut spawner.style, style), self.step.time);
         // A page that one emitter owns has one style, so a new serial number starts new pages.
         self.spawners_made += 1;
-        (spawner.number, spawner.restyled_at) = (self.spawners_made, spawner.released);
+        spawner.number = self.spawners_made;
+        spawner.restyled_at = spawner.released;
     }
 
     pub fn remove_emitter(&mut self, slot: usize) {

@@ -44,7 +44,8 @@ impl<F: Float> Propagator<F> {
     /// The quotients cancel badly for small `z`, so they come from a series.
     #[inline(always)]
     fn short(z: F, duration: F) -> Self {
-        let (one, phi2) = (z.constant(1.0), small_phi2(z));
+        let one = z.constant(1.0);
+        let phi2 = small_phi2(z);
         let phi1 = one - z * phi2;
         Self { decay: one - z * phi1, first: duration * phi1, second: duration * duration * phi2 }
     }
@@ -53,7 +54,8 @@ impl<F: Float> Propagator<F> {
     /// exactly constant.
     #[inline(always)]
     fn long(z: F, damping: F, duration: F) -> Self {
-        let (decay, time_constant) = (exp_negative(z), damping.at_least(1e-30).recip());
+        let decay = exp_negative(z);
+        let time_constant = damping.at_least(1e-30).recip();
         let first = (z.constant(1.0) - decay) * time_constant;
         Self { decay, first, second: (duration - first) * time_constant }
     }

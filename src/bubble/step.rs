@@ -88,7 +88,8 @@ impl Bubbles {
         }
         self.scaled_time += self.scale * substep.duration;
         let Self { scale, scaled_time, ref styles, ref queue, .. } = *self;
-        let (is_held, time) = (self.hold.is_some(), self.step.time);
+        let is_held = self.hold.is_some();
+        let time = self.step.time;
         Emission {
             substep,
             scale,
@@ -125,7 +126,9 @@ impl Bubbles {
         }
         let parents = self.advance_parents(tasks);
         self.advance(tasks, Pass::All);
-        if let Some(hold) = self.hold.filter(|_| self.step.duration > 0.0) {
+        if self.step.duration > 0.0
+            && let Some(hold) = self.hold
+        {
             // Skip the top-up with children: they arrive one lifetime later, so a shortfall is
             // expected.
             if !self.styles.have_children() {
@@ -159,7 +162,8 @@ impl Bubbles {
     }
 
     fn advance(&mut self, tasks: &Tasks, pass: Pass) -> StepWork {
-        let (step, alive) = (self.present_step(), self.counts.alive);
+        let step = self.present_step();
+        let alive = self.counts.alive;
         let environment =
             Environment { styles: &self.styles, flow: &self.flow, influences: &self.influences };
         let work = self.pages.advance(tasks, environment, &step, pass, &self.children, alive);
@@ -191,7 +195,8 @@ impl Bubbles {
         let mut survivors = hold.asked();
         for _ in 0..MOST_REPEATS {
             let Some(factor) = hold.repeat(self.counts.alive, survivors) else { return };
-            let (before, wanted) = (self.counts.alive, self.queue.repeat(factor));
+            let before = self.counts.alive;
+            let wanted = self.queue.repeat(factor);
             if wanted == 0 {
                 return;
             }

@@ -36,14 +36,17 @@ pub(super) fn avoid<L: Lanes>(
     h: f32,
     stack: &mut SearchStack,
 ) {
-    let (direction, mut needed) = (&mut block.direction, Column::default());
+    let direction = &mut block.direction;
+    let mut needed = Column::default();
     if !occluders.obstacles.solids.is_empty() {
-        let (mut middles, mut reaches, mut avoiding) = (Column3::default(), Column::default(), 0);
+        let mut middles = Column3::default();
+        let mut reaches = Column::default();
+        let mut avoiding = 0;
         for at in Group::all(lanes) {
-            let (position, focus) =
-                (at.load3(&direction.law_pose.position), at.load3(&direction.focus));
-            let (radius, squared) =
-                (at.load(&direction.avoid), (position - focus).length_squared());
+            let position = at.load3(&direction.law_pose.position);
+            let focus = at.load3(&direction.focus);
+            let radius = at.load(&direction.avoid);
+            let squared = (position - focus).length_squared();
             let avoids = at.load(&block.mode).has_flag(mode::DIRECTED) & !radius.below(0.0);
             avoiding |= (avoids & squared.above(0.0)).to_bitmask() << at.first();
             at.store3(&mut middles, position.lerp(focus, at.splat(0.5)));
@@ -52,9 +55,11 @@ pub(super) fn avoid<L: Lanes>(
         for lane in iter_set_bits(
             avoiding & occluders.obstacles.bounds.candidate_lanes(lanes, &middles, &reaches),
         ) {
-            let (end, focus) = (direction.law_pose.position.get(lane), direction.focus.get(lane));
-            let (width, anchor, reach) =
-                (direction.avoid.0[lane], middles.get(lane), reaches.0[lane]);
+            let end = direction.law_pose.position.get(lane);
+            let focus = direction.focus.get(lane);
+            let width = direction.avoid.0[lane];
+            let anchor = middles.get(lane);
+            let reach = reaches.0[lane];
             let sweep =
                 Sweep { end, motion: end - focus, span: 1.0, width, team: 0, anchor, reach };
             let found = occluders.obstacles.first_touch(lanes, &sweep, stack, |solid| {
@@ -78,7 +83,8 @@ pub(super) fn avoid<L: Lanes>(
     }
     let kept = Relaxation::new(RELEASE_RATE * h).decay;
     for at in Group::all(lanes) {
-        let (needed, pull) = (at.load(&needed), at.load(&direction.pull));
+        let needed = at.load(&needed);
+        let pull = at.load(&direction.pull);
         let eased = if h > 0.0 { needed + flush(pull - needed) * kept } else { pull };
         at.store(&mut direction.pull, eased.max(needed));
     }

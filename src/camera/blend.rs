@@ -22,7 +22,8 @@ state!(Lens { fov_degrees, near, far });
 impl Lens {
     pub fn toward(self, to: Self, fraction: f32) -> Self {
         let mix = |from: f32, to: f32| from * (1.0 - fraction) + to * fraction;
-        let (near, far) = (mix(self.near, to.near), mix(self.far, to.far));
+        let near = mix(self.near, to.near);
+        let far = mix(self.far, to.far);
         let mixed = Self { fov_degrees: mix(self.fov_degrees, to.fov_degrees), near, far };
         if self == to { to } else { mixed }
     }
@@ -68,18 +69,22 @@ impl Blend {
     }
 
     fn restart(&mut self, to: Entity) {
-        (self.to, self.from, self.elapsed, self.turn) = (to, self.shown, 0.0, Vec3::ZERO);
+        self.to = to;
+        self.from = self.shown;
+        self.elapsed = 0.0;
+        self.turn = Vec3::ZERO;
     }
 
     fn show(&mut self, other: CameraOutput) {
         let t = (self.elapsed / f64::from(self.over)) as f32;
-        let (from, fraction) = (self.from, t * t * (3.0 - 2.0 * t));
+        let from = self.from;
+        let fraction = t * t * (3.0 - 2.0 * t);
         if self.is_over() {
             return self.shown = other;
         }
         // A blend keeps turning the way that it began to, even once the other way is shorter.
-        let (short, last) =
-            (turn_between(from.pose.frame(), other.pose.frame()), V3::from(self.turn));
+        let short = turn_between(from.pose.frame(), other.pose.frame());
+        let last = V3::from(self.turn);
         let is_long =
             (opposite_turn(short) - last).length_squared() < (short - last).length_squared();
         let turn =
@@ -108,7 +113,8 @@ impl Cameras {
     }
 
     fn own_output(&self, slot: usize) -> CameraOutput {
-        let (rig, (block, lane)) = (&self.store.cold[slot], self.store.lane(slot));
+        let rig = &self.store.cold[slot];
+        let (block, lane) = self.store.lane(slot);
         let own = own_pose(Group::single(lane), &block.direction);
         let directed = Pose::from_frame(own.position.into(), own.frame);
         let pose = if block.is_directed(lane) { directed } else { block.pose.get(lane) };
@@ -125,7 +131,9 @@ impl Cameras {
         if to == self.store.owners()[slot] && self.store.cold[slot].blend.is_none() {
             return;
         }
-        let (from, [last_lens, _], turn) = (self.output(slot), self.lenses(slot), Vec3::ZERO);
+        let from = self.output(slot);
+        let [last_lens, _] = self.lenses(slot);
+        let turn = Vec3::ZERO;
         let blend =
             Blend { to, from, over, elapsed: 0.0, turn, shown: from, last_lens, is_due: false };
         match &mut self.store.cold[slot].blend {
@@ -180,7 +188,8 @@ impl Cameras {
     }
 
     fn advance_blend(&mut self, slot: usize, seconds: f64) {
-        let (own, camera) = (self.own_output(slot), self.store.owners()[slot]);
+        let own = self.own_output(slot);
+        let camera = self.store.owners()[slot];
         let Some(mut blend) = self.store.cold[slot].blend.take() else { return };
         let other = self.store.slot(blend.to).unwrap_or_else(|| {
             blend.restart(camera);

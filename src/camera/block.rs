@@ -126,7 +126,8 @@ impl CameraBlock {
         self.offset.set(lane, offset);
         self.look_at
             .set(lane, camera.look_at.filter(|_| camera.target.is_some()).unwrap_or_default());
-        (self.stiffness.0[lane], self.damping.0[lane]) = (stiffness, damping);
+        self.stiffness.0[lane] = stiffness;
+        self.damping.0[lane] = damping;
         self.orbit.rate.0[lane] = camera.orbit_rate;
         self.orbit.range.0[lane] = camera.range;
         self.orbit.rise.0[lane] = camera.rise;
@@ -194,7 +195,8 @@ impl CameraBlock {
     /// Gives a lane the settings of a directed camera, or with `None` removes them. Call this
     /// before the lane's mode is changed.
     pub(super) fn direct(&mut self, lane: usize, camera: Option<&Camera>) {
-        let (was_directed, direction) = (self.is_directed(lane), &mut self.direction);
+        let was_directed = self.is_directed(lane);
+        let direction = &mut self.direction;
         let Some(camera) = camera else {
             if was_directed {
                 self.pose.set(lane, &direction.law_pose.get(lane));

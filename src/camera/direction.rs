@@ -19,7 +19,8 @@ const TARGET_VELOCITY_RATE: f32 = 4.0;
 /// Replaces the pose that was shown with the law's pose, for the law to work on.
 #[inline(always)]
 pub(super) fn resume_law<L: Lanes>(at: Group<L>, block: &mut CameraBlock, directed: MaskOf<L>) {
-    let (law, shown) = (&block.direction.law_pose, &block.pose);
+    let law = &block.direction.law_pose;
+    let shown = &block.pose;
     let position = at.load3(&law.position).when(directed, at.load3(&shown.position));
     let frame = law.load_frame(at).when(directed, shown.load_frame(at));
     at.store3(&mut block.pose.position, position);
@@ -38,8 +39,8 @@ pub(super) fn look_ahead<L: Lanes>(
 ) -> Subject<L::Float> {
     let mut target_velocity = at.load3(&direction.target_velocity);
     if h > 1e-9 {
-        let (last, had_subject) =
-            (at.load3(&direction.last_subject), at.load(&direction.has_subject));
+        let last = at.load3(&direction.last_subject);
+        let had_subject = at.load(&direction.has_subject);
         let velocity = (subject.position - last) * at.splat(h.recip());
         let eased = velocity
             .lerp(target_velocity, at.splat(Relaxation::new(TARGET_VELOCITY_RATE * h).decay))
@@ -78,10 +79,11 @@ pub(super) fn soften<L: Lanes>(
     if !is_soft.any() {
         return goal;
     }
-    let (low, high) = (at.load3(&block.bounds[0]), at.load3(&block.bounds[1]));
+    let low = at.load3(&block.bounds[0]);
+    let high = at.load3(&block.bounds[1]);
     let x = soften_axis(goal.x, low.x, high.x, margin);
-    let (y, z) =
-        (soften_axis(goal.y, low.y, high.y, margin), soften_axis(goal.z, low.z, high.z, margin));
+    let y = soften_axis(goal.y, low.y, high.y, margin);
+    let z = soften_axis(goal.z, low.z, high.z, margin);
     V3::new(x, y, z).when(is_soft, goal)
 }
 
@@ -106,9 +108,12 @@ pub(super) fn end_law<L: Lanes>(
     directed: MaskOf<L>,
     h: f32,
 ) {
-    let (direction, zero) = (&mut block.direction, V3::splat(at.lanes, Vec3::ZERO));
-    let (frame, rate) = (block.pose.load_frame(at), at.load(&direction.turn_rate));
-    let (lags, mut lag) = (directed & !rate.below(0.0), zero);
+    let direction = &mut block.direction;
+    let zero = V3::splat(at.lanes, Vec3::ZERO);
+    let frame = block.pose.load_frame(at);
+    let rate = at.load(&direction.turn_rate);
+    let lags = directed & !rate.below(0.0);
+    let mut lag = zero;
     if lags.any() {
         let Relaxation { decay, phi1, .. } = Relaxation::new(rate.at_least(0.0) * h);
         lag = (at.load3(&direction.lag) * decay + turn_between(frame, before) * phi1).flushed();
@@ -127,9 +132,10 @@ pub(super) fn end_law<L: Lanes>(
 /// A camera's own output: the law's pose with its lag, pulled clear of solids.
 #[inline(always)]
 pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject<L::Float> {
-    let (mut position, mut frame) =
-        (at.load3(&direction.law_pose.position), direction.law_pose.load_frame(at));
-    let (lag, pull) = (at.load3(&direction.lag), at.load(&direction.pull));
+    let mut position = at.load3(&direction.law_pose.position);
+    let mut frame = direction.law_pose.load_frame(at);
+    let lag = at.load3(&direction.lag);
+    let pull = at.load(&direction.pull);
     if lag.length_squared().above(0.0).any() {
         frame = turned(frame, lag);
     }
@@ -144,8 +150,8 @@ pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject
 /// Sets each directed camera's pose to its own output.
 #[inline(always)]
 pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock) {
-    let (directed, own) =
-        (at.load(&block.mode).has_flag(mode::DIRECTED), own_pose(at, &block.direction));
+    let directed = at.load(&block.mode).has_flag(mode::DIRECTED);
+    let own = own_pose(at, &block.direction);
     let position = own.position.when(directed, at.load3(&block.pose.position));
     at.store3(&mut block.pose.position, position);
     block.pose.store_frame(at, own.frame.when(directed, block.pose.load_frame(at)));

@@ -39,7 +39,8 @@ impl History {
         if self.samples.is_empty() {
             self.samples.reserve(history_capacity(delay));
         }
-        let (samples, delay) = (&mut self.samples, f64::from(delay));
+        let samples = &mut self.samples;
+        let delay = f64::from(delay);
         let is_crowded = match (samples.len().checked_sub(2), samples.back()) {
             (_, Some(last)) if last.time >= time => true,
             (Some(before), Some(last)) => last.time - samples[before].time < delay / MOST_SAMPLES,

@@ -51,7 +51,8 @@ pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     subjects: &PoseRows,
     limits: StepLimits,
 ) -> u32 {
-    let ((mut subject, is_seen), h) = (subject(at, subjects), limits.duration);
+    let (mut subject, is_seen) = subject(at, subjects);
+    let h = limits.duration;
     let directed = at.load(&block.mode).has_flag(mode::DIRECTED);
     if h > 0.0 {
         at.store3(&mut block.last_pose.position, at.load3(&block.pose.position));
@@ -83,7 +84,8 @@ pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     let at_rest = Motion { position: goals.new, velocity: V3::splat(at.lanes, Vec3::ZERO) };
     let motion = confine(at, block, motion.when(size.below(LOST_BEYOND_SQUARED), at_rest), limits);
 
-    let (before, was_rolling) = (block.pose.load_frame(at), at.load(&block.rolling));
+    let before = block.pose.load_frame(at);
+    let was_rolling = at.load(&block.rolling);
     let frame = orient(at, block, subject, motion.position, before, limits.roll);
     let mut turns = is_seen;
     if h == 0.0 {
@@ -113,7 +115,9 @@ fn confine<L: Lanes>(
     free: Motion<L::Float>,
     limits: StepLimits,
 ) -> Motion<L::Float> {
-    let (mut position, mut velocity, zero) = (free.position, free.velocity, at.splat(0.0));
+    let mut position = free.position;
+    let mut velocity = free.velocity;
+    let zero = at.splat(0.0);
     if at.load(&block.mode).has_flag(mode::BOUNDED).any() {
         position = position.max(at.load3(&block.bounds[0])).min(at.load3(&block.bounds[1]));
         velocity.x = zero.when((position.x - free.position.x).abs().above(0.0), velocity.x);
@@ -157,8 +161,10 @@ pub(super) fn settle(
     limits: StepLimits,
     restart: Restart,
 ) {
-    let (at, is_directed) = (Group::single(lane), block.is_directed(lane));
-    let ((subject, is_seen), faced) = (subject(at, subjects), own_pose(at, &block.direction).frame);
+    let at = Group::single(lane);
+    let is_directed = block.is_directed(lane);
+    let (subject, is_seen) = subject(at, subjects);
+    let faced = own_pose(at, &block.direction).frame;
     resume_law(at, block, is_directed);
     let subject = look_ahead(at, &mut block.direction, subject, is_directed, 0.0);
     if is_seen && restart != Restart::Carried {
@@ -176,7 +182,8 @@ pub(super) fn settle(
     at.store3(&mut block.velocity, motion.velocity);
     block.pose.store_frame(at, frame);
     if is_directed {
-        let (focus, direction) = (focus(at, block, subject), &mut block.direction);
+        let focus = focus(at, block, subject);
+        let direction = &mut block.direction;
         let is_running = matches!(restart, Restart::Redirected | Restart::Carried);
         let lags = is_running && direction.turn_rate.0[lane] >= 0.0;
         direction.lag.set(lane, if lags { turn_between(frame, faced).into() } else { Vec3::ZERO });

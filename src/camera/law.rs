@@ -61,7 +61,8 @@ impl RecentSteps {
         let step = StepRange { shortest: h, longest: h };
         if h > 0.0 {
             if self.elapsed >= Self::WINDOW {
-                (self.last_window, self.elapsed) = (self.this_window.take(), 0.0);
+                self.last_window = self.this_window.take();
+                self.elapsed = 0.0;
             }
             self.this_window = Some(self.this_window.map_or(step, |range| range.with(step)));
             self.elapsed += h;
@@ -73,10 +74,13 @@ impl RecentSteps {
 /// Works out the gains for a step of length `h`.
 #[inline(always)]
 pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, recent: StepRange) {
-    let (zero, one) = (at.splat(0.0), at.splat(1.0));
-    let (stiffness, damping, flags) =
-        (at.load(&block.stiffness), at.load(&block.damping), at.load(&block.mode));
-    let (k, c) = (stiffness * (h * h), damping * h);
+    let zero = at.splat(0.0);
+    let one = at.splat(1.0);
+    let stiffness = at.load(&block.stiffness);
+    let damping = at.load(&block.damping);
+    let flags = at.load(&block.mode);
+    let k = stiffness * (h * h);
+    let c = damping * h;
     let (s, g, j) = spring_integrals(k, c);
     let spring = [k * g, s * h, k * j, stiffness * s * h, one - k * g - c * s, stiffness * h * g];
     let Relaxation { decay, phi1, phi2 } = Relaxation::new(c);
@@ -84,7 +88,8 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, r
     let (keeps, per_second) = if h > 1e-9 { (zero, at.splat(h.recip())) } else { (one, zero) };
     let rigid = [one, zero, one, zero, keeps, per_second];
 
-    let (is_lerp, is_rigid) = (flags.has_flag(mode::LERP), flags.has_flag(mode::RIGID));
+    let is_lerp = flags.has_flag(mode::LERP);
+    let is_rigid = flags.has_flag(mode::RIGID);
     let gains = &mut block.gains;
     let columns =
         [&mut gains.q, &mut gains.s, &mut gains.r, &mut gains.vd, &mut gains.vv, &mut gains.vm];
@@ -102,7 +107,8 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, r
     // resonance) when their durations vary by more than the damping makes up for. The spring is
     // then solved exactly. Switching integrator at every change of duration would excite it too,
     // hence the window.
-    let (frequency, StepRange { shortest, longest }) = (stiffness.sqrt(), recent);
+    let frequency = stiffness.sqrt();
+    let StepRange { shortest, longest } = recent;
     let can_be_pumped = (damping * damping).lt(stiffness * 2.0) & (frequency * longest).above(0.5);
     let is_pumped = can_be_pumped
         & (damping * ((longest + shortest) / 4.0)).lt(frequency * (longest - shortest));
@@ -120,7 +126,8 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, r
 /// takes its own number of doublings, so its neighbours cannot change its result.
 #[inline(always)]
 fn spring_integrals<F: Float>(k: F, c: F) -> (F, F, F) {
-    let (one, speed) = (k.constant(1.0), c.max(k.sqrt()));
+    let one = k.constant(1.0);
+    let speed = c.max(k.sqrt());
     let mut t = one;
     // Only a forged saved run has an infinite speed, which no count of halvings would be enough for.
     for _ in 0..-f32::MIN_EXP {
@@ -130,8 +137,11 @@ fn spring_integrals<F: Float>(k: F, c: F) -> (F, F, F) {
         }
         t = (t * 0.5).when(is_long, t);
     }
-    let (mut before, mut term) = (k.constant(0.0), one);
-    let (mut s, mut g, mut j) = (before, before, before);
+    let mut before = k.constant(0.0);
+    let mut term = one;
+    let mut s = before;
+    let mut g = before;
+    let mut j = before;
     let mut factorial = 1.0;
     for i in 1..=7_u8 {
         let i = f32::from(i);
@@ -141,7 +151,9 @@ fn spring_integrals<F: Float>(k: F, c: F) -> (F, F, F) {
         j = j + term * (factorial * (i + 1.0) * (i + 2.0)).recip();
         (before, term) = (term, -(c * t) * term - k * t * t * before);
     }
-    (s, g, j) = (s * t, g * t * t, j * t * t * t);
+    s = s * t;
+    g = g * t * t;
+    j = j * t * t * t;
     loop {
         let is_short = t.below(1.0);
         if !is_short.any() {
@@ -173,8 +185,11 @@ pub(super) fn follow<L: Lanes>(
     goals: Goals<L::Float>,
     h: f32,
 ) -> Motion<L::Float> {
-    let (x, v) = (at.load3(&block.pose.position), at.load3(&block.velocity));
-    let (d, m, gains) = (goals.old - x, goals.new - goals.old, &block.gains);
+    let x = at.load3(&block.pose.position);
+    let v = at.load3(&block.velocity);
+    let d = goals.old - x;
+    let m = goals.new - goals.old;
+    let gains = &block.gains;
     let position = x + (d * at.load(&gains.q) + v * at.load(&gains.s) + m * at.load(&gains.r));
     let velocity = d * at.load(&gains.vd) + v * at.load(&gains.vv) + m * at.load(&gains.vm);
     let position = goals.new.when(at.load(&block.mode).has_flag(mode::RIGID), position);
@@ -197,9 +212,11 @@ fn euler<L: Lanes>(
     goals: Goals<L::Float>,
     duration: f32,
 ) -> Motion<L::Float> {
-    let (stiffness, damping, flags) =
-        (at.load(&block.stiffness), at.load(&block.damping), at.load(&block.mode));
-    let (is_lerp, is_damped) = (flags.has_flag(mode::LERP), flags.has_flag(mode::DAMPED));
+    let stiffness = at.load(&block.stiffness);
+    let damping = at.load(&block.damping);
+    let flags = at.load(&block.mode);
+    let is_lerp = flags.has_flag(mode::LERP);
+    let is_damped = flags.has_flag(mode::DAMPED);
     let mut left = at.load(&block.gains.euler_steps);
     let fraction = left.at_least(1.0).recip();
     let h = fraction * duration;

@@ -140,7 +140,8 @@ impl Cameras {
 
     /// The velocity of a camera's law or, while it shows another camera, of the pose that it shows.
     pub fn velocity(&self, slot: usize) -> Vec3 {
-        let ((block, lane), Movement { from, to }) = (self.store.lane(slot), self.movement(slot));
+        let (block, lane) = self.store.lane(slot);
+        let Movement { from, to } = self.movement(slot);
         match self.store.hot[slot].is_blending {
             true => (to.position - from.position) / self.last_step.max(1e-9),
             false => block.velocity.get(lane),
@@ -164,7 +165,8 @@ impl Cameras {
         occluders: &Occluders<'_>,
         pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
     ) {
-        let (h, recent) = (limits.duration, self.recent_steps.add(limits.duration));
+        let h = limits.duration;
+        let recent = self.recent_steps.add(limits.duration);
         let is_prepared = self.prepared_for.replace((h, recent)) == Some((h, recent));
         self.last_step = if h > 0.0 { h } else { self.last_step };
         let StoreParts { blocks, hot: links, cold: rigs, owners } = self.store.parts_mut();
@@ -173,7 +175,8 @@ impl Cameras {
         tasks.for_each(items, BLOCKS_PER_TASK, |first, (blocks, Chunked(rigs))| {
             let links = links[first * BLOCK..].chunks(BLOCK);
             let items = (first..).zip(blocks).zip(links.zip(rigs.chunks_mut(BLOCK)));
-            let (mut subjects, mut stack) = (PoseRows::new(), SearchStack::default());
+            let mut subjects = PoseRows::new();
+            let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for ((index, block), (links, rigs)) in items {
                 if links.len() < BLOCK {
                     subjects = PoseRows::new();
@@ -215,7 +218,8 @@ fn step_block<L: Lanes>(
     occluders: &Occluders<'_>,
     stack: &mut SearchStack,
 ) -> u32 {
-    let (mut alone, mut directs) = (0, false);
+    let mut alone = 0;
+    let mut directs = false;
     for at in Group::all(lanes) {
         directs |= at.load(&block.mode).has_flag(mode::DIRECTED).any();
     }

@@ -35,7 +35,8 @@ impl Cameras {
 
     fn export_one(&self, slot: usize, entity: Entity) -> CameraRecord {
         let (block, lane) = self.store.lane(slot);
-        let (rig, direction) = (&self.store.cold[slot], &block.direction);
+        let rig = &self.store.cold[slot];
+        let direction = &block.direction;
         let directed = block.is_directed(lane).then(|| DirectedRecord {
             law_pose: direction.law_pose.get(lane),
             focus: direction.focus.get(lane),

@@ -7,7 +7,8 @@ use crate::lanes::{Float, Frame, Mask, V3, sin_cos};
 /// The shortest turn from one frame to another.
 #[inline(always)]
 pub(super) fn turn_between<F: Float>(from: Frame<F>, to: Frame<F>) -> V3<F> {
-    let (a, b) = ([from.right(), from.up, from.forward], [to.right(), to.up, to.forward]);
+    let a = [from.right(), from.up, from.forward];
+    let b = [to.right(), to.up, to.forward];
     let twice_sine = a[0].cross(b[0]) + a[1].cross(b[1]) + a[2].cross(b[2]);
     let cos = (a[0].dot(b[0]) + a[1].dot(b[1]) + a[2].dot(b[2]) - 1.0) * 0.5;
     let sin = twice_sine.length_squared().sqrt() * 0.5;
@@ -46,8 +47,11 @@ fn angle_of<F: Float>(sin: F, cos: F) -> F {
 #[inline(always)]
 pub(super) fn turned<F: Float>(frame: Frame<F>, turn: V3<F>) -> Frame<F> {
     let angle = turn.length_squared().sqrt();
-    let (axis, (sin, cos)) = (turn * angle.at_least(1e-20).recip(), sin_cos(angle));
-    let (forward, up, versine) = (frame.forward, frame.up, -cos + 1.0);
+    let axis = turn * angle.at_least(1e-20).recip();
+    let (sin, cos) = sin_cos(angle);
+    let forward = frame.forward;
+    let up = frame.up;
+    let versine = -cos + 1.0;
     let forward = forward * cos + axis.cross(forward) * sin + axis * (axis.dot(forward) * versine);
     let up = up * cos + axis.cross(up) * sin + axis * (axis.dot(up) * versine);
     Frame { forward: forward.flushed(), up: up.flushed() }.repaired().when(angle.above(0.0), frame)

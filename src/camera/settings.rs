@@ -14,9 +14,12 @@ impl Cameras {
     /// Adds a camera. Call [`settle`](Self::settle) next.
     pub fn add(&mut self, entity: Entity, camera: Camera) {
         let position = camera.position.unwrap_or_default();
-        let (pose, velocity) = (Pose { position, ..camera.orientation }, camera.velocity);
+        let pose = Pose { position, ..camera.orientation };
+        let velocity = camera.velocity;
         self.added += 1;
-        let (serial, restart, history) = (self.added, Restart::Placed, Default::default());
+        let serial = self.added;
+        let restart = Restart::Placed;
+        let history = Default::default();
         let rig = Rig { serial, camera: camera.clone(), restart, history, blend: None };
         let link = TargetLink { target: camera.target, has_own_subject: false, is_blending: false };
         let slot = self.store.push(entity, link, rig);
@@ -32,7 +35,8 @@ impl Cameras {
     /// Changes a camera's settings without moving it. A view that becomes fixed with no position
     /// stays where the camera is.
     pub fn configure(&mut self, slot: usize, camera: Camera) {
-        let (rig, link) = (&mut self.store.cold[slot], &mut self.store.hot[slot]);
+        let rig = &mut self.store.cold[slot];
+        let link = &mut self.store.hot[slot];
         let old = &rig.camera;
         if old.target != camera.target || old.view != View::Trail {
             rig.history.clear();
@@ -48,7 +52,8 @@ impl Cameras {
         self.has_had_shake |= camera.shake > 0.0;
         self.has_had_avoid |= camera.avoid.is_some();
 
-        let (block, lane) = (&mut self.store.blocks[slot / BLOCK], slot % BLOCK);
+        let block = &mut self.store.blocks[slot / BLOCK];
+        let lane = slot % BLOCK;
         let here = block.law_pose_mut(lane).position.get(lane);
         let anchor = camera.position.unwrap_or(if old.view == View::Fixed {
             block.offset.get(lane)
@@ -73,7 +78,8 @@ impl Cameras {
             let (block, lane) = cameras.store.lane_mut(slot);
             target.map_or(Vec3::ZERO, |target| kernel::goal_for(lane, block, &target))
         };
-        let (old_goal, is_fixed) = (goal_for(self), camera.view == View::Fixed);
+        let old_goal = goal_for(self);
+        let is_fixed = camera.view == View::Fixed;
         self.configure(slot, camera);
         let change = goal_for(self) - old_goal;
         let (block, lane) = self.store.lane_mut(slot);
@@ -90,10 +96,13 @@ impl Cameras {
         limits: StepLimits,
         restart: Restart,
     ) {
-        let (shown, mut subjects) = (self.movement(slot), PoseRows::new());
-        let (link, rig) = (&self.store.hot[slot], &mut self.store.cold[slot]);
+        let shown = self.movement(slot);
+        let mut subjects = PoseRows::new();
+        let link = &self.store.hot[slot];
+        let rig = &mut self.store.cold[slot];
         rig.observe(link, target.as_ref(), time, &mut subjects, slot % BLOCK);
-        let (is_blending, (block, lane)) = (link.is_blending, self.store.lane_mut(slot));
+        let is_blending = link.is_blending;
+        let (block, lane) = self.store.lane_mut(slot);
         kernel::settle(lane, block, &subjects, limits, restart);
         if is_blending {
             block.pose.set(lane, &shown.to);
@@ -136,10 +145,12 @@ impl Cameras {
         block.goal.set(lane, moved(Pose::at(block.goal.get(lane)), turns).position);
         let vectors =
             [&mut block.velocity, &mut block.direction.target_velocity, &mut block.direction.lag];
-        for vector in vectors.into_iter().filter(|_| turns && has_turned) {
-            let local =
-                Pose { position: Vec3::ZERO, ..*before }.relative(&Pose::at(vector.get(lane)));
-            vector.set(lane, after.transform_vector(local.position));
+        if turns && has_turned {
+            for vector in vectors.into_iter() {
+                let local =
+                    Pose { position: Vec3::ZERO, ..*before }.relative(&Pose::at(vector.get(lane)));
+                vector.set(lane, after.transform_vector(local.position));
+            }
         }
     }
 
@@ -152,9 +163,11 @@ impl Cameras {
             camera.position = camera.position.map(|position| position + by);
             camera.bounds = camera.bounds.map(|(min, max)| (min + by, max + by));
             camera.look_at = camera.watched_point().map(|point| point + by).or(camera.look_at);
-            let (is_fixed, (block, lane)) = (camera.view == View::Fixed, self.store.lane_mut(slot));
-            let (is_directed, [low, high], direction) =
-                (block.is_directed(lane), &mut block.bounds, &mut block.direction);
+            let is_fixed = camera.view == View::Fixed;
+            let (block, lane) = self.store.lane_mut(slot);
+            let is_directed = block.is_directed(lane);
+            let [low, high] = &mut block.bounds;
+            let direction = &mut block.direction;
             let of_all = [
                 &mut block.pose.position,
                 &mut block.last_pose.position,

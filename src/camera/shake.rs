@@ -87,7 +87,9 @@ impl Jolts {
         }
         let are_many = self.live.len() > MOST_JOLTS_TRIED_BY_ALL;
         let ranges = (0..).zip(self.live.iter().filter(|_| are_many)).map(|(seniority, jolt)| {
-            let (entity, centre, motion) = (Entity::DANGLING, jolt.position, Vec3::ZERO);
+            let entity = Entity::DANGLING;
+            let centre = jolt.position;
+            let motion = Vec3::ZERO;
             Sphere {
                 entity,
                 seniority,
@@ -151,7 +153,8 @@ fn shake<'a, L: Lanes>(
     jolts: &mut impl Iterator<Item = &'a Jolt>,
     time: f64,
 ) {
-    let (gain, position) = (at.load(&block.direction.shake_gain), at.load3(&block.pose.position));
+    let gain = at.load(&block.direction.shake_gain);
+    let position = at.load3(&block.pose.position);
     if !gain.above(0.0).any() {
         return;
     }
@@ -164,8 +167,8 @@ fn shake<'a, L: Lanes>(
         let distance = squared.sqrt().at_most(RANGE);
         let age = (at.splat((time - jolt.time) as f32) - distance * SPEED_OF_SOUND.recip())
             .within(0.0, DURATION);
-        let (near, left) =
-            ((-distance + RANGE) * RANGE.recip(), (-age + DURATION) * DURATION.recip());
+        let near = (-distance + RANGE) * RANGE.recip();
+        let left = (-age + DURATION) * DURATION.recip();
         let falloff = near * near * (near * -2.0 + 3.0);
         let swing = sin_cos(age * (TAU * SWING_RATE)).0
             * left

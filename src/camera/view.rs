@@ -32,7 +32,8 @@ pub(super) fn goal<L: Lanes>(
     subject: Subject<L::Float>,
     h: f32,
 ) -> V3<L::Float> {
-    let (flags, offset) = (at.load(&block.mode), at.load3(&block.offset));
+    let flags = at.load(&block.mode);
+    let offset = at.load3(&block.offset);
     let goal = subject.point(offset, flags.has_flag(mode::WORLD_OFFSET));
     let mut goal = offset.when(flags.has_flag(mode::ANCHORED), goal);
     let orbits = flags.has_flag(mode::ORBITS);
@@ -42,7 +43,8 @@ pub(super) fn goal<L: Lanes>(
         let angle = before + at.load(&orbit.rate) * h;
         let angle = angle - round(angle * TAU.recip()) * TAU;
         at.store(&mut orbit.angle, angle.when(orbits, before));
-        let ((sin, cos), range) = (sin_cos(angle), at.load(&orbit.range));
+        let (sin, cos) = sin_cos(angle);
+        let range = at.load(&orbit.range);
         let place = V3::new(sin * range, sin * at.load(&orbit.rise), cos * range);
         goal = (subject.position + place).when(orbits, goal);
     }
@@ -80,7 +82,8 @@ pub(super) fn orient<L: Lanes>(
     roll_limit: Roll,
 ) -> Frame<L::Float> {
     let flags = at.load(&block.mode);
-    let (rides, is_level) = (flags.has_flag(mode::RIDES), flags.has_flag(mode::LEVEL));
+    let rides = flags.has_flag(mode::RIDES);
+    let is_level = flags.has_flag(mode::LEVEL);
     let look_at = focus(at, block, subject);
     let mut forward = (look_at - position).flushed().normalize_or(1e-8, before.forward);
     let mut wanted_up = subject.frame.up;
@@ -102,7 +105,8 @@ pub(super) fn orient<L: Lanes>(
         let aim = up.when(upright.length_squared().above(1e-6), carried.up);
         // The roll is measured in the plane of the picture, so that rounding cannot tip the up out
         // of that plane.
-        let (sin, cos) = (aim.dot(carried.right()), aim.dot(carried.up));
+        let sin = aim.dot(carried.right());
+        let cos = aim.dot(carried.up);
         let is_slight = cos.above(0.0) & sin.abs().le(at.splat(roll_limit.sin));
         let arrives = is_slight | (cos.above(roll_limit.cos) & at.splat(roll_limit.cos).below(0.5));
         let side = at.splat(-roll_limit.sin).when(sin.below(0.0), at.splat(roll_limit.sin));

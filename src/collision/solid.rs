@@ -109,7 +109,8 @@ pub(crate) struct Surface<F> {
 impl PlacedSolid {
     /// A solid that has not moved, and rides on nothing.
     pub fn new(entity: Entity, solid: &Solid, pose: Pose, seniority: u64) -> Self {
-        let (core, rounding) = (solid.core(), solid.rounding());
+        let core = solid.core();
+        let rounding = solid.rounding();
         Self { entity, root: entity, seniority, pose, motion: Vec3::ZERO, core, rounding }
     }
 
@@ -121,7 +122,8 @@ impl PlacedSolid {
     #[inline(always)]
     pub fn surface<F: Float>(&self, point: V3<F>) -> Surface<F> {
         let any = point.x;
-        let (zero, one) = (any.constant(0.0), any.constant(1.0));
+        let zero = any.constant(0.0);
+        let one = any.constant(1.0);
         let frame =
             Frame { forward: V3::like(any, self.pose.forward), up: V3::like(any, self.pose.up) };
         let offset = point - V3::like(any, self.pose.position);
@@ -154,10 +156,13 @@ impl PlacedSolid {
     pub fn first_touch(&self, start: Vec3, path: Vec3, width: f32) -> Option<f32> {
         const MOST_ADVANCES: usize = 32;
         let tolerance = 1e-5 + 2e-7 * (start.abs() + path.abs()).max_element();
-        let (start, path, mut fraction) = (V3::from(start), V3::from(path), 0.0);
+        let start = V3::from(start);
+        let path = V3::from(path);
+        let mut fraction = 0.0;
         for _ in 0..MOST_ADVANCES {
             let Surface { distance, normal } = self.surface(start + path * fraction);
-            let (gap, approach) = (distance - width, -normal.dot(path));
+            let gap = distance - width;
+            let approach = -normal.dot(path);
             if gap <= tolerance {
                 break;
             } else if gap > approach * (1.0 - fraction) {

@@ -214,7 +214,7 @@ impl Camera {
 
     /// The point in the world that it looks at in place of a target.
     pub(crate) fn watched_point(&self) -> Option<Vec3> {
-        self.look_at.filter(|_| self.target.is_none())
+        if self.target.is_none() { self.look_at } else { None }
     }
 
     /// A box that it never leaves.

@@ -40,7 +40,8 @@ const LANE_NUMBERS: Column =
     Column([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0]);
 
 const LANE_BITS: Column = {
-    let (mut bits, mut lane) = ([0.0; BLOCK], 0);
+    let mut bits = [0.0; BLOCK];
+    let mut lane = 0;
     while lane < BLOCK {
         bits[lane] = f32::from_bits(1 << lane);
         lane += 1;

@@ -64,7 +64,10 @@ impl Aabb {
     /// A box that holds every point of this box times every factor from `low` to `high`.
     #[inline]
     pub fn times(self, low: f32, high: f32) -> Self {
-        let (a, b, c, d) = (self.min * low, self.min * high, self.max * low, self.max * high);
+        let a = self.min * low;
+        let b = self.min * high;
+        let c = self.max * low;
+        let d = self.max * high;
         Self { min: a.min(b).min(c.min(d)), max: a.max(b).max(c.max(d)) }
     }
 

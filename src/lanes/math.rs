@@ -35,7 +35,9 @@ fn polynomial<F: Float, const N: usize>(x: F, coefficients: [f32; N]) -> F {
 /// `1 / first!`, `1 / (first + stride)!`, and so on.
 const fn inverse_factorials<const N: usize>(first: usize, stride: usize) -> [f32; N] {
     let mut terms = [0.0; N];
-    let (mut n, mut factorial, mut found) = (0, 1.0_f64, 0);
+    let mut n = 0;
+    let mut factorial = 1.0_f64;
+    let mut found = 0;
     while found < N {
         if n == first + found * stride {
             terms[found] = (1.0 / factorial) as f32;
@@ -147,7 +149,8 @@ mod tests {
     fn relaxation_matches_f64() {
         for i in 0..2_000 {
             let z = 1e-4 * 1.01_f32.powi(i);
-            let (got, z) = (Relaxation::new(z), f64::from(z));
+            let got = Relaxation::new(z);
+            let z = f64::from(z);
             let phi1 = -(-z).exp_m1() / z;
             assert!((f64::from(got.decay) - (-z).exp()).abs() < 2e-7, "{z}");
             assert!((f64::from(got.phi1) / phi1 - 1.0).abs() < 4e-7, "{z}");

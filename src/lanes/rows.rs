@@ -24,8 +24,10 @@ impl<const FIELDS: usize> Interleaving<FIELDS> {
         let mut weave = Self { scatter: orders, gather: orders, masks: [[0; FIELDS]; FIELDS] };
         let mut place = 0;
         while place < FIELDS * width {
-            let (item, field, vector, lane) =
-                (place / FIELDS, place % FIELDS, place / width, place % width);
+            let item = place / FIELDS;
+            let field = place % FIELDS;
+            let vector = place / width;
+            let lane = place % width;
             weave.scatter[field][lane] = item as u32;
             weave.gather[field][item] = lane as u32;
             weave.masks[vector][field] |= 1 << lane;
@@ -72,8 +74,9 @@ pub(crate) fn from_rows<L: Lanes, const FIELDS: usize>(
 /// [`to_rows`] in two rounds of three, which takes half the blends.
 #[inline(always)]
 pub(crate) fn nine_to_rows<L: Lanes>([a, b, c, d, e, f, g, h, i]: [L::Float; 9]) -> [L::Float; 9] {
-    let (x, y, z) =
-        (to_rows::<L, 3>([a, d, g]), to_rows::<L, 3>([b, e, h]), to_rows::<L, 3>([c, f, i]));
+    let x = to_rows::<L, 3>([a, d, g]);
+    let y = to_rows::<L, 3>([b, e, h]);
+    let z = to_rows::<L, 3>([c, f, i]);
     let [a, b, c] = to_rows::<L, 3>([x[0], y[0], z[0]]);
     let [d, e, f] = to_rows::<L, 3>([x[1], y[1], z[1]]);
     let [g, h, i] = to_rows::<L, 3>([x[2], y[2], z[2]]);
@@ -85,8 +88,9 @@ pub(crate) fn nine_to_rows<L: Lanes>([a, b, c, d, e, f, g, h, i]: [L::Float; 9])
 pub(crate) fn nine_from_rows<L: Lanes>(
     [a, b, c, d, e, f, g, h, i]: [L::Float; 9],
 ) -> [L::Float; 9] {
-    let (x, y, z) =
-        (from_rows::<L, 3>([a, b, c]), from_rows::<L, 3>([d, e, f]), from_rows::<L, 3>([g, h, i]));
+    let x = from_rows::<L, 3>([a, b, c]);
+    let y = from_rows::<L, 3>([d, e, f]);
+    let z = from_rows::<L, 3>([g, h, i]);
     let [a, d, g] = from_rows::<L, 3>([x[0], y[0], z[0]]);
     let [b, e, h] = from_rows::<L, 3>([x[1], y[1], z[1]]);
     let [c, f, i] = from_rows::<L, 3>([x[2], y[2], z[2]]);

@@ -221,7 +221,8 @@ pub(crate) fn turn_toward<F: Float>(
     side: V3<F>,
     (sin, cos): (F, F),
 ) -> (V3<F>, F::Mask) {
-    let (along, whole) = (from.dot(to), to.length_squared());
+    let along = from.dot(to);
+    let whole = to.length_squared();
     let across = to - from * along;
     let sideways = across.length_squared();
     // Small angles are told apart by their sines, which keep their precision, large ones by cosine.

@@ -44,10 +44,14 @@ fearless_simd::kernel!(
     fn transpose_8(avx2: Avx2, rows: [[f32; 4]; 8]) -> [arch::__m256; 4] {
         use arch::{_mm256_set_m128, _mm256_shuffle_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
         let rows: [arch::__m128; 8] = bytemuck::cast(rows);
-        let (a, b) = (_mm256_set_m128(rows[4], rows[0]), _mm256_set_m128(rows[5], rows[1]));
-        let (c, d) = (_mm256_set_m128(rows[6], rows[2]), _mm256_set_m128(rows[7], rows[3]));
-        let (low_ab, low_cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
-        let (high_ab, high_cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
+        let a = _mm256_set_m128(rows[4], rows[0]);
+        let b = _mm256_set_m128(rows[5], rows[1]);
+        let c = _mm256_set_m128(rows[6], rows[2]);
+        let d = _mm256_set_m128(rows[7], rows[3]);
+        let low_ab = _mm256_unpacklo_ps(a, b);
+        let low_cd = _mm256_unpacklo_ps(c, d);
+        let high_ab = _mm256_unpackhi_ps(a, b);
+        let high_cd = _mm256_unpackhi_ps(c, d);
         [
             _mm256_shuffle_ps::<0x44>(low_ab, low_cd),
             _mm256_shuffle_ps::<0xee>(low_ab, low_cd),
@@ -63,7 +67,8 @@ fearless_simd::kernel!(
         use arch::{_mm512_castps256_ps512, _mm512_insertf32x8};
         let [low, high]: [[[f32; 4]; 8]; 2] = bytemuck::cast(rows);
         let avx2 = fearless_simd::Simd::level(avx512).as_avx2().expect("AVX-512 includes AVX2");
-        let (low, high) = (transpose_8(avx2, low), transpose_8(avx2, high));
+        let low = transpose_8(avx2, low);
+        let high = transpose_8(avx2, high);
         [
             _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low[0]), high[0]),
             _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low[1]), high[1]),

@@ -198,7 +198,8 @@ impl BubbleRenderer {
             } else {
                 (Primitive::Points, index * STRETCH)
             };
-            let (end, starts_buffer) = (start + stretch.len(), start % primitive.per_buffer() == 0);
+            let end = start + stretch.len();
+            let starts_buffer = start % primitive.per_buffer() == 0;
             match self.runs.last_mut() {
                 Some(run) if run.primitive == primitive && !starts_buffer => run.bubbles.end = end,
                 _ => self.runs.push(Run { primitive, bubbles: start..end }),
@@ -226,7 +227,8 @@ impl BubbleRenderer {
                 stream.fill(context, some);
             }
         }
-        let (texels, (width, height)) = (self.light.texels.as_flattened(), TEXTURE_SIZE);
+        let texels = self.light.texels.as_flattened();
+        let (width, height) = TEXTURE_SIZE;
         if self.light_maps.len() < FRAMES_IN_FLIGHT {
             self.light_maps.push(context.new_texture_from_rgba8(
                 width as u16,

@@ -109,7 +109,8 @@ impl CloudLight {
         if area < 2.0 {
             return self.add_cover(middle, cover);
         }
-        let (pieces, mut outward) = (area.floor(), Vec2::X);
+        let pieces = area.floor();
+        let mut outward = Vec2::X;
         for piece in 0..pieces as u32 {
             let offset = outward * across * ((piece as f32 + 0.5) / pieces).sqrt();
             self.add_cover(middle + offset.extend(0.0), cover / pieces);
@@ -143,7 +144,8 @@ impl CloudLight {
             let (place, share) = within(middle + step * steps, CELLS.as_vec3() - 0.5);
             share * self.cover[index_of(place.as_uvec3()) as usize]
         };
-        let (mut depth, mut weight) = (0.0, slices_long);
+        let mut depth = 0.0;
+        let mut weight = slices_long;
         for steps in 1..=STEPS {
             depth += weight * cover_at(steps as f32);
             weight *= FALLOFF;
@@ -154,7 +156,8 @@ impl CloudLight {
         depth /= (1.0 + 2.0 * here * slices_long).sqrt();
         // A trail hardly wider than a cell is too thin for the march. It is rounded by how much more
         // of it lies toward the sun than away.
-        let (toward, away) = (cover_at(0.6), cover_at(-0.6));
+        let toward = cover_at(0.6);
+        let away = cover_at(-0.6);
         depth += ROUNDING * crowding * ((toward - away) / (toward + here + away)).max(0.0);
         depth / (1.0 + depth)
     }
@@ -188,7 +191,8 @@ impl Frustum {
         let depths = sample.map(|bubble| self.seen(bubble).z);
         let furthest = depths.clone().fold(1e-3, f32::max);
         let nearest = depths.fold(furthest, f32::min).max(furthest / 100.0);
-        let (first, last) = (nearest.ln() - 0.15, furthest.ln() + 0.05);
+        let first = nearest.ln() - 0.15;
+        let last = furthest.ln() + 0.05;
         let per_log = (CELLS.z - 1) as f32 / (last - first);
         Slicing { per_log, offset: -first * per_log }
     }
@@ -237,7 +241,7 @@ fn cell_at(index: u32) -> UVec3 {
 }
 
 fn texel_of(cell: UVec3) -> usize {
-    let (x, y) =
-        (cell.z % TILES_ACROSS * CELLS.x + cell.x, cell.z / TILES_ACROSS * CELLS.y + cell.y);
+    let x = cell.z % TILES_ACROSS * CELLS.x + cell.x;
+    let y = cell.z / TILES_ACROSS * CELLS.y + cell.y;
     (y * TEXTURE_SIZE.0 + x) as usize
 }

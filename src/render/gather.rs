@@ -202,7 +202,8 @@ impl<'a> Gatherer<'a> {
     }
 
     fn add_cameras(&mut self) {
-        let (sim, eye) = (self.sim, self.shot.view.pose.position);
+        let sim = self.sim;
+        let eye = self.shot.view.pose.position;
         for camera in sim.cameras() {
             let pose = sim.pose(camera).and_then(|pose| self.shown_pose(camera, &pose, 1.0));
             let pose = pose.filter(|pose| pose.position.distance(eye) > NEAREST_CAMERA);
@@ -241,7 +242,8 @@ impl<'a> Gatherer<'a> {
     fn can_see(&self, position: Vec3, radius: f32) -> bool {
         let eye = self.shot.view.pose;
         let ray = position - eye.position;
-        let (distance, ahead) = (ray.length(), ray.dot(eye.forward()));
+        let distance = ray.length();
+        let ahead = ray.dot(eye.forward());
         let aside = (distance * distance - ahead * ahead).max(0.0).sqrt();
         distance - radius < self.reach && aside * self.cos - ahead * self.sin < radius
     }

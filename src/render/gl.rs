@@ -92,7 +92,8 @@ impl Driver {
     /// which OpenGL ES refuses.
     pub fn attach_depth(self, (width, height): (u32, u32), samples: i32) -> DepthBuffer {
         const DEPTH_COMPONENT24: gl::GLenum = 0x81a6;
-        let (mut name, samples) = (0, if samples > 1 { samples } else { 0 });
+        let mut name = 0;
+        let samples = if samples > 1 { samples } else { 0 };
         unsafe {
             gl::glGenRenderbuffers(1, &mut name);
             gl::glBindRenderbuffer(gl::GL_RENDERBUFFER, name);

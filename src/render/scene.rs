@@ -79,7 +79,8 @@ impl fmt::Debug for SceneRenderer {
 impl SceneRenderer {
     /// Generates the meshes and textures, and compiles the shaders.
     pub fn new(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
-        let (driver, info) = (open_driver(context)?, context.info());
+        let driver = open_driver(context)?;
+        let info = context.info();
         if !info.features.instancing {
             return Err(DriverError(format!(
                 "drawing needs instancing, from OpenGL 3.1 or OpenGL ES 3, and this driver is {}",
@@ -118,7 +119,8 @@ impl SceneRenderer {
     /// Copies all that the picture needs out of the simulation, which is then free to step on.
     pub fn pack(&mut self, sim: &Sim, shot: &Shot) -> Result<PackStats> {
         self.packed = None;
-        let (mut view, look) = (shot.view, shot.look);
+        let mut view = shot.view;
+        let look = shot.look;
         if look.fog {
             view.far = view.far.min(VISIBILITY).max(2.0 * view.near);
         }
@@ -133,7 +135,8 @@ impl SceneRenderer {
         let uniforms = uniforms(sim, shot, toward_next);
         self.bubbles.prepare(&view, &uniforms, &self.instances, stats.kept_share);
         self.solids.gather(sim, shot);
-        (self.packed, self.is_uploaded) = (Some(Packed { shot: *shot, uniforms, caustics }), false);
+        self.packed = Some(Packed { shot: *shot, uniforms, caustics });
+        self.is_uploaded = false;
         Ok(stats)
     }
 
@@ -181,7 +184,8 @@ impl SceneRenderer {
         self.bubbles.draw_uploaded(context, &uniforms, Some(distances.picture));
         context.end_render_pass();
 
-        let ((x, y), (width, height)) = (shot.corner, shot.size);
+        let (x, y) = shot.corner;
+        let (width, height) = shot.size;
         context.begin_pass(pass, PassAction::Nothing);
         context.apply_viewport(x as i32, y as i32, width as i32, height as i32);
         copy.draw(context, &uniforms, picture.picture);
@@ -203,7 +207,8 @@ impl Targets {
         driver: Driver,
         shot: &Shot,
     ) -> Result<Self, DriverError> {
-        let (size, wants_antialiasing) = (shot.size, shot.look.antialiasing);
+        let size = shot.size;
+        let wants_antialiasing = shot.look.antialiasing;
         if let Some(old) = old {
             if (old.size, old.wants_antialiasing) == (size, wants_antialiasing) {
                 return Ok(old);
@@ -212,7 +217,8 @@ impl Targets {
             old.distances.delete(context, driver);
         }
         let refusal = || {
-            let ((width, height), largest) = (size, driver.largest_texture());
+            let (width, height) = size;
+            let largest = driver.largest_texture();
             DriverError(format!(
                 "the GL driver cannot draw a picture of {width}x{height}; its limit is {largest} a side"
             ))
@@ -236,7 +242,8 @@ impl Targets {
 fn uniforms(sim: &Sim, shot: &Shot, toward_next_caustic: f32) -> Uniforms {
     // The distortion that the shaders apply to the caustics repeats after this many tiles.
     const TILES: f64 = 16.0;
-    let (place, sun) = (sim.origin() + shot.view.pose.position.as_dvec3(), SUN.as_dvec3());
+    let place = sim.origin() + shot.view.pose.position.as_dvec3();
+    let sun = SUN.as_dvec3();
     let in_pattern = (place.xz() - sun.xz() * (place.y / sun.y)) / f64::from(CAUSTIC_TILE);
     let in_pattern = in_pattern.map(|tiles| tiles.rem_euclid(TILES)).as_vec2();
     let look = shot.look;

@@ -43,7 +43,8 @@ pub struct Uniforms {
 impl Uniforms {
     /// The uniforms for a view with no fog, caustics or specular.
     pub fn clear_water(view: &Viewpoint, (width, height): (u32, u32)) -> Self {
-        let (eye, mut from_origin) = (view.pose, *view);
+        let eye = view.pose;
+        let mut from_origin = *view;
         from_origin.pose.position = Vec3::ZERO;
         Self {
             view_projection: (view.projection() * from_origin.view()).to_cols_array(),
@@ -79,7 +80,8 @@ pub struct Program<'a> {
 impl Program<'_> {
     pub fn build(self, context: &mut dyn RenderingBackend) -> Result<Pipeline, DriverError> {
         let Self { source, preamble, .. } = self;
-        let (water, Vec3 { x, y, z }) = (include_str!("../../shaders/water.glsl"), SUN);
+        let water = include_str!("../../shaders/water.glsl");
+        let Vec3 { x, y, z } = SUN;
         // This version and precision are the only ones that every back end takes.
         let stage = |name: &str| {
             format!(

@@ -156,7 +156,8 @@ impl Solids {
     ) {
         context.apply_pipeline(&models.distance);
         for (index, batch) in self.batches().enumerate() {
-            let (own, coarse) = (&models.models[index], &models.models[index | 1]);
+            let own = &models.models[index];
+            let coarse = &models.models[index | 1];
             // A fade needs only the rough shape of a hull, and is invisible against small objects.
             let model = match own.shape {
                 _ if !CAN_MASK_DEPTH => own,
@@ -186,7 +187,7 @@ impl Solids {
         uniforms: &Uniforms,
         images: &[TextureId],
     ) {
-        let patch = self.patch_stream.latest().filter(|_| model.shape == Shape::Seabed);
+        let patch = if model.shape == Shape::Seabed { self.patch_stream.latest() } else { None };
         let buffers = [patch.unwrap_or(model.vertices), batch.buffer];
         context.apply_bindings_from_slice(&buffers, model.indices, images);
         context.apply_uniforms(UniformsSource::table(uniforms));

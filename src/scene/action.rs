@@ -154,11 +154,12 @@ impl Operation {
                     let Some(old) = sim.camera(entity).cloned() else { continue };
                     // Without a target `look_at` is a point in the world, which is meaningless as
                     // an offset from a new target.
-                    let look_at = old.look_at.filter(|_| old.target.is_some() || target.is_none());
+                    let look_at =
+                        if old.target.is_some() || target.is_none() { old.look_at } else { None };
                     let target = target.or(old.target);
                     let view = view.filter(|_| target.is_some()).unwrap_or(old.view);
-                    let (follow, fov_degrees) =
-                        (follow.unwrap_or(old.follow), fov_degrees.unwrap_or(old.fov_degrees));
+                    let follow = follow.unwrap_or(old.follow);
+                    let fov_degrees = fov_degrees.unwrap_or(old.fov_degrees);
                     sim.set_camera(
                         entity,
                         Camera { target, look_at, view, follow, fov_degrees, ..old },

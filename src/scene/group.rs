@@ -156,8 +156,10 @@ pub(super) fn vary_placement(mut camera: Camera, key: u64) -> Camera {
         further(offset.y, 2) - 2.0 * offset.y,
         cos * away,
     )));
-    (camera.range, camera.height) = (further(camera.range, 1), further(camera.height, 2));
-    (camera.rise, camera.orbit_rate) = (further(camera.rise, 2) * sin, camera.orbit_rate * cos);
+    camera.range = further(camera.range, 1);
+    camera.height = further(camera.height, 2);
+    camera.rise = further(camera.rise, 2) * sin;
+    camera.orbit_rate = camera.orbit_rate * cos;
     camera
 }
 

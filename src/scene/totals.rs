@@ -140,7 +140,9 @@ impl Scene {
     pub(super) fn totals(&self, load: Load) -> Result<Totals> {
         let load = load.or(self.load);
         self.check_load(load)?;
-        if let Some(line) = self.excess_rate_line.filter(|_| load.bubbles.is_none()) {
+        if load.bubbles.is_none()
+            && let Some(line) = self.excess_rate_line
+        {
             let problem = format!(
                 "on line {line} keeps more bubbles alive than the limit of {MAX_BUBBLES}; lower it, or set `max_bubbles`"
             );
@@ -184,7 +186,8 @@ fn population(emitter: Option<&Emitter>) -> f64 {
     let Some(emitter) = emitter else { return 0.0 };
     let rate = f64::from(emitter.rate) + f64::from(emitter.per_metre) * LIKELY_SPEED;
     let time_on = |within: f32| {
-        let (within, duration) = (f64::from(within), emitter.duration.unwrap_or(f64::MAX));
+        let within = f64::from(within);
+        let duration = emitter.duration.unwrap_or(f64::MAX);
         let windows = emitter.period.map_or(1.0, |period| (within / period).ceil());
         within.min(windows * duration)
     };
@@ -227,7 +230,8 @@ fn apportion(held: Option<usize>, groups: &[usize], copies: &mut [usize]) -> usi
     let Some(held) = held else { return written };
     let weight = |count: usize| if written == 0 { 1 } else { count as u128 };
     let whole: u128 = groups.iter().map(|&group| weight(copies[group])).sum();
-    let (mut passed, mut given) = (0, 0);
+    let mut passed = 0;
+    let mut given = 0;
     for &group in groups {
         passed += weight(copies[group]);
         // Rounding up favours the first, so a scene's main camera is the last to go.

@@ -62,7 +62,9 @@ impl SimBuilder {
         // Enough room for an ordinary step, so that none of these lists grows in a steady run.
         const ROOM: usize = 256;
         let mut game = Gameplay::default();
-        (game.seed, game.water, game.auto_fire) = (self.seed, self.water, true);
+        game.seed = self.seed;
+        game.water = self.water;
+        game.auto_fire = true;
         game.events.reserve(ROOM);
         game.new_events.reserve(ROOM);
         let mut effects = EffectsClock::default();

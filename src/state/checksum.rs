@@ -109,10 +109,12 @@ impl<'a> Hasher<'a> {
 
     /// The hashes of a branch by itself.
     fn apart(&mut self, part: Part, branch: Branch<'_>) -> Hashes {
-        let (running, items) = (std::mem::take(&mut self.running), std::mem::take(&mut self.items));
+        let running = std::mem::take(&mut self.running);
+        let items = std::mem::take(&mut self.items);
         self.part(part, branch);
         let hashes = [0, 1, 2].map(|part| self.running[part].wrapping_add(self.items[part]));
-        (self.running, self.items) = (running, items);
+        self.running = running;
+        self.items = items;
         hashes
     }
 }

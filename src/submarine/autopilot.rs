@@ -17,8 +17,10 @@ pub(super) fn steer<L: Lanes>(at: Group<L>, block: &mut SubmarineBlock, h: f32, 
     if !engaged.any() {
         return;
     }
-    let (zero, one) = (at.splat(0.0), at.splat(1.0));
-    let (roam, cruise) = (at.load(&block.route.roam).at_least(1.0), at.load(&block.cruise_speed));
+    let zero = at.splat(0.0);
+    let one = at.splat(1.0);
+    let roam = at.load(&block.route.roam).at_least(1.0);
+    let cruise = at.load(&block.cruise_speed);
     let old_angle = at.load(&block.route.angle);
     let angle = old_angle + (cruise / roam * (0.5 * h)).at_most(1.0);
     let angle = (angle - TAU).when(angle.above(TAU), angle);
@@ -37,7 +39,8 @@ pub(super) fn steer<L: Lanes>(at: Group<L>, block: &mut SubmarineBlock, h: f32, 
     goal.y = goal.y.max(margin + depths.floor).min(-margin + depths.ceiling);
 
     let frame = block.pose.load_frame(at);
-    let (to_goal, right) = (goal - at.load3(&block.pose.position), frame.right());
+    let to_goal = goal - at.load3(&block.pose.position);
+    let right = frame.right();
     let escape_for = at.load(&block.route.escape_for);
     at.store(&mut block.route.escape_for, (escape_for - h).at_least(0.0).when(engaged, escape_for));
     let course =

@@ -39,10 +39,11 @@ pub(super) fn slide<L: Lanes>(
     }
     let near = obstacles.bounds.candidate_lanes(lanes, &block.pose.position, &reaches);
     for lane in iter_set_bits(near & ((1 << hulls.len()) - 1)) {
-        let (advanced_to, width) = (block.pose.position.get(lane), block.collision_radius.0[lane]);
+        let advanced_to = block.pose.position.get(lane);
+        let width = block.collision_radius.0[lane];
         let start = advanced_to - block.pose.forward.get(lane) * (block.speed.0[lane] * h);
-        let (mut end, mut contacts) =
-            (advanced_to, SmallVec::<[ContactPlane; MOST_CONTACTS]>::new());
+        let mut end = advanced_to;
+        let mut contacts = SmallVec::<[ContactPlane; MOST_CONTACTS]>::new();
         while contacts.len() < MOST_CONTACTS {
             let motion = end - start;
             let reach = V3::from(motion).length_squared().sqrt() + width;
@@ -77,7 +78,8 @@ fn in_front_of(contacts: &[ContactPlane], position: Vec3, radius: f32, depths: D
         let mut deepest: f32 = 0.0;
         for ContactPlane { point, normal, .. } in contacts {
             let depth = (*point - position).dot(*normal).max(0.0);
-            (position, deepest) = (position + *normal * depth, deepest.max(depth));
+            position = position + *normal * depth;
+            deepest = deepest.max(depth);
         }
         position.y = depths.confine(position.y, radius);
         if deepest < SKIN / 2.0 {

@@ -240,7 +240,8 @@ impl Submarines {
     /// Records a shot from a rack, fired at `due`, and tells whether the rack is still empty at
     /// `time`.
     pub fn empty_rack(&mut self, slot: usize, rack: usize, due: f64, time: f64) -> bool {
-        let (timers, equipment) = (&mut self.store.hot[slot], &mut self.store.cold[slot]);
+        let timers = &mut self.store.hot[slot];
+        let equipment = &mut self.store.cold[slot];
         equipment.next_rack = (rack + 1) % equipment.racks.len();
         let ready_at = due + f64::from(equipment.reload);
         (equipment.racks[rack].ready_at, equipment.racks[rack].is_empty) =
@@ -253,8 +254,8 @@ impl Submarines {
 
     /// Calls `load` with the hardpoint of each rack that has become ready by `time`.
     pub fn reload(&mut self, time: f64, mut load: impl FnMut(Entity)) {
-        let (all, time) =
-            (self.store.hot.iter_mut().zip(&mut self.store.cold), time + TIME_TOLERANCE);
+        let all = self.store.hot.iter_mut().zip(&mut self.store.cold);
+        let time = time + TIME_TOLERANCE;
         for (timers, equipment) in all.filter(|(timers, _)| timers.next_reload <= time) {
             for rack in &mut equipment.racks {
                 if rack.is_empty && rack.ready_at <= time {
@@ -295,7 +296,8 @@ impl Submarines {
     pub fn slide(&mut self, tasks: &Tasks, obstacles: &Obstacles, duration: f32, depths: Depths) {
         let StoreParts { blocks, owners: hulls, .. } = self.store.parts_mut();
         tasks.for_each(blocks, BLOCKS_PER_TASK, |first, blocks| {
-            let (hulls, mut stack) = (hulls[first * BLOCK..].chunks(BLOCK), SearchStack::default());
+            let hulls = hulls[first * BLOCK..].chunks(BLOCK);
+            let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for (block, hulls) in blocks.iter_mut().zip(hulls) {
                 collision::slide(lanes, block, hulls, obstacles, depths, duration, &mut stack);
             });

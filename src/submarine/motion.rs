@@ -13,7 +13,8 @@ pub(super) fn advance<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, de
         let speed = flush(speed.max(at.load(&block.min_speed)).min(at.load(&block.max_speed)));
         let flow = speed.abs() / at.load(&block.cruise_speed).at_least(1e-3);
         let turn = flow.max(at.load(&block.min_flow)).at_most(1.0) * h;
-        let (stick, authority) = (&block.stick, &block.authority);
+        let stick = &block.stick;
+        let authority = &block.authority;
         let yaw = at.load(&stick.yaw) * at.load(&authority.yaw) * turn;
         let pitch = at.load(&stick.pitch) * at.load(&authority.pitch) * turn;
         let roll = at.load(&stick.roll) * at.load(&authority.roll) * turn;

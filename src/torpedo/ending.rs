@@ -27,8 +27,8 @@ pub(super) fn expiry_or_grounding(block: &TorpedoBlock, slot: usize, step: Fligh
     let lane = slot % BLOCK;
     let share_of = |part: f32, whole: f32| if part > 0.0 { (part / whole).min(1.0) } else { 0.0 };
     let expiry = share_of(block.lifetime.0[lane] - block.age(lane, step.start), step.duration);
-    let (height, fall) =
-        (block.pose.position.get(lane).y, -block.velocity.get(lane).y * step.duration);
+    let height = block.pose.position.get(lane).y;
+    let fall = -block.velocity.get(lane).y * step.duration;
     let grounding = share_of(height + fall - step.seabed, fall.max(0.0));
     match height <= step.seabed && grounding <= expiry {
         true => Ending { slot, cause: EndCause::Grounded, fraction: grounding },

@@ -53,7 +53,8 @@ impl Flight<'_> {
     /// Flies every torpedo, writes its pose to the world while it is in the cache, and notes those
     /// that expire or ground.
     pub fn fly<'a>(&self, tasks: &Tasks, store: &'a mut TorpedoStore, poses: PoseStrips<'a, '_>) {
-        let (grain, homings) = (poses.grain(BLOCKS_PER_TASK * BLOCK), &store.hot);
+        let grain = poses.grain(BLOCKS_PER_TASK * BLOCK);
+        let homings = &store.hot;
         tasks.for_each(BlocksWithPoses { blocks: &mut store.blocks, poses }, grain, |_, part| {
             dispatch!(tasks.backend, lanes => self.fly_blocks(lanes, part, homings));
         });
@@ -66,8 +67,11 @@ impl Flight<'_> {
         part: BlocksWithPoses<'_, '_, TorpedoBlock>,
         homings: &[Homing],
     ) {
-        let (first_slot, step, mut targets) = (part.first() * BLOCK, self.step, Targets::default());
-        let (BlocksWithPoses { blocks, mut poses }, homings) = (part, &homings[first_slot..]);
+        let first_slot = part.first() * BLOCK;
+        let step = self.step;
+        let mut targets = Targets::default();
+        let BlocksWithPoses { blocks, mut poses } = part;
+        let homings = &homings[first_slot..];
         for first in (0..blocks.len()).step_by(BATCH) {
             let batch = first..blocks.len().min(first + BATCH);
             for index in batch.clone() {
@@ -113,7 +117,8 @@ impl Flight<'_> {
             };
             targets.position.set(lane, position);
             targets.velocity.set(lane, velocity);
-            (targets.is_locked.0[lane], has_any) = (1.0, true);
+            targets.is_locked.0[lane] = 1.0;
+            has_any = true;
         }
         has_any
     }
@@ -137,13 +142,15 @@ fn steer<L: Lanes, const HOMES: bool>(
     for at in Group::all(lanes) {
         let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * step.duration);
         at.store3(&mut block.last_forward, frame.forward);
-        let (position, line) = (at.load3(&block.pose.position), at.load3(&block.sight_direction));
+        let position = at.load3(&block.pose.position);
+        let line = at.load3(&block.sight_direction);
         let mut aim = line * at.load(&block.aim_ahead)
             - (position - at.load3(&block.sight_origin)).reject(line);
         if HOMES {
             let toward =
                 (at.load3(&targets.position) - position).normalize_or(1e-12, frame.forward);
-            let (velocity, thrust) = (at.load3(&block.velocity), at.load(&block.thrust));
+            let velocity = at.load3(&block.velocity);
+            let thrust = at.load(&block.thrust);
             let to_intercept = intercept(toward, at.load3(&targets.velocity), velocity, thrust);
             aim = to_intercept.when(at.load(&targets.is_locked).above(0.0), aim);
         }
@@ -162,7 +169,8 @@ fn steer<L: Lanes, const HOMES: bool>(
 /// sideways error within a second.
 #[inline(always)]
 fn intercept<F: Float>(toward: V3<F>, target_velocity: V3<F>, velocity: V3<F>, thrust: F) -> V3<F> {
-    let (across, speed_squared) = (target_velocity.reject(toward), velocity.length_squared());
+    let across = target_velocity.reject(toward);
+    let speed_squared = velocity.length_squared();
     let closing = (speed_squared - across.length_squared()).max(speed_squared * 0.25).sqrt();
     let wanted = across + toward * closing;
     wanted.normalize_or(1e-12, toward)
@@ -172,11 +180,14 @@ fn intercept<F: Float>(toward: V3<F>, target_velocity: V3<F>, velocity: V3<F>, t
 /// Moves a block, and returns a bitmask of the lanes that have expired or grounded.
 #[inline(always)]
 fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32 {
-    let (h, mut ended) = (step.duration, 0);
+    let h = step.duration;
+    let mut ended = 0;
     for at in Group::all(lanes) {
-        let (frame, start) = (block.pose.load_frame(at).repaired(), at.load3(&block.pose.position));
+        let frame = block.pose.load_frame(at).repaired();
+        let start = at.load3(&block.pose.position);
         let velocity = at.load3(&block.velocity) + frame.forward * (at.load(&block.thrust) * h);
-        let (speed, max_speed) = (velocity.length_squared().sqrt(), at.load(&block.max_speed));
+        let speed = velocity.length_squared().sqrt();
+        let max_speed = at.load(&block.max_speed);
         let mut velocity =
             (velocity * (max_speed / speed.max(max_speed).at_least(1e-20))).flushed();
         let is_airborne = start.y.above(step.surface);

@@ -91,7 +91,8 @@ impl Torpedoes {
 
     /// Notes the first thing that each torpedo touched in the last step.
     pub fn find_hits(&mut self, tasks: &Tasks, collidables: &Collidables<'_>, step: FlightStep) {
-        let (this, candidates) = (&*self, AtomicUsize::new(0));
+        let this = &*self;
+        let candidates = AtomicUsize::new(0);
         tasks.for_each(&self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
             let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for (index, block) in (first..).zip(blocks) {
@@ -112,7 +113,8 @@ impl Torpedoes {
         step: FlightStep,
         stack: &mut SearchStack,
     ) {
-        let (mut fuses, mut reaches) = (Column::default(), Column::default());
+        let mut fuses = Column::default();
+        let mut reaches = Column::default();
         if self.feature_counts.fused > 0 {
             for (fuse, homing) in fuses.0.iter_mut().zip(&self.store.hot[first..]) {
                 *fuse = homing.fuse;
@@ -122,7 +124,8 @@ impl Torpedoes {
             let travel = at.load3(&block.velocity).length_squared().sqrt() * step.duration;
             at.store(&mut reaches, travel + at.load(&fuses));
         }
-        let (live, mut near) = ((1 << (self.store.len() - first).min(BLOCK)) - 1, [0; 2]);
+        let live = (1 << (self.store.len() - first).min(BLOCK)) - 1;
+        let mut near = [0; 2];
         for (near, nearby) in
             near.iter_mut().zip([collidables.targets, &collidables.obstacles.bounds])
         {
@@ -131,7 +134,8 @@ impl Torpedoes {
             }
         }
         for lane in iter_set_bits(near[0] | near[1]) {
-            let (slot, end) = (first + lane, block.pose.position.get(lane));
+            let slot = first + lane;
+            let end = block.pose.position.get(lane);
             let details = &self.store.cold[slot];
             let mut unarmed = 0.0;
             if details.arm_after > 0.0 {
@@ -151,8 +155,8 @@ impl Torpedoes {
             let ignored = || [Some(self.store.owners()[slot]), details.launcher];
             let touches = collidables.first_touches(lanes, &sweep, is_near, stack, ignored);
             for (QueryHit { at, seniority, .. }, target) in touches.into_iter().flatten() {
-                let (cause, fraction) =
-                    (EndCause::Hit { seniority, target }, unarmed + at * sweep.span);
+                let cause = EndCause::Hit { seniority, target };
+                let fraction = unarmed + at * sweep.span;
                 self.endings.push(Ending { slot, cause, fraction: fraction + 0.0 });
             }
         }

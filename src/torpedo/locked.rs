@@ -58,7 +58,8 @@ impl LockedTargets {
         /// No world has so many ids. A larger one, such as `Entity::DANGLING`, must not size the table.
         const MOST_IDS: usize = 1 << 26;
         self.index_of(entity).unwrap_or_else(|| {
-            let (id, index) = (entity.id() as usize, self.entities.len());
+            let id = entity.id() as usize;
+            let index = self.entities.len();
             if id < MOST_IDS {
                 self.indices.resize(self.indices.len().max(id + 1), UNLISTED);
                 self.indices[id] = index as u32;

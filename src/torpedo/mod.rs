@@ -107,7 +107,8 @@ state!(Torpedoes { launched, store }
 impl Torpedoes {
     pub fn add(&mut self, entity: Entity, torpedo: &Torpedo, time: f64) {
         self.launched += 1;
-        let (&Torpedo { launcher, burst, arm_after, fuse, .. }, serial) = (torpedo, self.launched);
+        let &Torpedo { launcher, burst, arm_after, fuse, .. } = torpedo;
+        let serial = self.launched;
         let explosion = torpedo.explosion.as_ref().map(|bubbles| self.explosions.share(bubbles));
         let details = TorpedoDetails {
             launcher,
@@ -181,7 +182,8 @@ impl Torpedoes {
     pub fn begin_step(&mut self, substeps: usize) {
         self.starts.clear();
         for (slot, owner) in self.store.owners().iter().enumerate().take_while(|_| substeps > 1) {
-            let (id, (block, lane)) = (owner.id() as usize, self.store.lane(slot));
+            let id = owner.id() as usize;
+            let (block, lane) = self.store.lane(slot);
             self.starts.resize(self.starts.len().max(id + 1), Pose::LOST);
             self.starts[id] = block.pose.get(lane);
         }
@@ -190,7 +192,8 @@ impl Torpedoes {
     /// Where a torpedo began and ended the last step, which took `duration`.
     pub fn movement(&self, slot: usize, duration: f32) -> Movement {
         let (block, lane) = self.store.lane(slot);
-        let (to, last_forward) = (block.pose.get(lane), block.last_forward.get(lane));
+        let to = block.pose.get(lane);
+        let last_forward = block.last_forward.get(lane);
         if last_forward == Vec3::ZERO {
             return Movement::still(to);
         }
@@ -198,7 +201,8 @@ impl Torpedoes {
         let from = from.unwrap_or_else(|| {
             // The turn removed only the up's component along the new forward, which is restored
             // here.
-            let (now, forward) = (to.frame(), V3::from(last_forward));
+            let now = to.frame();
+            let forward = V3::from(last_forward);
             let lean = now.up.dot(forward) / now.forward.dot(forward).max(0.1);
             let unturned = Frame { up: now.up - now.forward * lean, ..now }.facing(forward);
             let frame = spin(unturned, -block.spin.0[lane] * duration);

@@ -88,11 +88,12 @@ pub fn framing(sim: &Sim, camera: Entity, format: Format) -> Outcome<Framing> {
     if onlooker::is_with_a_torpedo(sim, camera) {
         shot.view.pose = levelled(view.pose);
     }
-    shot.inside = target.filter(|_| kind == View::FirstPerson);
-    (shot.look, shot.fraction) = (format.look, fraction);
+    shot.inside = if kind == View::FirstPerson { target } else { None };
+    shot.look = format.look;
+    shot.fraction = fraction;
     let readings = target.filter(|_| format.shows_hud).and_then(|target| {
-        let (pose, speed) =
-            (sim.pose_between(target, fraction).ok()?, sim.submarine(target)?.speed);
+        let pose = sim.pose_between(target, fraction).ok()?;
+        let speed = sim.submarine(target)?.speed;
         let is_sighted = matches!(kind, View::Chase | View::FirstPerson | View::Trail);
         Some(Readings { is_sighted, ..readings(sim, pose, speed) })
     });
@@ -114,10 +115,11 @@ fn readings(sim: &Sim, pose: Pose, speed: f32) -> Readings {
 /// `shot`, moved to just behind a torpedo in flight. A camera on the torpedo itself would spin with
 /// it.
 pub fn riding(sim: &Sim, torpedo: Entity, mut shot: Shot, shows_hud: bool) -> Option<Framing> {
-    let (pose, speed) =
-        (sim.pose_between(torpedo, shot.fraction).ok()?, sim.velocity(torpedo)?.length());
+    let pose = sim.pose_between(torpedo, shot.fraction).ok()?;
+    let speed = sim.velocity(torpedo)?.length();
     let level = levelled(pose);
-    (shot.view.pose, shot.inside) = (level.transform_pose(&Pose::at([0.5, 0.8, 4.0])), None);
+    shot.view.pose = level.transform_pose(&Pose::at([0.5, 0.8, 4.0]));
+    shot.inside = None;
     let readings = shows_hud.then(|| readings(sim, level, speed));
     Some(Framing { shot, readings, insets: Vec::new() })
 }

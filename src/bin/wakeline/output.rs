@@ -47,7 +47,8 @@ pub fn prepare<'a, const N: usize>(
         if let Some(other) =
             earlier.or(inputs.contains(&output.place).then_some("the scene or another input"))
         {
-            let (flag, path) = (output.flag, output.given.display());
+            let flag = output.flag;
+            let path = output.given.display();
             return Err(Failure::input(format!("{flag} {path} would overwrite {other}")));
         }
         output.probe().map_err(|error| Failure::input(output.describe(&error)))?;

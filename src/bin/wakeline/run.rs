@@ -171,7 +171,8 @@ pub fn run(args: &RunArgs) -> Outcome {
         };
         let turn = stage.steps() % lengths.len() as u64;
         lengths.rotate_left(turn as usize);
-        let (mut events, mut tally) = (Vec::new(), BTreeMap::new());
+        let mut events = Vec::new();
+        let mut tally = BTreeMap::new();
         setup::run_until(&mut stage, args.time, &lengths, |stage| {
             let new = stage.sim().events();
             new.iter().for_each(|event| *tally.entry(event.kind.name()).or_insert(0) += 1);
@@ -214,7 +215,8 @@ fn resume(path: &Path, args: &RunArgs) -> Outcome<Stage> {
     let name = path.display();
     let unreadable = |error: io::Error| Failure::input(format!("cannot read {name}: {error}"));
     let refused = |error: wakeline::Error| Failure::input(format!("{name}: {error}"));
-    let (mut file, mut contents) = (File::open(path).map_err(unreadable)?, Vec::new());
+    let mut file = File::open(path).map_err(unreadable)?;
+    let mut contents = Vec::new();
     let metadata = file.metadata().map_err(unreadable)?;
     if !metadata.is_file() {
         return Err(Failure::input(format!("{name}: a saved run must be an ordinary file")));
@@ -231,7 +233,8 @@ fn resume(path: &Path, args: &RunArgs) -> Outcome<Stage> {
     file.read_to_end(&mut contents).map_err(unreadable)?;
     let sim = Sim::builder().simd(args.scene.simd).build()?;
     let stage = Stage::resume(sim, &contents).map_err(refused)?;
-    let (saved_at, end) = (tidy(stage.sim().time()), args.time);
+    let saved_at = tidy(stage.sim().time());
+    let end = args.time;
     if end < saved_at {
         let problem = format!("was saved at {saved_at} s, and --time {end} is the time to end at");
         return Err(Failure::input(format!("{name} {problem}")));
@@ -251,7 +254,8 @@ fn report<'a>(
     events: &'a [Event],
     lists_bubbles: bool,
 ) -> Report<'a> {
-    let (sim, counts) = (stage.sim(), stage.sim().stats().bubbles);
+    let sim = stage.sim();
+    let counts = stage.sim().stats().bubbles;
     let emitters: HashSet<Entity> = sim.emitters().map(|emitter| emitter.entity).collect();
     let listed = names.iter().filter(|(entity, _)| {
         !emitters.contains(entity)
@@ -336,7 +340,9 @@ fn print(report: &Report<'_>, tally: &BTreeMap<&str, u64>) {
     if report.entities.len() > MOST_ROWS_PRINTED {
         say!("and more, which --json lists");
     }
-    if let Some(BubbleList(sim)) = list.as_ref().filter(|_| !console::is_muted()) {
+    if !console::is_muted()
+        && let Some(BubbleList(sim)) = list.as_ref()
+    {
         say!("\n{:>29} {:>8} {:>6}", "bubble position", "age", "alpha");
         for bubble in sim.bubbles() {
             say!("{} {:8.4} {:6.3}", vector(bubble.position.into()), bubble.age, bubble.color.w);

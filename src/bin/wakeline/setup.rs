@@ -115,7 +115,9 @@ impl NamedScene {
         if host::has_room_for(needed) {
             return Ok(());
         }
-        let (name, flags, needed) = (&self.name, flags(load), console::bytes(needed));
+        let name = &self.name;
+        let flags = flags(load);
+        let needed = console::bytes(needed);
         Err(Failure::running(format!(
             "{name}: not enough memory for {flags}, which needs about {needed}"
         )))
@@ -160,7 +162,8 @@ impl NamedScene {
     /// The lengths of a warm-up's steps: long ones, and then a few of the length that will be
     /// timed.
     pub fn warm_up_steps(&self, stage: &Stage, step: f64) -> Outcome<Vec<f64>> {
-        let (seconds, stats) = (self.estimate(stage.load())?.settling_time, stage.sim().stats());
+        let seconds = self.estimate(stage.load())?.settling_time;
+        let stats = stage.sim().stats();
         // Bubbles and cameras are the same at any step, but torpedoes are replaced between steps.
         let stride: f64 = if stats.torpedoes + stats.submarines > 0 { 0.05 } else { 0.2 };
         let stride = stride.max(seconds / 1000.0).min(60.0);
@@ -219,7 +222,8 @@ pub fn run_until(
             "a --time or --from of {end} would take over {MOST_STEPS:e} steps of this --dt or --hz"
         )));
     }
-    let (bar, mut steps) = (host::progress(1000, "running"), 0);
+    let bar = host::progress(1000, "running");
+    let mut steps = 0;
     for &length in lengths.iter().cycle() {
         let left = end - stage.sim().time();
         if left <= slack || host::is_interrupted() {

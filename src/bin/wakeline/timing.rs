@@ -35,7 +35,8 @@ impl Timing {
         let all = sorted(samples);
         let parts = samples.chunks(samples.len().div_ceil(PARTS_OF_A_RUN));
         let medians = sorted(&parts.map(|part| percentile(&sorted(part), 50)).collect::<Vec<_>>());
-        let (p50, range) = (percentile(&all, 50), medians[medians.len() - 1] - medians[0]);
+        let p50 = percentile(&all, 50);
+        let range = medians[medians.len() - 1] - medians[0];
         Self {
             p50,
             p99: percentile(&all, 99),

@@ -72,7 +72,8 @@ impl ChildBatches<'_> {
             [&block.variant, &block.death].map(|column| column.0[lane % BLOCK].to_bits());
         let key = scramble(Wrapping(variant) + scramble(Wrapping(death))).0;
         let mut spawner = Spawner { key, ..Spawner::new(child_spawn.nozzle, child_spawn.style) };
-        let (style, pose) = (environment.styles.get(child_spawn.style), Pose::at(state.position));
+        let style = environment.styles.get(child_spawn.style);
+        let pose = Pose::at(state.position);
         let batch = spawner.burst(child_spawn.count, style, &pose, Vec3::from(state.velocity));
         // One bubble's children are too few for pages of their own, so the population is given as
         // 1.
@@ -96,11 +97,13 @@ impl ChildBatches<'_> {
         buffers: &mut StripBuffers,
     ) {
         let Some(child_spawn) = page.child_spawn(environment.styles) else { return };
-        let (clock, columns) = (page.clock, page.columns());
+        let clock = page.clock;
+        let columns = page.columns();
         let mut evaluator =
             Evaluator::new(lanes, page, environment, time, buffers).stopping_at_death();
         for blocks in page.strips() {
-            let (strip, mut is_read) = (columns.strip(blocks.clone()), false);
+            let strip = columns.strip(blocks.clone());
+            let mut is_read = false;
             for (index, block) in strip.blocks() {
                 let mut dying = 0;
                 for at in Group::all(lanes) {

@@ -55,7 +55,8 @@ impl Evictor {
     ) -> usize {
         let births =
             pages.list.iter().filter(|page| page.alive > 0).map(|page| page.earliest_birth);
-        let (earliest, mut window) = (births.fold(f64::MAX, f64::min), FIRST_WINDOW);
+        let earliest = births.fold(f64::MAX, f64::min);
+        let mut window = FIRST_WINDOW;
         let mut buffers = StripBuffers::default();
         self.candidates.clear();
         let mut has_room = true;
@@ -108,15 +109,17 @@ impl Search<'_> {
         list: &mut Vec<Candidate>,
     ) {
         let mut evaluator = Evaluator::new(lanes, page, self.environment, self.time, buffers);
-        let (youngest, mut oldest) = ((self.time - self.cutoff) as f32, lanes.splat(0.0));
+        let youngest = (self.time - self.cutoff) as f32;
+        let mut oldest = lanes.splat(0.0);
         let columns = page.columns();
         for blocks in page.strips() {
             evaluator.read_lives(lanes, columns.strip(blocks.clone()));
             for (place, block) in blocks.enumerate() {
-                let (mut ages, mut chosen) = (Column::default(), 0);
+                let mut ages = Column::default();
+                let mut chosen = 0;
                 for at in Group::all(lanes) {
-                    let (age, is_alive) =
-                        (evaluator.life(at, place).age, at.mask(columns.alive(block)));
+                    let age = evaluator.life(at, place).age;
+                    let is_alive = at.mask(columns.alive(block));
                     chosen |= (is_alive & !age.below(youngest)).to_bitmask() << at.first();
                     oldest = oldest.max(age.when(is_alive, oldest));
                     at.store(&mut ages, age);

@@ -35,7 +35,8 @@ impl Pages {
         children: &BatchList,
         alive: usize,
     ) -> StepWork {
-        let (influences, surface) = (environment.influences, step.water.ceiling());
+        let influences = environment.influences;
+        let surface = step.water.ceiling();
         let is_busy = environment.flow.is_turbulent()
             || step.water.surface.is_some()
             || !influences.is_empty();
@@ -51,8 +52,8 @@ impl Pages {
             }
         };
         tasks.for_each(&mut self.list[..], grain, |first, pages| {
-            let (mut total, mut stepper) =
-                (StepWork::default(), PageStepper::new(environment, step, children));
+            let mut total = StepWork::default();
+            let mut stepper = PageStepper::new(environment, step, children);
             dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first, pages) {
                 let due = select_pages(pages, #[inline(always)] |page| {
                     let is_due = page.due <= step.time

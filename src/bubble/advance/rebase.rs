@@ -20,9 +20,11 @@ impl PageStepper<'_> {
         let Self { environment, step, buffers, children, work, .. } = self;
         work.moved += page.alive as usize;
         let mut evaluator = Evaluator::new(lanes, page, *environment, epoch, buffers);
-        let (mut positions, mut velocities) =
-            (Extent::new(lanes, Aabb::EMPTY), Extent::new(lanes, Aabb::EMPTY));
-        let (has_unborn, mut popped, mut contacts) = (page.latest_birth > epoch, 0, 0);
+        let mut positions = Extent::new(lanes, Aabb::EMPTY);
+        let mut velocities = Extent::new(lanes, Aabb::EMPTY);
+        let has_unborn = page.latest_birth > epoch;
+        let mut popped = 0;
+        let mut contacts = 0;
         let child_spawn = page.child_spawn(environment.styles);
         for strip in page.strips() {
             evaluator.read(lanes, page.columns().strip(strip.clone()));
@@ -43,14 +45,19 @@ impl PageStepper<'_> {
             for (index, block) in
                 (0..STRIP).zip(&mut *blocks).take_while(|_| !evaluator.obstacles().is_empty())
             {
-                let (number, styles) = (strip.start + index, styles.get(strip.start + index));
-                let (masks, place) = (&mut all_masks[number / BLOCK], number % BLOCK);
+                let number = strip.start + index;
+                let styles = styles.get(strip.start + index);
+                let masks = &mut all_masks[number / BLOCK];
+                let place = number % BLOCK;
                 let mut present = u32::from(masks.alive[place]);
-                for at in Group::all(lanes).filter(|_| has_unborn) {
-                    present &=
-                        !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first());
+                if has_unborn {
+                    for at in Group::all(lanes) {
+                        present &=
+                            !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first());
+                    }
                 }
-                let (positions, velocities) = (&mut block.position, &mut block.velocity);
+                let positions = &mut block.position;
+                let velocities = &mut block.velocity;
                 let contact_block = ContactBlock {
                     positions,
                     velocities,
@@ -70,10 +77,10 @@ impl PageStepper<'_> {
                 contacts += outcome.touched.count_ones();
                 if let Some(child_spawn) = child_spawn {
                     for lane in iter_set_bits(outcome.popped) {
-                        let (position, velocity) =
-                            (block.position.get(lane).into(), block.velocity.get(lane).into());
-                        let (state, ago) =
-                            (Kinematics { position, velocity }, (step.time - epoch) as f32);
+                        let position = block.position.get(lane).into();
+                        let velocity = block.velocity.get(lane).into();
+                        let state = Kinematics { position, velocity };
+                        let ago = (step.time - epoch) as f32;
                         children.add(
                             child_spawn,
                             *environment,
@@ -90,9 +97,10 @@ impl PageStepper<'_> {
                 }
             }
         }
-        (page.state_bounds.positions, page.state_bounds.velocities) =
-            (positions.aabb(), velocities.aabb());
-        (page.epoch, page.alive) = (epoch, page.alive - popped);
+        page.state_bounds.positions = positions.aabb();
+        page.state_bounds.velocities = velocities.aabb();
+        page.epoch = epoch;
+        page.alive = page.alive - popped;
         work.popped += popped as usize;
         work.contacts += contacts as usize;
         if contacts > 0 {

@@ -67,7 +67,10 @@ impl<'a> PageStepper<'a> {
             let next = self.next_move(lanes, page, was_influenced);
             // A bubble can die in the step of its birth. If it has children, it must first be moved
             // to where it dies.
-            let horizon = next.filter(|_| page.has_children).map_or(step.time, |next| next.epoch);
+            let horizon = match next {
+                Some(next) if page.has_children => next.epoch,
+                _ => step.time,
+            };
             if page.next_death <= horizon {
                 let Self { children, buffers, .. } = self;
                 apart!(
@@ -76,7 +79,10 @@ impl<'a> PageStepper<'a> {
                 );
                 self.work.aged += expire(lanes, page, horizon);
             }
-            let Some(Move { epoch, is_influenced }) = next.filter(|_| page.alive > 0) else {
+            if page.alive == 0 {
+                break;
+            }
+            let Some(Move { epoch, is_influenced }) = next else {
                 break;
             };
             was_influenced = is_influenced;
@@ -144,8 +150,8 @@ impl<'a> PageStepper<'a> {
         }
         let passes = environment.styles.get(page.style).rows[row::CONTACT][2] > 0.0;
         let with_solids = !passes || page.varying_rows & 1 << row::CONTACT != 0;
-        let (mut bounds, mut length) =
-            (page.bounds_over(environment, from, step.time), LONGEST_INTERVAL);
+        let mut bounds = page.bounds_over(environment, from, step.time);
+        let mut length = LONGEST_INTERVAL;
         // The fields that are found can carry the page's bubbles to other fields, so the search
         // runs twice.
         for _ in 0..2 {
@@ -157,7 +163,8 @@ impl<'a> PageStepper<'a> {
             length = (LARGEST_TURN / change_rate).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
             bounds = bounds.grown(Vec3::splat(influences.top_speed(&self.near) * length as f32));
         }
-        let (rest, has_any) = (step.time - from, !self.near.is_empty());
+        let rest = step.time - from;
+        let has_any = !self.near.is_empty();
         let intervals = (rest / length) as u32 + 1;
         has_any.then_some(if intervals == 1 {
             step.time

@@ -14,10 +14,11 @@ pub(crate) fn pop<L: Lanes>(
     step: &Conditions,
     buffers: &mut StripBuffers,
 ) -> usize {
-    let (mut evaluator, mut popped) =
-        (Evaluator::new(lanes, page, environment, step.time, buffers), 0);
+    let mut evaluator = Evaluator::new(lanes, page, environment, step.time, buffers);
+    let mut popped = 0;
     for blocks in page.strips() {
-        let (columns, mut surfaced) = (page.columns(), [0; STRIP]);
+        let columns = page.columns();
+        let mut surfaced = [0; STRIP];
         let strip = columns.strip(blocks.clone());
         evaluator.read(lanes, strip);
         for (index, block) in strip.blocks() {

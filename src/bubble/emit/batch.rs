@@ -128,7 +128,8 @@ impl SpawnBatch {
     pub fn respace(&mut self, count: u32) {
         let intervals = (self.count as f32).min(self.progress / self.stride).max(1e-3);
         let closer = intervals / count.max(1) as f32;
-        (self.count, self.interval, self.stride) =
-            (count, self.interval * closer, self.stride * closer);
+        self.count = count;
+        self.interval = self.interval * closer;
+        self.stride = self.stride * closer;
     }
 }

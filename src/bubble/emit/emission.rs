@@ -62,15 +62,16 @@ impl Emission<'_> {
         tasks: &Tasks,
         pose_of: impl Fn(&mut Parent) -> Option<&'p Pose> + Sync,
     ) {
-        let (mounts, spawners) =
-            (Chunked::<_, BLOCK>(&mut emitters.hot), Chunked::<_, BLOCK>(&mut emitters.cold));
+        let mounts = Chunked::<_, BLOCK>(&mut emitters.hot);
+        let spawners = Chunked::<_, BLOCK>(&mut emitters.cold);
         let items = (&mut emitters.blocks[..], (mounts, spawners));
         tasks.for_each(
             items,
             BLOCKS_PER_TASK,
             |first, (rates, (Chunked(mounts), Chunked(spawners)))| {
-                let (first, batch, unstored) =
-                    (first * BLOCK, SmallVec::new(), Unstored::default());
+                let first = first * BLOCK;
+                let batch = SmallVec::new();
+                let unstored = Unstored::default();
                 let mut chunk = EmitterChunk {
                     emission: self,
                     first,
@@ -104,7 +105,8 @@ struct EmitterChunk<'a> {
 impl EmitterChunk<'_> {
     #[inline(always)]
     fn run<'p, L: Lanes>(&mut self, lanes: L, pose_of: impl Fn(&mut Parent) -> Option<&'p Pose>) {
-        let (mut due, is_last) = ([0; PREFETCH_BLOCKS], self.emission.substep.is_last());
+        let mut due = [0; PREFETCH_BLOCKS];
+        let is_last = self.emission.substep.is_last();
         for ahead in 0..self.rates.len() + PREFETCH_BLOCKS {
             if let Some(block) = ahead.checked_sub(PREFETCH_BLOCKS) {
                 for index in
@@ -130,7 +132,8 @@ impl EmitterChunk<'_> {
     fn find_due<L: Lanes>(&self, lanes: L, block: usize) -> u32 {
         lanes.prefetch(self.mounts.as_chunks::<BLOCK>().0.get(block));
         lanes.prefetch(self.rates.get(block + PREFETCH_BLOCKS).map(|later| &later.due));
-        let (scaled_time, mut due) = (lanes.splat(self.emission.scaled_time as f32), 0);
+        let scaled_time = lanes.splat(self.emission.scaled_time as f32);
+        let mut due = 0;
         for at in Group::all(lanes) {
             due |= at.load(&self.rates[block].due).le(scaled_time).to_bitmask() << at.first();
         }
@@ -144,10 +147,12 @@ impl EmitterChunk<'_> {
     #[inline(always)]
     fn emit(&mut self, index: usize, to: Option<&Pose>) {
         let Emission { substep, scale, scaled_time, styles, output, .. } = self.emission;
-        let (mount, spawner) = (&self.mounts[index], &mut self.spawners[index]);
-        let (own_rate, duration) =
-            (self.rates[index / BLOCK].rate.0[index % BLOCK], mount.emitting_time(substep));
-        let (rate, is_scheduled) = (f64::from(own_rate) * scale, spawner.timer.is_some());
+        let mount = &self.mounts[index];
+        let spawner = &mut self.spawners[index];
+        let own_rate = self.rates[index / BLOCK].rate.0[index % BLOCK];
+        let duration = mount.emitting_time(substep);
+        let rate = f64::from(own_rate) * scale;
+        let is_scheduled = spawner.timer.is_some();
         if duration <= 0.0 || rate <= 0.0 && !is_scheduled {
             return;
         }
@@ -180,8 +185,8 @@ impl EmitterChunk<'_> {
 
     /// Queues one batch for each window of the interval in which the emitter is on.
     fn emit_on_schedule(&mut self, index: usize, whole: SpawnInterval<'_>) {
-        let (Emission { scale, is_held, time, styles, .. }, spawner) =
-            (self.emission, &mut self.spawners[index]);
+        let Emission { scale, is_held, time, styles, .. } = self.emission;
+        let spawner = &mut self.spawners[index];
         let (Some(schedule), Some(timer)) =
             (styles.details(spawner.style).schedule, &mut spawner.timer)
         else {
@@ -196,18 +201,23 @@ impl EmitterChunk<'_> {
         let rate = whole.rate + scale * f64::from(schedule.per_metre) * speed;
         let end = time - whole.remaining - spawner.mounted_at;
         let begin = end - whole.duration;
-        for (number, on) in (0..).zip(schedule.windows(begin..end)).filter(|_| rate > 0.0) {
-            let spawner = &mut self.spawners[index];
-            spawner.carry += rate * (on.end - on.start);
-            if spawner.carry >= 1.0 - ROUNDING {
-                let span = SpawnInterval { rate, on: on.start - begin..on.end - begin, ..whole };
-                let batch = span.batch(spawner, styles, &mut self.unstored);
-                self.queue(index, number, batch);
+        if rate > 0.0 {
+            for (number, on) in (0..).zip(schedule.windows(begin..end)) {
+                let spawner = &mut self.spawners[index];
+                spawner.carry += rate * (on.end - on.start);
+                if spawner.carry >= 1.0 - ROUNDING {
+                    let span =
+                        SpawnInterval { rate, on: on.start - begin..on.end - begin, ..whole };
+                    let batch = span.batch(spawner, styles, &mut self.unstored);
+                    self.queue(index, number, batch);
+                }
             }
         }
         if schedule.is_over(end) {
-            let (rates, lane) = (&mut self.rates[index / BLOCK], index % BLOCK);
-            (rates.due.0[lane], rates.expected_rate.0[lane]) = (f32::MAX, 0.0);
+            let rates = &mut self.rates[index / BLOCK];
+            let lane = index % BLOCK;
+            rates.due.0[lane] = f32::MAX;
+            rates.expected_rate.0[lane] = 0.0;
         }
     }
 
@@ -252,7 +262,8 @@ impl SpawnInterval<'_> {
     /// Makes a batch of the whole births in the spawner's carry, and leaves the fraction.
     #[inline(always)]
     fn batch(self, spawner: &mut Spawner, styles: &Styles, lost: &mut Unstored) -> SpawnBatch {
-        let (style, due) = (styles.get(spawner.style), (spawner.carry + ROUNDING) as i64);
+        let style = styles.get(spawner.style);
+        let due = (spawner.carry + ROUNDING) as i64;
         spawner.carry = (spawner.carry - due as f64).min(1.0);
         spawner.released = spawner.released.wrapping_add(due as u64);
         let interval = self.rate.recip();
@@ -265,14 +276,16 @@ impl SpawnInterval<'_> {
         lost.expired += (due - young).min(1 << 40) as u64 * spawner.bubbles_per_spawn as u64;
         lost.dropped += (young - count).min(1 << 40) as u64;
 
-        let (Self { from, to, .. }, nozzle) = (&self, spawner.nozzle);
+        let Self { from, to, .. } = &self;
+        let nozzle = spawner.nozzle;
         let mut inherited = Vec3::ZERO;
         if nozzle.inherit != 0.0 {
             let fraction = nozzle.inherit / (self.duration as f32).max(1e-9);
             inherited = self.nozzle_path(nozzle.offset) * fraction;
         }
         // With one birth the interval is unused, and may be too long for an f32.
-        let (interval, per_duration) = (interval.min(self.duration), self.duration.recip());
+        let interval = interval.min(self.duration);
+        let per_duration = self.duration.recip();
         SpawnBatch {
             population: spawner.population(self.rate as f32, style),
             inherited: inherited.into(),

@@ -206,12 +206,15 @@ impl Emitters {
     /// Changes an emitter's rate from `scaled_time` on.
     pub(crate) fn set_rate(&mut self, slot: usize, rate: f32, scaled_time: f64) {
         let (block, lane) = self.lane(slot);
-        let (old_rate, spawner) = (block.rate.0[lane], &mut self.cold[slot]);
+        let old_rate = block.rate.0[lane];
+        let spawner = &mut self.cold[slot];
         spawner.count(old_rate, scaled_time);
-        let (due, expected_rate) = (spawner.next_due(rate), rate * spawner.bubbles_per_spawn);
+        let due = spawner.next_due(rate);
+        let expected_rate = rate * spawner.bubbles_per_spawn;
         let (block, lane) = self.lane_mut(slot);
-        (block.rate.0[lane], block.expected_rate.0[lane], block.due.0[lane]) =
-            (rate, expected_rate, due);
+        block.rate.0[lane] = rate;
+        block.expected_rate.0[lane] = expected_rate;
+        block.due.0[lane] = due;
     }
 
     /// Restarts scaled time from 0, before it grows too large to be precise.
@@ -255,7 +258,8 @@ impl Emitters {
         let [mut rates, mut populations, mut survivors] = [Column::default(); 3];
         for block in &self.blocks {
             for at in Group::all(lanes) {
-                let (rate, lifetime) = (at.load(&block.expected_rate), at.load(&block.lifetime));
+                let rate = at.load(&block.expected_rate);
+                let lifetime = at.load(&block.lifetime);
                 // `lived` is the mean of min(duration, lifetime), for a lifetime that is uniform
                 // over its range.
                 let spread = at.load(&block.lifetime_spread);

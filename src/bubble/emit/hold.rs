@@ -53,14 +53,16 @@ impl HeldCount {
     /// The factor on all rates for this step. `alive` does not include the `aged` bubbles, which
     /// reach their lifetime in it.
     pub fn scale(&mut self, alive: usize, aged: usize, demand: Demand, duration: f64) -> f64 {
-        (self.asked, self.goal) = (0.0, 0.0);
+        self.asked = 0.0;
+        self.goal = 0.0;
         if self.population == 0 || demand.survivors < 1e-30 {
             return 0.0;
         }
         let target = self.population as f64;
         let pops = self.last_popped * (duration / self.last_duration.max(1e-9)).min(1.0);
         let pops = pops.min(alive as f64).min(MOST_POPS_EXPECTED * target);
-        let (deaths, left) = (aged as f64 + pops, alive as f64 - pops);
+        let deaths = aged as f64 + pops;
+        let left = alive as f64 - pops;
 
         // The births that sustain the target: `least` is a lower bound, and `steady` the estimate.
         let least = target * demand.survivors / demand.population;
@@ -92,7 +94,8 @@ impl HeldCount {
     /// Records a step's deaths: `popped` bubbles died early, and `parents` reached their lifetime
     /// too late in the step to be known when the rates were set.
     pub fn measure(&mut self, alive: usize, popped: usize, parents: usize, duration: f64) {
-        (self.last_popped, self.last_duration) = ((popped + parents) as f64, duration);
+        self.last_popped = (popped + parents) as f64;
+        self.last_duration = duration;
         let kept = MEMORY / (MEMORY + duration);
         self.popped = kept * self.popped + popped as f64;
         self.exposure = kept * self.exposure + (alive + popped) as f64 * duration;

@@ -29,10 +29,10 @@ pub struct Bubble {
 
 /// The bubbles of a page at `time`, which is the end of the last step.
 pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<Bubble> {
-    let (mut buffers, mut bubbles) =
-        (StripBuffers::default(), Vec::with_capacity(page.alive as usize));
-    let (mut evaluator, columns) =
-        (Evaluator::new(Portable, page, environment, time, &mut buffers), page.columns());
+    let mut buffers = StripBuffers::default();
+    let mut bubbles = Vec::with_capacity(page.alive as usize);
+    let mut evaluator = Evaluator::new(Portable, page, environment, time, &mut buffers);
+    let columns = page.columns();
     for blocks in page.strips() {
         let strip = columns.strip(blocks.clone());
         evaluator.read_lives(Portable, strip);
@@ -40,7 +40,8 @@ pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<
         for (index, block) in strip.blocks() {
             bubbles.extend(iter_set_bits(columns.alive(blocks.start + index)).map(|lane| {
                 let at = Group::single(lane);
-                let (life, state) = (evaluator.life(at, index), evaluator.state(at, block, index));
+                let life = evaluator.life(at, index);
+                let state = evaluator.state(at, block, index);
                 let Appearance { radius, color, glow } =
                     evaluator.looks().at::<true, true, _>(at, block, strip.styles.get(index), 1.0);
                 Bubble {

@@ -89,7 +89,8 @@ impl<'a> PackInput<'a> {
 
     #[cold]
     fn find_obstacles(&self, page: &Page, buffers: &mut StripBuffers) {
-        let (influences, mut near) = (self.environment.influences, Neighbours::default());
+        let influences = self.environment.influences;
+        let mut near = Neighbours::default();
         influences.find(Portable, &page.bounds, true, &mut near);
         let instant = Interval { from: self.fraction, to: self.fraction, duration: 0.0 };
         buffers.obstacles.extend(influences.obstacles(&near, instant, page.source_solid));
@@ -152,14 +153,16 @@ impl<'a> Plan<'a> {
     fn keys_for(&self, view: &Viewpoint) -> SortKeys {
         let reaches =
             self.scratch.jobs.iter().map(|job| self.input.pages[job.page as usize].bounds);
-        let (eye, all) = (view.pose.position, reaches.fold(Aabb::EMPTY, Aabb::union));
+        let eye = view.pose.position;
+        let all = reaches.fold(Aabb::EMPTY, Aabb::union);
         let distance = |offset: Vec3| V3::from(offset).length_squared().sqrt();
         let nearest = distance(eye.max(all.min).min(all.max) - eye).max(view.near / 2.0);
         SortKeys::new(eye, nearest.min(1e18), distance(all.translated(-eye).magnitude()).min(1e18))
     }
 
     fn list_jobs(&mut self, frustum: Option<&Frustum>) {
-        let (PackInput { pages, time, .. }, stats) = (self.input, &mut self.stats);
+        let PackInput { pages, time, .. } = self.input;
+        let stats = &mut self.stats;
         let PackBuffers { clip, jobs, marks, .. } = &mut self.scratch;
         clip.clear();
         clip.resize(pages.len(), 0);
@@ -170,7 +173,8 @@ impl<'a> Plan<'a> {
         }
         jobs.clear();
         jobs.reserve(clip.capacity());
-        let (mut first_mark, is_between) = (0, time < self.input.now);
+        let mut first_mark = 0;
+        let is_between = time < self.input.now;
         for (index, (page, &clip)) in (0..).zip(pages.iter().zip(&*clip)) {
             if page.alive == 0 {
                 continue;
@@ -208,7 +212,8 @@ impl<'a> Plan<'a> {
 
     /// Runs `work` in parallel on slices of the jobs, each with its own marks.
     fn for_each_marks(&mut self, bubbles: usize, work: &(dyn Fn(MarkJobs<'_>) + Sync)) {
-        let (grain, PackBuffers { jobs, marks, .. }) = (self.grain(bubbles), &mut self.scratch);
+        let grain = self.grain(bubbles);
+        let PackBuffers { jobs, marks, .. } = &mut self.scratch;
         fork(JobsWithOutput { jobs: ByMark(jobs), items: marks, first: 0 }, grain, &|_, task| {
             work(task)
         });
@@ -219,7 +224,8 @@ impl<'a> Plan<'a> {
         self.for_each_marks(self.stats.bubbles_tested, &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
             let mut buffers = StripBuffers::default();
             dispatch!(backend, lanes => for index in 0..jobs.len() {
-                let (next, job) = (jobs.get(index + 1).copied(), &mut jobs[index]);
+                let next = jobs.get(index + 1).copied();
+                let job = &mut jobs[index];
                 if let Some(next) = next.filter(|next| next.is_marked) {
                     pages[next.page as usize].prefetch_start(lanes);
                 }
@@ -235,7 +241,8 @@ impl<'a> Plan<'a> {
     }
 
     fn thin(&mut self) {
-        let (PackInput { pages, backend, .. }, keep) = (self.input, self.thinning.keep);
+        let PackInput { pages, backend, .. } = self.input;
+        let keep = self.thinning.keep;
         self.for_each_marks(
             self.stats.in_view / 2,
             &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
@@ -304,8 +311,8 @@ impl<'a> Plan<'a> {
         JobsWithOutput { jobs, items, first }: JobsWithOutput<'_, &[PageJob], [f32; WORDS]>,
     ) {
         let pages = self.input.pages;
-        let (mut buffers, mut writer) =
-            (StripBuffers::default(), InstanceWriter::new(self.thinning));
+        let mut buffers = StripBuffers::default();
+        let mut writer = InstanceWriter::new(self.thinning);
         for (index, job) in jobs.iter().enumerate().filter(|(_, job)| job.count > 0) {
             lanes.prefetch(jobs.get(index + 2).map(|later| &pages[later.page as usize]));
             if let Some(next) = jobs.get(index + 1).filter(|next| next.count > 0) {

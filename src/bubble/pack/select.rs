@@ -29,8 +29,10 @@ impl Frustum {
 
     #[inline]
     pub fn clip(&self, page: &Page) -> ClipMask {
-        let (min, max) = (page.bounds.min - self.eye, page.bounds.max - self.eye);
-        let (centre, half) = ((min + max) * 0.5, (max - min) * 0.5);
+        let min = page.bounds.min - self.eye;
+        let max = page.bounds.max - self.eye;
+        let centre = (min + max) * 0.5;
+        let half = (max - min) * 0.5;
         let mut clip = 0;
         for (index, side) in self.sides.iter().enumerate() {
             let distance = side.normal.dot(centre) + side.offset + page.largest_radius;
@@ -63,20 +65,24 @@ pub(super) fn select<L: Lanes>(
     test: Selection<'_>,
     marks: &mut [LaneMask],
 ) -> u32 {
-    let (columns, mut count, mut seen) = (page.columns(), 0, [Column3::default(); STRIP]);
+    let columns = page.columns();
+    let mut count = 0;
+    let mut seen = [Column3::default(); STRIP];
     for (blocks, marks) in page.strips().zip(marks.chunks_mut(STRIP)) {
         let strip = columns.strip(blocks.clone());
         for (mark, block) in marks.iter_mut().zip(blocks.clone()) {
             *mark = columns.alive(block) as LaneMask;
         }
-        let frustum = test.frustum.filter(|_| test.clip != 0);
+        let frustum = if test.clip != 0 { test.frustum } else { None };
         if test.may_be_unborn {
             evaluator.read_lives(lanes, strip);
         }
-        for (index, mark) in marks.iter_mut().enumerate().filter(|_| test.may_be_unborn) {
-            for at in Group::all(lanes) {
-                *mark &= !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first())
-                    as LaneMask;
+        if test.may_be_unborn {
+            for (index, mark) in marks.iter_mut().enumerate() {
+                for at in Group::all(lanes) {
+                    *mark &= !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first())
+                        as LaneMask;
+                }
             }
         }
         if let Some(Frustum { eye, sides }) = frustum {
@@ -89,8 +95,8 @@ pub(super) fn select<L: Lanes>(
                 }
             }
             for side in iter_set_bits(test.clip.into()).filter_map(|side| sides.get(side)) {
-                let (normal, limit) =
-                    (V3::splat(lanes, side.normal), -side.offset - page.largest_radius);
+                let normal = V3::splat(lanes, side.normal);
+                let limit = -side.offset - page.largest_radius;
                 for (mark, seen) in marks.iter_mut().zip(&seen) {
                     for at in Group::all(lanes) {
                         let is_outside = !at.load3(seen).dot(normal).above(limit);
@@ -107,7 +113,8 @@ pub(super) fn select<L: Lanes>(
 /// Leaves only the marks of live bubbles whose rank is under `keep`, and counts them.
 #[inline(always)]
 pub(super) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [LaneMask]) -> u32 {
-    let (columns, mut count) = (page.columns(), 0);
+    let columns = page.columns();
+    let mut count = 0;
     for (index, mark) in page.live_blocks().zip(marks) {
         lanes.prefetch(columns.blocks.get(index + 2 * STRIP).map(|later| &later.variant));
         let mut kept = 0;

@@ -83,8 +83,9 @@ impl Sorter {
             }
         });
 
-        let (mut buckets, mut used, mut first) =
-            ([Bucket { number: 0, first: 0, len: 0 }; BUCKETS], 0, 0);
+        let mut buckets = [Bucket { number: 0, first: 0, len: 0 }; BUCKETS];
+        let mut used = 0;
+        let mut first = 0;
         for number in 0..BUCKETS {
             let len = self
                 .starts
@@ -92,9 +93,11 @@ impl Sorter {
                 .map(|starts| u32::from(starts[number + 1] - starts[number]))
                 .sum();
             buckets[used] = Bucket { number: number as u32, first, len };
-            (used, first) = (used + usize::from(len > 0), first + len);
+            used = used + usize::from(len > 0);
+            first = first + len;
         }
-        let (grain, chunked) = (CHUNK * used / out.len().max(1), &*chunked);
+        let grain = CHUNK * used / out.len().max(1);
+        let chunked = &*chunked;
         fork(JobsWithOutput { jobs: &buckets[..used], items: out, first: 0 }, grain, &|_, task| {
             for bucket in task.jobs {
                 let number = bucket.number as usize;
@@ -145,9 +148,11 @@ fn sort_bucket<'a, const WORDS: usize>(
 ) {
     let low_key = |instance: &[f32; WORDS]| keys.of(instance) as usize % (1 << LOW_BITS);
     if out.len() <= FEW {
-        let (mut order, mut instances) = ([0; FEW], [&[0.0; WORDS]; FEW]);
+        let mut order = [0; FEW];
+        let mut instances = [&[0.0; WORDS]; FEW];
         for (index, instance) in runs.flatten().enumerate() {
-            (order[index], instances[index]) = (low_key(instance) * FEW + index, instance);
+            order[index] = low_key(instance) * FEW + index;
+            instances[index] = instance;
         }
         order[..out.len()].sort_unstable();
         return out.iter_mut().zip(order).for_each(|(out, ranked)| *out = *instances[ranked % FEW]);
@@ -161,12 +166,14 @@ fn sort_bucket<'a, const WORDS: usize>(
     }
     // Most buckets are small enough for their keys to be cached. Larger ones compute each key
     // twice.
-    let (mut next, mut known) = ([0_u32; 1 << LOW_BITS], [0_u16; 2 * CHUNK]);
+    let mut next = [0_u32; 1 << LOW_BITS];
+    let mut known = [0_u16; 2 * CHUNK];
     for part in out.chunks(known.len()) {
         known.iter_mut().zip(part).for_each(|(key, instance)| *key = low_key(instance) as u16);
         known[..part.len()].iter().for_each(|&key| next[usize::from(key) % (1 << LOW_BITS)] += 1);
     }
-    let (are_known, mut first) = (out.len() <= known.len(), 0);
+    let are_known = out.len() <= known.len();
+    let mut first = 0;
     for count in &mut next {
         first += std::mem::replace(count, first);
     }

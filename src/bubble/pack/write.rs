@@ -73,11 +73,13 @@ impl InstanceWriter {
         marks: &[LaneMask],
         mut out: &mut [[f32; WORDS]],
     ) {
-        let (columns, live_blocks) = (page.columns(), page.live_blocks());
+        let columns = page.columns();
+        let live_blocks = page.live_blocks();
         let is_sparse = SPARSE * out.len() < BLOCK * marks.len();
         let mut next = live_blocks.start;
         while !out.is_empty() {
-            let (first, mut chosen) = (next, [0; STRIP]);
+            let first = next;
+            let mut chosen = [0; STRIP];
             let strip = if is_sparse {
                 next += self.gather_selected(
                     columns,
@@ -133,13 +135,15 @@ impl InstanceWriter {
         marks: &[LaneMask],
         filled: &mut [u32; STRIP],
     ) -> usize {
-        let (mut count, mut passed) = (0, 0);
+        let mut count = 0;
+        let mut passed = 0;
         for (block, &marked) in (first..).zip(marks) {
             if count + marked.count_ones() as usize > STRIP * BLOCK {
                 break;
             }
             for lane in iter_set_bits(marked.into()) {
-                let (index, place) = (count / BLOCK % STRIP, count % BLOCK);
+                let index = count / BLOCK % STRIP;
+                let place = count % BLOCK;
                 self.blocks[index].set_lane(place, columns.blocks[block].lane(lane));
                 self.styles[index].0[place] =
                     columns.styles.get(block).map_or(0.0, |all| all.0[lane]);
@@ -219,10 +223,11 @@ fn write_rows<'a, L: Lanes, const WORDS: usize>(
         out = rest;
         let target = rows.first_chunk_mut().unwrap_or(&mut staged);
         for at in Group::all(lanes) {
-            let (radius, color) =
-                (at.load(&appearances.radii[index]), at.load(&appearances.colors[index]));
+            let radius = at.load(&appearances.radii[index]);
+            let color = at.load(&appearances.colors[index]);
             let state = evaluator.state(at, block, index);
-            let (V3 { x, y, z }, velocity) = (state.position, state.velocity);
+            let V3 { x, y, z } = state.position;
+            let velocity = state.velocity;
             if WORDS == 5 {
                 at.store_rows(
                     bytemuck::cast_mut(target),

@@ -73,25 +73,31 @@ fn include_styles(page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
 
 #[inline(always)]
 fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
-    let (start, end) = (page.len as usize, (page.len + job.count) as usize);
-    (page.len, page.alive) = (end as u32, page.alive + job.count);
-    let (clock, step) = (page.clock, births.step);
-    let (now, longest) = (clock.ticks(step.time), clock.between(step.start, step.time));
+    let start = page.len as usize;
+    let end = (page.len + job.count) as usize;
+    page.len = end as u32;
+    page.alive = page.alive + job.count;
+    let clock = page.clock;
+    let step = births.step;
+    let now = clock.ticks(step.time);
+    let longest = clock.between(step.start, step.time);
     let mut positions = Extent::new(lanes, page.state_bounds.positions);
     let mut velocities = Extent::new(lanes, page.state_bounds.velocities);
-    let (mut youngest, mut oldest) = (lanes.splat(f32::MAX), lanes.splat(0.0));
+    let mut youngest = lanes.splat(f32::MAX);
+    let mut oldest = lanes.splat(0.0);
     let mut page_soonest = PageClock::FAR_OFF;
 
     let has_source = page.source_solid.is_some();
     let mut sources = LaneBatches::new(births, job);
     let ColumnsMut { all_masks, blocks, styles } = page.columns_mut();
     for index in start / BLOCK..end.div_ceil(BLOCK) {
-        let (block, low) = (&mut blocks[index], index * BLOCK);
+        let block = &mut blocks[index];
+        let low = index * BLOCK;
         let new_lanes = start.saturating_sub(low)..(end - low).min(BLOCK);
         sources.take(new_lanes.clone());
         let masks = &mut all_masks[index / BLOCK];
-        let (alive, next_death) =
-            (&mut masks.alive[index % BLOCK], &mut masks.next_deaths.0[index % BLOCK]);
+        let alive = &mut masks.alive[index % BLOCK];
+        let next_death = &mut masks.next_deaths.0[index % BLOCK];
         let mut soonest = lanes.splat(PageClock::FAR_OFF);
         // A new block is written whole. Its spare lanes are padded with copies of the last bubble.
         let written = new_lanes.start..if low >= start { BLOCK } else { new_lanes.end };
@@ -106,7 +112,8 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
             let death = L::Float::from_bits(death);
             positions.include(spawned.position);
             velocities.include(spawned.velocity);
-            (youngest, oldest) = (youngest.min(age), oldest.max(age));
+            youngest = youngest.min(age);
+            oldest = oldest.max(age);
             soonest = soonest.min(PageClock::ticks_left(death, now));
 
             let lane = at.numbers();
@@ -129,8 +136,8 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
         page_soonest = page_soonest.min(soonest);
     }
 
-    (page.state_bounds.positions, page.state_bounds.velocities) =
-        (positions.aabb(), velocities.aabb());
+    page.state_bounds.positions = positions.aabb();
+    page.state_bounds.velocities = velocities.aabb();
     let born_at = |age: f32| step.time - f64::from(age);
     let slack = 2.0 * f64::from(clock.tick);
     page.earliest_birth = page.earliest_birth.min(born_at(oldest.greatest_lane()) - slack);
@@ -184,7 +191,8 @@ impl<'a> LaneBatches<'a> {
     /// them.
     #[inline(always)]
     fn take(&mut self, lanes: std::ops::Range<usize>) {
-        let (first, count) = (self.next_birth, lanes.len() as u32);
+        let first = self.next_birth;
+        let count = lanes.len() as u32;
         self.next_birth += count;
         let birth_in =
             |lane: usize| first + (lane.saturating_sub(lanes.start) as u32).min(count - 1);
@@ -229,7 +237,8 @@ impl<'a> LaneBatches<'a> {
         key: <L::Float as Float>::Bits,
     ) -> SprayOffset<L::Float> {
         let none = V3::splat(at.lanes, Vec3::ZERO);
-        let (mut all, mut left) = (SprayOffset { offset: none, velocity: none }, self.sprayed);
+        let mut all = SprayOffset { offset: none, velocity: none };
+        let mut left = self.sprayed;
         let style_in = |lane: usize| {
             self.style(self.only.unwrap_or(self.first_rows.0[lane].to_bits() as usize))
         };
@@ -242,8 +251,8 @@ impl<'a> LaneBatches<'a> {
                 alike &= !(1 << lane);
             }
             if let Some(spray) = &self.styles.details(style).spray {
-                let (SprayOffset { offset, velocity }, has_style) =
-                    (spray.sample::<L::Float>(key), at.mask(alike));
+                let SprayOffset { offset, velocity } = spray.sample::<L::Float>(key);
+                let has_style = at.mask(alike);
                 all = SprayOffset {
                     offset: offset.when(has_style, all.offset),
                     velocity: velocity.when(has_style, all.velocity),
@@ -283,8 +292,10 @@ impl<'a> LaneBatches<'a> {
         let (offset, spread) = self.row(at, row_of!(offset));
         let (velocity, lifetime) = self.row(at, row_of!(velocity));
         let (inherited, lifetime_spread) = self.row(at, row_of!(inherited));
-        let (variant, sample) = (draw(key, 0), self.sample(at, key));
-        let (offset, velocity) = (offset + sample.offset, velocity + sample.velocity);
+        let variant = draw(key, 0);
+        let sample = self.sample(at, key);
+        let offset = offset + sample.offset;
+        let velocity = velocity + sample.velocity;
         Spawned {
             position: from_position.lerp(to_position, progress) + frame.rotate(offset),
             velocity: frame.rotate(velocity) + inherited + scatter::<L::Float>(key) * spread,

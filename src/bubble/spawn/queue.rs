@@ -71,7 +71,9 @@ impl Queue {
     }
 
     pub fn begin_step(&mut self, duration: f32) {
-        (self.bursts, self.in_bursts, self.ran_out_of_memory) = (0, 0, false);
+        self.bursts = 0;
+        self.in_bursts = 0;
+        self.ran_out_of_memory = false;
         for index in 0..self.waiting.len() {
             self.push(SpawnBatch { age: duration, ..self.waiting[index] });
         }
@@ -137,7 +139,8 @@ impl Queue {
         }
         target.population = counts.alive + admitted;
         self.limit_populations();
-        let (entries, batches) = (&mut self.entries, &self.output.batches.items()[..]);
+        let entries = &mut self.entries;
+        let batches = &self.output.batches.items()[..];
         streams.sort(entries, batches, target);
         let mut total = 0;
         for entry in &mut *entries {
@@ -162,10 +165,13 @@ impl Queue {
     /// Limits each batch's population, because no emitter can keep much more than its part of the
     /// capacity alive.
     fn limit_populations(&mut self) {
-        let (batches, share) = (self.output.batches.items(), self.capacity / self.entries.len());
-        for entry in self.entries.iter().filter(|_| self.capacity < MAX_BUBBLES) {
-            let batch = &mut batches[entry.batch as usize];
-            batch.population = batch.population.min((4 * share).max(entry.end as usize) as f32);
+        let batches = self.output.batches.items();
+        let each = self.capacity / self.entries.len();
+        if self.capacity < MAX_BUBBLES {
+            for entry in self.entries.iter() {
+                let batch = &mut batches[entry.batch as usize];
+                batch.population = batch.population.min((4 * each).max(entry.end as usize) as f32);
+            }
         }
     }
 
@@ -216,7 +222,8 @@ fn apportion(
     mut on_change: impl FnMut(&QueueEntry),
 ) {
     entries.sort_unstable_by_key(|entry| entry.rank);
-    let (mut passed, mut given) = (0_u64, 0);
+    let mut passed = 0_u64;
+    let mut given = 0;
     entries.retain_mut(|entry| {
         passed += u64::from(entry.end);
         entry.end = (u128::from(passed) * u128::from(total) / u128::from(asked)) as u32 - given;

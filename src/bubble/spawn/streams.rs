@@ -78,8 +78,9 @@ state!(Streams { list, level, level_time, pages_opened } scratch { merged, appen
 
 impl Default for Streams {
     fn default() -> Self {
-        let (list, merged, appends) =
-            (Vec::with_capacity(64), Vec::with_capacity(64), Vec::with_capacity(64));
+        let list = Vec::with_capacity(64);
+        let merged = Vec::with_capacity(64);
+        let appends = Vec::with_capacity(64);
         Self { list, level: FIRST_LEVEL, level_time: 0.0, pages_opened: 0, merged, appends }
     }
 }
@@ -127,7 +128,8 @@ impl Streams {
     /// Changes the size of the cells. The pages of the old cells take no more births.
     fn set_level(&mut self, level: u8, time: f64) {
         if level != self.level && level <= COARSEST {
-            (self.level, self.level_time) = (level, time);
+            self.level = level;
+            self.level_time = time;
             self.list.retain(|stream| stream.key & OWN != 0);
         }
     }
@@ -168,10 +170,14 @@ impl Streams {
         self.merged.clear();
         make_room(&mut self.merged, self.list.len());
         make_room(&mut self.appends, self.list.len());
-        let (old, mut passed) = (std::mem::take(&mut self.list), 0);
-        let (mut first_entry, mut first_birth, mut without_memory) = (0, 0, 0);
+        let old = std::mem::take(&mut self.list);
+        let mut passed = 0;
+        let mut first_entry = 0;
+        let mut first_birth = 0;
+        let mut without_memory = 0;
         for run in entries.chunk_by(|a, b| a.stream == b.stream) {
-            let (key, end) = (run[0].stream, run[run.len() - 1].end);
+            let key = run[0].stream;
+            let end = run[run.len() - 1].end;
             while let Some(idle) = old.get(passed).filter(|stream| stream.key < key) {
                 self.merged.push(*idle);
                 passed += 1;
@@ -184,7 +190,8 @@ impl Streams {
                 .map(|stream| target.page(stream.page))
                 .filter(|page| page.source_solid == source_solid);
             let mut room = open.map_or(0, |page| page.room(target.step.start));
-            let (mut entry, mut population) = (0, None);
+            let mut entry = 0;
+            let mut population = None;
             while first_birth < end {
                 let wanted = (end - first_birth) as usize;
                 entry += run[entry..].partition_point(|entry| entry.end <= first_birth);
@@ -208,17 +215,20 @@ impl Streams {
                         let spare = size.lanes.saturating_sub(wanted) / BLOCK;
                         page.skip_blocks((spare as f32 * stagger(opened.page.into())) as u32);
                     }
-                    (stream, room) = (Some(opened), size.lanes - page.len as usize);
+                    stream = Some(opened);
+                    room = size.lanes - page.len as usize;
                 }
-                let (page, count) =
-                    (stream.map_or(0, |stream| stream.page), room.min(wanted) as u32);
+                let page = stream.map_or(0, |stream| stream.page);
+                let count = room.min(wanted) as u32;
                 let entry = (first_entry + entry) as u32;
                 self.appends.push(PageAppend { page, entry, first: first_birth, count });
-                (first_birth, room) = (first_birth + count, 0);
+                first_birth = first_birth + count;
+                room = 0;
             }
             self.merged.extend(stream);
             without_memory += (end - first_birth) as usize;
-            (first_entry, first_birth) = (first_entry + run.len(), end);
+            first_entry = first_entry + run.len();
+            first_birth = end;
         }
         self.merged.extend_from_slice(&old[passed..]);
         self.list = std::mem::replace(&mut self.merged, old);
@@ -312,7 +322,8 @@ struct CellCount {
 impl CellCount {
     /// Counts the streams with these keys, which must be in order.
     fn of(keys: impl Iterator<Item = u64>) -> Self {
-        let (mut count, mut last) = (Self { cells: 0, families: 0 }, OWN);
+        let mut count = Self { cells: 0, families: 0 };
+        let mut last = OWN;
         for key in keys.take_while(|key| key & OWN == 0) {
             count.cells += usize::from(key != last);
             count.families += usize::from(key >> FAMILY_SHIFT != last >> FAMILY_SHIFT);

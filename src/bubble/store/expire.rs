@@ -26,11 +26,14 @@ fn due_blocks<L: Lanes>(lanes: L, masks: &AliveMasks, blocks: usize, now: u32) -
 /// Kills the bubbles that have reached their lifetime by `time`, and counts them.
 #[inline(always)]
 pub(crate) fn expire<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
-    let (now, never, mut died) = (page.clock.ticks(time), lanes.splat(PageClock::FAR_OFF), 0);
+    let now = page.clock.ticks(time);
+    let never = lanes.splat(PageClock::FAR_OFF);
+    let mut died = 0;
     let ColumnsMut { all_masks, blocks, .. } = page.columns_mut();
     for (masks, blocks) in all_masks.iter_mut().zip(blocks.chunks(BLOCK)) {
         for index in iter_set_bits(due_blocks(lanes, masks, blocks.len(), now)) {
-            let (mut young, mut next) = (0, never);
+            let mut young = 0;
+            let mut next = never;
             for at in Group::all(lanes) {
                 let left = PageClock::ticks_left(at.load(&blocks[index].death), now);
                 young |= left.above(0.0).to_bitmask() << at.first();
@@ -43,9 +46,11 @@ pub(crate) fn expire<L: Lanes>(lanes: L, page: &mut Page, time: f64) -> usize {
     }
     // A page that has had deaths will most likely have more in the next step.
     let mut soonest = never;
-    for masks in all_masks.iter().filter(|_| died == 0) {
-        for at in Group::all(lanes) {
-            soonest = soonest.min(PageClock::ticks_left(at.load(&masks.next_deaths), now));
+    if died == 0 {
+        for masks in all_masks.iter() {
+            for at in Group::all(lanes) {
+                soonest = soonest.min(PageClock::ticks_left(at.load(&masks.next_deaths), now));
+            }
         }
     }
     let next_death =
@@ -60,7 +65,8 @@ impl Page {
     /// before.
     #[inline(always)]
     pub fn prefetch_deaths<L: Lanes>(&self, lanes: L, time: f64) {
-        let (columns, now) = (self.columns(), self.clock.ticks(time));
+        let columns = self.columns();
+        let now = self.clock.ticks(time);
         for (masks, blocks) in columns.all_masks.iter().zip(columns.blocks.chunks(BLOCK)) {
             for index in iter_set_bits(due_blocks(lanes, masks, blocks.len(), now)) {
                 lanes.prefetch(blocks.get(index).map(|block| &block.death));

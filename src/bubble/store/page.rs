@@ -247,7 +247,8 @@ impl Page {
 
     /// Leaves the first blocks of an empty page unused.
     pub fn skip_blocks(&mut self, count: u32) {
-        (self.first_block, self.len) = (count, count * BLOCK as u32);
+        self.first_block = count;
+        self.len = count * BLOCK as u32;
     }
 
     /// Whether all the bubbles are stored at the same instant, the epoch.
@@ -281,7 +282,8 @@ impl Page {
 
     #[inline(always)]
     pub fn columns(&self) -> Columns<'_> {
-        let (size, used) = (self.size, self.used_blocks());
+        let size = self.size;
+        let used = self.used_blocks();
         let (rest, styles) = self.memory.split_at(size.first_style());
         let (all_masks, blocks) = rest.split_at(size.first_block());
         Columns {
@@ -293,7 +295,8 @@ impl Page {
 
     #[inline(always)]
     pub fn columns_mut(&mut self) -> ColumnsMut<'_> {
-        let (size, used) = (self.size, self.used_blocks());
+        let size = self.size;
+        let used = self.used_blocks();
         let (rest, styles) = self.memory.split_at_mut(size.first_style());
         let (all_masks, blocks) = rest.split_at_mut(size.first_block());
         ColumnsMut {
@@ -366,11 +369,14 @@ impl Page {
 
     /// Closes the holes, keeping the order. The page takes no more births.
     pub fn compact(&mut self, time: f64) {
-        let (live_blocks, now) = (self.live_blocks(), f32::from_bits(self.clock.ticks(time)));
-        let (mut columns, mut kept) = (self.columns_mut(), 0_usize);
+        let live_blocks = self.live_blocks();
+        let now = f32::from_bits(self.clock.ticks(time));
+        let mut columns = self.columns_mut();
+        let mut kept = 0_usize;
         // From block 0, because the blocks that have died still have bits of `inside_source` to clear.
         for block in 0..live_blocks.end {
-            let (masks, place) = (&mut columns.all_masks[block / BLOCK], block % BLOCK);
+            let masks = &mut columns.all_masks[block / BLOCK];
+            let place = block % BLOCK;
             let [alive, inside_source] =
                 [&mut masks.alive[place], &mut masks.inside_source[place]].map(std::mem::take);
             for lane in iter_set_bits(alive.into()) {
@@ -389,7 +395,9 @@ impl Page {
             masks.alive[block % BLOCK] = u16::MAX >> ((block + 1) * BLOCK).saturating_sub(kept);
             masks.next_deaths.0[block % BLOCK] = now;
         }
-        (self.len, self.first_block, self.closes) = (kept as u32, 0, f64::MIN);
+        self.len = kept as u32;
+        self.first_block = 0;
+        self.closes = f64::MIN;
     }
 
     /// Moves the bubbles into `memory`, which is for `size`, and returns the old memory.
@@ -401,9 +409,11 @@ impl Page {
 
     /// Copies the bubbles of a page that has the same lanes in use.
     pub fn copy_bubbles(&mut self, original: &Self) {
-        let (live_blocks, all_masks) = (self.live_blocks(), self.size.first_block());
+        let live_blocks = self.live_blocks();
+        let all_masks = self.size.first_block();
         self.memory[..all_masks].copy_from_slice(&original.memory[..all_masks]);
-        let (to, from) = (self.columns_mut(), original.columns());
+        let to = self.columns_mut();
+        let from = original.columns();
         to.blocks[live_blocks.clone()].copy_from_slice(&from.blocks[live_blocks]);
         to.styles.copy_from_slice(from.styles);
     }
@@ -447,7 +457,10 @@ impl<'a> Columns<'a> {
 impl ColumnsMut<'_> {
     #[inline(always)]
     fn copy_lane(&mut self, from: usize, to: usize) {
-        let (source, lane, target, place) = (from / BLOCK, from % BLOCK, to / BLOCK, to % BLOCK);
+        let source = from / BLOCK;
+        let lane = from % BLOCK;
+        let target = to / BLOCK;
+        let place = to % BLOCK;
         let fields = self.blocks[source].lane(lane);
         self.blocks[target].set_lane(place, fields);
         if !self.styles.is_empty() {

@@ -65,7 +65,8 @@ impl Pool {
 
     /// [`take`](Self::take), but the memory has fewer than `columns` columns.
     pub fn take_under(&self, size: PageSize, columns: usize) -> Option<Box<[Column]>> {
-        let (mut classes, first) = (self.classes(), class_for(size.columns()));
+        let mut classes = self.classes();
+        let first = class_for(size.columns());
         // Memory that is too large is wasted for only one lifetime, and saves an allocation.
         let mut larger = (first..CLASSES).take_while(|&at| size_of_class(at).columns() < columns);
         let with_spare = larger.find(|&at| !classes[at].spare.is_empty());

@@ -67,14 +67,17 @@ impl State for Pages {
 }
 
 fn walk_bubbles(page: &Page, visitor: &mut dyn Visitor) {
-    let (columns, live_blocks) = (page.columns(), page.live_blocks());
+    let columns = page.columns();
+    let live_blocks = page.live_blocks();
     visitor.enter("is_alive");
     live_blocks.clone().for_each(|block| columns.alive(block).walk(visitor));
     visitor.leave();
     visitor.enter("has_source");
-    for block in live_blocks.clone().filter(|_| page.source_solid.is_some()) {
-        let inside = columns.all_masks[block / BLOCK].inside_source[block % BLOCK];
-        (u32::from(inside) & columns.alive(block)).walk(visitor);
+    if page.source_solid.is_some() {
+        for block in live_blocks.clone() {
+            let inside = columns.all_masks[block / BLOCK].inside_source[block % BLOCK];
+            (u32::from(inside) & columns.alive(block)).walk(visitor);
+        }
     }
     visitor.leave();
 

@@ -14,7 +14,8 @@ pub(crate) struct Segment<const N: usize> {
 
 impl<const N: usize> Segment<N> {
     pub const fn between((start, from): (f32, [f32; N]), (end, to): (f32, [f32; N])) -> Self {
-        let (mut change, mut channel) = (to, 0);
+        let mut change = to;
+        let mut channel = 0;
         while channel < N {
             change[channel] -= from[channel];
             channel += 1;
@@ -73,7 +74,8 @@ impl<const N: usize> Segments<'_, N> {
     pub fn at<F: Float>(self, place: F) -> [F; N] {
         let mut value = self.0[0].at(place);
         for segment in &self.0[1..] {
-            let (is_earlier, later) = (place.below(segment.start), segment.at(place));
+            let is_earlier = place.below(segment.start);
+            let later = segment.at(place);
             for channel in 0..N {
                 value[channel] = value[channel].when(is_earlier, later[channel]);
             }

@@ -34,8 +34,8 @@ impl<F: Float> Look<F> {
     /// `white`.
     #[inline(always)]
     pub fn at(&self, left: F, variant: F, curves: Curves<'_>, white: f32) -> Appearance<F> {
-        let ([lifetime, spread, per_fade, glow], [radius, change, radius_spread, _]) =
-            (self.life, self.size);
+        let [lifetime, spread, per_fade, glow] = self.life;
+        let [radius, change, radius_spread, _] = self.size;
         let fraction_left = left / lifetime_of(variant, lifetime, spread);
         let lived = -fraction_left + 1.0;
         let mut radius = (fraction_left * change + radius) * size_factor(variant, radius_spread);

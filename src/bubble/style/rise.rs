@@ -26,7 +26,8 @@ const fn key(index: usize) -> (f32, [f32; 1]) {
 
 /// The terminal speed in m/s, over the radius in metres.
 pub(crate) const TERMINAL_SPEED: Segments<'static, 1> = Segments(&{
-    let (mut segments, mut index) = ([Segment::between(key(0), key(1)); TABLE.len() - 1], 1);
+    let mut segments = [Segment::between(key(0), key(1)); TABLE.len() - 1];
+    let mut index = 1;
     while index < segments.len() {
         segments[index] = Segment::between(key(index), key(index + 1));
         index += 1;

@@ -59,8 +59,8 @@ impl Spray {
     #[inline(always)]
     pub fn sample<F: Float>(&self, key: F::Bits) -> SprayOffset<F> {
         let offset = self.place::<F>(key);
-        let (any, speed) =
-            (offset.x, signed::<F>(key, channel::SPEED) * self.speed_spread + self.speed);
+        let any = offset.x;
+        let speed = signed::<F>(key, channel::SPEED) * self.speed_spread + self.speed;
         let V3 { x, y: along, z } = on_cap::<F>(key, channel::CONE, self.cone_depth);
         let axis = |vector: V3<f32>| V3::like(any, vector.into());
         let direction =
@@ -72,7 +72,8 @@ impl Spray {
 
     #[inline(always)]
     fn place<F: Float>(&self, key: F::Bits) -> V3<F> {
-        let (first, Vec3 { x, y, z }) = (signed::<F>(key, channel::PLACE), self.size);
+        let first = signed::<F>(key, channel::PLACE);
+        let Vec3 { x, y, z } = self.size;
         let zero = first.constant(0.0);
         let unit = match self.shape {
             Shape::Point => V3::new(zero, zero, zero),
@@ -113,7 +114,8 @@ pub(crate) fn scatter<F: Float>(key: F::Bits) -> V3<F> {
 #[inline(always)]
 fn evenly<F: Float>(mut key: F::Bits, stretch: Vec3, on_unit: impl Fn(F::Bits) -> V3<F>) -> V3<F> {
     let stretch = stretch / stretch.max_element().max(1e-30) * 1.001;
-    let (mut point, mut is_settled) = (on_unit(key), None);
+    let mut point = on_unit(key);
+    let mut is_settled = None;
     for _ in 0..MOST_TRIES {
         let scaled = V3::new(point.x * stretch.x, point.y * stretch.y, point.z * stretch.z);
         let chance = uniform::<F>(key, channel::PLACE + 2);
@@ -127,7 +129,8 @@ fn evenly<F: Float>(mut key: F::Bits, stretch: Vec3, on_unit: impl Fn(F::Bits) -
             break;
         }
         key = scramble(key + key.constant(1));
-        (point, is_settled) = (point.when(settled, on_unit(key)), Some(settled));
+        point = point.when(settled, on_unit(key));
+        is_settled = Some(settled);
     }
     point
 }

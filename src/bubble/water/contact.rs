@@ -47,7 +47,8 @@ impl Obstacle {
         solid.pose = *to;
         // For a small turn, the cross products of the three axes before and after add up to twice
         // the turn.
-        let (before, after) = (from.frame(), to.frame());
+        let before = from.frame();
+        let after = to.frame();
         let turn = before.forward.cross(after.forward)
             + before.up.cross(after.up)
             + before.right().cross(after.right());
@@ -97,7 +98,8 @@ impl Obstacle {
         rebound: F,
         skin: f32,
     ) -> Kinematics<F> {
-        let (Kinematics { position, velocity }, Surface { distance, normal }) = (state, surface);
+        let Kinematics { position, velocity } = state;
+        let Surface { distance, normal } = surface;
         let rounding = position.x.abs().max(position.y.abs()).max(position.z.abs()) * 4e-7;
         let position = position + normal * (rounding - distance + skin);
         let lever = position - V3::like(distance, self.centre);
@@ -139,7 +141,8 @@ pub(crate) fn collide<L: Lanes>(
     let ContactBlock { positions, velocities, present, inside_source } = contact_block;
     let mut outcome =
         ContactResult { inside_source: inside_source & !present, ..ContactResult::default() };
-    let (mut unsure, mut skin) = (present, SKIN);
+    let mut unsure = present;
+    let mut skin = SKIN;
     for _ in 0..ROUNDS {
         let mut moved = 0;
         for obstacle in obstacles {
@@ -150,8 +153,8 @@ pub(crate) fn collide<L: Lanes>(
                 }
                 let state =
                     Kinematics { position: at.load3(positions), velocity: at.load3(velocities) };
-                let (surface, [rebound, pops, passes, _]) =
-                    (obstacle.surface(state.position), row(at));
+                let surface = obstacle.surface(state.position);
+                let [rebound, pops, passes, _] = row(at);
                 let is_inside = surface.distance.below(0.0) & passes.below(0.5);
                 let mut inside = is_inside.to_bitmask() << at.first() & near;
                 if obstacle.is_source {
@@ -169,8 +172,8 @@ pub(crate) fn collide<L: Lanes>(
             }
         }
         outcome.touched |= moved;
-        (unsure, skin) =
-            (if obstacles.len() > 1 { moved & !outcome.popped } else { 0 }, 5.0 * skin);
+        unsure = if obstacles.len() > 1 { moved & !outcome.popped } else { 0 };
+        skin = 5.0 * skin;
         if unsure == 0 {
             break;
         }

@@ -44,7 +44,8 @@ impl LocalFlow {
     /// Adds the field's flow at each of `places` to `velocities`.
     #[inline(always)]
     pub fn add_to<L: Lanes>(&self, lanes: L, places: &[Column3], velocities: &mut [Column3]) {
-        let (centre, up) = (V3::splat(lanes, self.centre), V3::splat(lanes, self.up));
+        let centre = V3::splat(lanes, self.centre);
+        let up = V3::splat(lanes, self.up);
         let per_range_squared = (self.range * self.range).recip();
         for (place, velocity) in places.iter().zip(velocities) {
             for at in Group::all(lanes) {

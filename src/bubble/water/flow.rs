@@ -75,7 +75,8 @@ impl Flow {
     /// Changes the settings. Call [`cover`](Self::cover) next.
     pub fn set(&mut self, settings: FlowSettings) {
         let Turbulence { speed, eddy_size, .. } = settings.turbulence;
-        (self.settings, self.tick) = (settings, LONGEST_TICK);
+        self.settings = settings;
+        self.tick = LONGEST_TICK;
         while self.tick > SHORTEST_TICK
             && self.tick * f64::from(speed) > FRACTION_OF_AN_EDDY * f64::from(eddy_size)
         {
@@ -105,7 +106,8 @@ impl Flow {
         if !self.is_turbulent() {
             return;
         }
-        let (first, last) = (instant(start - self.tick), instant(end + self.tick));
+        let first = instant(start - self.tick);
+        let last = instant(end + self.tick);
         let stale = usize::try_from(first - self.first).unwrap_or(usize::MAX);
         self.eddies.drain(..stale.min(self.eddies.len()));
         self.first = first;

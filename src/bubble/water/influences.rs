@@ -122,7 +122,7 @@ impl Influences {
         self.fields.append(fields);
         self.solids.clear();
         self.solids.append(solids);
-        self.seabed = water.seabed.filter(|_| water.solid_seabed);
+        self.seabed = if water.solid_seabed { water.seabed } else { None };
         self.index();
     }
 
@@ -244,7 +244,7 @@ impl Influences {
             let path = Movement { from: movement.at(interval.from), to: movement.at(interval.to) };
             Obstacle::moving(solid, &path, interval.duration, is_source)
         });
-        let seabed = self.seabed.filter(|_| near.has_seabed);
+        let seabed = if near.has_seabed { self.seabed } else { None };
         solids.chain(seabed.map(|height| Obstacle::still(Wall::Seabed { height })))
     }
 }

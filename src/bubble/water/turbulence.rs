@@ -68,8 +68,11 @@ impl Turbulence {
             + self.origin[second] * f64::from(waves_per_metre[1]);
         let phase = fraction(shift) as f32 + unit(key, 0) + SWAY * cycle(SWAYING[index], 1).0;
 
-        let ((sin, cos), mut flow) = (cycle(TURNING[index], 2), Vec3::ZERO);
-        (flow[first], flow[second], flow[third]) = (axis[1] * cos, -axis[0] * cos, sin);
+        let (sin, cos) = cycle(TURNING[index], 2);
+        let mut flow = Vec3::ZERO;
+        flow[first] = axis[1] * cos;
+        flow[second] = -axis[0] * cos;
+        flow[third] = sin;
         Wave { waves_per_metre, phase, flow: flow * (AMPLITUDE * self.speed) }
     }
 }
@@ -86,8 +89,8 @@ impl Eddies {
         for (axis, &[one, other]) in self.0.as_chunks::<2>().0.iter().enumerate() {
             for (Column3(place), velocity) in places.iter().zip(&mut *velocities) {
                 for at in Group::all(lanes) {
-                    let (first, second) =
-                        (at.load(&place[axis % 3]), at.load(&place[(axis + 1) % 3]));
+                    let first = at.load(&place[axis % 3]);
+                    let second = at.load(&place[(axis + 1) % 3]);
                     let flow = one.velocity(first, second) + other.velocity(first, second);
                     at.store3(velocity, at.load3(velocity) + flow);
                 }
@@ -120,7 +123,8 @@ mod tests {
 
     fn velocity(time: f64, at: Vec3) -> Vec3 {
         let turbulence = Turbulence { speed: 2.0, eddy_size: 6.0, ..Turbulence::default() };
-        let (mut places, mut velocities) = ([Column3::default()], [Column3::default()]);
+        let mut places = [Column3::default()];
+        let mut velocities = [Column3::default()];
         places[0].set(0, at);
         turbulence.at(time).add_to(crate::lanes::Portable, &places, &mut velocities);
         velocities[0].get(0)
@@ -143,12 +147,15 @@ mod tests {
     fn is_smooth_changes_and_has_no_divergence() {
         // Each wave is steepest at 1/2 a wavelength, and all six may be so at once.
         let steepest: f32 = LENGTHS.iter().map(|length| 2.0 * AMPLITUDE / 12.0 / length).sum();
-        let (mut change, mut divergence) = (0.0, 0.0);
+        let mut change = 0.0;
+        let mut divergence = 0.0;
         for at in points() {
             let slope = |axis: Vec3| {
                 (velocity(3.0, at + axis / 64.0) - velocity(3.0, at - axis / 64.0)) * 32.0
             };
-            let (x, y, z) = (slope(Vec3::X), slope(Vec3::Y), slope(Vec3::Z));
+            let x = slope(Vec3::X);
+            let y = slope(Vec3::Y);
+            let z = slope(Vec3::Z);
             divergence += (x.x + y.y + z.z).abs() / 20_000.0;
             assert!(x.length().max(y.length()).max(z.length()) < steepest, "{at}");
             change += velocity(3.0, at).distance(velocity(4.0, at)) / 20_000.0;

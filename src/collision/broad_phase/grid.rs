@@ -65,7 +65,8 @@ fn hash<B: Bits>(x: B, y: B, z: B, level: usize) -> B {
 impl Grid {
     /// Rebuilds the cells, unless every sphere still fits the cube that it was entered as.
     pub fn update(&mut self, spheres: &[Sphere], travel: f32, cells: Cells) {
-        (self.reach, self.cells) = (travel, cells);
+        self.reach = travel;
+        self.cells = cells;
         self.balls.clear();
         self.balls.extend(spheres.iter().map(|sphere| {
             sphere.centre.extend(sphere.reach(0.0) + sphere.motion.abs().element_sum())
@@ -82,7 +83,8 @@ impl Grid {
     fn rebuild(&mut self, spheres: &[Sphere], travel: f32) {
         let entries = spheres.len() * if self.cells == Cells::Fine { 64 } else { 8 };
         let buckets = entries.next_power_of_two().max(256);
-        (self.shift, self.levels) = (32 - FINER - buckets.ilog2(), 0);
+        self.shift = 32 - FINER - buckets.ilog2();
+        self.levels = 0;
         self.cubes.clear();
         self.entries.clear();
         self.entries.reserve(entries);
@@ -111,10 +113,8 @@ impl Grid {
 
     fn enter(&mut self, index: usize, sphere: &Sphere, travel: f32) {
         // The margin lets sweeps grow, and the sphere move for some steps, before the next rebuild.
-        let (centre, reach) = (
-            sphere.centre,
-            sphere.reach(if self.cells == Cells::Fine { 1.05 } else { 1.25 } * travel),
-        );
+        let centre = sphere.centre;
+        let reach = sphere.reach(if self.cells == Cells::Fine { 1.05 } else { 1.25 } * travel);
         let reach = reach + (16.0 * sphere.motion.abs().max_element()).min(reach);
         self.cubes.push((centre, reach));
         let least_width = if self.cells == Cells::Fine { 0.45 } else { 2.5 } * reach;
@@ -146,7 +146,9 @@ impl Grid {
 
     #[inline(always)]
     pub fn key<F: Float>(&self, point: V3<F>, level: usize) -> F::Bits {
-        let (x, y, z) = (cell(point.x, level), cell(point.y, level), cell(point.z, level));
+        let x = cell(point.x, level);
+        let y = cell(point.y, level);
+        let z = cell(point.z, level);
         hash(x, y, z, level).shift_right(self.shift)
     }
 

@@ -44,7 +44,8 @@ pub(crate) struct Sphere {
 impl Sphere {
     /// A sphere at rest that stands for no entity, and is known by its index.
     pub fn still(centre: Vec3, radius: f32) -> Self {
-        let (entity, motion) = (Entity::DANGLING, Vec3::ZERO);
+        let entity = Entity::DANGLING;
+        let motion = Vec3::ZERO;
         Self { entity, seniority: 0, centre, radius, motion, team: 0, is_rider: false }
     }
 }
@@ -184,8 +185,8 @@ impl BroadPhase {
         stack: &mut SearchStack,
         confirm: impl Fn(usize, f32) -> Option<f32>,
     ) -> Option<QueryHit> {
-        let (query, mut best) =
-            (Touching { sweep, spheres: &self.spheres, confirm }, QueryHit::NOTHING);
+        let query = Touching { sweep, spheres: &self.spheres, confirm };
+        let mut best = QueryHit::NOTHING;
         let mut needs_tree = sweep.reach > self.grid.reach();
         for level in self.grid.levels() {
             let members = self.grid.members(self.grid.key(V3::from(sweep.anchor), level).0);
@@ -195,7 +196,8 @@ impl BroadPhase {
             }
             stack.tests += members.len();
             for index in members.iter().map(|&index| index as usize) {
-                let (at, seniority) = (query.exact(index), self.spheres[index].seniority);
+                let at = query.exact(index);
+                let seniority = self.spheres[index].seniority;
                 if best.is_beaten_by(at, seniority) {
                     best = QueryHit { at, seniority, index };
                 }
@@ -227,7 +229,9 @@ impl BroadPhase {
         stack: &mut SearchStack,
         visit: impl Fn(usize),
     ) {
-        let (motion, span, team) = (Vec3::ZERO, 1.0, 0);
+        let motion = Vec3::ZERO;
+        let span = 1.0;
+        let team = 0;
         let sweep = &Sweep { end: point, motion, span, width, team, anchor: point, reach: 0.0 };
         let confirm = |index, _| {
             visit(index);
@@ -255,8 +259,8 @@ impl<Confirm: Fn(usize, f32) -> Option<f32>> Query for Touching<'_, Confirm> {
 
     #[inline(always)]
     fn exact(&self, index: usize) -> f32 {
-        let (Sweep { end, motion, span, width, team, .. }, sphere) =
-            (*self.sweep, &self.spheres[index]);
+        let Sweep { end, motion, span, width, team, .. } = *self.sweep;
+        let sphere = &self.spheres[index];
         let radius = sphere.radius + if team != 0 && team == sphere.team { 0.0 } else { width };
         let fraction =
             touch(V3::from(end - sphere.centre), V3::from((motion - sphere.motion) * span), radius);
@@ -271,7 +275,8 @@ impl<Confirm: Fn(usize, f32) -> Option<f32>> Query for Touching<'_, Confirm> {
 /// How far along `path`, which ends at `end` from a ball's centre, a point first touches the ball.
 #[inline(always)]
 fn touch<F: Float>(end: V3<F>, path: V3<F>, radius: F) -> F {
-    let (start, radius_squared) = (end - path, radius * radius);
+    let start = end - path;
+    let radius_squared = radius * radius;
     let per_length_squared = path.length_squared().at_least(1e-30).recip();
     // This starts from the closest approach, because the textbook discriminant cancels for small,
     // far spheres.
@@ -299,11 +304,13 @@ struct Seeing<'a, Wanted> {
 impl<Wanted: Fn(&Sphere) -> bool> Query for Seeing<'_, Wanted> {
     #[inline(always)]
     fn bound<L: Lanes>(&self, at: Group<L>, node: &Node) -> L::Float {
-        let (Cone { apex, axis, range, sin, cos, team }, spread) =
-            (*self.cone, at.load(&node.spread));
+        let Cone { apex, axis, range, sin, cos, team } = *self.cone;
+        let spread = at.load(&node.spread);
         let offset = at.load3(&node.centre) - at.load3(&node.motion) - V3::splat(at.lanes, apex);
-        let (squared, along) = (offset.length_squared(), offset.dot(V3::splat(at.lanes, axis)));
-        let (distance, across) = (squared.sqrt(), (squared - along * along).at_least(0.0).sqrt());
+        let squared = offset.length_squared();
+        let along = offset.dot(V3::splat(at.lanes, axis));
+        let distance = squared.sqrt();
+        let across = (squared - along * along).at_least(0.0).sqrt();
         // `across` is only good to about a thousandth of the distance.
         let is_in_cone = (across * cos - along * sin).le(spread + distance * 2e-3);
         let least = (distance - spread).at_least(0.0);
@@ -314,7 +321,8 @@ impl<Wanted: Fn(&Sphere) -> bool> Query for Seeing<'_, Wanted> {
 
     #[inline(always)]
     fn exact(&self, index: usize) -> f32 {
-        let (cone, sphere) = (self.cone, &self.spheres[index]);
+        let cone = self.cone;
+        let sphere = &self.spheres[index];
         let offset = V3::from(sphere.centre - sphere.motion - cone.apex);
         let distance = offset.length_squared().sqrt();
         let is_in_cone = cone.cos <= -1.0 || offset.dot(cone.axis.into()) >= distance * cone.cos;

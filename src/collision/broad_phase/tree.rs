@@ -97,10 +97,12 @@ impl Level {
 
     #[inline]
     fn set(&mut self, index: usize, ranges: &SphereRanges, spread: f32) {
-        let (node, lane) = (&mut self.nodes[index / BLOCK], index % BLOCK);
+        let node = &mut self.nodes[index / BLOCK];
+        let lane = index % BLOCK;
         node.centre.set(lane, (ranges.centre[0] + ranges.centre[1]) / 2.0);
         node.motion.set(lane, (ranges.motion[0] + ranges.motion[1]) / 2.0);
-        (node.spread.0[lane], node.radius.0[lane]) = (spread, ranges.radius);
+        node.spread.0[lane] = spread;
+        node.radius.0[lane] = ranges.radius;
         node.team.0[lane] = ranges.team;
         node.seniority[0][lane] = ranges.seniority as u32;
         node.seniority[1][lane] = (ranges.seniority >> 32) as u32;
@@ -174,7 +176,8 @@ impl Tree {
         query: &impl Query,
         stack: &mut SearchStack,
     ) -> QueryHit {
-        let (mut best, open) = (QueryHit::NOTHING, &mut stack.open);
+        let mut best = QueryHit::NOTHING;
+        let open = &mut stack.open;
         if !self.order.is_empty() {
             open.push(Open { bound: 0.0, seniority: 0, level: self.levels.len() as u32, index: 0 });
         }
@@ -191,9 +194,11 @@ impl Tree {
                 }
                 continue;
             };
-            let (below, first) = (&self.levels[level as usize], index as usize * BLOCK);
-            let (node, mut bounds, mut candidates) =
-                (&below.nodes[index as usize], Column::default(), 0);
+            let below = &self.levels[level as usize];
+            let first = index as usize * BLOCK;
+            let node = &below.nodes[index as usize];
+            let mut bounds = Column::default();
+            let mut candidates = 0;
             for at in Group::all(lanes) {
                 let bound = query.bound(at, node);
                 at.store(&mut bounds, bound);

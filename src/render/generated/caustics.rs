@@ -72,8 +72,10 @@ fn light(rays: &[[Vec2; 3]], angle: f32) -> Vec<u8> {
     let index = |x: usize, y: usize| y % SIZE * SIZE + x % SIZE;
     for &[start, first, second] in rays {
         let at = (start + first * cos + second * sin + 1.0) * SIZE as f32;
-        let (x, y) = (at.x as usize, at.y as usize);
-        let (right, down) = (at.x - x as f32, at.y - y as f32);
+        let x = at.x as usize;
+        let y = at.y as usize;
+        let right = at.x - x as f32;
+        let down = at.y - y as f32;
         landed[index(x, y)] += (1.0 - right) * (1.0 - down);
         landed[index(x + 1, y)] += right * (1.0 - down);
         landed[index(x, y + 1)] += (1.0 - right) * down;

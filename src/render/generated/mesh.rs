@@ -26,7 +26,8 @@ impl Mesh {
             (0..rows).flat_map(move |row| (0..columns).map(move |column| (column, row)))
         };
         let quad = |(column, row): (u32, u32)| {
-            let (near, far) = (row * (columns + 1) + column, (row + 1) * (columns + 1) + column);
+            let near = row * (columns + 1) + column;
+            let far = (row + 1) * (columns + 1) + column;
             [near, near + 1, far, far, near + 1, far + 1].map(|index| index as u16)
         };
         let vertices =

@@ -36,7 +36,8 @@ fn tapered(along: f32, start: f32, fraction: f32) -> f32 {
 /// A foil of unit span along X and unit chord along Z, with rounded tips.
 fn foil(detail: (u32, u32), thickness: f32) -> Mesh {
     Mesh::surface(detail, |uv| {
-        let ((sin, cos), size) = ((TAU * uv.x).sin_cos(), rounded(uv.y, 0.1, 0.1));
+        let (sin, cos) = (TAU * uv.x).sin_cos();
+        let size = rounded(uv.y, 0.1, 0.1);
         vec3(uv.y - 0.5, thickness * sin * (0.4 + 0.2 * cos) * size, -0.5 * cos * size)
     })
 }
@@ -63,7 +64,8 @@ pub fn hull(detail: Detail) -> Mesh {
         return hull;
     }
     let duct = Mesh::surface((28, 12), |uv| {
-        let ((sin, cos), (out, back)) = ((TAU * uv.x).sin_cos(), (TAU * uv.y).sin_cos());
+        let (sin, cos) = (TAU * uv.x).sin_cos();
+        let (out, back) = (TAU * uv.y).sin_cos();
         let radius = 0.46 + 0.035 * out + 0.03 * back;
         vec3(-sin * radius, cos * radius, 3.5 - 0.18 * back)
     });
@@ -123,7 +125,8 @@ pub fn torpedo(detail: Detail) -> Mesh {
 
 fn ball(detail: (u32, u32), radius: impl Fn(Vec3) -> f32) -> Mesh {
     Mesh::surface(detail, |uv| {
-        let ((sin, cos), (ring, height)) = ((TAU * uv.x).sin_cos(), (PI * uv.y).sin_cos());
+        let (sin, cos) = (TAU * uv.x).sin_cos();
+        let (ring, height) = (PI * uv.y).sin_cos();
         let outward = vec3(ring * cos, height, ring * sin);
         outward * radius(outward)
     })

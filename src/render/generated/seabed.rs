@@ -32,7 +32,8 @@ pub fn patch(centre: DVec2) -> Mesh {
         let cells = dvec2(row.into(), column.into()) - f64::from(CELLS / 2);
         let is_skirt = column % CELLS == 0 || row % CELLS == 0;
         let offset = cells * CELL * if is_skirt { SKIRT } else { 1.0 };
-        let (at, flat) = (centre + offset, offset.as_vec2());
+        let at = centre + offset;
+        let flat = offset.as_vec2();
         let height = relief(at);
         let slope = vec2(relief(at + DVec2::X), relief(at + DVec2::Y)) - height;
         Vertex {
@@ -54,14 +55,16 @@ pub struct Stone {
 }
 
 pub fn stones(centre: DVec2) -> impl Iterator<Item = Stone> {
-    let (reach, middle) = (i64::from(CELLS / 2), (centre / CELL).as_i64vec2());
+    let reach = i64::from(CELLS / 2);
+    let middle = (centre / CELL).as_i64vec2();
     let cells = (-reach..reach)
         .flat_map(move |x| (-reach..reach).map(move |z| (middle.x + x, middle.y + z)));
     cells.filter_map(move |(x, z)| {
         let draw = |channel: i64| hash(x * 8 + channel, z);
         let at = (dvec2(x as f64, z as f64) + dvec2(draw(1).into(), draw(2).into())) * CELL;
         // Stones gather in the hollows.
-        let (depth, offset) = (-relief(at), (at - centre).as_vec2());
+        let depth = -relief(at);
+        let offset = (at - centre).as_vec2();
         let size = (0.35 + 2.6 * draw(3).powi(3)).min(depth);
         (draw(0) < 0.012 * depth * depth).then(|| Stone {
             position: vec3(offset.x, -depth, offset.y),

@@ -7,7 +7,9 @@ use miniquad::{MipmapFilterMode, RenderingBackend, TextureId, TextureParams, Tex
 
 /// A square texture that repeats.
 pub fn upload(context: &mut dyn RenderingBackend, size: usize, texels: &[[u8; 4]]) -> TextureId {
-    let (width, height, wrap) = (size as u32, size as u32, TextureWrap::Repeat);
+    let width = size as u32;
+    let height = size as u32;
+    let wrap = TextureWrap::Repeat;
     let params = TextureParams {
         width,
         height,
@@ -44,7 +46,8 @@ pub fn hash(x: i64, y: i64) -> f32 {
 /// Smooth in `0..1`, with `cells` blotches across a period of 1.
 fn noise(at: Vec2, cells: i64) -> f32 {
     let at = at * cells as f32;
-    let (cell, part) = (at.floor(), at - at.floor());
+    let cell = at.floor();
+    let part = at - at.floor();
     let part = part * part * (3.0 - 2.0 * part);
     let corner = |x: i64, y: i64| {
         hash((cell.x as i64 + x).rem_euclid(cells), (cell.y as i64 + y).rem_euclid(cells) + cells)

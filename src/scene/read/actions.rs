@@ -72,8 +72,9 @@ fn set_field(table: &mut Table<'_>) -> ReadResult<Operation> {
 }
 
 fn set_camera(table: &mut Table<'_>) -> ReadResult<Operation> {
-    let (view, follow, fov_degrees) =
-        (table.get("view")?, table.get("follow")?, table.get("fov_degrees")?);
+    let view = table.get("view")?;
+    let follow = table.get("follow")?;
+    let fov_degrees = table.get("fov_degrees")?;
     table
         .check(fov_degrees.map_or(Ok(()), |fov| Camera::defaults().fov_degrees(fov).validate()))?;
     Ok(Operation::SetCamera { view, follow, fov_degrees })

@@ -154,8 +154,8 @@ fn draft(
         link: None,
         kind,
     };
-    let (count_offset, rate_offset) =
-        (table.offset_of("count"), table.offset_of(rate_key.unwrap_or("count")));
+    let count_offset = table.offset_of("count");
+    let rate_offset = table.offset_of(rate_key.unwrap_or("count"));
     Ok(Draft { group, name, link, count_offset, rate_offset })
 }
 
@@ -176,7 +176,8 @@ fn camera(table: &mut Table<'_>) -> ReadResult<Template> {
 }
 
 fn action(mut table: Table<'_>) -> ReadResult<ActionDraft> {
-    let (at, verb) = (table.get::<f64>("at")?, table.get::<Verb>("do")?);
+    let at = table.get::<f64>("at")?;
+    let verb = table.get::<Verb>("do")?;
     let on = NameRef::read(&mut table, "on")?;
     let operation = table.required("do", verb)?.0(&mut table)?;
     let other = operation.other_key().map_or(Ok(None), |key| NameRef::read(&mut table, key))?;
@@ -273,9 +274,11 @@ impl<'a> Names<'a> {
 
 /// An order in which each group comes after the one that it rides on or follows.
 fn parents_first(groups: &[EntityGroup], drafts: &[Draft]) -> ReadResult<Vec<usize>> {
-    let (mut order, mut reached_from) = (Vec::new(), vec![None; groups.len()]);
+    let mut order = Vec::new();
+    let mut reached_from = vec![None; groups.len()];
     for start in 0..groups.len() {
-        let (first, mut next) = (order.len(), Some(start));
+        let first = order.len();
+        let mut next = Some(start);
         while let Some(index) = next {
             match (reached_from[index], &drafts[index].link) {
                 (Some(from), Some(link)) if from == start => {

@@ -44,7 +44,8 @@ impl<'a> Table<'a> {
         value: &'a Spanned<DeValue<'a>>,
         expected: &str,
     ) -> ReadResult<Self> {
-        let (offset, value) = (value.span().start, value.get_ref());
+        let offset = value.span().start;
+        let value = value.get_ref();
         let table = value.as_table().map(|entries| Self::new(entries, key, offset));
         table.ok_or_else(|| Fault::new(offset, key, must_be(expected, value)))
     }

@@ -67,7 +67,8 @@ impl Stage {
     ///
     /// If the load passes a limit, or asks for something that the scene has no source of.
     pub fn new(scene: &Scene, load: Load) -> Result<Self> {
-        let (mut builder, mut resupply) = (scene.builder.clone(), Resupply::default());
+        let mut builder = scene.builder.clone();
+        let mut resupply = Resupply::default();
         builder.seed = load.seed.unwrap_or(builder.seed);
         resupply.seed = builder.seed;
         if load.or(scene.load).bubbles.is_some() {
@@ -103,7 +104,7 @@ impl Stage {
         let suppliers = groups.filter(|(group, _)| !has_salvos && armed(group).is_some());
         self.progress.resupply.submarines =
             suppliers.flat_map(|(_, members)| members).copied().collect();
-        if let Some(count) = self.progress.load.torpedoes.filter(|_| !has_salvos) {
+        if !has_salvos && let Some(count) = self.progress.load.torpedoes {
             let surplus: Vec<Entity> =
                 self.sim.torpedoes().skip(count).map(|torpedo| torpedo.entity).collect();
             surplus.into_iter().try_for_each(|torpedo| self.sim.despawn(torpedo))?;
@@ -148,7 +149,8 @@ impl Stage {
 
     /// Makes one of the `count` copies of a group, unless what it would ride on is gone.
     fn make(&mut self, index: usize, copy: usize, count: usize) -> Result<Entity> {
-        let (sim, group) = (&mut self.sim, &self.scene.groups[index]);
+        let sim = &mut self.sim;
+        let group = &self.scene.groups[index];
         let key = combine(combine(self.progress.resupply.seed, index as u64), copy as u64);
         let linked =
             group.link.map_or(&[][..], |link| link.among(&self.progress.members[link.group]));
@@ -186,7 +188,8 @@ impl Stage {
                 let pose = motion.in_coordinates_of(sim).pose;
                 let mut submarine = submarine.as_ref().clone().pose(pose);
                 if !self.progress.resupply.has_trails {
-                    (submarine.wake, submarine.torpedo.trail) = (None, None);
+                    submarine.wake = None;
+                    submarine.torpedo.trail = None;
                 }
                 sim.add_submarine(submarine)
             }

@@ -99,7 +99,7 @@ impl Resupply {
     }
 
     fn start(&self, sim: &mut Sim, mut torpedo: Torpedo) -> Result<Entity> {
-        torpedo.trail = torpedo.trail.filter(|_| self.has_trails);
+        torpedo.trail = if self.has_trails { torpedo.trail } else { None };
         sim.launch(torpedo)
     }
 
@@ -129,7 +129,8 @@ impl Resupply {
             }
         }));
         for SalvoMember { group: index, copy, .. } in ended.drain(..) {
-            let (index, copy) = (index as usize, copy as usize);
+            let index = index as usize;
+            let copy = copy as usize;
             let link = groups.get(index).and_then(|group| group.link);
             let linked = link.map_or(&[][..], |link| link.among(&members[link.group]));
             let target = linked.get(copy % linked.len().max(1)).copied();
@@ -177,7 +178,8 @@ impl Resupply {
 
 /// Reflects a point that is under the seabed or over the surface back between them.
 fn reflect_into_water(sim: &Sim, place: Vec3) -> Vec3 {
-    let (floor, ceiling) = (sim.water().floor(), sim.water().ceiling());
+    let floor = sim.water().floor();
+    let ceiling = sim.water().ceiling();
     let height = if place.y < floor { 2.0 * floor - place.y } else { place.y };
     let height = if height > ceiling { 2.0 * ceiling - height } else { height };
     place.with_y(height.max(floor))

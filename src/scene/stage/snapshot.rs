@@ -79,8 +79,9 @@ impl Stage {
 
     fn restore_gameplay_progress(&mut self, from: &Progress) {
         let Progress { load, members, next_action, steps, resupply } = &mut self.progress;
-        (load.torpedoes, *next_action, *steps) =
-            (from.load.torpedoes, from.next_action, from.steps);
+        load.torpedoes = from.load.torpedoes;
+        *next_action = from.next_action;
+        *steps = from.steps;
         resupply.copy_from(&from.resupply);
         for ((members, from), group) in
             members.iter_mut().zip(&from.members).zip(&self.scene.groups)

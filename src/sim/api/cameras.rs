@@ -36,8 +36,8 @@ impl Sim {
     /// Nothing but what is changed is affected, so a zoom can call this in every frame.
     pub fn set_camera(&mut self, entity: Entity, camera: Camera) -> Result<()> {
         let slot = self.camera_slot(entity)?;
-        let (old, link) =
-            (&self.state.cameras.store.cold[slot].camera, &self.state.cameras.store.hot[slot]);
+        let old = &self.state.cameras.store.cold[slot].camera;
+        let link = &self.state.cameras.store.hot[slot];
         let lost = old
             .target
             .filter(|&target| link.target.is_none() || !self.state.world.contains(target));
@@ -47,8 +47,8 @@ impl Sim {
         if camera.target != old.target {
             camera.target.into_iter().for_each(|target| self.state.give_pose(target));
         }
-        let (slot, subject) =
-            (self.camera_slot(entity)?, camera.target.and_then(|at| self.pose(at)));
+        let slot = self.camera_slot(entity)?;
+        let subject = camera.target.and_then(|at| self.pose(at));
         if is_redirected {
             self.state.cameras.configure(slot, camera);
             self.state.restart_camera(entity, Restart::Redirected);
@@ -85,7 +85,8 @@ impl Sim {
     /// Shakes the cameras near `position` that have a [`shake`](Camera::shake). A hit has a strength of 1.
     /// Like a burst, it is ignored in a [replay](Self::is_replaying).
     pub fn jolt(&mut self, position: impl Into<Vec3>, strength: f32) -> Result<()> {
-        let (position, is_replaying) = (position.into(), self.is_replaying());
+        let position = position.into();
+        let is_replaying = self.is_replaying();
         check_vector("position", position, MAX_DISTANCE)?;
         check_range("strength", strength, 0.0, 1000.0)?;
         let jolts = &mut self.state.cameras.jolts;

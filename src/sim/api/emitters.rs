@@ -123,8 +123,8 @@ impl Sim {
         let emitters = &self.state.bubbles.emitters;
         emitters.owners().iter().filter_map(|&entity| {
             let slot = self.emitter_slot(entity).ok()?;
-            let (parent, released) =
-                (emitters.hot[slot].parent.entity, emitters.cold[slot].released);
+            let parent = emitters.hot[slot].parent.entity;
+            let released = emitters.cold[slot].released;
             Some(EmitterState { entity, parent, rate: self.state.bubbles.rate(slot), released })
         })
     }

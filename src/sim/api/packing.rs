@@ -72,7 +72,8 @@ impl Sim {
         out: &mut [I],
     ) -> Result<PackStats> {
         self.with_plan(options, &mut |plan| {
-            let (needed, length) = (plan.stats.written, out.len());
+            let needed = plan.stats.written;
+            let length = out.len();
             let out = out.get_mut(..needed).ok_or(Error::BufferTooShort { needed, length })?;
             plan.write(Layout::of::<I>(), bytemuck::cast_slice_mut(out))
         })

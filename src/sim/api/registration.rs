@@ -52,7 +52,8 @@ impl Sim {
         let listed = types.known.iter().position(|at| at.component_type() == TypeId::of::<T>());
         let index = listed.unwrap_or_else(|| {
             let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
-            let (duplicate, copy_slice) = (T::clone, <[T]>::clone_from_slice);
+            let duplicate = T::clone;
+            let copy_slice = <[T]>::clone_from_slice;
             let methods = Methods {
                 name,
                 duplicate,

@@ -79,7 +79,8 @@ impl Sim {
         )?;
         let peak_to_keep = if snapshot.is_whole() { 0 } else { self.state.ids.peak };
         self.state.ids.peak = snapshot.tables.peak.max(peak_to_keep);
-        let (time, origin) = (self.state.game.time, self.state.game.origin);
+        let time = self.state.game.time;
+        let origin = self.state.game.origin;
         self.state.game.copy_from(&snapshot.game);
         match &snapshot.effects {
             Some(copy) => {

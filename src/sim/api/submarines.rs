@@ -10,7 +10,7 @@ use crate::definition::{Controls, Emitter, Submarine, Torpedo};
 use crate::error::{Error, Result, require};
 use crate::pose::Pose;
 use crate::sim::Sim;
-use crate::sim::world::mounts::match_wake_to_speed;
+use crate::sim::world::hierarchy::mounts::match_wake_to_speed;
 use crate::sim::world::registry::Kind;
 use crate::submarine::Rack;
 
@@ -88,7 +88,8 @@ impl Sim {
         // Spawning may have freed stale slots, and so moved this one.
         let slot = self.state.game.submarines.store.slot(entity).unwrap_or(slot);
         let equipment = &mut self.state.game.submarines.store.cold[slot];
-        (equipment.racks, equipment.nozzles) = (racks, nozzles);
+        equipment.racks = racks;
+        equipment.nozzles = nozzles;
         match_wake_to_speed(&mut self.state.game.submarines, slot, &mut self.state.bubbles);
         Ok(entity)
     }
@@ -126,7 +127,8 @@ impl Sim {
 
     /// One submarine, if it exists.
     pub fn submarine(&self, entity: Entity) -> Option<SubmarineState> {
-        let (slot, submarines) = (self.submarine_slot(entity).ok()?, &self.state.game.submarines);
+        let slot = self.submarine_slot(entity).ok()?;
+        let submarines = &self.state.game.submarines;
         let (block, lane) = submarines.store.lane(slot);
         Some(SubmarineState {
             entity,

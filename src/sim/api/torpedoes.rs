@@ -59,10 +59,8 @@ impl Sim {
     pub fn torpedo(&self, entity: Entity) -> Option<TorpedoState> {
         let slot = self.state.slot(Kind::Torpedo, entity)?;
         let (block, lane) = self.state.game.torpedoes.store.lane(slot);
-        let (velocity, age) = (
-            self.state.game.torpedoes.velocity(slot),
-            self.state.game.torpedoes.age(slot, self.state.game.time),
-        );
+        let velocity = self.state.game.torpedoes.velocity(slot);
+        let age = self.state.game.torpedoes.age(slot, self.state.game.time);
         Some(TorpedoState {
             entity,
             pose: block.pose.get(lane),
@@ -85,8 +83,9 @@ impl Sim {
     /// Has a torpedo in flight home on `target`, which may be any entity with a [`Pose`](crate::Pose).
     /// With `None` it runs on the way that it points, and its seeker looks for a target.
     pub fn retarget(&mut self, torpedo: Entity, target: impl Into<Option<Entity>>) -> Result<()> {
-        let (slot, target, time) =
-            (self.torpedo_slot(torpedo)?, target.into(), self.state.game.time);
+        let slot = self.torpedo_slot(torpedo)?;
+        let target = target.into();
+        let time = self.state.game.time;
         target.map(|target| self.state.usable_pose(target, "target")).transpose()?;
         require(target != Some(torpedo), "target", "must not be the torpedo itself")?;
         match (self.state.game.torpedoes.target(slot), target) {
@@ -107,8 +106,8 @@ impl Sim {
     /// What the seeker of a submarine's torpedo would lock, were it to look now from where the submarine
     /// is: for a sight, or for [`fire_at`](Self::fire_at). It goes through every target.
     pub fn seek(&self, submarine: Entity) -> Option<Entity> {
-        let (slot, submarines) =
-            (self.state.slot(Kind::Submarine, submarine)?, &self.state.game.submarines.store);
+        let slot = self.state.slot(Kind::Submarine, submarine)?;
+        let submarines = &self.state.game.submarines.store;
         let (block, lane) = submarines.lane(slot);
         let cone = Seeker::of(&submarines.cold[slot].torpedo).cone(&block.pose.get(lane));
         let mut targets = BroadPhase::default();

@@ -52,8 +52,11 @@ impl WholeState<'_> {
     /// Gives each entity an identity from its kind, and its place among the entities of that kind
     /// in its part.
     pub fn identities(&self) -> Identities {
-        let (mut identities, mut ranked, game) = (Identities::default(), Vec::new(), self.game);
-        let (attachments, cameras) = (&game.attachments.store, self.effects.map(|all| all.cameras));
+        let mut identities = Identities::default();
+        let mut ranked = Vec::new();
+        let game = self.game;
+        let attachments = &game.attachments.store;
+        let cameras = self.effects.map(|all| all.cameras);
         let mut name = |entity, part, kind: u64, number: u64| {
             identities.insert(Identity { entity, part, key: combine(kind, number) });
         };
@@ -63,15 +66,17 @@ impl WholeState<'_> {
         // a camera.
         let mut is_gameplay = vec![false; self.tables.ids_ever_used as usize];
         for table in self.tables.iter().filter(|table| !table.has::<IsCamera>()) {
-            for entity in table.entities.iter().filter(|_| !attachments.is_empty()) {
-                is_gameplay.resize(is_gameplay.len().max(entity.id() as usize + 1), false);
-                is_gameplay[entity.id() as usize] = true;
+            if !attachments.is_empty() {
+                for entity in table.entities.iter() {
+                    is_gameplay.resize(is_gameplay.len().max(entity.id() as usize + 1), false);
+                    is_gameplay[entity.id() as usize] = true;
+                }
             }
         }
         let mut new = NewEntities::new();
         for table in self.tables.iter() {
             let entities = table.entities.iter().copied();
-            let traces = table.column::<Trace>().filter(|_| !table.has::<IsAttached>());
+            let traces = if !table.has::<IsAttached>() { table.column::<Trace>() } else { None };
             if table.has::<IsTorpedo>() {
                 let torpedoes = &game.torpedoes.store;
                 let serial =
@@ -104,8 +109,8 @@ impl WholeState<'_> {
                     entity,
                 };
                 ranked.extend(entities.zip(traces).map(rank));
-            } else if let Some(poses) =
-                table.column::<Pose>().filter(|_| !table.has::<IsSubmarine>())
+            } else if !table.has::<IsSubmarine>()
+                && let Some(poses) = table.column::<Pose>()
             {
                 for (entity, pose) in entities.zip(poses) {
                     new.push((entity, 0, NewEntity::new(pose, table.group, new.len())));

@@ -121,7 +121,7 @@ impl Snapshot {
     }
 
     fn state(&self, with_effects: bool) -> WholeState<'_> {
-        let effects = self.effects.as_ref().filter(|_| with_effects);
+        let effects = if with_effects { self.effects.as_ref() } else { None };
         let effects = effects.map(|EffectsCopy { effects, bubbles, cameras }| Effects {
             clock: effects,
             bubbles,

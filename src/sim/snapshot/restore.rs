@@ -91,11 +91,13 @@ impl Restore<'_> {
     /// Lists the entities that must go, and returns those that have the wrong components.
     fn compare(&mut self, types: &ComponentTypes) -> Result<Vec<Entity>> {
         let RestoreBuffers { places, is_taken, live, surplus, .. } = self.buffers;
-        let (mut rest, mut misshapen) = (&live[..], Vec::new());
+        let mut rest = &live[..];
+        let mut misshapen = Vec::new();
         surplus.clear();
         for archetype in self.world.archetypes() {
             let entities = rest.split_off(..archetype.len() as usize).unwrap_or_default();
-            let (stays, mut matching) = (!self.scope.takes(archetype), None);
+            let stays = !self.scope.takes(archetype);
+            let mut matching = None;
             for &entity in entities {
                 let place = places[entity.id() as usize];
                 if stays && place.entity != Entity::DANGLING {
@@ -124,7 +126,8 @@ impl Restore<'_> {
     fn reshape(&mut self, entity: Entity, types: &ComponentTypes) {
         let RestoreBuffers { places, builder, .. } = self.buffers;
         let Place { table, row, .. } = places[entity.id() as usize];
-        let (table, live) = (&self.tables.list[table as usize], self.world.entity(entity));
+        let table = &self.tables.list[table as usize];
+        let live = self.world.entity(entity);
         let had: Vec<TypeId> = live.iter().flat_map(|live| live.component_types()).collect();
         for known in types.known.iter().filter(|known| had.contains(&known.component_type())) {
             if !table.has_type(known.component_type()) {
@@ -140,7 +143,8 @@ impl Restore<'_> {
     fn match_entities(&mut self) {
         let RestoreBuffers { places, is_taken, live, surplus, free, builder, .. } = self.buffers;
         surplus.iter().for_each(|&entity| known_to_exist(self.world.despawn(entity)));
-        let (were_free, missing) = (live, surplus);
+        let were_free = live;
+        let missing = surplus;
         were_free.clear();
         were_free.extend(self.world.freelist());
         missing.clear();
@@ -195,7 +199,8 @@ impl Restore<'_> {
             sorted.sort_unstable();
             order.extend(ids.iter().map(|id| sorted.partition_point(|&at| at < key(id)) as u32));
         }
-        let (last, mut unchecked) = (ids.len() - 1, 0..ids.len());
+        let last = ids.len() - 1;
+        let mut unchecked = 0..ids.len();
         loop {
             let belongs = Some(order[last] as usize).filter(|&row| row != last);
             let misplaced = || unchecked.find(|&row| order[row] as usize != row);

@@ -39,7 +39,8 @@ pub(super) fn spin(world: &World, faults: &Faults, duration: f32) {
             continue;
         };
         if rate > 1e-15 {
-            let (axis, (sin, cos)) = (V3::from(spin.angular / rate), sin_cos(rate * duration));
+            let axis = V3::from(spin.angular / rate);
+            let (sin, cos) = sin_cos(rate * duration);
             let turn =
                 |v: V3<f32>| v * cos + axis.cross(v) * sin + axis * (axis.dot(v) * (1.0 - cos));
             let Frame { forward, up } = pose.frame();
@@ -59,7 +60,8 @@ pub(super) fn apply_velocities(world: &World, faults: &Faults, tasks: &Tasks, du
         else {
             continue;
         };
-        let (ids, items) = (archetype.ids(), (&mut poses[..], &mut velocities[..]));
+        let ids = archetype.ids();
+        let items = (&mut poses[..], &mut velocities[..]);
         tasks.for_each(items, POSES_PER_TASK, |first, (poses, velocities)| {
             let longest = Vec3A::splat(MAX_SPEED * duration + LARGEST_RESIDUAL);
             for (row, (pose, velocity)) in (first..).zip(poses.iter_mut().zip(velocities)) {
@@ -74,7 +76,8 @@ pub(super) fn apply_velocities(world: &World, faults: &Faults, tasks: &Tasks, du
                 }
                 let before = Vec3A::from(pose.position);
                 let after = before + step;
-                (pose.position, velocity.residual) = (after.into(), step - (after - before));
+                pose.position = after.into();
+                velocity.residual = step - (after - before);
             }
         });
     }

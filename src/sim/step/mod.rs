@@ -18,8 +18,8 @@ use hecs::{Archetype, Entity, World};
 use super::world::SimState;
 use super::world::bridge::{archetypes_with, count_rows};
 use super::world::gameplay::Gameplay;
+use super::world::hierarchy::mounts::match_wake_to_speed;
 use super::world::launch::set_loaded;
-use super::world::mounts::match_wake_to_speed;
 use super::world::new_entities::NewEntities;
 use super::world::registry::Registry;
 use crate::bubble::{Conditions, MovingField, MovingSolid};
@@ -217,7 +217,8 @@ fn move_submarines(state: &mut SimState, solids: &mut Obstacles, tasks: &Tasks, 
     if state.game.submarines.store.is_empty() {
         return;
     }
-    let (water, duration) = (state.game.water, substep.duration as f32);
+    let water = state.game.water;
+    let duration = substep.duration as f32;
     submarines::advance(&state.world, &mut state.game.submarines, tasks, &water, duration);
     if count_rows::<Solid>(&state.world) > 0 {
         if archetypes_with::<Solid>(&state.world).any(Archetype::has::<IsAttached>) {

@@ -73,7 +73,8 @@ pub(super) fn impacts(
     substep: Substep,
     seconds: f64,
 ) -> impl Iterator<Item = Impact<'_>> {
-    let (endings, store) = (&mut torpedoes.endings, &torpedoes.store);
+    let endings = &mut torpedoes.endings;
+    let store = &torpedoes.store;
     let hits = endings.items().iter().filter(|ending| matches!(ending.cause, EndCause::Hit { .. }));
     let impacts = hits.map(move |ending| {
         let (block, lane) = store.lane(ending.slot);

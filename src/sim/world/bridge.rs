@@ -95,7 +95,8 @@ pub(crate) fn write_poses<Marker: Component, Block: Pod + Sync, Hot, Cold>(
     columns: impl Fn(&Block) -> &PoseColumns + Sync,
 ) {
     write_poses_with::<Marker, _, _, _>(world, store, &columns, |store, strips| {
-        let (blocks, grain) = (&store.blocks, strips.grain(POSES_PER_TASK));
+        let blocks = &store.blocks;
+        let grain = strips.grain(POSES_PER_TASK);
         tasks.for_each(strips, grain, |_, strips| {
             dispatch!(tasks.backend, lanes => for (first, poses) in strips.into_runs() {
                 for (block, poses) in blocks[first..].iter().zip(poses.chunks_mut(BLOCK)) {

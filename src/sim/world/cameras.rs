@@ -34,7 +34,8 @@ impl SimState {
             let velocity = target.and_then(|target| self.velocity(target));
             self.cameras.set_target_velocity(slot, velocity.unwrap_or_default());
         }
-        let (before, limits) = (self.cameras.pose(slot), StepLimits::new(0.0, &self.game.water));
+        let before = self.cameras.pose(slot);
+        let limits = StepLimits::new(0.0, &self.game.water);
         self.cameras.settle(slot, subject, self.effects.time, limits, start);
         let after = self.cameras.pose(slot);
         set_pose(&mut self.world, camera, after);
@@ -61,10 +62,10 @@ impl SimState {
         let mut moved = Vec::new();
         for jump in jumps.iter().filter(|jump| jump.before.is_usable() && jump.after.is_usable()) {
             for camera in self.cameras.followers(jump.entity) {
-                let Some(slot) = self.slot(Kind::Camera, camera).filter(|_| done.insert(camera))
-                else {
+                let Some(slot) = self.slot(Kind::Camera, camera) else { continue };
+                if !done.insert(camera) {
                     continue;
-                };
+                }
                 let before = self.cameras.pose(slot);
                 self.cameras.carry(slot, &jump.before, &jump.after);
                 self.settle_camera(camera, Restart::Carried);

@@ -34,8 +34,10 @@ impl SimState {
         target: Option<Entity>,
     ) -> Option<Entity> {
         let submarines = &self.game.submarines.store;
-        let (submarine, equipment) = (submarines.owners()[slot], &submarines.cold[slot]);
-        let (count, first) = (equipment.racks.len(), equipment.next_rack);
+        let submarine = submarines.owners()[slot];
+        let equipment = &submarines.cold[slot];
+        let count = equipment.racks.len();
+        let first = equipment.next_rack;
         let index = (first..count).chain(0..first).find(|&index| {
             let hardpoint = equipment.racks[index].hardpoint;
             self.world.get::<&Hardpoint>(hardpoint).is_ok_and(|state| state.is_loaded)

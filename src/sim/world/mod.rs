@@ -9,16 +9,13 @@ pub(super) mod cameras;
 pub(super) mod faults;
 pub(super) mod gameplay;
 pub(super) mod hierarchy;
-pub(super) mod jumps;
 pub(super) mod launch;
 pub(super) mod lifecycle;
 pub(super) mod memory;
 pub(super) mod motion;
-pub(super) mod mounts;
 pub(super) mod new_entities;
 pub(super) mod registry;
 pub(super) mod replay;
-pub(super) mod riders;
 pub(super) mod shapes;
 
 use std::fmt;

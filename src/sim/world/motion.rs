@@ -43,7 +43,7 @@ impl SimState {
     pub(crate) fn movement_so_far(&self, entity: Entity, to: Pose, substep: Substep) -> Movement {
         let root = self.last_root(entity);
         let is_traced = matches!(self.kind(root), Some(Kind::Free | Kind::Submarine));
-        let trace = self.world.get::<&Trace>(root).ok().filter(|_| is_traced);
+        let trace = if is_traced { self.world.get::<&Trace>(root).ok() } else { None };
         let from = match trace.zip(self.written_pose(root)) {
             Some((trace, root)) => trace.movement.to.transform_pose(&root.relative(&to)),
             None => {

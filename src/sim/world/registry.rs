@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use hecs::{Archetype, Entity, Or, World};
 
 use super::SimState;
-use super::riders::Riders;
+use super::hierarchy::riders::Riders;
 use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, MountedField};
 use crate::store::Store;
 
@@ -92,7 +92,8 @@ pub(crate) struct Registry {
 
 impl Registry {
     pub fn mark_borrowed(&mut self) {
-        (self.was_borrowed, self.undisturbed_steps) = (true, 0);
+        self.was_borrowed = true;
+        self.undisturbed_steps = 0;
     }
 }
 

@@ -145,7 +145,8 @@ impl SimState {
                 self.sweep_row(entity, pose, mover.into(), substep);
             let mut placed =
                 PlacedSolid::new(entity, solid, Pose { position: end, ..*pose }, seniority);
-            (placed.motion, placed.root) = (motion, self.game.attachments.root(entity));
+            placed.motion = motion;
+            placed.root = self.game.attachments.root(entity);
             solids.push(placed);
         }
     }

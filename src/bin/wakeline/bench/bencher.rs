@@ -27,7 +27,8 @@ struct Metric {
 }
 
 pub fn metrics(report: &Report) -> BTreeMap<String, Measures> {
-    let (mut benchmarks, mut uses) = (BTreeMap::new(), HashMap::<String, usize>::new());
+    let mut benchmarks = BTreeMap::new();
+    let mut uses = HashMap::<String, usize>::new();
     for row in &report.rows {
         let name = name(row);
         let repeat = match *uses.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
@@ -42,13 +43,13 @@ pub fn metrics(report: &Report) -> BTreeMap<String, Measures> {
                 lower_value: value * (1.0 - timing.noise).max(0.0),
                 upper_value: value * (1.0 + timing.noise),
             };
-            let against = row.against.filter(|_| figure == row.headline());
+            let against = if figure == row.headline() { row.against } else { None };
             let ratio = against.map(|ratio| Metric {
                 value: ratio.ratio,
                 lower_value: ratio.low,
                 upper_value: ratio.high,
             });
-            let camera = row.camera.as_deref().filter(|_| figure == Figure::View);
+            let camera = if figure == Figure::View { row.camera.as_deref() } else { None };
             let camera = camera.map(|name| format!("{} ", part(name))).unwrap_or_default();
             // The name ends in a word of ours, because Bencher treats some endings of a name as
             // instructions.

@@ -45,7 +45,8 @@ fn p99(row: &Row, figure: Figure) -> f64 {
 fn judge_budget(rows: &[Row], budget: Budget) -> Result<(), String> {
     let time = |row: &Row| gated_ms(row, budget.figure);
     let Some(worst) = rows.iter().max_by(|a, b| time(a).total_cmp(&time(b))) else { return Ok(()) };
-    let (limit, gated) = (budget.ms, budget.figure.name());
+    let limit = budget.ms;
+    let gated = budget.figure.name();
     let other = if budget.figure == Figure::Step { worst.headline() } else { Figure::Step };
     let figure = match worst.slowest {
         Some(slowest) => {

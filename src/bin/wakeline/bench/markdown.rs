@@ -10,8 +10,9 @@ use crate::console::{counted, escaped};
 /// A user's names stand only outside the table, where a `|` in them means nothing.
 pub fn write(report: &Report, budget: Option<Budget>, sink: &mut dyn Write) -> io::Result<()> {
     let Report { machine, build, rows, .. } = report;
-    let (scene, cpu, cores) =
-        (code(&rows[0].scene), code(&machine.cpu), counted(machine.cores, "core"));
+    let scene = code(&rows[0].scene);
+    let cpu = code(&machine.cpu);
+    let cores = counted(machine.cores, "core");
     writeln!(sink, "Scene {scene} on {cpu}, {cores}, {} build.", build.profile)?;
     writeln!(sink, "{}", legend(&rows[0], code))?;
     let mut columns = Columns::of(rows);

@@ -112,16 +112,19 @@ impl<'a> Method<'a> {
         let mut steps = Pass { wholes: Vec::with_capacity(job.steps), packs: Vec::new() };
         let held_before = machine::bytes_held();
         let mut subject = self.start(job)?;
-        let (start_time, before) = (subject.stage.sim().time(), subject.stage.sim().stats());
+        let start_time = subject.stage.sim().time();
+        let before = subject.stage.sim().stats();
         self.add_pass(&mut subject, job, Figure::Step, &mut steps)?;
         let memory_bytes = machine::bytes_held().saturating_sub(held_before) as u64;
         let mut row =
             self.row(job, &mut subject, &before, Timing::of(&steps.wholes), memory_bytes)?;
 
-        let (mut frames, mut views) = (Pass::default(), Pass::default());
+        let mut frames = Pass::default();
+        let mut views = Pass::default();
         subject = self.for_next_pass(subject, job)?;
         self.add_pass(&mut subject, job, Figure::Frame, &mut frames)?;
-        (row.pack_ms, row.frame_ms) = (Timing::of(&frames.packs), Timing::of(&frames.wholes));
+        row.pack_ms = Timing::of(&frames.packs);
+        row.frame_ms = Timing::of(&frames.wholes);
         if self.camera.is_some() {
             subject = self.for_next_pass(subject, job)?;
             self.add_pass(&mut subject, job, Figure::View, &mut views)?;
@@ -130,7 +133,10 @@ impl<'a> Method<'a> {
         drop(subject);
 
         let mut measured = Measured { row, samples: [steps.wholes, frames.wholes, views.wholes] };
-        if let Some(budget) = self.budget.filter(|_| self.from.is_some() && !self.is_search) {
+        if self.from.is_some()
+            && !self.is_search
+            && let Some(budget) = self.budget
+        {
             let first_times = measured.samples(budget.figure);
             measured.row.slowest = self.confirmed_slowest(job, budget, start_time, first_times)?;
         }
@@ -193,7 +199,7 @@ impl<'a> Method<'a> {
         match self.budget {
             Some(budget) => self.is_search && latest.iter().all(|&time| time > 2.0 * budget.ms),
             None => {
-                let limit = self.time_limit.filter(|_| self.from.is_none());
+                let limit = if self.from.is_none() { self.time_limit } else { None };
                 limit
                     .is_some_and(|limit| times.iter().sum::<f64>() > FRACTION_OF_TIME_LIMIT * limit)
             }
@@ -232,8 +238,10 @@ impl<'a> Method<'a> {
         memory_bytes: u64,
     ) -> Outcome<Row> {
         let in_view = self.camera.map(|_| subject.pack(Figure::View)).transpose()?;
-        let (stage, sim) = (&subject.stage, subject.stage.sim());
-        let (after, expected) = (sim.stats(), self.scene.estimate(job.load)?.bubbles);
+        let stage = &subject.stage;
+        let sim = subject.stage.sim();
+        let after = sim.stats();
+        let expected = self.scene.estimate(job.load)?.bubbles;
         let (alive, per_step) = (after.bubbles.alive, |total: u64| total as f64 / job.steps as f64);
         let births = after.bubbles.born - before.bubbles.born;
         // The camera of a scene of bubbles only watches them, and does not count as load.
@@ -278,7 +286,8 @@ impl<'a> Method<'a> {
 impl Subject {
     /// Packs what `figure` calls for, and returns how many bubbles that was.
     fn pack(&mut self, figure: Figure) -> Outcome<usize> {
-        let (sim, instances) = (self.stage.sim(), black_box(&mut self.instances));
+        let sim = self.stage.sim();
+        let instances = black_box(&mut self.instances);
         match (figure, self.camera) {
             (Figure::Step, _) => return Ok(0),
             (Figure::View, Some(camera)) => {

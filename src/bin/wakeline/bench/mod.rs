@@ -65,7 +65,7 @@ pub fn run(args: &BenchArgs) -> Outcome {
     report.interrupted = interrupt::is_raised();
     if !report.rows.is_empty() {
         table::print(&report, plan::is_sweep(args));
-        let gated = budget.filter(|_| !args.find_max);
+        let gated = if !args.find_max { budget } else { None };
         // Every output is tried, so that one full disk does not lose the rest.
         let written = [
             json.map(|json| json.write_json(&report)),

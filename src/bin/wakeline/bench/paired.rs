@@ -49,8 +49,8 @@ impl<'a> Pairing<'a> {
             margin_percent: args.fail_over.unwrap_or(DEFAULT_MARGIN_PERCENT),
         };
         let flag = if other_scene.is_some() { "--against-scene" } else { "--against" };
-        let (name, program) =
-            (format!("{flag} {}", against.name()), args.against.as_ref().unwrap_or(&this));
+        let name = format!("{flag} {}", against.name());
+        let program = args.against.as_ref().unwrap_or(&this);
         let theirs = Runner::new(name, program, other_scene.unwrap_or(scene), args)?;
 
         let ours = Runner::new("this program".to_owned(), &this, scene, args)?;
@@ -196,7 +196,8 @@ mod tests {
 
     #[test]
     fn a_steady_slowdown_of_the_machine_favours_neither_side() {
-        let (mut time, mut order) = (1.0, Vec::new());
+        let mut time = 1.0;
+        let mut order = Vec::new();
         let turn = |side: Side| {
             order.push(side);
             time *= 1.3;

@@ -89,7 +89,8 @@ fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
     let lines = lines(&report.rows, axis);
     let points = || lines.iter().flat_map(|line| &line.points);
     let most = points().map(|point| point.count).fold(10.0, f64::max);
-    let (left, right) = (points().map(|point| point.count).fold(most, f64::min) / 3.2, most * 3.2);
+    let left = points().map(|point| point.count).fold(most, f64::min) / 3.2;
+    let right = most * 3.2;
     let bottom = points().map(|point| point.ms).fold(1.0, f64::min);
     let top = points().map(|point| point.ms).fold(FRAME_MS, f64::max);
     let time = match report.rows[0].headline() {

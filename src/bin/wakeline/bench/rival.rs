@@ -73,7 +73,8 @@ impl<'a> Runner<'a> {
             let folder = Temporary::new(tempfile::tempdir).map_err(cannot_copy)?;
             let copy = folder.temporary.path().join(&scene.name);
             fs::write(&copy, &scene.contents).map_err(cannot_copy)?;
-            (runner.scene, runner.folder) = (copy.into(), Some(folder));
+            runner.scene = copy.into();
+            runner.folder = Some(folder);
         }
         Ok(runner)
     }
@@ -86,7 +87,8 @@ impl<'a> Runner<'a> {
             fail(&format!("it gave no report, so it may not be wakeline: {problem}"))
         })?;
         self.warning_of_build.call_once(|| {
-            let (theirs, ours) = (&report.build.profile, Build::this().profile);
+            let theirs = &report.build.profile;
+            let ours = Build::this().profile;
             if *theirs != ours {
                 let message =
                     format!("{} is a {theirs} build, and this is a {ours} build", self.name);
@@ -176,7 +178,8 @@ fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<Ended>> {
                 Err(_) => waited += POLL,
             }
         } else if let Some(status) = child.try_wait()? {
-            let (err, out) = (texts.pop().unwrap_or_default(), texts.pop().unwrap_or_default());
+            let err = texts.pop().unwrap_or_default();
+            let out = texts.pop().unwrap_or_default();
             return Ok(Some(Ended { status, out, err }));
         } else {
             thread::sleep(POLL_AT_EXIT);

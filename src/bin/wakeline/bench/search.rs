@@ -95,8 +95,8 @@ pub fn find_max(
             "limit" => "; that is the most allowed, and time is not the limit",
             _ => "",
         };
-        let (count, fit) =
-            (counted(found, quantity.singular()), if found == 1 { "fits" } else { "fit" });
+        let count = counted(found, quantity.singular());
+        let fit = if found == 1 { "fits" } else { "fit" };
         report.findings.push(format!("{what}: {count} {fit} in {budget} ms at p99{remark}."));
     }
     Ok(())
@@ -107,7 +107,8 @@ fn ceiling(scene: &NamedScene, job: &Job, quantity: Quantity) -> Ceiling {
     // The margin is for what the allocator keeps of earlier trials.
     let fits =
         |count: usize| needed(count).is_ok_and(|bytes| machine::has_room_for(bytes + bytes / 2));
-    let (mut low, mut high) = (0, quantity.limit() + 1);
+    let mut low = 0;
+    let mut high = quantity.limit() + 1;
     while high - low > 1 {
         let middle = low + (high - low) / 2;
         *(if fits(middle) { &mut low } else { &mut high }) = middle;
@@ -122,7 +123,8 @@ fn search(
     ceiling: usize,
     mut try_count: impl FnMut(usize) -> Outcome<Option<Trial>>,
 ) -> Outcome<Option<usize>> {
-    let (start, earlier) = (Instant::now(), trials.len());
+    let start = Instant::now();
+    let earlier = trials.len();
     loop {
         let fitting =
             trials.iter().filter(|trial| trial.slow <= budget).max_by_key(|trial| trial.count);

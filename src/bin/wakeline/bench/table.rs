@@ -62,8 +62,9 @@ impl<'a> Columns<'a> {
 
 pub fn print(report: &Report, is_sweep: bool) {
     let Report { machine, build, rows, .. } = report;
-    let (scene, cpu, cores) =
-        (escaped(&rows[0].scene), escaped(&machine.cpu), counted(machine.cores, "core"));
+    let scene = escaped(&rows[0].scene);
+    let cpu = escaped(&machine.cpu);
+    let cores = counted(machine.cores, "core");
     say!("{scene} on {cpu}, {cores}, {} build.", build.profile);
     say!("{}\n", legend(&rows[0], escaped));
     let is_noisy = |row: &Row| row.headline_ms().is_noisy();

@@ -112,7 +112,8 @@ pub fn frame(has_slept: bool) -> Reply {
 }
 
 fn status(flight: &Flight, for_page: &[&str], failure: Option<String>) -> Value {
-    let (sim, load) = (flight.stage.sim(), flight.stage.load());
+    let sim = flight.stage.sim();
+    let load = flight.stage.load();
     let held = Quantity::ALL.map(|quantity| (quantity.name(), json!(quantity.held(load))));
     let stats = sim.stats();
     let counts = [stats.bubbles.alive, stats.torpedoes, stats.cameras];

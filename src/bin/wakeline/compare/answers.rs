@@ -40,7 +40,9 @@ fn answers(report: &Report) -> Vec<Answer> {
 
 /// Compares two reports, which must both be of `--find-max`.
 pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
-    let (old_row, new_row, new_answers) = (&old.rows[0], &new.rows[0], answers(new));
+    let old_row = &old.rows[0];
+    let new_row = &new.rows[0];
+    let new_answers = answers(new);
     let budget = old.budget_ms.unwrap_or(0.0);
     let is_same_question = |varied: Quantity| {
         let mut others = Quantity::ALL.into_iter().filter(|&quantity| quantity != varied);
@@ -48,9 +50,11 @@ pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
             && is_same_setup(old_row, new_row, old.machine != new.machine)
             && others.all(|quantity| is_same_load(old_row, new_row, quantity))
     };
-    let (mut lines, mut unmatched) = (Vec::new(), Vec::new());
+    let mut lines = Vec::new();
+    let mut unmatched = Vec::new();
     for old in answers(old) {
-        let (name, figure) = (old.quantity.name(), old.figure.name());
+        let name = old.quantity.name();
+        let figure = old.figure.name();
         let label =
             format!("{}: {name} in a {figure} of {budget} ms, {}", old_row.scene, old_row.rung());
         let new =
@@ -84,7 +88,8 @@ fn line(old: &Answer, new: &Answer, label: String, findings: &mut Findings) -> V
     } else {
         "time was not the limit"
     };
-    let (change, noise) = (format!("{change:+.1}%"), format!("±{noise:.1}%"));
+    let change = format!("{change:+.1}%");
+    let noise = format!("±{noise:.1}%");
     vec![
         label,
         grouped(old.count),

@@ -12,7 +12,8 @@ use crate::failure::Outcome;
 use findings::Findings;
 
 pub fn run(args: &CompareArgs) -> Outcome {
-    let (old, new) = (read::file(&args.old)?, read::file(&args.new)?);
+    let old = read::file(&args.old)?;
+    let new = read::file(&args.new)?;
     if old.machine != new.machine {
         let [old, new] = [&old, &new].map(|Report { machine, .. }| {
             format!("{}, {}", escaped(&machine.cpu), counted(machine.cores, "core"))

@@ -19,7 +19,8 @@ struct Change {
 
 pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
     let mut unused: Vec<&Row> = new.rows.iter().collect();
-    let (mut matches, mut unmatched) = (Vec::new(), Vec::new());
+    let mut matches = Vec::new();
+    let mut unmatched = Vec::new();
     for row in &old.rows {
         match take_match(row, &mut unused, old.machine != new.machine) {
             Some(new) => matches.push(Match { old: row, new }),
@@ -106,7 +107,8 @@ impl Match<'_> {
             let verdict =
                 findings.judge(Loss { amount, noise }, &format!("the p50 {name} grew"), &label);
             let once = |text: &str| if index == 0 { text } else { "" }.to_owned();
-            let (change, noise) = (format!("{amount:+.1}%"), format!("±{noise:.1}%"));
+            let change = format!("{amount:+.1}%");
+            let noise = format!("±{noise:.1}%");
             vec![
                 once(&label),
                 name.to_owned(),
@@ -126,7 +128,8 @@ impl Match<'_> {
             if has_same_count(self.old, self.new, quantity) {
                 continue;
             }
-            let (old, new) = (self.old.count(quantity), self.new.count(quantity));
+            let old = self.old.count(quantity);
+            let new = self.new.count(quantity);
             let growth =
                 (old > 0).then(|| format!(" ({:+.1}%)", 100.0 * (new as f64 / old as f64 - 1.0)));
             say!(

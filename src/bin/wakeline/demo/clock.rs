@@ -70,7 +70,8 @@ mod tests {
     #[test]
     fn steps_that_cost_twice_their_length_do_not_spiral() {
         for pace in [Pace::Free, Pace::Fixed] {
-            let (mut clock, mut elapsed) = (Clock::new(pace), FRAME);
+            let mut clock = Clock::new(pace);
+            let mut elapsed = FRAME;
             for _ in 0..100 {
                 let (count, length) = clock.steps(elapsed);
                 elapsed = 2.0 * count as f64 * length;
@@ -82,7 +83,8 @@ mod tests {
 
     #[test]
     fn a_fixed_pace_shows_an_instant_that_moves_evenly_between_its_steps() {
-        let (mut clock, mut steps) = (Clock::new(Pace::Fixed), 0);
+        let mut clock = Clock::new(Pace::Fixed);
+        let mut steps = 0;
         for frame in 1..=144 {
             steps += clock.steps(1.0 / 144.0).0;
             let shown = (steps as f64 - 1.0 + f64::from(clock.fraction())) * FRAME;

@@ -28,7 +28,8 @@ const SPECULARS: [(Specular, &str); 3] = [
 impl Flight {
     /// Whether a command can do anything in this scene.
     pub fn can_run(&self, command: Command) -> bool {
-        let (sim, stats) = (self.stage.sim(), self.stage.sim().stats());
+        let sim = self.stage.sim();
+        let stats = self.stage.sim().stats();
         let is_following =
             || self.camera.and_then(|camera| sim.camera(camera)?.get_target()).is_some();
         match command {
@@ -52,7 +53,8 @@ impl Flight {
             Command::Fire => self.fire(self.player().ok_or_else(no_player)?)?,
             Command::Lock => self.toggle_lock(self.player().ok_or_else(no_player)?)?,
             Command::Autopilot => {
-                let (player, sim) = (self.player().ok_or_else(no_player)?, self.stage.sim_mut());
+                let player = self.player().ok_or_else(no_player)?;
+                let sim = self.stage.sim_mut();
                 let engages = sim.submarine(player).is_some_and(|state| !state.autopilot);
                 sim.set_autopilot(player, engages)?;
                 self.announce(if engages { "autopilot on" } else { "autopilot off" });
@@ -88,7 +90,8 @@ impl Flight {
                 sim.set_simd(after(Simd::available(), sim.simd()))?;
             }
             Command::NextThreadCount => {
-                let (threads, most) = (self.pool.current_num_threads(), Threads::Max.count());
+                let threads = self.pool.current_num_threads();
+                let most = Threads::Max.count();
                 self.pool = setup::pool(Threads::Exactly(if threads >= most {
                     1
                 } else {
@@ -119,19 +122,22 @@ impl Flight {
 
     /// Switches to the next camera, which starts from this one's picture and blends to its own.
     fn blend_to_next_camera(&mut self) -> Outcome {
-        let (camera, sim) = (self.eye()?, self.stage.sim_mut());
+        let camera = self.eye()?;
+        let sim = self.stage.sim_mut();
         let next = after(sim.cameras(), camera);
         // A blend goes by simulated time, so a paused scene gets a cut.
         if next != camera && !self.is_paused {
             sim.blend_camera(next, camera, 0.0)?;
             sim.blend_camera(next, next, BLEND_SECONDS)?;
         }
-        (self.camera, self.ride) = (Some(next), None);
+        self.camera = Some(next);
+        self.ride = None;
         Ok(())
     }
 
     fn change_camera(&mut self, change: impl Fn(Camera) -> Camera) -> Outcome {
-        let (camera, sim) = (self.eye()?, self.stage.sim_mut());
+        let camera = self.eye()?;
+        let sim = self.stage.sim_mut();
         self.ride = None;
         Ok(sim
             .camera(camera)
@@ -140,7 +146,8 @@ impl Flight {
     }
 
     fn ride_nearest_torpedo(&mut self) -> Outcome {
-        let (camera, sim) = (self.eye()?, self.stage.sim());
+        let camera = self.eye()?;
+        let sim = self.stage.sim();
         let eye = sim.pose(camera).unwrap_or_default().position;
         let nearest =
             sim.torpedoes().min_by_key(|torpedo| torpedo.pose.position.distance(eye) as u64);
@@ -150,7 +157,8 @@ impl Flight {
     }
 
     fn change_count(&mut self, quantity: Quantity, change: fn(usize) -> usize) -> Outcome {
-        let (load, stats) = (self.stage.load(), self.stage.sim().stats());
+        let load = self.stage.load();
+        let stats = self.stage.sim().stats();
         let counts = [
             load.bubbles.unwrap_or(stats.bubbles.alive),
             load.torpedoes.unwrap_or(stats.torpedoes),

@@ -126,7 +126,8 @@ impl Flight {
     }
 
     pub fn step(&mut self, length: f64) -> Outcome {
-        let (player, stage) = (self.player(), &mut self.stage);
+        let player = self.player();
+        let stage = &mut self.stage;
         let pilot = |stage: &Stage| Some(stage.sim().submarine(player?)?.autopilot);
         let before = pilot(stage);
         self.pool.install(|| stage.step(length))?;
@@ -158,7 +159,7 @@ impl Flight {
         let format = Format { size, look: self.look, fraction, shows_hud };
         let own = eye::framing(sim, camera, format)?;
         let ridden = self.ride.and_then(|torpedo| eye::riding(sim, torpedo, own.shot, shows_hud));
-        self.ride = self.ride.filter(|_| ridden.is_some());
+        self.ride = if ridden.is_some() { self.ride } else { None };
         let mut framing = ridden.unwrap_or(own);
         widen_if_upright(&mut framing.shot.view.fov_degrees, size);
         if let Some(readings) = &mut framing.readings {

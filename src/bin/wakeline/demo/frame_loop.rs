@@ -103,7 +103,8 @@ impl FrameLoop {
         // Starting a scene afresh takes long, and is no part of a frame.
         let now = if std::mem::take(&mut flight.has_restarted) { Instant::now() } else { now };
         flight.advance(elapsed)?;
-        let (simulate, framing) = (in_ms(now.elapsed()), flight.framing(size())?);
+        let simulate = in_ms(now.elapsed());
+        let framing = flight.framing(size())?;
         let (packed, pack) = timed(|| screen.pack(flight.stage.sim(), &framing, &flight.pool));
         packed?;
         let ((), upload) = timed(|| screen.upload());
@@ -154,7 +155,9 @@ impl FrameLoop {
     }
 
     fn panels(&self, framing: &Framing) -> Overlay {
-        let (flight, split, packed) = (&self.flight, self.frames.recent_mean(), self.screen.packed);
+        let flight = &self.flight;
+        let split = self.frames.recent_mean();
+        let packed = self.screen.packed;
         let (view, follow) = flight.view_and_law();
         let mut lines = self.screen.describe(flight.stage.sim(), flight.pool.current_num_threads());
         let scene: String = console::escaped(&flight.scene.name).chars().take(24).collect();
@@ -185,8 +188,8 @@ impl FrameLoop {
             flight.is_paused.then(|| "paused".to_owned()),
             notice.map(|(notice, _)| notice.clone()),
         ];
-        let (warnings, keys) =
-            (warnings.into_iter().flatten().collect(), keys::as_text(&self.rows));
+        let warnings = warnings.into_iter().flatten().collect();
+        let keys = keys::as_text(&self.rows);
         let brief = Overlay { lines, warnings, keys, ..Overlay::default() };
         if is_brief {
             return brief;

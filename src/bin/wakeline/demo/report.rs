@@ -49,7 +49,8 @@ pub struct Report {
 impl Report {
     pub fn new(frame_loop: &FrameLoop) -> Self {
         let &FrameLoop { ref flight, ref frames, ref screen, times_gpu, .. } = frame_loop;
-        let (sim, stats) = (flight.stage.sim(), flight.stage.sim().stats());
+        let sim = flight.stage.sim();
+        let stats = flight.stage.sim().stats();
         let (view, follow) = flight.view_and_law();
         let parts = PARTS.iter().enumerate().filter(|(_, (name, _))| times_gpu || *name != "gpu");
         Self {
@@ -89,7 +90,8 @@ impl Report {
     }
 
     pub fn print(&self) {
-        let ((width, height), renderer) = (self.size, escaped(&self.renderer));
+        let (width, height) = self.size;
+        let renderer = escaped(&self.renderer);
         say!(
             "{} at {width}x{height} on {renderer}; {}, {} threads",
             escaped(&self.scene),

@@ -66,7 +66,8 @@ impl Flight {
         }
         let watch = scene.path.as_deref().map(Watch::new);
         self.start(scene, load, None)?;
-        (self.watch, self.error) = (watch, None);
+        self.watch = watch;
+        self.error = None;
         Ok(())
     }
 
@@ -98,19 +99,24 @@ impl Flight {
         let is_same = (&scene.name, &scene.path) == (&self.scene.name, &self.scene.path);
         let kept =
             self.camera_name.take().filter(|_| is_same).and_then(|(_, name)| stage.entity(&name));
-        (self.scene, self.stage) = (scene, stage);
+        self.scene = scene;
+        self.stage = stage;
         if let Some(notice) = notice {
             self.announce(notice);
         }
         let asked = eye::chosen(&mut self.stage, &self.args.view).ok().flatten();
         self.camera = kept.filter(|&camera| self.stage.sim().camera(camera).is_some()).or(asked);
-        (self.ride, self.lock, self.has_restarted) = (None, None, true);
+        self.ride = None;
+        self.lock = None;
+        self.has_restarted = true;
         self.insets.clear();
         self.init_controls()
     }
 
     fn init_controls(&mut self) -> Outcome {
-        if let Some(player) = self.player().filter(|_| self.args.autopilot) {
+        if self.args.autopilot
+            && let Some(player) = self.player()
+        {
             self.stage.sim_mut().set_autopilot(player, true)?;
         }
         self.quantities = self.scene.quantities(self.stage.load());

@@ -36,7 +36,8 @@ impl Flight {
 
     /// The locked target's place for the HUD; `None` once the target is gone.
     pub fn locked_target(&self, fraction: f32) -> Option<Lock> {
-        let (sim, target) = (self.stage.sim(), self.lock?);
+        let sim = self.stage.sim();
+        let target = self.lock?;
         let radius = sim.world().get::<&Target>(target).ok()?.radius;
         Some(Lock { position: sim.pose_between(target, fraction).ok()?.position, radius })
     }

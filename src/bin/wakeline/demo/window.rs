@@ -66,8 +66,8 @@ type OnClose = Box<dyn FnOnce(&Report, Outcome) -> Outcome>;
 /// Runs until the window closes. `on_close` is called before it does, because on macOS Cmd-Q ends
 /// the process without returning here.
 fn show(flight: Flight, platform: Platform, on_close: OnClose) -> Outcome {
-    let (window_width, window_height) =
-        (flight.args.view.size.0 as i32, flight.args.view.size.1 as i32);
+    let window_width = flight.args.view.size.0 as i32;
+    let window_height = flight.args.view.size.1 as i32;
     let conf = Conf {
         window_title: "Wakeline".to_owned(),
         window_width,
@@ -107,7 +107,8 @@ fn show(flight: Flight, platform: Platform, on_close: OnClose) -> Outcome {
 
 /// macOS and Wayland scale a new window to the screen's density. X11 and Windows leave that to us.
 fn scale_to_the_screen((width, height): (u32, u32)) {
-    let (asked, density) = (Vec2::new(width as f32, height as f32), window::dpi_scale());
+    let asked = Vec2::new(width as f32, height as f32);
+    let density = window::dpi_scale();
     if density > 1.0 && Vec2::from(window::screen_size()) == asked {
         let scaled = (asked * density).round();
         window::set_window_size(scaled.x as u32, scaled.y as u32);

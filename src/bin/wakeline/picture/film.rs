@@ -37,7 +37,8 @@ impl Film {
             let [output] = output::prepare(scene, [("--out", Some(path))])?;
             output.ok_or_else(|| Failure::input("--out is missing"))
         };
-        let (out, is_animation) = (&args.out, args.until.is_some());
+        let out = &args.out;
+        let is_animation = args.until.is_some();
         let extension = out.extension().map(|it| it.to_string_lossy().to_lowercase());
         let pattern = out.to_str().filter(|name| is_animation && name.contains(NUMBER));
         let medium = match (extension.as_deref(), pattern) {
@@ -106,7 +107,8 @@ impl Film {
     }
 
     fn encode_gif(&self, sink: &mut dyn Write, frames: Frames<'_>) -> io::Result<()> {
-        let (width, height) = (self.size.0 as u16, self.size.1 as u16);
+        let width = self.size.0 as u16;
+        let height = self.size.1 as u16;
         let mut encoder = gif::Encoder::new(sink, width, height, &[]).map_err(gif_error)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(gif_error)?;
         // Rounding each frame's start, and not its length, keeps the whole at its true speed.
@@ -124,13 +126,15 @@ type Frames<'a> = &'a mut dyn Iterator<Item = io::Result<Vec<u8>>>;
 
 /// The frames from `--time` up to `until`, which is left out so that a loop repeats none.
 fn count_frames(args: &RenderArgs, until: f64) -> Outcome<usize> {
-    let (time, fps) = (args.time, args.fps);
+    let time = args.time;
+    let fps = args.fps;
     if until <= time {
         return Err(Failure::input(format!("--until {until} must be later than --time {time}")));
     }
     let frames = ((until - time) * fps - 1e-6).ceil().max(1.0) as usize;
     if frames > MOST_FRAMES {
-        let (frames, limit) = (grouped(frames), grouped(MOST_FRAMES));
+        let frames = grouped(frames);
+        let limit = grouped(MOST_FRAMES);
         return Err(Failure::input(format!(
             "--until {until} would make {frames} frames at --fps {fps}, and the limit is {limit}"
         )));

@@ -89,7 +89,9 @@ impl Studio<'_> {
         let (drawn, draw) = timed(|| screen.draw(&framing));
         drawn?;
         let ((), gpu) = timed(|| screen.gl.finish());
-        if let Some(warning) = screen.antialiasing_warning(&framing.shot).filter(|_| index == 0) {
+        if index == 0
+            && let Some(warning) = screen.antialiasing_warning(&framing.shot)
+        {
             console::print_error("warning", warning);
         }
         if shows_stats {

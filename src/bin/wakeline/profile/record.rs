@@ -113,14 +113,18 @@ impl Recording {
         camera_of: impl Fn(&Stage) -> Option<Entity>,
         instances: &mut Vec<BubbleInstance>,
     ) -> Outcome<Frame> {
-        let (time, born) = (stage.sim().time(), stage.sim().stats().bubbles.born);
-        let (allocated, start) = (machine::allocations(), Instant::now());
+        let time = stage.sim().time();
+        let born = stage.sim().stats().bubbles.born;
+        let allocated = machine::allocations();
+        let start = Instant::now();
         stage.step(FRAME)?;
-        let (total_ms, allocations) = (in_ms(start.elapsed()), machine::allocations() - allocated);
+        let total_ms = in_ms(start.elapsed());
+        let allocations = machine::allocations() - allocated;
         // Packing follows at once, as in a game, and the statistics are collected afterwards.
         let pack = pack(stage, camera_of(stage), instances)?;
 
-        let (sim, stats) = (stage.sim(), stage.sim().stats());
+        let sim = stage.sim();
+        let stats = stage.sim().stats();
         let mut phase_ms = vec![0.0; self.phases.len()];
         for span in sim.phases() {
             let index =
@@ -146,7 +150,8 @@ fn pack(
     camera: Option<Entity>,
     instances: &mut Vec<BubbleInstance>,
 ) -> Outcome<Pack> {
-    let (allocated, start) = (machine::allocations(), Instant::now());
+    let allocated = machine::allocations();
+    let start = Instant::now();
     let view = camera.map(|camera| setup::view_from(stage.sim(), camera)).transpose()?;
     let stats = stage.sim().pack(&view.map_or(PackOptions::all(), PackOptions::view), instances)?;
     Ok(Pack {

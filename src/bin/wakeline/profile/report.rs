@@ -116,7 +116,9 @@ pub fn share(part: f64, whole: f64) -> f64 {
 
 impl Report {
     pub fn new(scene: &str, stage: &Stage, recording: &Recording) -> Outcome<Self> {
-        let (sim, stats, steps) = (stage.sim(), stage.sim().stats(), recording.frames.len());
+        let sim = stage.sim();
+        let stats = stage.sim().stats();
+        let steps = recording.frames.len();
         let frame_ms = recording.timing(|frame| frame.step.total_ms + frame.pack.ms);
         let all_busy: f64 = recording.busy_ms.iter().sum();
         let worker = |&busy: &f64| Worker {
@@ -160,7 +162,8 @@ impl Report {
 }
 
 fn packing_of_all(stage: &Stage) -> Outcome<Timing> {
-    let (mut instances, mut times) = (Vec::new(), Vec::new());
+    let mut instances = Vec::new();
+    let mut times = Vec::new();
     for _ in 0..=PACKS {
         let (packed, time) = timed(|| stage.sim().pack_all_bubbles(&mut instances));
         packed?;
@@ -237,7 +240,8 @@ fn heaviest_emitters(stage: &Stage, recording: &Recording) -> Vec<Emitter> {
     };
     let names: HashMap<Entity, String> =
         stage.names().map(|(name, entity)| (entity, group(name))).collect();
-    let (sim, mut births) = (stage.sim(), BTreeMap::<String, u64>::new());
+    let sim = stage.sim();
+    let mut births = BTreeMap::<String, u64>::new();
     for emitter in sim.emitters() {
         let name = names.get(&emitter.entity).cloned().unwrap_or_else(|| {
             match names.get(&emitter.parent) {

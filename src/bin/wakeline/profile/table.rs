@@ -11,7 +11,8 @@ pub fn print(report: &Report) {
         counted(report.cameras, "camera"),
     ];
     say!("{}: {}", escaped(&report.scene), counts.join(", "));
-    let (frames, threads) = (counted(report.steps, "frame"), counted(report.threads, "thread"));
+    let frames = counted(report.steps, "frame");
+    let threads = counted(report.threads, "thread");
     say!("{frames} on {} with {threads}; checksum {}\n", report.simd, report.checksum);
     print_phases(report);
     say!("");
@@ -77,8 +78,8 @@ fn print_packing(packing: &Packing) {
 }
 
 fn print_counts(report: &Report) {
-    let (in_step, in_packing) =
-        (mean(report.allocations_per_step), mean(report.packing.allocations_per_frame));
+    let in_step = mean(report.allocations_per_step);
+    let in_packing = mean(report.packing.allocations_per_frame);
     say!("allocations           {in_step} a step, {in_packing} a packing");
     say!("packing every bubble  {} ms", ms(report.pack_ms.p50));
     say!("bubbles moved         {} a step", mean(report.bubbles_moved_per_step));
@@ -93,8 +94,9 @@ fn print_counts(report: &Report) {
     }
     say!("collision candidates  {} a step", mean(report.hit_candidates_per_step));
     let Pages { count, styles, fill, bytes } = report.pages;
-    let (count, styles, bytes) =
-        (grouped(count), counted(styles, "style"), console::bytes(bytes as u64));
+    let count = grouped(count);
+    let styles = counted(styles, "style");
+    let bytes = console::bytes(bytes as u64);
     say!("pages                 {count} in {styles}, {} full, {bytes}", percent(fill));
 }
 

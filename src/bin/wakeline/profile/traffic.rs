@@ -65,7 +65,8 @@ impl Traffic {
 
 fn bytes_moved(Frame { step, pack }: &Frame) -> usize {
     let packed = step.stats.bubbles.alive.saturating_sub(pack.stats.bubbles_culled);
-    let (moved, born) = (step.stats.bubbles_moved, step.births as usize);
+    let moved = step.stats.bubbles_moved;
+    let born = step.births as usize;
     (moved + born + packed) * BYTES_PER_BUBBLE
         + moved * BYTES_PER_MOTION
         + pack.stats.written * size_of::<BubbleInstance>()

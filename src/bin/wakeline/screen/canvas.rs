@@ -96,7 +96,8 @@ impl Canvas {
 
     pub fn stroke(&mut self, from: Vec2, to: Vec2, width: f32, color: Color) {
         let side = (to - from).perp().normalize_or_zero() * width / 2.0;
-        let (left, right) = (vec2(-1.0, -1.0), vec2(-1.0, 1.0));
+        let left = vec2(-1.0, -1.0);
+        let right = vec2(-1.0, 1.0);
         self.quad(
             [from - side, from + side, to - side, to + side],
             [left, right, left, right],
@@ -105,11 +106,10 @@ impl Canvas {
     }
 
     pub fn text(&mut self, at: Vec2, scale: f32, text: &str, color: Color) {
-        let (glyph, sheet) = (self.glyph_size(), self.font.image.size());
-        let (columns, sheet) = (
-            sheet.width as usize / glyph.x as usize,
-            vec2(sheet.width as f32, sheet.height as f32),
-        );
+        let glyph = self.glyph_size();
+        let sheet = self.font.image.size();
+        let columns = sheet.width as usize / glyph.x as usize;
+        let sheet = vec2(sheet.width as f32, sheet.height as f32);
         for (place, letter) in text.chars().enumerate().filter(|&(_, letter)| letter != ' ') {
             let index = self.font.glyph_mapping.index(letter);
             let cell = vec2((index % columns) as f32, (index / columns) as f32) * glyph;

@@ -64,7 +64,8 @@ impl Gl {
     /// The pass in progress, as RGB with the top row first.
     pub fn read_pixels(&self, (width, height): (u32, u32)) -> Vec<u8> {
         let mut pixels = vec![[0_u8; 4]; width as usize * height as usize];
-        let (format, out) = (gl::GL_RGBA, pixels.as_mut_ptr().cast());
+        let format = gl::GL_RGBA;
+        let out = pixels.as_mut_ptr().cast();
         // `pixels` has room for exactly this many of RGBA.
         unsafe {
             gl::glReadPixels(0, 0, width as i32, height as i32, format, gl::GL_UNSIGNED_BYTE, out)

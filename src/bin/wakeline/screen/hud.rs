@@ -89,7 +89,8 @@ impl Hud<'_> {
     /// A rung for every ten degrees of pitch, fixed in the world and seen from the subject.
     fn horizon(&mut self, pose: &Pose) {
         let (sin, cos) = pose.angles().heading.sin_cos();
-        let (ahead, right) = (vec3(-sin, 0.0, -cos), vec3(cos, 0.0, -sin));
+        let ahead = vec3(-sin, 0.0, -cos);
+        let right = vec3(cos, 0.0, -sin);
         let along = vec2(right.dot(pose.right()), -right.dot(pose.up()));
         for degrees in (-120_i16..=120).step_by(10) {
             let (rise, run) = f32::from(degrees).to_radians().sin_cos();

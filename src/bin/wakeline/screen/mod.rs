@@ -100,7 +100,8 @@ impl Screen {
     /// The counts, back end and driver, as lines for an overlay.
     pub fn describe(&self, sim: &Sim, threads: usize) -> Vec<String> {
         let stats = sim.stats();
-        let (alive, drawn) = (grouped(stats.bubbles.alive), grouped(self.packed.written));
+        let alive = grouped(stats.bubbles.alive);
+        let drawn = grouped(self.packed.written);
         vec![
             format!("bubbles  {alive} alive, {drawn} drawn"),
             format!("torpedoes {}   cameras {}", grouped(stats.torpedoes), grouped(stats.cameras)),

@@ -108,7 +108,8 @@ impl Overlay {
         for (frame, split) in self.history.iter().enumerate() {
             let mut total = 0.0;
             for (time, (_, color)) in split.iter().zip(PARTS) {
-                let (low, high) = (height_of(total), height_of(total + *time as f32));
+                let low = height_of(total);
+                let high = height_of(total + *time as f32);
                 canvas.rectangle(
                     at + vec2(2.0 * scale * frame as f32, size.y - high),
                     vec2(2.0 * scale, high - low),
@@ -177,8 +178,10 @@ impl Panels<'_> {
 
     /// An inset's border and name.
     fn frame(&mut self, inset: &Inset) {
-        let ((x, y), (width, height)) = (inset.shot.corner, inset.shot.size);
-        let (size, thickness) = (vec2(width as f32, height as f32), self.scale);
+        let (x, y) = inset.shot.corner;
+        let (width, height) = inset.shot.size;
+        let size = vec2(width as f32, height as f32);
+        let thickness = self.scale;
         let at = vec2(x as f32, self.size.y - y as f32 - size.y);
         for side in [0.0, 1.0] {
             let far = side * (size - thickness);

@@ -78,7 +78,8 @@ impl Input {
     pub fn release_all(&mut self) {
         self.held.clear();
         self.typed.clear();
-        (self.mouse, self.fingers) = (Vec2::ZERO, Fingers::default());
+        self.mouse = Vec2::ZERO;
+        self.fingers = Fingers::default();
     }
 
     /// Moves the stick toward where it is held, and returns it if it has moved.
@@ -95,10 +96,12 @@ impl Input {
         let mouse = if self.steers_by_mouse { 1.5 * self.mouse } else { Vec2::ZERO };
         let pointer = mouse + self.fingers.stick();
         let toward = |now: f32, wanted: f32| {
-            let (gap, reach) = (wanted.clamp(-1.0, 1.0) - now, STICK_SPEED * seconds);
+            let gap = wanted.clamp(-1.0, 1.0) - now;
+            let reach = STICK_SPEED * seconds;
             if gap.abs() <= reach { wanted.clamp(-1.0, 1.0) } else { now + reach.copysign(gap) }
         };
-        let (stick, pad) = (self.stick, self.pad);
+        let stick = self.stick;
+        let pad = self.pad;
         self.stick = Controls {
             pitch: toward(
                 stick.pitch,

@@ -35,7 +35,9 @@ impl Riders {
         }
         let next = std::mem::replace(&mut self.nodes[parent as usize].first_child, child);
         let node = &mut self.nodes[child as usize];
-        (node.parent, node.next, node.previous) = (parent, next, NONE);
+        node.parent = parent;
+        node.next = next;
+        node.previous = NONE;
         if next != NONE {
             self.nodes[next as usize].previous = child;
         }
@@ -46,7 +48,9 @@ impl Riders {
         else {
             return;
         };
-        let (parent, next, previous) = (node.parent, node.next, node.previous);
+        let parent = node.parent;
+        let next = node.next;
+        let previous = node.previous;
         node.parent = NONE;
         match previous {
             NONE => self.nodes[parent as usize].first_child = next,

@@ -1,5 +1,9 @@
 //! The hierarchy of parents. An attachment, an emitter or a field *rides on* its parent.
 
+mod jumps;
+pub(crate) mod mounts;
+pub(crate) mod riders;
+
 use hecs::Entity;
 
 use super::registry::Kind;
@@ -144,7 +148,8 @@ impl SimState {
         }
         known_to_exist(self.world.insert(child, (pose, IsAttached)));
         self.link_rider(parent, child);
-        let (root, serial) = (self.last_root(parent), self.game.next_serial());
+        let root = self.last_root(parent);
+        let serial = self.game.next_serial();
         self.game.attachments.add(child, Joint { parent, root, hinge: None, serial }, local, &pose);
     }
 

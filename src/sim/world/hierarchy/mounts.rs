@@ -3,13 +3,13 @@
 use glam::Vec3;
 use hecs::{Entity, Ref};
 
-use super::registry::Kind;
-use super::{SimState, known_to_exist};
 use crate::bubble::Bubbles;
 use crate::component::{IsEmitter, Mounted, MountedField};
 use crate::definition::Emitter;
 use crate::limits::MAX_RATE;
 use crate::pose::Pose;
+use crate::sim::world::registry::Kind;
+use crate::sim::world::{SimState, known_to_exist};
 use crate::submarine::Submarines;
 
 impl SimState {

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use glam::Vec3;
 use hecs::Entity;
 
-use super::SimState;
-use super::bridge::set_pose;
-use super::hierarchy::deflection;
-use super::registry::Kind;
+use super::deflection;
 use crate::attachment::Jump;
 use crate::pose::Pose;
+use crate::sim::world::SimState;
+use crate::sim::world::bridge::set_pose;
+use crate::sim::world::registry::Kind;
 
 /// An `attach` or a `detach` moves up to this many riders at once. More wait for the next step, so
 /// that building a long chain takes linear time in any order.
@@ -65,7 +65,9 @@ impl SimState {
     pub(crate) fn follow_jump(&mut self, jump: Jump) {
         // Effects have already seen the jumps that a replay repeats.
         let moves_effects = !self.effects.is_replaying();
-        let (mut jumps, mut riders, mut carried) = (vec![jump], Vec::new(), HashSet::new());
+        let mut jumps = vec![jump];
+        let mut riders = Vec::new();
+        let mut carried = HashSet::new();
         while !jumps.is_empty() {
             let mut next = 0;
             while let Some(&Jump { entity: parent, after: pose, .. }) = jumps.get(next) {
@@ -87,7 +89,8 @@ impl SimState {
     }
 
     fn place_rider(&mut self, entity: Entity, parent: &Pose) -> Option<Jump> {
-        let (slot, before) = (self.slot(Kind::Attached, entity)?, self.written_pose(entity));
+        let slot = self.slot(Kind::Attached, entity)?;
+        let before = self.written_pose(entity);
         let attachments = &mut self.game.attachments;
         let deflection = deflection(&self.game.submarines, &attachments.store.hot[slot]);
         let after = attachments.place_one(slot, parent, deflection);
