@@ -449,7 +449,6 @@ fn torpedo(r: &mut Reader<'_>, entity: Entity) -> Result<TorpedoRecord> {
         entity,
         launch_time: f64::from(high) + f64::from(low),
         last_pose: None,
-        rounding: Vec3::ZERO,
         locked_on: r.field("target")?,
         next_look: (next_look < f64::MAX).then_some(next_look),
         seeker_range: r.within("seeker", |r| r.field("range"))?,

@@ -10,6 +10,9 @@ use crate::store::PoseColumns;
 /// Steps that should add up to an exact age can fall short of it by rounding.
 pub(super) const AGE_TOLERANCE: f32 = 1e-5;
 
+/// The seconds over which the rounding errors of a far torpedo's moves cancel.
+const ROUNDING_PERIOD: f64 = 64.0;
+
 pub(super) const BLOCKS_PER_TASK: usize = 128;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -20,8 +23,6 @@ pub(crate) struct TorpedoBlock {
     /// since.
     pub last_forward: Column3,
     pub velocity: Column3,
-    /// The rounding error of the last move.
-    pub residual: Column3,
     pub sight_origin: Column3,
     pub sight_direction: Column3,
     /// The time of launch, as a [`SplitTime`]. Ages come from it, because a sum of `f32` steps
@@ -40,7 +41,6 @@ columns!(TorpedoBlock {
     pose,
     last_forward,
     velocity,
-    residual,
     sight_origin,
     sight_direction,
     launched,
@@ -88,16 +88,20 @@ pub(crate) struct FlightStep {
     pub start: f64,
     pub(super) clock: SplitTime,
     pub duration: f32,
+    /// The times of its start and its end, from the last multiple of [`ROUNDING_PERIOD`].
+    pub(super) within_period: [f32; 2],
     pub(super) seabed: f32,
     pub(super) surface: f32,
 }
 
 impl FlightStep {
     pub fn new(start: f64, duration: f32, water: &Water) -> Self {
+        let within_period = start.rem_euclid(ROUNDING_PERIOD);
         Self {
             start,
             clock: start.into(),
             duration,
+            within_period: [within_period as f32, (within_period + f64::from(duration)) as f32],
             seabed: water.floor(),
             surface: water.ceiling(),
         }

@@ -15,6 +15,8 @@ use crate::tasks::{Inbox, Tasks};
 
 /// In m/s².
 const GRAVITY: f32 = 9.81;
+/// Within this many of its own moves from the origin, rounding takes under 0.1% of a torpedo's move.
+const MOVES_OF_PRECISE_RANGE: f32 = 16_384.0;
 /// Flight is one long chain of dependent operations. Taking a few blocks through it a stage at a
 /// time lets the CPU overlap them, and they stay in the L1 cache.
 const BATCH: usize = 4;
@@ -197,9 +199,12 @@ fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32
             // Spare lanes have no lifetime, and must stay at rest.
             velocity = falling.when(is_airborne & at.load(&block.lifetime).above(0.0), velocity);
         }
-        let (position, residual) =
-            start.moved_by(velocity * at.splat(h), at.load3(&block.residual));
-        at.store3(&mut block.residual, residual);
+        let mut position = start + velocity * at.splat(h);
+        let precise_range = speed * (h * MOVES_OF_PRECISE_RANGE);
+        let is_far = (precise_range * precise_range).lt(start.length_squared());
+        if is_far.any() {
+            position = (start + unbiased_motion(start, velocity, step)).when(is_far, position);
+        }
 
         at.store3(&mut block.pose.position, position);
         at.store3(&mut block.velocity, velocity);
@@ -208,6 +213,16 @@ fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32
         ended |= (has_expired | position.y.le(at.splat(step.seabed))).to_bitmask() << at.first();
     }
     ended
+}
+
+/// A move that is short beside `start`, in whole steps of the `f32` there.
+///
+/// Rounding each move by itself errs the same way in every step. This is the difference of two
+/// rounded distances from one instant, so the errors cancel, with no remainder to store.
+#[inline(always)]
+fn unbiased_motion<F: Float>(start: V3<F>, velocity: V3<F>, step: FlightStep) -> V3<F> {
+    let [from, to] = step.within_period;
+    (start + velocity * start.x.constant(to)) - (start + velocity * start.x.constant(from))
 }
 
 #[inline(always)]

@@ -163,7 +163,6 @@ impl Torpedoes {
         block.sight_origin.translate(lane, pose.position - block.pose.position.get(lane));
         block.pose.set(lane, pose);
         block.last_forward.set(lane, Vec3::ZERO);
-        block.residual.set(lane, Vec3::ZERO);
     }
 
     pub fn sight(&self, slot: usize) -> Pose {

@@ -24,7 +24,6 @@ impl Torpedoes {
                 sight_origin: block.sight_origin.get(lane),
                 sight_direction: block.sight_direction.get(lane),
                 last_pose: self.starts.get(entity.id() as usize).copied(),
-                rounding: block.residual.get(lane),
                 locked_on: target,
                 next_look: (next_look < NOT_SEARCHING).then_some(next_look),
                 thrust: block.thrust.0[lane],
@@ -69,7 +68,6 @@ impl Torpedoes {
         let (block, lane) = self.store.lane_mut(slot);
         block.set_launch_time(lane, record.launch_time);
         block.pose.set(lane, &record.pose);
-        block.residual.set(lane, record.rounding);
         block.velocity.set(lane, record.velocity);
         block.last_forward.set(lane, record.last_forward);
         block.sight_origin.set(lane, record.sight_origin);

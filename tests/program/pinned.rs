@@ -7,12 +7,12 @@ use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
 const PINNED: [(&str, &str, u32); 7] = [
-    ("aqua", "8ceef9a976b95e19", 0x80965065),
+    ("aqua", "f47c11e36106cd66", 0x37a22783),
     ("fountain", "66fa20ae194cb946", 0x9ed733a4),
     ("swirl", "3d555c35984b6a4c", 0xfa28d815),
-    ("salvo", "8dc9ab48b9f42c29", 0xe48a05b9),
+    ("salvo", "a150a660b4cfe609", 0x08ecbfd5),
     ("escort", "3c23a484ee52b3b5", 0x215e3968),
-    ("hunt", "1b70aec5a029e59f", 0x76ddde96),
+    ("hunt", "5277a74e3873246c", 0x4356270e),
     ("maelstrom", "94525c7f118c8c74", 0xdca4e69b),
 ];
 

@@ -57,8 +57,6 @@ traced_at_last_step: (u64, u64),
         launch_time: f64,
         pose: Pose,
         velocity: Vec3,
-        /// The rounding error of its last move.
-        rounding: Vec3,
         /// Its forward as the last substep began; zero if it has been launched or teleported since.
         last_forward: Vec3,
         /// Its pose as the last step began, if that had several substeps.
