@@ -23,4 +23,6 @@ mod window;
 #[cfg(not(target_arch = "wasm32"))]
 pub use window::run;
 #[cfg(target_arch = "wasm32")]
-pub use {events::Events, events::Surface, flight::Flight, frame_loop::FrameLoop, keys::Command};
+pub use {
+    controls::keys::Command, events::Events, events::Surface, flight::Flight, frame_loop::FrameLoop,
+};
