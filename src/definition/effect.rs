@@ -57,11 +57,12 @@ choices! {
 
 /// A value at a fraction of a bubble's life.
 pub(crate) type Key<T> = (f32, T);
+type Keys<T> = Arc<Vec<Key<T>>>;
 
 /// The rule for a curve whose values are from 0 to `high`.
 pub(super) fn curve<T: Numbers<Number = f32>>(
     high: f32,
-) -> impl Fn(&'static str, &Option<Arc<Vec<Key<T>>>>) -> Result<()> {
+) -> impl Fn(&'static str, &Option<Keys<T>>) -> Result<()> {
     move |name, keys| {
         let Some(keys) = keys else { return Ok(()) };
         if !(1..=MAX_CURVE_KEYS).contains(&keys.len()) {

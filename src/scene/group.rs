@@ -159,7 +159,7 @@ pub(super) fn vary_placement(mut camera: Camera, key: u64) -> Camera {
     camera.range = further(camera.range, 1);
     camera.height = further(camera.height, 2);
     camera.rise = further(camera.rise, 2) * sin;
-    camera.orbit_rate = camera.orbit_rate * cos;
+    camera.orbit_rate *= cos;
     camera
 }
 

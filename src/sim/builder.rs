@@ -61,10 +61,8 @@ impl SimBuilder {
     pub(crate) fn finish(self, backend: Backend) -> Sim {
         // Enough room for an ordinary step, so that none of these lists grows in a steady run.
         const ROOM: usize = 256;
-        let mut game = Gameplay::default();
-        game.seed = self.seed;
-        game.water = self.water;
-        game.auto_fire = true;
+        let mut game =
+            Gameplay { seed: self.seed, water: self.water, auto_fire: true, ..Gameplay::default() };
         game.events.reserve(ROOM);
         game.new_events.reserve(ROOM);
         let mut effects = EffectsClock::default();

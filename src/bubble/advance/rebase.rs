@@ -100,7 +100,7 @@ impl PageStepper<'_> {
         page.state_bounds.positions = positions.aabb();
         page.state_bounds.velocities = velocities.aabb();
         page.epoch = epoch;
-        page.alive = page.alive - popped;
+        page.alive -= popped;
         work.popped += popped as usize;
         work.contacts += contacts as usize;
         if contacts > 0 {

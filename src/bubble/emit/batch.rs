@@ -129,7 +129,7 @@ impl SpawnBatch {
         let intervals = (self.count as f32).min(self.progress / self.stride).max(1e-3);
         let closer = intervals / count.max(1) as f32;
         self.count = count;
-        self.interval = self.interval * closer;
-        self.stride = self.stride * closer;
+        self.interval *= closer;
+        self.stride *= closer;
     }
 }

@@ -93,8 +93,8 @@ impl Sorter {
                 .map(|starts| u32::from(starts[number + 1] - starts[number]))
                 .sum();
             buckets[used] = Bucket { number: number as u32, first, len };
-            used = used + usize::from(len > 0);
-            first = first + len;
+            used += usize::from(len > 0);
+            first += len;
         }
         let grain = CHUNK * used / out.len().max(1);
         let chunked = &*chunked;

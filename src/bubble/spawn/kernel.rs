@@ -76,7 +76,7 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
     let start = page.len as usize;
     let end = (page.len + job.count) as usize;
     page.len = end as u32;
-    page.alive = page.alive + job.count;
+    page.alive += job.count;
     let clock = page.clock;
     let step = births.step;
     let now = clock.ticks(step.time);

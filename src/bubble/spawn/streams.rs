@@ -222,12 +222,12 @@ impl Streams {
                 let count = room.min(wanted) as u32;
                 let entry = (first_entry + entry) as u32;
                 self.appends.push(PageAppend { page, entry, first: first_birth, count });
-                first_birth = first_birth + count;
+                first_birth += count;
                 room = 0;
             }
             self.merged.extend(stream);
             without_memory += (end - first_birth) as usize;
-            first_entry = first_entry + run.len();
+            first_entry += run.len();
             first_birth = end;
         }
         self.merged.extend_from_slice(&old[passed..]);

@@ -173,7 +173,7 @@ pub(crate) fn collide<L: Lanes>(
         }
         outcome.touched |= moved;
         unsure = if obstacles.len() > 1 { moved & !outcome.popped } else { 0 };
-        skin = 5.0 * skin;
+        skin *= 5.0;
         if unsure == 0 {
             break;
         }

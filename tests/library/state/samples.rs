@@ -24,7 +24,8 @@ pub fn host() -> Sim {
 /// Each sample's name and saved file, with the run that goes on from the moment of the save.
 pub fn all() -> Vec<(&'static str, Vec<u8>, Stage)> {
     let mut samples = vec![("held", held().save().unwrap(), held())];
-    let plain: [(&str, fn() -> Sim); 5] = [
+    type Make = fn() -> Sim;
+    let plain: [(&str, Make); 5] = [
         ("waiting-burst", waiting_burst),
         ("events", events),
         ("replay", replay),
