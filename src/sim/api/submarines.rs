@@ -6,7 +6,7 @@ use hecs::Entity;
 use super::bodies::add_shapes;
 use crate::attachment::Joint;
 use crate::component::{Hardpoint, Hydroplane, IsAttached, IsSubmarine, Target};
-use crate::definition::{Controls, Emitter, Submarine, Torpedo};
+use crate::definition::{Controls, Emitter, Submarine};
 use crate::error::{Error, Result, require};
 use crate::pose::Pose;
 use crate::sim::Sim;
@@ -179,7 +179,7 @@ impl Sim {
 
     /// What a submarine would fire from `local`, were there a loaded hardpoint there.
     #[cfg(feature = "scene")]
-    pub(crate) fn spare_torpedo(&self, submarine: Entity, local: &Pose) -> Option<Torpedo> {
+    pub(crate) fn spare_torpedo(&self, submarine: Entity, local: &Pose) -> Option<crate::Torpedo> {
         Some(self.state.torpedo_from(self.submarine_slot(submarine).ok()?, local))
     }
 }
