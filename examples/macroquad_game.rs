@@ -12,7 +12,8 @@ use wakeline::glam::{Quat, Vec3};
 use wakeline::hecs::Entity;
 use wakeline::render::BubbleRenderer;
 use wakeline::{
-    Camera, Emitter, EventKind, Guidance, PackOptions, Pose, Sim, Target, Torpedo, Viewpoint,
+    Camera, Emitter, EventKind, Guidance, Pose, Sim, SpriteOptions, Sprites, Target, Torpedo,
+    Viewpoint,
 };
 
 const TICK: f32 = 1.0 / 30.0;
@@ -111,7 +112,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     }
     // SAFETY: macroquad is not called while its context is borrowed.
     let context = || unsafe { mq::get_internal_gl() }.quad_context;
-    let (mut renderer, mut bubbles) = (BubbleRenderer::new(context())?, Vec::new());
+    let (mut renderer, mut sprites) = (BubbleRenderer::new(context())?, Sprites::new());
     let (mut owed, mut fires) = (0.0, false);
     loop {
         let is_down = |key| f32::from(mq::is_key_down(key));
@@ -127,10 +128,11 @@ async fn main() -> Result<(), Box<dyn Error>> {
         let (fraction, (width, height)) = (owed / TICK, macroquad::miniquad::window::screen_size());
         let view = game.sim.viewpoint_between(game.camera, width / height, fraction)?;
         game.draw_solids(&view, fraction);
-        let options = PackOptions::view(view).between(fraction).far_to_near(true).budget(100_000);
-        let packed = game.sim.pack(&options, &mut bubbles)?;
+        let size = (width.max(1.0) as u32, height.max(1.0) as u32);
+        let options = SpriteOptions::new(view, size).between(fraction).budget(100_000);
+        game.sim.pack_sprites(&options, &mut sprites)?;
         context().begin_default_pass(macroquad::miniquad::PassAction::Nothing);
-        renderer.draw(context(), &view, (width as u32, height as u32), &bubbles, packed.kept_share);
+        renderer.draw_sprites(context(), &view, size, &sprites);
         context().end_render_pass();
 
         mq::draw_text(format!("score {}", game.score), 12.0, 30.0, 30.0, mq::GREEN);

@@ -23,11 +23,11 @@ if [ "$condition" = loaded ]; then
     done &
 fi
 
-# The last column of the row. A gate that fails exits 1, which is no error here.
+# The last cell of the table. A gate that fails exits 1, which is no error here.
 verdict() {
     local row
-    row=$("$program" bench "$@" --fail-over 10 --csv - 2>"$folder/errors" | tail -n 1) || true
-    if [ -n "$row" ]; then echo "${row##*,}"; else cat "$folder/errors"; fi
+    row=$("$program" bench "$@" --fail-over 10 --markdown - 2>"$folder/errors" | tail -n 1) || true
+    if [ -n "$row" ]; then awk '{ print $(NF - 1) }' <<<"$row"; else cat "$folder/errors"; fi
 }
 
 for _ in $(seq "$trials"); do

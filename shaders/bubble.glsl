@@ -1,4 +1,4 @@
-// One sprite for each bubble: a point, or with QUADS, a quad. It holds the bubble at its true size
+// Draws each sprite as a point, or with QUADS, as a quad. It holds the bubble at its true size
 // and, where packing has thinned them, mist that stops as much light as those that were left out.
 // With SOFT it fades toward the surface behind it. Lengths are in pixels unless they say otherwise.
 
@@ -29,7 +29,7 @@ float resolution(float radius) {
 }
 
 #ifdef SOFT
-uniform mediump sampler2D distance_map;
+uniform highp sampler2D distance_map;
 
 // From 0 where the bubble sinks into the surface at a place in the map, to 1 where it is clear of it.
 float clearance(vec2 place, float nearness, float rate) {
@@ -47,43 +47,29 @@ float clearance(vec2 place, float nearness, float rate) {
 attribute vec3 position;
 attribute float radius;
 attribute vec4 color;
-attribute vec3 velocity;
-attribute float glow;
+attribute float weight;
+attribute vec4 streak_crowding_glow;
+attribute vec4 seed;
 #ifdef QUADS
 attribute vec2 corner;
 #endif
 
-// The scale and the offset from a depth's logarithm to its slice; and the bubbles that each stands for.
-uniform vec3 cloud;
 uniform vec3 viewport_corner;
-uniform sampler2D light_map;
 
-// A smaller bubble would flicker between pixels, so it is drawn at this size and dimmed to match.
-const float LEAST_RADIUS = 0.8;
-// A bubble is stretched by the way that it goes in this many seconds, at its speed over SLOW m/s.
-const float EXPOSURE = 1.0 / 90.0;
-const float SLOW = 2.5;
+// The radius of the mist for n bubbles is at most this times the square root of n times that of one.
+const float MIST_SPREAD = 1.85;
 // A bubble that stands for many also crowds and shades itself. This makes up for it, by measurement.
-const float MIST_GAIN = 1.25;
+const float MIST_GAIN = 1.05;
+// In a crowd, no sprite is drawn with less opacity than this.
+const float FAINTEST = 0.07;
 
-// Shade and crowding, as cloud.rs lays them out.
-vec2 cloud_at(vec2 place, float depth) {
-    vec3 cell = vec3((0.5 + 0.5 * place) * (CELLS.xy - 1.0), log(depth) * cloud.x + cloud.y);
-    cell = clamp(cell, vec3(0.0), CELLS - 1.001);
-    float slice = floor(cell.z);
-    float row = floor((slice + 0.5) / TILES_ACROSS);
-    vec2 tile = vec2(slice - row * TILES_ACROSS, row) + (cell.xy + 0.5) / CELLS.xy;
-    vec4 pair = texture2D(light_map, tile / vec2(TILES_ACROSS, CELLS.z / TILES_ACROSS));
-    return mix(pair.xy, pair.zw, cell.z - slice);
-}
-
-// A colour in daylight that dims through the blue which water lets deep into a cloud. A strong colour
-// is only darkened a little, as that blue would turn a red to black.
-vec3 shaded(vec3 own, float shade) {
-    vec3 deep = mix(vec3(0.4, 0.7, 0.76), vec3(0.09, 0.33, 0.44), smoothstep(0.25, 0.95, shade));
-    float chroma = max(own.r, max(own.g, own.b)) - min(own.r, min(own.g, own.b));
-    deep = mix(deep, vec3(1.0 - 0.35 * shade), smoothstep(0.2, 0.9, chroma));
-    return own * mix(vec3(1.0), deep, min(2.2 * shade, 1.0));
+// Blending rounds to eight bits, and in a deep pile of faint sprites that error adds up to a false
+// colour. So only a share of those are drawn, and stronger to match. This gives the factor on one.
+float faintness_factor(float opacity, float least) {
+    float chance = (seed.x + 256.0 * seed.y + 0.5) / 65536.0;
+    float share = clamp(opacity / max(least, 1e-9), 1e-6, 1.0);
+    float edge = max(min(0.3 * share, 1.0 - share), 1e-9);
+    return clamp((share - chance) / edge + 0.5, 0.0, 1.0) / share;
 }
 
 void main() {
@@ -92,45 +78,42 @@ void main() {
     float depth = max(clip.w, 1e-6);
     vec2 place = clip.xy / depth;
     float per_metre = screen.z / depth;
-    vec2 among = cloud_at(place, depth);
-    float crowding = among.y;
+    vec2 stretch = (streak_crowding_glow.xy - 128.0) / 63.0;
+    float crowding = streak_crowding_glow.z / 255.0;
+    float glow = streak_crowding_glow.w / 255.0;
 
     // Fog lays the water's own colour over a cloud, and at last lets it go.
     float range = length(ray);
     float clear = clarity(range);
     float veil = mix(1.0, 0.5 * (clear + sqrt(clear)), crowding);
     float alpha = color.a / 255.0 * mix(clear, min(4.0 * clear, 1.0), crowding);
-    // A crowd is drawn clearer than it is, so that the eye sees into it and its edge stays soft.
-    alpha *= 1.0 - 0.5 * crowding;
-    vec3 light = mix(shaded(color.rgb / 255.0, among.x), color.rgb / 255.0, glow);
-    light = mix(water(ray / range) * (1.0 - glow), light, vec3(veil * (0.5 + 0.5 * veil), veil, veil));
+    vec3 light = mix(water(ray / range) * (1.0 - glow), color.rgb / 255.0, vec3(veil * (0.5 + 0.5 * veil), veil, veil));
     // Light that only added would pile up to white, so a crowd of glowing bubbles covers a little.
     tint = vec4(light, 1.0 - glow * (1.0 - 0.75 * crowding));
 
     float true_radius = radius * per_metre;
     float core = max(true_radius, LEAST_RADIUS);
-    float area = true_radius * true_radius * alpha;
-    vec2 slope = place * 0.5 * screen.xy / screen.z;
-    vec2 drift = vec2(dot(velocity, eye_right), dot(velocity, eye_up)) - slope * dot(velocity, eye_forward);
-    float speed = length(drift);
-    float streak = min(1.0 + 0.5 * EXPOSURE * max(speed - SLOW, 0.0) * per_metre / core, LONGEST_STREAK);
+    float streak = 1.0 + length(stretch);
 
     // Where bubbles crowd, a narrower mist hides as much, and costs far less to draw.
-    float spread = MIST_SPREAD * sqrt((cloud.z - 1.0) * mix(1.0, 0.03, crowding * (2.0 - crowding)));
-    float mist = max(min(spread * true_radius, 0.033 * screen.y), 2.2 * LEAST_RADIUS);
+    float spread = MIST_SPREAD * sqrt((weight - 1.0) * mix(1.0, 0.06, crowding * (2.0 - crowding)));
+    float widest = min(0.033 * screen.y, 0.5 * LARGEST_POINT - 0.5);
+    float mist = max(min(spread * true_radius, widest), 3.0 * LEAST_RADIUS);
+    float area = true_radius * true_radius * alpha;
+    area *= faintness_factor(area * (1.0 / (core * core) + 2.0 * (weight - 1.0) / (mist * mist)), FAINTEST * sqrt(crowding));
     // A smooth edge adds a twelfth to a squared radius, and the mist's profile averages 1 / 2.4.
     float opacity = mix(DOT_OPACITY, OPACITY, resolution(core)) * (1.0 + 1.0 / (12.0 * core * core));
-    float mist_depth = MIST_GAIN * 2.4 * opacity * (cloud.z - 1.0) * area / (mist * mist);
+    float mist_depth = MIST_GAIN * 2.4 * opacity * (weight - 1.0) * area / (mist * mist);
     sizes = vec4(core, area / (core * core * streak), 1.0 / (mist * mist), mist_depth / sqrt(1.0 + 0.9 * mist_depth * mist_depth));
 
     // Bubbles catch the light unequally, and each differently as it moves and grows.
     float sparkle = sin(40.0 * log(radius + 1e-6) + dot(position, vec3(7.1, 4.3, 5.9)));
-    grain = vec4(drift * (sqrt(1.0 - 1.0 / streak) / max(speed, 1e-6)), crowding, sparkle);
+    grain = vec4(stretch * (sqrt(1.0 - 1.0 / streak) / max(streak - 1.0, 1e-6)), crowding, sparkle);
 
     // Its depth is that of its near side, so that one which rests on a surface still shows.
     float bulge = min(max(radius, mist / per_metre), 0.2 * depth);
     vec4 front = view_projection * vec4(ray - bulge * eye_forward, 1.0);
-    float z = clip.z < -clip.w ? 2.0 : max(front.z / front.w, -1.0);
+    float z = clip.z < -clip.w || area <= 0.0 ? 2.0 : max(front.z / front.w, -1.0);
 #ifdef SOFT
     float nearness = to_distance_map(depth - bulge);
     float rate = 1.0 / (to_distance_map(depth + bulge + 0.05) - nearness);
@@ -141,7 +124,7 @@ void main() {
 #endif
 #endif
 
-    float reach = max(core * streak, cloud.z > 1.0 ? mist : 0.0) + 0.5;
+    float reach = max(core * streak, weight > 1.0 ? mist : 0.0) + 0.5;
 #ifdef QUADS
     // It is cut to the viewport, as a bubble at the very eye is larger than a driver can clip.
     vec2 drawn = clamp(place + corner * 2.0 * reach / screen.xy, -1.0, 1.0);
@@ -157,7 +140,7 @@ void main() {
 #else
     offset.xyz = -viewport_corner - vec3((0.5 + 0.5 * place) * screen.xy, 0.0);
 #endif
-    offset.w = 0.8 * sin(4.0 * log(radius + 1e-6));
+    offset.w = 1.6 * seed.x / 255.0 - 0.8;
     gl_Position = vec4(drawn, z, 1.0);
 }
 #else
@@ -179,7 +162,7 @@ void main() {
     float shell = mix(DOT_OPACITY, min(0.26 + 0.68 * squared * squared + 1.3 * glint, 1.0), resolved);
     float bubble = sizes.y * inside * shell;
     // Against its neighbours a bubble shows only by its bright top and dark underside.
-    float relief = 0.3 * grain.w + resolved * (0.4 * on_disc.y + 0.9 * glint);
+    float relief = 0.12 * grain.w + resolved * (0.4 * on_disc.y + 0.9 * glint);
     float brightness = 1.0 + grain.z * (relief - 0.08);
 
     float falloff = max(1.0 - dot(from_centre, from_centre) * sizes.z, 0.0);
@@ -189,8 +172,8 @@ void main() {
     vec2 chance = fract(cell.yx * cell * 0.618 + (cell * cell + cell.yx) * vec2(0.377, 0.269) + 0.4);
     vec2 in_speck = lattice - cell - 0.28 - 0.44 * chance;
     float speck = clamp(0.7 + 1.5 * fract(7.0 * chance.x) - 25.0 * dot(in_speck, in_speck), 0.0, 1.0);
-    float mist = min(sizes.w * falloff * (0.5 + 0.5 * falloff) * (0.75 + 2.1 * speck), 1.0) * (1.0 - bubble);
-    vec4 color = tint * vec4(vec3(bubble * brightness + mist * (1.0 + grain.z * (0.35 * speck - 0.18))), bubble + mist);
+    float mist = min(sizes.w * falloff * (0.5 + 0.5 * falloff) * (0.905 + 0.8 * speck), 1.0) * (1.0 - bubble);
+    vec4 color = tint * vec4(vec3(bubble * brightness + mist * (1.0 + grain.z * (0.35 * speck - 0.1))), bubble + mist);
 
 #ifdef FADES_BY_FRAGMENT
     color *= clearance(fade.xy + from_centre / screen.xy, fade.z, fade.w);

@@ -42,7 +42,7 @@ void main() {
 #endif
 #ifdef PER_VERTEX
     vec3 to_eye = -normalize(ray);
-    float rim = pow(1.0 - max(dot(facing, to_eye), 0.0), 3.0) * light.x;
+    float rim = pow(clamp(1.0 - dot(facing, to_eye), 0.0, 1.0), 3.0) * light.x;
     highlight = pow(max(dot(facing, normalize(SUN + to_eye)), 0.0), 36.0) + 0.35 * rim;
 #endif
 }

@@ -88,6 +88,7 @@ mod viewpoint;
 
 pub use bubble::{
     Bubble, BubbleCounts, BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance,
+    Sprite, SpriteOptions, Sprites,
 };
 pub use collision::Solid;
 pub use component::{

@@ -38,6 +38,6 @@ fn enter(name: &'static str, work: &mut dyn FnMut()) {
     }
     scopes!(
         "step" "pack" "upkeep" "deaths" "bubbles" "births" "emitters" "fields" "solids" "bodies" "submarines"
-        "torpedoes" "seekers" "attachments" "hits" "cameras"
+        "torpedoes" "seekers" "attachments" "hits" "cameras" "cull" "thin" "light" "sort" "shade"
     );
 }

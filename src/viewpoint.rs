@@ -7,9 +7,6 @@ use crate::definition::Camera;
 use crate::error::{Result, check_positive, check_range, require};
 use crate::pose::Pose;
 
-/// How much wider than the picture bubbles are kept, for renderers that enlarge far ones.
-const CULLING_MARGIN: f32 = 1.05;
-
 /// An eye and its lens: all that a renderer needs of a camera.
 /// Get one from [`Sim::viewpoint`](crate::Sim::viewpoint), or make one for a camera of your own.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,12 +71,18 @@ impl Viewpoint {
         rh::proj::directx::perspective(fov, self.aspect, self.near, self.far)
     }
 
-    /// The sides of the frustum. They are relative to the eye, to keep precision far from the origin.
-    pub(crate) fn half_spaces(&self) -> [HalfSpace; 6] {
+    /// The tangent of half the vertical field of view.
+    pub(crate) fn tan_half_fov(&self) -> f32 {
+        libm::tanf(self.fov_degrees.to_radians() / 2.0)
+    }
+
+    /// The sides of the frustum of a picture `widening` times as wide and as high. They are relative to
+    /// the eye, to keep precision far from the origin.
+    pub(crate) fn half_spaces(&self, widening: f32) -> [HalfSpace; 6] {
         let forward = self.pose.forward;
         let up = self.pose.up;
         let right = self.pose.right();
-        let rise = libm::tanf(self.fov_degrees.to_radians() / 2.0) * CULLING_MARGIN;
+        let rise = self.tan_half_fov() * widening;
         let side = |inward: Vec3, slope: f32| HalfSpace {
             normal: (inward + forward * slope).normalize(),
             offset: 0.0,

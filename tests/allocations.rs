@@ -77,6 +77,8 @@ fn a_long_step_does_not_queue_births_that_the_cap_will_refuse() {
 fn a_steady_frame_allocates_nothing() {
     let eye = Viewpoint::new(Pose::at([0.0, -25.0, 30.0]), 45.0, 1.5, 0.1, 1000.0).unwrap();
     let packings = [PackOptions::all(), PackOptions::view(eye).budget(5000).between(0.5)];
+    let drawing = SpriteOptions::new(eye, (1500, 1000));
+    let drawings = [drawing, drawing.budget(5000).between(0.5)];
     let mut instances = Vec::<RichBubbleInstance>::new();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     // A thread allocates as it starts and as it first looks for work.
@@ -86,11 +88,17 @@ fn a_steady_frame_allocates_nothing() {
         for load in [Load::default(), Load::default().bubbles(200_000)] {
             let scene = Scene::parse(text).unwrap();
             let mut stage = Stage::new(&scene, load).unwrap();
+            let mut sprites = drawings.map(|_| Sprites::new());
             let mut run = |seconds: f64| {
                 for frame in 0..(60.0 * seconds) as usize {
                     stage.step(1.0 / 60.0).unwrap();
                     if let Some(options) = packings.get(frame % 16) {
                         stage.sim().pack(options, &mut instances).unwrap();
+                    }
+                    if let Some((options, sprites)) =
+                        drawings.iter().zip(&mut sprites).nth(frame % 16)
+                    {
+                        stage.sim().pack_sprites(options, sprites).unwrap();
                     }
                 }
             };

@@ -26,7 +26,7 @@ use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3, apart}
 
 /// What is needed, beside a page, to evaluate its bubbles.
 #[derive(Clone, Copy)]
-pub(super) struct Environment<'a> {
+pub(crate) struct Environment<'a> {
     pub styles: &'a Styles,
     pub flow: &'a Flow,
     pub influences: &'a Influences,
@@ -34,7 +34,7 @@ pub(super) struct Environment<'a> {
 
 /// The inputs of the stages, and their results for each block of a strip.
 #[derive(Default)]
-pub(super) struct StripBuffers {
+pub(crate) struct StripBuffers {
     /// The fields and solids that act on the page between its epoch and the instant. The caller
     /// fills these.
     pub flows: SmallVec<[LocalFlow; 64]>,
@@ -51,13 +51,13 @@ pub(super) struct StripBuffers {
 
 /// A bubble's age and lifetime, in seconds.
 #[derive(Clone, Copy)]
-pub(super) struct Life<F> {
+pub(crate) struct Life<F> {
     pub age: F,
     pub lifetime: F,
 }
 
 /// Evaluates one page at one instant.
-pub(super) struct Evaluator<'a> {
+pub(crate) struct Evaluator<'a> {
     styles: &'a Styles,
     /// The page's first style, and the rows in which others differ from it.
     style: &'a Style,
@@ -392,7 +392,7 @@ impl<'a> Evaluator<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct LookEvaluator<'a> {
+pub(crate) struct LookEvaluator<'a> {
     evaluator: &'a Evaluator<'a>,
     common: [Row; row::COUNT],
     curves: Curves<'a>,

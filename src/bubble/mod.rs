@@ -11,7 +11,7 @@
 //! 4. [`Bubbles::end_step`] moves the pages that are due (`advance`): those whose turbulence ticks,
 //!    and those that can reach a field, a solid or the surface (`water`).
 //!
-//! Nothing else moves a bubble. Packing (`pack`) works out the positions that it needs
+//! Nothing else moves a bubble. Packing, as instances (`pack`) or as `sprites`, works out the positions that it needs
 //! (`evaluate`).
 
 mod advance;
@@ -24,6 +24,7 @@ mod pack;
 #[cfg(feature = "save")]
 mod records;
 mod spawn;
+mod sprites;
 mod step;
 mod store;
 mod style;
@@ -52,11 +53,13 @@ use emit::emitters::{Emitters, Spawner};
 pub(crate) use emit::emitters::{Mount, Parent};
 use emit::hold::HeldCount;
 use evaluate::Environment;
+use pack::input::PackInput;
 pub use pack::listing::Bubble;
 pub use pack::{BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance};
 pub(crate) use pack::{Layout, Plan};
 use spawn::queue::Queue;
 use spawn::streams::Streams;
+pub use sprites::{Sprite, SpriteOptions, Sprites};
 use store::pages::{BUBBLES_PER_TASK, Pages};
 use store::pool::Usage;
 use style::nozzle::Nozzle;
@@ -303,19 +306,24 @@ impl Bubbles {
         Environment { styles: &self.styles, flow: &self.flow, influences: &self.influences }
     }
 
-    /// Works out which bubbles a packing takes. The options must be valid.
-    pub fn plan(&self, backend: Backend, options: &PackOptions) -> Plan<'_> {
-        let Conditions { start, time: now, .. } = self.step;
-        let time = now - (now - start) * (1.0 - f64::from(options.between));
-        let input = pack::PackInput {
+    /// What a packing reads, at a fraction of the last step.
+    pub fn pack_input(&self, backend: Backend, fraction: f32) -> PackInput<'_> {
+        let Conditions { start, time: now, origin, .. } = self.step;
+        PackInput {
             pages: &self.pages.list,
             environment: self.environment(),
             backend,
+            alive: self.counts.alive,
+            origin,
             now,
-            time,
-            fraction: options.between,
-        };
-        Plan::new(input, options, &self.pack_buffers)
+            time: now - (now - start) * (1.0 - f64::from(fraction)),
+            fraction,
+        }
+    }
+
+    /// Works out which bubbles a packing takes. The options must be valid.
+    pub fn plan(&self, backend: Backend, options: &PackOptions) -> Plan<'_> {
+        Plan::new(self.pack_input(backend, options.between), options, &self.pack_buffers)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Bubble> + '_ {

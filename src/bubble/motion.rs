@@ -4,14 +4,14 @@ use crate::lanes::{Float, Mask, V3, exp_negative, small_phi2};
 
 /// A position and a velocity.
 #[derive(Clone, Copy)]
-pub(super) struct Kinematics<F> {
+pub(crate) struct Kinematics<F> {
     pub position: V3<F>,
     pub velocity: V3<F>,
 }
 
 /// The coefficients that advance a state by a time `h`, with `z = k h`.
 #[derive(Clone, Copy)]
-pub(super) struct Propagator<F> {
+pub(crate) struct Propagator<F> {
     /// `e^-z`
     pub decay: F,
     /// `h φ1`

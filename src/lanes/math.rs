@@ -93,6 +93,16 @@ pub(crate) fn exp_negative<F: Float>(z: F) -> F {
     value.when(z.below(VANISHES_AT), z.constant(0.0))
 }
 
+/// The base-2 logarithm of a positive number, to within 0.01. Its slope is continuous.
+#[inline(always)]
+pub(crate) fn rough_log2<F: Float>(x: F) -> F {
+    const PER_BIT: f32 = 1.0 / (1 << 23) as f32;
+    let bits = x.to_bits();
+    let mantissa = F::from_int(bits & bits.constant((1 << 23) - 1)) * PER_BIT;
+    let linear = F::from_int(bits - bits.constant(1.0_f32.to_bits())) * PER_BIT;
+    linear + mantissa * (mantissa * (-1.0 / 3.0) + 1.0 / 3.0)
+}
+
 /// `φ2` of [`Relaxation`], for `0 <= z <= 1`.
 #[inline(always)]
 pub(crate) fn small_phi2<F: Float>(z: F) -> F {
@@ -142,6 +152,14 @@ mod tests {
                 assert!((f64::from(sin) - f64::from(angle).sin()).abs() < 2e-7, "{angle}");
                 assert!((f64::from(cos) - f64::from(angle).cos()).abs() < 2e-7, "{angle}");
             }
+        }
+    }
+
+    #[test]
+    fn the_rough_logarithm_matches_f64() {
+        for i in -2_000..2_000 {
+            let x = 1.013_f32.powi(i);
+            assert!((f64::from(rough_log2(x)) - f64::from(x).log2()).abs() < 0.01, "{x}");
         }
     }
 

@@ -24,11 +24,11 @@ pub(crate) use backend::{Backend, apart, dispatch};
 pub(crate) use column::{BLOCK, Column, Column3, Group, iter_set_bits};
 pub(crate) use extent::{Aabb, Extent};
 pub(crate) use math::{
-    ROUNDER, Relaxation, exp_negative, flush, round, sin_cos, small_phi2, small_sin_cos,
+    ROUNDER, Relaxation, exp_negative, flush, rough_log2, round, sin_cos, small_phi2, small_sin_cos,
 };
 pub(crate) use portable::Portable;
 use rows::Order;
-pub(crate) use rows::{nine_from_rows, nine_to_rows, to_rows};
+pub(crate) use rows::{eight_to_rows, four_to_rows, nine_from_rows, nine_to_rows, to_rows};
 pub(crate) use scalar::Scalar;
 pub(crate) use vector::{Frame, V3, turn_toward};
 
@@ -54,6 +54,10 @@ pub(crate) trait Lanes: Copy {
     /// Asks for memory that will be needed soon, where the instruction set has a way to.
     #[inline(always)]
     fn prefetch<T>(self, _soon: Option<&T>) {}
+
+    /// Asks for the cache line that is some bytes after `place`, whatever is there.
+    #[inline(always)]
+    fn prefetch_after<T>(self, _place: &T, _bytes: usize) {}
 }
 
 /// The row for one lane of a gather. An index past the table gives zeros, and so never a panic.
@@ -95,6 +99,8 @@ pub(crate) trait Float:
     /// Like `when`, with a bit for each lane. Fast only for a constant, as is `permute`.
     fn blend(self, bitmask: u32, other: Self) -> Self;
     fn permute(self, order: &Order) -> Self;
+    /// Two vectors that, end to end, hold the lanes of `self` and `other` in turn.
+    fn interleave(self, other: Self) -> [Self; 2];
     fn to_bits(self) -> Self::Bits;
     fn from_bits(bits: Self::Bits) -> Self;
     /// Truncates. The value must fit an `i32`.

@@ -88,6 +88,10 @@ impl Float for f32x4 {
         Self::from_array([pick(0), pick(1), pick(2), pick(3)])
     }
     #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        [self.interleave_low(other), self.interleave_high(other)]
+    }
+    #[inline(always)]
     fn to_bits(self) -> u32x4 {
         cast(self)
     }

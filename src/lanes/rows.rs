@@ -96,3 +96,25 @@ pub(crate) fn nine_from_rows<L: Lanes>(
     let [c, f, i] = from_rows::<L, 3>([x[2], y[2], z[2]]);
     [a, b, c, d, e, f, g, h, i]
 }
+
+/// [`to_rows`] for four fields. An even number of fields is interleaved in pairs.
+#[inline(always)]
+pub(crate) fn four_to_rows<F: Float>([a, b, c, d]: [F; 4]) -> [F; 4] {
+    let even = a.interleave(c);
+    let odd = b.interleave(d);
+    let [a, b] = even[0].interleave(odd[0]);
+    let [c, d] = even[1].interleave(odd[1]);
+    [a, b, c, d]
+}
+
+/// [`four_to_rows`] for eight fields.
+#[inline(always)]
+pub(crate) fn eight_to_rows<F: Float>([a, b, c, d, e, f, g, h]: [F; 8]) -> [F; 8] {
+    let even = four_to_rows([a, c, e, g]);
+    let odd = four_to_rows([b, d, f, h]);
+    let [a, b] = even[0].interleave(odd[0]);
+    let [c, d] = even[1].interleave(odd[1]);
+    let [e, f] = even[2].interleave(odd[2]);
+    let [g, h] = even[3].interleave(odd[3]);
+    [a, b, c, d, e, f, g, h]
+}

@@ -76,11 +76,15 @@ impl Float for f32 {
     }
     #[inline(always)]
     fn blend(self, bitmask: u32, other: Self) -> Self {
-        self.when(bitmask != 0, other)
+        self.when(bitmask & 1 != 0, other)
     }
     #[inline(always)]
     fn permute(self, _: &Order) -> Self {
         self
+    }
+    #[inline(always)]
+    fn interleave(self, other: Self) -> [Self; 2] {
+        [self, other]
     }
     #[inline(always)]
     fn to_bits(self) -> Wrapping<u32> {

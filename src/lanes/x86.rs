@@ -109,8 +109,12 @@ macro_rules! back_end {
             fn prefetch<T>(self, soon: Option<&T>) {
                 let Some(soon) = soon else { return };
                 for offset in (0..size_of::<T>()).step_by(64) {
-                    $prefetch(self, std::ptr::from_ref(soon).cast::<i8>().wrapping_add(offset));
+                    self.prefetch_after(soon, offset);
                 }
+            }
+            #[inline(always)]
+            fn prefetch_after<T>(self, place: &T, bytes: usize) {
+                $prefetch(self, std::ptr::from_ref(place).cast::<i8>().wrapping_add(bytes));
             }
         }
 
@@ -170,6 +174,10 @@ macro_rules! back_end {
             fn permute(self, order: &super::Order) -> Self {
                 let order = $bits::from_slice(self.token(), &order[..$width]);
                 $permute(self.token(), self.into(), order.into()).simd_into(self.token())
+            }
+            #[inline(always)]
+            fn interleave(self, other: Self) -> [Self; 2] {
+                SimdBase::interleave(self, other).into()
             }
             #[inline(always)]
             fn to_bits(self) -> $bits<$token> {

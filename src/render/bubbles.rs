@@ -1,8 +1,7 @@
-//! Packed bubbles, blended from far to near.
+//! Sprites, blended from far to near.
 //!
-//! Points are by far the cheapest way to draw them, but drivers limit a point's size. So the buffer
-//! is cut into short stretches, and a stretch that holds a large bubble is drawn as quads, in its
-//! turn and by the same shader.
+//! Points are by far the cheapest way to draw them, but drivers limit a point's size. So the ranges
+//! that hold wide sprites are drawn as quads, in their turn and by the same shader.
 
 use std::fmt;
 use std::ops::Range;
@@ -13,24 +12,16 @@ use miniquad::{
     PipelineParams, PrimitiveType, RenderingBackend, TextureId, UniformsSource, VertexAttribute,
     VertexFormat,
 };
-use rayon::prelude::*;
 
-use super::cloud::{CELLS, CloudLight, OPACITY, TEXTURE_SIZE, TILES_ACROSS};
 use super::gl::{CAN_MASK_DEPTH, Driver};
 use super::shader::{DriverError, Program, Uniforms, open_driver};
-use super::stream::{FRAMES_IN_FLIGHT, Stream, index_buffer, vertex_buffer};
-use crate::{RichBubbleInstance, Viewpoint};
+use super::stream::{Stream, index_buffer, vertex_buffer};
+use crate::{RichBubbleInstance, Sprite, SpriteOptions, Sprites, Viewpoint};
 
-/// The vertices in one buffer: few enough for 16-bit indices, which every driver has.
-const BUFFER: usize = 1 << 15;
-/// The bubbles in a stretch.
-const STRETCH: usize = 32;
-/// In pixels across. It is Apple's limit; keeping to it everywhere gives every driver one picture.
-const LARGEST_POINT: f32 = 64.0;
-/// A fast bubble is drawn up to this many times as long as it is wide.
-const LONGEST_STREAK: f32 = 3.0;
-/// The radius of the mist for n bubbles is at most this times √n times the radius of one.
-const MIST_SPREAD: f32 = 1.85;
+/// The sprites in one vertex buffer. Quads are few enough for 16-bit indices, which every driver has.
+/// WebGL reserves the last such index.
+const POINTS_PER_BUFFER: usize = 1 << 19;
+const QUADS_PER_BUFFER: usize = (1 << 14) - 1;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Primitive {
@@ -48,53 +39,51 @@ pub(super) enum Setting {
 }
 
 /// One draw call.
-struct Run {
+struct Batch {
     primitive: Primitive,
-    /// Counted among all the bubbles for points, and among the large ones for quads.
-    bubbles: Range<usize>,
+    buffer: BufferId,
+    /// The sprites to draw, counted within the buffer.
+    range: Range<usize>,
 }
 
+/// The GL objects that never change.
 #[derive(Clone, Copy)]
-struct Sprites {
-    pipeline: Pipeline,
-    indices: BufferId,
+struct Pipelines {
+    driver: Driver,
+    points: Pipeline,
+    quads: Pipeline,
+    corners: BufferId,
+    quad_indices: BufferId,
 }
 
 #[repr(C)]
 struct BubbleUniforms {
     water: Uniforms,
-    cloud: Vec3,
     viewport_corner: Vec3,
 }
 
-/// Draws packed bubbles into a pass of yours, with clouds that shade themselves.
+/// Draws bubbles into a pass of yours.
 ///
 /// ```no_run
 /// # use wakeline::render::{BubbleRenderer, miniquad::RenderingBackend};
-/// # use wakeline::{PackOptions, Sim, Viewpoint};
+/// # use wakeline::{Sim, SpriteOptions, Sprites, Viewpoint};
 /// # fn frame(context: &mut dyn RenderingBackend, sim: &Sim, view: Viewpoint) -> Result<(), Box<dyn std::error::Error>> {
-/// let (mut renderer, mut bubbles) = (BubbleRenderer::new(context)?, Vec::new());
+/// let (mut renderer, mut sprites) = (BubbleRenderer::new(context)?, Sprites::new());
 ///
 /// // In each frame, with your pass open and your solid things drawn:
-/// let packed = sim.pack(&PackOptions::view(view).far_to_near(true), &mut bubbles)?;
-/// renderer.draw(context, &view, (1280, 720), &bubbles, packed.kept_share);
+/// sim.pack_sprites(&SpriteOptions::new(view, (1280, 720)), &mut sprites)?;
+/// renderer.draw_sprites(context, &view, (1280, 720), &sprites);
 /// # Ok(()) }
 /// ```
 pub struct BubbleRenderer {
-    driver: Driver,
-    points: Sprites,
-    quads: Sprites,
-    corners: BufferId,
-    light: CloudLight,
-    light_maps: Vec<TextureId>,
-    /// How many bubbles each one that is drawn stands for.
-    weight: f32,
-    is_stretch_large: Vec<bool>,
-    runs: Vec<Run>,
-    /// The large bubbles, once for each corner.
-    large: Vec<[RichBubbleInstance; 4]>,
+    pipelines: Pipelines,
+    batches: Vec<Batch>,
     point_streams: Vec<Stream>,
     quad_streams: Vec<Stream>,
+    /// The sprites of one buffer of quads, once for each corner.
+    quad_vertices: Vec<[Sprite; 4]>,
+    /// The sprites that [`draw`](Self::draw) makes.
+    own_sprites: Option<Box<Sprites>>,
 }
 
 impl fmt::Debug for BubbleRenderer {
@@ -109,12 +98,27 @@ impl BubbleRenderer {
         Self::among(context, Setting::Bare)
     }
 
-    /// Draws `bubbles` into the pass in progress, whose viewport is `size` pixels.
+    /// Draws `sprites` into the pass in progress, whose viewport is `size` pixels. The view and the
+    /// size are those that they were packed for.
     ///
-    /// Pack them from far to near, and pass on the packing's `kept_share`: mist then stands for the
-    /// bubbles that a budget left out. They are hidden by what the pass's depth buffer holds, which
-    /// must have been drawn with [`view.projection()`](Viewpoint::projection). They leave it as it
-    /// was, except in a browser, where miniquad cannot: draw them last there.
+    /// They are hidden by what the pass's depth buffer holds, which must have been drawn with
+    /// [`view.projection()`](Viewpoint::projection). They leave it as it was, except in a browser,
+    /// where miniquad cannot: draw them last there.
+    pub fn draw_sprites(
+        &mut self,
+        context: &mut dyn RenderingBackend,
+        view: &Viewpoint,
+        size: (u32, u32),
+        sprites: &Sprites,
+    ) {
+        self.upload(context, sprites);
+        self.draw_uploaded(context, &Uniforms::clear_water(view, size), None);
+    }
+
+    /// [`draw_sprites`](Self::draw_sprites) for instances that you have packed, changed or made. It
+    /// lights and sorts them first, and draws nothing if the view or the size is not valid.
+    ///
+    /// Pass on the packing's `kept_share`: mist then stands for the bubbles that a budget left out.
     pub fn draw(
         &mut self,
         context: &mut dyn RenderingBackend,
@@ -123,10 +127,12 @@ impl BubbleRenderer {
         bubbles: &[RichBubbleInstance],
         kept_share: f32,
     ) {
-        let uniforms = Uniforms::clear_water(view, size);
-        self.prepare(view, &uniforms, bubbles, kept_share);
-        self.upload(context, bubbles);
-        self.draw_uploaded(context, &uniforms, None);
+        let kept_share = if kept_share > 0.0 { kept_share.clamp(1e-9, 1.0) } else { 1.0 };
+        let mut sprites = self.own_sprites.take().unwrap_or_default();
+        if sprites.pack_instances(&SpriteOptions::new(*view, size), bubbles, kept_share).is_ok() {
+            self.draw_sprites(context, view, size, &sprites);
+        }
+        self.own_sprites = Some(sprites);
     }
 
     pub(super) fn among(
@@ -134,111 +140,76 @@ impl BubbleRenderer {
         setting: Setting,
     ) -> Result<Self, DriverError> {
         let driver = open_driver(context)?;
-        let points = Sprites::new(context, driver, Primitive::Points, setting)?;
-        let quads = Sprites::new(context, driver, Primitive::Quads, setting)?;
-        let corners = [[-1.0_f32, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]].repeat(BUFFER / 4);
-        Ok(Self::with(driver, [points, quads], vertex_buffer(context, &corners)))
+        let corners =
+            [[-1.0_f32, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]].repeat(QUADS_PER_BUFFER);
+        let quads = 0..QUADS_PER_BUFFER as u16;
+        let indices: Vec<u16> =
+            quads.flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner)).collect();
+        Ok(Self::with(Pipelines {
+            driver,
+            points: pipeline(context, driver, Primitive::Points, setting)?,
+            quads: pipeline(context, driver, Primitive::Quads, setting)?,
+            corners: vertex_buffer(context, &corners),
+            quad_indices: index_buffer(context, &indices),
+        }))
     }
 
     /// Another renderer with the same shaders, and buffers of its own.
     pub(super) fn share(&self) -> Self {
-        Self::with(self.driver, [self.points, self.quads], self.corners)
+        Self::with(self.pipelines)
     }
 
-    fn with(driver: Driver, [points, quads]: [Sprites; 2], corners: BufferId) -> Self {
+    fn with(pipelines: Pipelines) -> Self {
         Self {
-            driver,
-            points,
-            quads,
-            corners,
-            light: CloudLight::new(),
-            light_maps: Vec::new(),
-            weight: 1.0,
-            is_stretch_large: Vec::new(),
-            runs: Vec::new(),
-            large: Vec::new(),
+            pipelines,
+            batches: Vec::new(),
             point_streams: Vec::new(),
             quad_streams: Vec::new(),
+            quad_vertices: Vec::new(),
+            own_sprites: None,
         }
     }
 
-    /// All the work that needs no GL: lighting, and choosing between points and quads.
-    pub(super) fn prepare(
-        &mut self,
-        view: &Viewpoint,
-        uniforms: &Uniforms,
-        bubbles: &[RichBubbleInstance],
-        kept_share: f32,
-    ) {
-        self.weight = if kept_share > 0.0 { kept_share.recip().clamp(1.0, 1e9) } else { 1.0 };
-        let widest = LONGEST_STREAK.max(MIST_SPREAD * self.weight.sqrt());
-        // The sprite has a margin of half a pixel all round.
-        let largest_slope = 0.5 * (self.driver.largest_point.min(LARGEST_POINT) - 1.0)
-            / (widest * uniforms.screen.z);
-        let is_large = |bubble: &RichBubbleInstance| {
-            let depth = (Vec3::from(bubble.position) - uniforms.eye).dot(uniforms.eye_forward);
-            bubble.radius > largest_slope * depth
-        };
-        let Self { light, weight, is_stretch_large, .. } = self;
-        let stretches = bubbles.par_chunks(STRETCH).with_min_len(1024);
-        rayon::join(
-            || light.update(view, bubbles, *weight),
-            || stretches.map(|some| some.iter().any(is_large)).collect_into_vec(is_stretch_large),
-        );
-        self.plan_runs(bubbles);
-    }
-
-    fn plan_runs(&mut self, bubbles: &[RichBubbleInstance]) {
-        self.runs.clear();
-        self.large.clear();
-        for (index, stretch) in bubbles.chunks(STRETCH).enumerate() {
-            let (primitive, start) = if self.is_stretch_large[index] {
-                self.large.extend(stretch.iter().map(|&bubble| [bubble; 4]));
-                (Primitive::Quads, self.large.len() - stretch.len())
-            } else {
-                (Primitive::Points, index * STRETCH)
-            };
-            let end = start + stretch.len();
-            let starts_buffer = start % primitive.per_buffer() == 0;
-            match self.runs.last_mut() {
-                Some(run) if run.primitive == primitive && !starts_buffer => run.bubbles.end = end,
-                _ => self.runs.push(Run { primitive, bubbles: start..end }),
+    pub(super) fn upload(&mut self, context: &mut dyn RenderingBackend, sprites: &Sprites) {
+        let Self { pipelines, batches, point_streams, quad_streams, quad_vertices, .. } = self;
+        let all = 0..sprites.len();
+        let has_points = pipelines.driver.largest_point >= Sprite::LARGEST_POINT;
+        let wide_ranges =
+            if has_points { sprites.wide_ranges() } else { std::slice::from_ref(&all) };
+        let mut quad_buffers = 0;
+        batches.clear();
+        for (number, some) in sprites.chunks(POINTS_PER_BUFFER).enumerate() {
+            let points = nth_stream(point_streams, number).fill(context, some);
+            let in_buffer =
+                |index: usize| index.saturating_sub(number * POINTS_PER_BUFFER).min(some.len());
+            let mut next = 0;
+            for wide in wide_ranges {
+                batches.push(Batch {
+                    primitive: Primitive::Points,
+                    buffer: points,
+                    range: next..in_buffer(wide.start),
+                });
+                next = in_buffer(wide.end);
+                for quads in some[in_buffer(wide.start)..next].chunks(QUADS_PER_BUFFER) {
+                    quad_vertices.clear();
+                    quad_vertices.extend(quads.iter().map(|&sprite| [sprite; 4]));
+                    let buffer =
+                        nth_stream(quad_streams, quad_buffers).fill(context, quad_vertices);
+                    batches.push(Batch {
+                        primitive: Primitive::Quads,
+                        buffer,
+                        range: 0..quads.len(),
+                    });
+                    quad_buffers += 1;
+                }
             }
+            batches.push(Batch {
+                primitive: Primitive::Points,
+                buffer: points,
+                range: next..some.len(),
+            });
         }
-    }
-
-    /// `bubbles` are those that were prepared.
-    pub(super) fn upload(
-        &mut self,
-        context: &mut dyn RenderingBackend,
-        bubbles: &[RichBubbleInstance],
-    ) {
-        if bubbles.is_empty() {
-            return;
-        }
-        let lists = [
-            (&mut self.point_streams, bubbles),
-            (&mut self.quad_streams, self.large.as_flattened()),
-        ];
-        for (streams, vertices) in lists {
-            streams
-                .resize_with(streams.len().max(vertices.len().div_ceil(BUFFER)), Stream::default);
-            for (stream, some) in streams.iter_mut().zip(vertices.chunks(BUFFER)) {
-                stream.fill(context, some);
-            }
-        }
-        let texels = self.light.texels.as_flattened();
-        let (width, height) = TEXTURE_SIZE;
-        if self.light_maps.len() < FRAMES_IN_FLIGHT {
-            self.light_maps.push(context.new_texture_from_rgba8(
-                width as u16,
-                height as u16,
-                texels,
-            ));
-        } else {
-            context.texture_update(self.light_maps[0], texels);
-            self.light_maps.rotate_left(1);
-        }
+        batches.retain(|batch| !batch.range.is_empty());
     }
 
     /// `distances` is the scene's distance map, in [`Setting::Scene`].
@@ -248,103 +219,88 @@ impl BubbleRenderer {
         water: &Uniforms,
         distances: Option<TextureId>,
     ) {
-        let Some(&light_map) = self.light_maps.last() else { return };
-        let slicing = self.light.slicing;
-        let cloud = vec3(slicing.per_log, slicing.offset, self.weight);
+        let Pipelines { driver, points, quads, corners, quad_indices } = self.pipelines;
         // Only desktop points need it, and in a browser asking would stall.
-        let [x, y] = if self.driver.is_embedded { [0; 2] } else { self.driver.viewport_corner() };
-        let viewport_corner = vec3(x as f32, y as f32, 0.0);
-        let uniforms = BubbleUniforms { water: *water, cloud, viewport_corner };
-        let images = [light_map, distances.unwrap_or(light_map)];
-        self.driver.write_depth(false);
-        for Run { primitive, bubbles } in &self.runs {
-            let (sprites, streams, indices_each) = match primitive {
-                Primitive::Points => (self.points, &self.point_streams, 1),
-                Primitive::Quads => (self.quads, &self.quad_streams, 6),
-            };
-            let per_buffer = primitive.per_buffer();
-            let Some(buffer) = streams[bubbles.start / per_buffer].latest() else { continue };
-            context.apply_pipeline(&sprites.pipeline);
-            context.apply_bindings_from_slice(&[buffer, self.corners], sprites.indices, &images);
+        let [x, y] = if driver.is_embedded { [0; 2] } else { driver.viewport_corner() };
+        let uniforms =
+            BubbleUniforms { water: *water, viewport_corner: vec3(x as f32, y as f32, 0.0) };
+        driver.write_depth(false);
+        for Batch { primitive, buffer, range } in &self.batches {
+            context.apply_pipeline(if *primitive == Primitive::Points { &points } else { &quads });
+            context.apply_bindings_from_slice(
+                &[*buffer, corners],
+                quad_indices,
+                distances.as_slice(),
+            );
             context.apply_uniforms(UniformsSource::table(&uniforms));
-            let first = (bubbles.start % per_buffer) as i32;
-            context.draw(indices_each * first, indices_each * bubbles.len() as i32, 1);
+            match primitive {
+                Primitive::Points => driver.draw_points(range.clone()),
+                Primitive::Quads => context.draw(0, 6 * range.len() as i32, 1),
+            }
         }
-        self.driver.write_depth(true);
+        driver.write_depth(true);
     }
 }
 
-impl Primitive {
-    fn per_buffer(self) -> usize {
-        if self == Self::Points { BUFFER } else { BUFFER / 4 }
-    }
+fn nth_stream(streams: &mut Vec<Stream>, number: usize) -> &mut Stream {
+    streams.resize_with(streams.len().max(number + 1), Stream::default);
+    &mut streams[number]
 }
 
-impl Sprites {
-    fn new(
-        context: &mut dyn RenderingBackend,
-        driver: Driver,
-        primitive: Primitive,
-        setting: Setting,
-    ) -> Result<Self, DriverError> {
-        let are_quads = primitive == Primitive::Quads;
-        // Where the depth buffer cannot be tested without writing it, the distance map does its job.
-        let is_hidden_by_map = setting == Setting::Scene && !CAN_MASK_DEPTH;
-        let switches = [
-            ("QUADS", are_quads),
-            ("POINT_COORD", driver.is_embedded && !are_quads),
-            ("SOFT", setting == Setting::Scene),
-            ("HIDDEN_BY_MAP", is_hidden_by_map),
-        ];
-        let mut preamble = format!(
-            "const vec3 CELLS = vec3({}, {}, {});\nconst float TILES_ACROSS = {TILES_ACROSS}.0;\n\
-             const float OPACITY = {OPACITY:?};\nconst float LONGEST_STREAK = {LONGEST_STREAK:?};\n\
-             const float MIST_SPREAD = {MIST_SPREAD:?};\n",
-            CELLS.x, CELLS.y, CELLS.z
-        );
-        preamble.extend(
-            switches.iter().filter(|(_, on)| *on).map(|(name, _)| format!("#define {name}\n")),
-        );
-
-        let of_bubble = [
-            ("position", VertexFormat::Float3),
-            ("radius", VertexFormat::Float1),
-            ("color", VertexFormat::Byte4),
-            ("velocity", VertexFormat::Float3),
-            ("glow", VertexFormat::Float1),
-        ];
-        let mut attributes =
-            of_bubble.map(|(name, form)| VertexAttribute::new(name, form)).to_vec();
-        attributes.extend(
-            are_quads.then(|| VertexAttribute::with_buffer("corner", VertexFormat::Float2, 1)),
-        );
-        let covering = BlendFactor::OneMinusValue(BlendValue::SourceAlpha);
-        let program = Program {
-            source: include_str!("../../shaders/bubble.glsl"),
-            preamble: &preamble,
-            vectors: &["cloud", "viewport_corner"],
-            images: &["light_map", "distance_map"],
-            buffers: &[BufferLayout::default(), BufferLayout::default()],
-            attributes: &attributes,
-            params: PipelineParams {
-                primitive_type: if are_quads {
-                    PrimitiveType::Triangles
-                } else {
-                    PrimitiveType::Points
-                },
-                depth_test: Comparison::LessOrEqual,
-                // To miniquad this means that depth is tested.
-                depth_write: !is_hidden_by_map,
-                color_blend: Some(BlendState::new(Equation::Add, BlendFactor::One, covering)),
-                ..Default::default()
+fn pipeline(
+    context: &mut dyn RenderingBackend,
+    driver: Driver,
+    primitive: Primitive,
+    setting: Setting,
+) -> Result<Pipeline, DriverError> {
+    let are_quads = primitive == Primitive::Quads;
+    // Where the depth buffer cannot be tested without writing it, the distance map does its job.
+    let is_hidden_by_map = setting == Setting::Scene && !CAN_MASK_DEPTH;
+    let switches = [
+        ("QUADS", are_quads),
+        ("POINT_COORD", driver.is_embedded && !are_quads),
+        ("SOFT", setting == Setting::Scene),
+        ("HIDDEN_BY_MAP", is_hidden_by_map),
+    ];
+    let defines =
+        switches.iter().filter(|(_, on)| *on).map(|(name, _)| format!("#define {name}\n"));
+    let constants = [
+        ("OPACITY", Sprite::OPACITY),
+        ("LEAST_RADIUS", Sprite::LEAST_RADIUS),
+        ("LARGEST_POINT", Sprite::LARGEST_POINT),
+    ];
+    let constants = constants.map(|(name, value)| format!("const float {name} = {value:?};\n"));
+    let of_sprite = [
+        ("position", VertexFormat::Float3),
+        ("radius", VertexFormat::Float1),
+        ("color", VertexFormat::Byte4),
+        ("weight", VertexFormat::Float1),
+        ("streak_crowding_glow", VertexFormat::Byte4),
+        ("seed", VertexFormat::Byte4),
+    ];
+    let mut attributes = of_sprite.map(|(name, form)| VertexAttribute::new(name, form)).to_vec();
+    attributes
+        .extend(are_quads.then(|| VertexAttribute::with_buffer("corner", VertexFormat::Float2, 1)));
+    let covering = BlendFactor::OneMinusValue(BlendValue::SourceAlpha);
+    Program {
+        source: include_str!("../../shaders/bubble.glsl"),
+        preamble: &defines.chain(constants).collect::<String>(),
+        vectors: &["viewport_corner"],
+        images: if setting == Setting::Scene { &["distance_map"] } else { &[] },
+        buffers: &[BufferLayout::default(), BufferLayout::default()],
+        attributes: &attributes,
+        params: PipelineParams {
+            primitive_type: if are_quads {
+                PrimitiveType::Triangles
+            } else {
+                PrimitiveType::Points
             },
-        };
-        let sprites = 0..primitive.per_buffer() as u16;
-        let indices: Vec<u16> = if are_quads {
-            sprites.flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner)).collect()
-        } else {
-            sprites.collect()
-        };
-        Ok(Self { pipeline: program.build(context)?, indices: index_buffer(context, &indices) })
+            depth_test: Comparison::LessOrEqual,
+            // To miniquad this means that depth is tested.
+            depth_write: !is_hidden_by_map,
+            color_blend: Some(BlendState::new(Equation::Add, BlendFactor::One, covering)),
+            ..Default::default()
+        },
     }
+    .build(context)
 }

@@ -1,11 +1,10 @@
 //! Choosing a shape for each thing in a simulation, and leaving out those that cannot be seen.
 
-use glam::{DVec2, Vec3, Vec3Swizzles, vec3};
+use glam::{Vec3, Vec3Swizzles, vec3};
 use hecs::Entity;
 
-use super::generated::mesh::Mesh;
 use super::generated::models::Detail;
-use super::generated::seabed::{self, Stone};
+use super::generated::seabed::{self, Patch, Stone};
 use super::shader::{VISIBILITY, tan_half_fov};
 use super::shot::Shot;
 use crate::{Hardpoint, Hydroplane, Pose, Sim, Solid, Target, Velocity};
@@ -71,10 +70,9 @@ pub struct Instance {
 pub struct Gathered {
     /// The fine and then the coarse instances of each of [`Shape::ALL`].
     pub batches: [Vec<Instance>; 2 * Shape::ALL.len()],
-    /// The seabed's new mesh, when the eye has moved on to another patch.
-    pub new_patch: Option<Mesh>,
-    patch_centre: Option<DVec2>,
-    stones: Vec<Stone>,
+    pub patch: Patch,
+    /// Whether the seabed's patch has moved since it was last uploaded.
+    pub is_patch_new: bool,
 }
 
 impl Gathered {
@@ -92,12 +90,9 @@ impl Gathered {
         if let Some(height) = sim.water().get_seabed() {
             let eye = shot.view.pose.position;
             let centre = seabed::centre(sim.origin().xz() + eye.xz().as_dvec2());
-            if self.patch_centre.replace(centre) != Some(centre) {
-                self.new_patch = Some(seabed::patch(centre));
-                self.stones = seabed::stones(centre).collect();
-            }
+            self.is_patch_new |= self.patch.move_to(centre);
             let flat = (centre - sim.origin().xz()).as_vec2();
-            gatherer.add_seabed(vec3(flat.x, height, flat.y), &self.stones);
+            gatherer.add_seabed(vec3(flat.x, height, flat.y), &self.patch.stones);
         }
     }
 }

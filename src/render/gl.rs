@@ -6,6 +6,8 @@
 
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use miniquad::{Backend, RenderingBackend, gl};
 
 /// miniquad's loader for the browser has no `glDepthMask`.
@@ -59,9 +61,8 @@ impl Driver {
         if cfg!(target_arch = "wasm32") {
             return 64.0;
         }
-        // Apple's core profile knows only the second name.
-        let name =
-            if cfg!(target_os = "macos") { POINT_SIZE_RANGE } else { ALIASED_POINT_SIZE_RANGE };
+        // OpenGL ES knows only the first name, and a core profile only the second.
+        let name = if self.is_embedded { ALIASED_POINT_SIZE_RANGE } else { POINT_SIZE_RANGE };
         self.integers(name)[1] as f32
     }
 
@@ -86,6 +87,12 @@ impl Driver {
         if CAN_MASK_DEPTH {
             unsafe { gl::glDepthMask(on.into()) };
         }
+    }
+
+    /// Draws vertices of the bound buffers as points. miniquad draws only through indices.
+    pub fn draw_points(self, vertices: Range<usize>) {
+        const POINTS: gl::GLenum = 0;
+        unsafe { gl::glDrawArrays(POINTS, vertices.start as i32, vertices.len() as i32) };
     }
 
     /// Gives the pass in progress 24 bits of depth. miniquad offers 16, which is too coarse, and 32,

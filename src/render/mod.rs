@@ -1,6 +1,6 @@
 //! Drawing with [miniquad], on OpenGL, OpenGL ES and WebGL 2. It needs the feature `render`.
 //!
-//! - [`BubbleRenderer`] draws packed bubbles into a pass of yours, behind what you drew there.
+//! - [`BubbleRenderer`] draws bubbles into a pass of yours, behind what you drew there.
 //!   `examples/macroquad_game.rs` is a small game that does so.
 //! - [`SceneRenderer`] draws a whole simulation, as the demo does: water, seabed, hulls and bubbles.
 //!
@@ -9,13 +9,10 @@
 
 mod backdrop;
 mod bubbles;
-mod cloud;
 mod gather;
 mod generated;
 mod gl;
-
 mod scene;
-
 mod shader;
 mod shot;
 mod solids;

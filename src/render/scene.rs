@@ -12,11 +12,11 @@ use super::backdrop::Backdrop;
 use super::bubbles::{BubbleRenderer, Setting};
 use super::generated::caustics::Caustics;
 use super::gl::{CAN_MASK_DEPTH, Driver};
-use super::shader::{CAUSTIC_TILE, DriverError, SUN, Uniforms, VISIBILITY, open_driver};
+use super::shader::{CAUSTIC_TILE, DriverError, SUN, Uniforms, open_driver};
 use super::shot::{Shot, Specular};
 use super::solids::{Models, Solids};
 use super::target::Target;
-use crate::{PackOptions, PackStats, Result, RichBubbleInstance, Sim};
+use crate::{PackStats, Result, Sim, Sprites};
 
 const SAMPLES: i32 = 4;
 
@@ -30,7 +30,7 @@ struct Scenery {
     copy: Backdrop,
 }
 
-/// What [`SceneRenderer::pack`] keeps for drawing, besides the instances.
+/// What [`SceneRenderer::pack`] keeps for drawing, besides the sprites.
 #[derive(Clone, Copy)]
 struct Packed {
     shot: Shot,
@@ -64,7 +64,7 @@ pub struct SceneRenderer {
     scenery: Scenery,
     solids: Solids,
     bubbles: BubbleRenderer,
-    instances: Vec<RichBubbleInstance>,
+    sprites: Sprites,
     packed: Option<Packed>,
     is_uploaded: bool,
     targets: Option<Targets>,
@@ -109,7 +109,7 @@ impl SceneRenderer {
             scenery,
             solids: Solids::default(),
             bubbles,
-            instances: Vec::new(),
+            sprites: Sprites::new(),
             packed: None,
             is_uploaded: false,
             targets: None,
@@ -119,23 +119,16 @@ impl SceneRenderer {
     /// Copies all that the picture needs out of the simulation, which is then free to step on.
     pub fn pack(&mut self, sim: &Sim, shot: &Shot) -> Result<PackStats> {
         self.packed = None;
-        let mut view = shot.view;
-        let look = shot.look;
-        if look.fog {
-            view.far = view.far.min(VISIBILITY).max(2.0 * view.near);
+        self.sprites.clear();
+        let has_pixels = shot.size.0.min(shot.size.1) > 0;
+        let mut stats = PackStats::default();
+        if shot.look.bubbles && has_pixels {
+            stats = sim.pack_sprites(&shot.sprite_options(), &mut self.sprites)?;
         }
-        let options = PackOptions::view(view).between(shot.fraction).far_to_near(true);
-        let stats = if look.bubbles {
-            sim.pack(&options.budget(look.budget.unwrap_or(usize::MAX)), &mut self.instances)?
-        } else {
-            self.instances.clear();
-            PackStats::default()
-        };
         let (caustics, toward_next) = self.scenery.caustics.at(sim.time());
         let uniforms = uniforms(sim, shot, toward_next);
-        self.bubbles.prepare(&view, &uniforms, &self.instances, stats.kept_share);
         self.solids.gather(sim, shot);
-        self.packed = Some(Packed { shot: *shot, uniforms, caustics });
+        self.packed = has_pixels.then_some(Packed { shot: *shot, uniforms, caustics });
         self.is_uploaded = false;
         Ok(stats)
     }
@@ -145,7 +138,7 @@ impl SceneRenderer {
     pub fn upload(&mut self, context: &mut dyn RenderingBackend) {
         if self.packed.is_some() && !std::mem::replace(&mut self.is_uploaded, true) {
             self.solids.upload(context);
-            self.bubbles.upload(context, &self.instances);
+            self.bubbles.upload(context, &self.sprites);
         }
     }
 
@@ -160,9 +153,7 @@ impl SceneRenderer {
         context: &mut dyn RenderingBackend,
         pass: Option<RenderPass>,
     ) -> Result<(), DriverError> {
-        let Some(Packed { shot, uniforms, caustics }) =
-            self.packed.filter(|packed| packed.shot.size.0.min(packed.shot.size.1) > 0)
-        else {
+        let Some(Packed { shot, uniforms, caustics }) = self.packed else {
             return Ok(());
         };
         self.upload(context);
@@ -170,7 +161,7 @@ impl SceneRenderer {
         let targets = Targets::fit(self.targets.take(), context, *driver, &shot)?;
         let Targets { picture, distances, .. } = self.targets.insert(targets);
 
-        if !self.instances.is_empty() {
+        if !self.sprites.is_empty() {
             context.begin_pass(Some(distances.pass), PassAction::clear_color(1.0, 1.0, 1.0, 1.0));
             self.solids.draw_distances(context, models, &uniforms);
             context.end_render_pass();

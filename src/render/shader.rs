@@ -7,14 +7,14 @@ use miniquad::{
 };
 
 use super::gl::Driver;
-use crate::Viewpoint;
+use crate::{SpriteOptions, Viewpoint};
 
 /// In metres: the fog hides all that is further.
 pub const VISIBILITY: f32 = 140.0;
 /// In metres: the caustics repeat at this distance.
 pub const CAUSTIC_TILE: f32 = 11.0;
 /// Toward the sun.
-pub const SUN: Vec3 = Vec3::new(0.28, 0.9, -0.334);
+pub const SUN: Vec3 = SpriteOptions::SUN;
 
 /// The graphics driver cannot do what drawing needs. The text says what that is.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -2,7 +2,8 @@
 
 use hecs::Entity;
 
-use crate::Viewpoint;
+use super::shader::VISIBILITY;
+use crate::{SpriteOptions, Viewpoint};
 
 /// How highlights are made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,5 +79,15 @@ impl Shot {
     /// The end of the last step with the default look, filling a pass of this size.
     pub fn new(view: Viewpoint, size: (u32, u32)) -> Self {
         Self { view, size, corner: (0, 0), fraction: 1.0, inside: None, look: Look::default() }
+    }
+
+    /// The options that the bubbles of this picture are packed with. Fog brings the far plane in.
+    pub fn sprite_options(&self) -> SpriteOptions {
+        let mut view = self.view;
+        if self.look.fog {
+            view.far = view.far.min(VISIBILITY).max(2.0 * view.near);
+        }
+        let budget = self.look.budget.unwrap_or(usize::MAX);
+        SpriteOptions::new(view, self.size).between(self.fraction).budget(budget)
     }
 }

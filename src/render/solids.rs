@@ -58,7 +58,7 @@ fn recipe(shape: Shape) -> Recipe {
         Shape::Column => recipe(models::column, textures::crag, 256),
         Shape::Block => recipe(models::block, textures::crag, 256),
         Shape::Stone => recipe(models::stone, textures::stone, 128),
-        Shape::Seabed => recipe(|_| seabed::patch(Default::default()), textures::sand, 512),
+        Shape::Seabed => recipe(|_| seabed::mesh(), textures::sand, 512),
     }
 }
 
@@ -116,8 +116,8 @@ impl Solids {
     }
 
     pub fn upload(&mut self, context: &mut dyn RenderingBackend) {
-        if let Some(patch) = self.gathered.new_patch.take() {
-            self.patch_stream.fill(context, &patch.vertices);
+        if std::mem::take(&mut self.gathered.is_patch_new) {
+            self.patch_stream.fill(context, &self.gathered.patch.vertices);
         }
         for (stream, instances) in self.instance_streams.iter_mut().zip(&self.gathered.batches) {
             if !instances.is_empty() {

@@ -4,7 +4,7 @@ use miniquad::{BufferId, BufferSource, BufferType, BufferUsage, RenderingBackend
 
 /// A GPU runs up to two frames behind, and writing to a buffer that it has yet to read stalls the
 /// CPU.
-pub const FRAMES_IN_FLIGHT: usize = 3;
+const FRAMES_IN_FLIGHT: usize = 3;
 
 pub fn index_buffer(context: &mut dyn RenderingBackend, indices: &[u16]) -> BufferId {
     let source = BufferSource::slice(indices);

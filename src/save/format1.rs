@@ -657,6 +657,8 @@ fn bubbles(r: &mut Reader<'_>, fields: &HashSet<Entity>) -> Result<BubblesRecord
     );
     let mut bubbles = BubbleColumns::default();
     let groups = list(r, "pages", |r| r.option(|r| page(r, &mut bubbles)))?;
+    let numbered = (0..).zip(groups.into_iter().flatten());
+    let groups: Vec<_> = numbered.map(|(serial, group)| GroupRecord { serial, ..group }).collect();
     Ok(BubblesRecord {
         seed: r.field("seed")?,
         max_bubbles: r.within("queue", |r| r.field("capacity"))?,
@@ -680,7 +682,8 @@ fn bubbles(r: &mut Reader<'_>, fields: &HashSet<Entity>) -> Result<BubblesRecord
         emitters,
         fields: fields.collect(),
         waiting_bursts: r.within("queue", |r| list(r, "waiting", burst))?,
-        groups: groups.into_iter().flatten().collect(),
+        next_group_serial: groups.len() as u32,
+        groups,
         bubbles,
         layout: Layout(None),
     })
@@ -774,8 +777,16 @@ fn page(r: &mut Reader<'_>, bubbles: &mut BubbleColumns) -> Result<GroupRecord> 
     if live_lanes().count() != count as usize {
         return Err(r.damage("has a page whose bubbles do not add up"));
     }
+    // Format 1 had no ranks. Only a busy emitter filled a page this large, so its blocks become cohorts.
+    let mut cohorts = Vec::new();
+    if !has_own_styles && (65..=128).contains(&blocks) {
+        cohorts.extend(alive.iter().map(|lanes| lanes.count_ones() as u8));
+        cohorts.resize(128, 0);
+    }
     Ok(GroupRecord {
         count,
+        serial: 0,
+        cohorts,
         time: r.field("epoch")?,
         tick: r.within("clock", |r| r.field("tick"))?,
         turbulence_phase: r.field("phase")?,

@@ -44,7 +44,7 @@ fn a_row_is_at_steady_state_and_all_three_files_hold_it() {
         (number(&row["pack_ms"]["p99"]) - cell("pack_ms_p99").parse::<f64>().unwrap()).abs() < 1e-9
     );
     assert!(
-        ["60 Hz budget", "median frame", "bubbles", row["simd"].as_str().unwrap()]
+        ["60 Hz budget", "median drawn frame", "bubbles", row["simd"].as_str().unwrap()]
             .iter()
             .all(|word| folder.read("out.svg").contains(word))
     );
@@ -56,7 +56,7 @@ fn with_no_load_flag_it_climbs_the_ladder() {
         Folder::with("one.toml", "[[camera]]\nview = 'fixed'").run("bench one.toml --steps 2").ok();
     assert!(
         shown.contains("over scalar")
-            && shown.lines().any(|line| line.starts_with("rung") && line.contains("frame p50"))
+            && shown.lines().any(|line| line.starts_with("rung") && line.contains("drawn p50"))
             && shown.contains("scalar, 1 thread")
             && shown.contains("wide, 1 thread"),
         "{shown}"
@@ -79,6 +79,19 @@ fn a_camera_adds_its_view_and_changes_nothing_else() {
 }
 
 #[test]
+fn the_drawn_frame_is_of_what_the_demos_camera_sees_up_to_the_budget() {
+    let folder = Folder::with("two.toml", TWO_VENTS);
+    let row = |flags: &str| {
+        folder.json(&format!("bench two.toml --bubbles own --steps 5 {flags}"))["rows"][0].take()
+    };
+    let (whole, thinned) = (row(""), row("--draw-budget 500"));
+    assert!((number(&whole["drawn"]) - 2000.0).abs() <= 1.0, "{whole}");
+    assert!((400.0..=500.0).contains(&number(&thinned["drawn"])), "{thinned}");
+    assert!(whole.get("draw_budget").is_none() && thinned["draw_budget"] == 500);
+    assert!(number(&whole["drawn_ms"]["p50"]) > 0.0 && whole["checksum"] == thinned["checksum"]);
+}
+
+#[test]
 fn a_camera_that_the_scene_has_despawned_is_named() {
     let scene = format!("{TWO_VENTS}action = [{{ at = 1, do = 'despawn', on = 'eye' }}]");
     let folder = Folder::with("two.toml", scene);
@@ -98,9 +111,14 @@ fn bencher_gets_a_lasting_name_and_nanoseconds_for_each_figure() {
     let folder = Folder::with("two.toml", TWO_VENTS);
     folder.run("bench two.toml --bubbles own,1k,1k --steps 5 --camera eye --json out.json --bencher bmf.json").ok();
     let (metrics, row) = (folder.read_json("bmf.json"), &folder.read_json("out.json")["rows"][0]);
-    assert_eq!(metrics.as_object().unwrap().len(), 9, "{metrics}");
+    assert_eq!(metrics.as_object().unwrap().len(), 12, "{metrics}");
     assert!(metrics.get("two.toml, 1,000 bubbles, max threads, auto, run 2: frame").is_some());
-    for (name, field) in [("step", "step_ms"), ("frame", "frame_ms"), ("eye view", "view_ms")] {
+    for (name, field) in [
+        ("step", "step_ms"),
+        ("frame", "frame_ms"),
+        ("eye view", "view_ms"),
+        ("eye drawn", "drawn_ms"),
+    ] {
         let latency = &metrics[format!("two.toml, max threads, auto: {name}")]["latency"];
         let [low, value, high] =
             ["lower_value", "value", "upper_value"].map(|key| number(&latency[key]));
@@ -116,7 +134,7 @@ fn markdown_is_one_table_with_a_line_for_each_row() {
     let table: Vec<&str> = page.lines().skip_while(|line| !line.is_empty()).skip(1).collect();
     assert_eq!(table.len(), 4, "{page}");
     assert!(table.iter().all(|line| line.matches('|').count() == table[0].matches('|').count()));
-    assert!(table[0].contains("frame p50") && table[1].starts_with("|---|--:|"));
+    assert!(table[0].contains("drawn p50") && table[1].starts_with("|---|--:|"));
     assert!(table[3].starts_with("| 2,000 bubbles") && table[3].ends_with("| within |"), "{page}");
 }
 
@@ -133,7 +151,9 @@ fn nothing_fits_an_impossible_budget() {
     for what in ["bubbles", "torpedoes", "cameras"] {
         let report = Folder::new()
             .json(&format!("bench --find-max --budget-ms 1e-8 --steps 3 --vary {what}"));
-        assert_eq!([&report[format!("max_{what}")], &report[format!("max_{what}_packed")]], [0, 0]);
+        for suffix in ["", "_packed", "_drawn"] {
+            assert_eq!(report[format!("max_{what}{suffix}")], 0);
+        }
     }
 }
 

@@ -52,6 +52,22 @@ fn a_growth_within_the_noise_is_unsure_and_fails_only_when_strict() {
 }
 
 #[test]
+fn a_growth_that_the_yardstick_shares_is_the_machines() {
+    let mut old = report();
+    old["rows"][0]["drawn_ms"] = json!({ "p50": 2.0 });
+    old["rows"][0]["yardstick_ms"] = json!({ "p50": 1.0 });
+    let gate = |drawn: f64, yardstick: f64| {
+        let mut row = old["rows"][0].clone();
+        row["drawn_ms"]["p50"] = json!(drawn);
+        row["yardstick_ms"]["p50"] = json!(yardstick);
+        compare(&old, "/rows/0", row, "--fail-over 10")
+    };
+    gate(2.4, 1.0).fails(1, &["drawn grew by 20.0%"]);
+    assert!(gate(2.4, 1.25).ok().contains("unsure"));
+    gate(3.0, 1.25).fails(1, &["drawn grew by 50.0%"]);
+}
+
+#[test]
 fn a_scenes_own_load_matches_itself_after_an_edit_and_a_held_one_does_not() {
     let folder = Folder::new();
     for (name, rate, load) in

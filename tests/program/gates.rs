@@ -21,10 +21,11 @@ fn a_budget_is_a_gate_that_still_writes_its_report() {
 }
 
 #[test]
-fn a_budget_is_for_the_step_the_frame_or_the_view_and_the_summary_gives_two() {
+fn a_budget_is_for_the_drawn_frame_unless_told_and_the_summary_gives_two() {
     let cases = [
-        ("", "step", "frame"),
-        ("--camera chase", "step", "view"),
+        ("", "drawn", "step"),
+        ("--camera chase", "drawn", "step"),
+        ("--budget-for step", "step", "drawn"),
         ("--budget-for frame", "frame", "step"),
         ("--budget-for frame --camera chase", "view", "step"),
     ];
@@ -33,8 +34,9 @@ fn a_budget_is_for_the_step_the_frame_or_the_view_and_the_summary_gives_two() {
         let ended =
             folder.run(&format!("bench aqua --steps 3 --budget-ms 1e-8 --json out.json {flags}"));
         let report = folder.read_json("out.json");
+        let [first, second] = [gated, other].map(|figure| figure.replace("drawn", "drawn frame"));
         for (words, figure) in
-            [(format!("worst p99 {gated} is "), gated), (format!("p99 {other} of "), other)]
+            [(format!("worst p99 {first} is "), gated), (format!("p99 {second} of "), other)]
         {
             let quoted = ended.err.split_once(&words).unwrap().1.split(' ').next().unwrap();
             let p99 = number(&report["rows"][0][format!("{figure}_ms")]["p99"]);

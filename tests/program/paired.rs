@@ -41,8 +41,7 @@ fn only_a_slower_row_fails_the_gate_and_its_reports_are_still_written() {
             && (ratio * 1e-9 / number(&against["ours_ms"]) - 1.0).abs() < 1e-9
     );
     assert!(
-        folder.read("out.md").contains("| slower |")
-            && folder.read("out.csv").ends_with(",slower\n")
+        folder.read("out.md").contains("| slower |") && folder.read("out.csv").contains(",slower,")
     );
     let metrics = folder.read_json("bmf.json");
     assert_eq!(metrics["fountain, 1,000 bubbles, 1 thread, auto: frame"]["ratio"]["value"], ratio);
@@ -50,6 +49,15 @@ fn only_a_slower_row_fails_the_gate_and_its_reports_are_still_written() {
     let folder = with_rival_that_takes(1e9);
     folder.run(&format!("{line} --fail-over 10")).ok();
     assert_eq!(folder.read_json("out.json")["rows"][0]["against"]["verdict"], "faster");
+}
+
+#[test]
+fn a_rival_with_no_drawn_frame_is_judged_on_the_frame() {
+    let folder = with_rival_that_takes(1.0);
+    let report = folder.json(&format!("{QUICK} --against ./rival --time-limit 0"));
+    let row = &report["rows"][0];
+    assert_eq!(report["against"]["figure"], "frame");
+    assert!(row["against"]["theirs_ms"] == 1.0 && row["against"] == row["frame_against"], "{row}");
 }
 
 #[test]
@@ -73,6 +81,7 @@ fn this_build_and_a_piped_scene_can_be_rivals() {
         let report: serde_json::Value = serde_json::from_str(&folder.shell(&script).ok()).unwrap();
         assert_eq!(list(&report["rows"]).len(), 1);
         assert_eq!(report["rows"][0]["against"]["pairs"], 2);
+        assert_eq!(report["against"]["figure"], "drawn");
         assert_eq!(report["against"]["margin_percent"], 5.0);
         assert_eq!(folder.file_count(), 0);
     }

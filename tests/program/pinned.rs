@@ -7,13 +7,13 @@ use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
 const PINNED: [(&str, &str, u32); 7] = [
-    ("aqua", "f47c11e36106cd66", 0x37a22783),
-    ("fountain", "66fa20ae194cb946", 0x9ed733a4),
-    ("swirl", "3d555c35984b6a4c", 0xfa28d815),
-    ("salvo", "a150a660b4cfe609", 0x08ecbfd5),
+    ("aqua", "9bddc9eb1d8aec12", 0x37a22783),
+    ("fountain", "7bdf6ab1d908f4cd", 0x9ed733a4),
+    ("swirl", "c82eb7deecb87daf", 0xfa28d815),
+    ("salvo", "45e4efb6bdc0e7a2", 0x08ecbfd5),
     ("escort", "3c23a484ee52b3b5", 0x215e3968),
-    ("hunt", "5277a74e3873246c", 0x4356270e),
-    ("maelstrom", "94525c7f118c8c74", 0xdca4e69b),
+    ("hunt", "46893e8bb8e31cce", 0x4356270e),
+    ("maelstrom", "303c006d553da9dc", 0xdca4e69b),
 ];
 
 /// Long enough for launches, hits, blends and depth charges.

@@ -47,7 +47,7 @@ fn a_trace_has_a_track_for_each_worker_and_counters() {
     let count = |key: &str, value: &str| {
         list(&trace["traceEvents"]).iter().filter(|event| event[key] == value).count()
     };
-    assert_eq!([count("name", "thread_name"), count("cat", "step"), count("ph", "C")], [3, 4, 12]);
+    assert_eq!([count("name", "thread_name"), count("cat", "step"), count("ph", "C")], [3, 4, 16]);
     assert!(count("cat", "task") > 4 * 3);
 }
 
@@ -85,6 +85,19 @@ fn packing_is_for_a_camera_and_what_is_behind_it_is_culled_unread() {
         9
     );
     folder.run("profile two.toml --camera vent").fails(2, &["no camera in this scene; try eye"]);
+}
+
+#[test]
+fn the_drawn_frame_is_split_into_its_phases() {
+    let report =
+        Folder::with("two.toml", TWO_VENTS).json("profile two.toml --steps 9 --draw-budget 500");
+    let (drawing, phases) = (&report["drawing"], list(&report["drawing"]["phases"]));
+    let names: Vec<_> = phases.iter().map(|phase| &phase["name"]).collect();
+    assert_eq!(names, ["cull", "thin", "light", "shade", "sort"]);
+    assert!(phases.iter().all(|phase| number(&phase["share"]) > 0.0), "{drawing}");
+    assert!((400.0..=500.0).contains(&number(&report["drawn"])), "{drawing}");
+    let frame = number(&drawing["step_ms"]["mean"]) + number(&drawing["ms"]["mean"]);
+    assert!((number(&report["drawn_ms"]["mean"]) - frame).abs() < 1e-9);
 }
 
 #[test]

@@ -1,5 +1,5 @@
-// "How many fit?" It has two answers: what the CPU can step and pack in a 60 Hz frame, which is what
-// `wakeline bench` measures, and what this window really shows at 60 Hz.
+// "How many fit?" It has two answers: what the CPU can step and pack in a 60 Hz frame, which is the
+// `frame_ms` of `wakeline bench`, and what this window really shows at 60 Hz.
 
 import { Refusal } from "./program.js";
 import { largestThatFits } from "./search.js";

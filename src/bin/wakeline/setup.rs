@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use wakeline::hecs::Entity;
 use wakeline::limits::MAX_SCENE_BYTES;
-use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Sim, Simd, Stage, Viewpoint};
+use wakeline::{BubbleInstance, Error, Estimate, Load, Scene, Sim, Simd, Sprite, Stage, Viewpoint};
 
 use crate::cli::{Quantity, Threads};
 use crate::failure::{Failure, Outcome};
@@ -18,11 +18,39 @@ pub const FRAME: f64 = 1.0 / 60.0;
 const ASPECT: f32 = 16.0 / 9.0;
 const MOST_STEPS: f64 = 1e10;
 
-/// Whether a command keeps a buffer of packed bubbles, which takes memory too.
+/// The buffers of packed bubbles that a command keeps, which take memory too.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Packing {
-    Yes,
     No,
+    /// An instance of every bubble, and afterwards sprites up to a budget.
+    Timed {
+        budget: Option<usize>,
+    },
+    /// Sprites up to a budget, and the driver's copy for each frame in flight.
+    Drawn {
+        budget: Option<usize>,
+        frames: usize,
+    },
+}
+
+impl Packing {
+    fn bytes(self, bubbles: usize) -> u64 {
+        const FRAMES_IN_FLIGHT: usize = 3;
+        let sprites = |budget: Option<usize>| {
+            bubbles.min(budget.unwrap_or(usize::MAX)) as u64 * size_of::<Sprite>() as u64
+        };
+        let instances = bubbles as u64 * size_of::<BubbleInstance>() as u64;
+        let bytes = match self {
+            Self::No => 0,
+            Self::Timed { budget } => instances.max(sprites(budget)),
+            // A browser keeps the driver's copies outside the program's memory.
+            Self::Drawn { budget, .. } if host::IS_BROWSER => sprites(budget),
+            Self::Drawn { budget, frames } => {
+                (1 + frames.min(FRAMES_IN_FLIGHT) as u64) * sprites(budget)
+            }
+        };
+        bytes * 9 / 8
+    }
 }
 
 #[derive(Clone)]
@@ -101,12 +129,7 @@ impl NamedScene {
 
     pub fn bytes_needed(&self, load: Load, packing: Packing) -> Outcome<u64> {
         let estimate = self.estimate(load)?;
-        let packed = if packing == Packing::Yes {
-            estimate.bubbles * size_of::<BubbleInstance>()
-        } else {
-            0
-        };
-        Ok(estimate.bytes + packed as u64 * 9 / 8)
+        Ok(estimate.bytes + packing.bytes(estimate.bubbles))
     }
 
     /// Refuses a load that the scene cannot carry, or that memory cannot hold.
@@ -118,8 +141,12 @@ impl NamedScene {
         let name = &self.name;
         let flags = flags(load);
         let needed = console::bytes(needed);
+        let can_draw_fewer = matches!(packing, Packing::Drawn { .. })
+            && !host::IS_BROWSER
+            && host::has_room_for(self.bytes_needed(load, Packing::No)?);
+        let advice = if can_draw_fewer { "; a smaller --draw-budget needs less" } else { "" };
         Err(Failure::running(format!(
-            "{name}: not enough memory for {flags}, which needs about {needed}"
+            "{name}: not enough memory for {flags}, which needs about {needed}{advice}"
         )))
     }
 
@@ -195,13 +222,19 @@ pub fn camera_named(stage: &Stage, name: &str) -> Outcome<Entity> {
 
 /// What a camera that is being measured sees now.
 pub fn view_from(sim: &Sim, camera: Entity) -> Outcome<Viewpoint> {
+    check_camera(sim, camera)?;
+    Ok(sim.viewpoint(camera, ASPECT)?)
+}
+
+/// Refuses a camera that is being measured, and is gone.
+pub fn check_camera(sim: &Sim, camera: Entity) -> Outcome {
     if sim.camera(camera).is_none() {
         return Err(Failure::input(format!(
             "the scene has despawned the camera of --camera by {:.2} s; choose an earlier stretch with --from and --steps",
             sim.time()
         )));
     }
-    Ok(sim.viewpoint(camera, ASPECT)?)
+    Ok(())
 }
 
 pub fn pool(threads: Threads) -> Outcome<host::Pool> {

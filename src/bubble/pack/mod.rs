@@ -5,11 +5,15 @@
 //! Thinning clears some marks. Every page's count is then known, so the pages can be written in
 //! parallel.
 
+pub(super) mod appearances;
+pub(super) mod gather;
+pub(super) mod input;
 mod instance;
 pub(super) mod listing;
 mod options;
-mod select;
+pub(super) mod select;
 mod sort;
+pub(super) mod thinning;
 mod write;
 
 use std::ops::Range;
@@ -17,22 +21,27 @@ use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 
-use super::evaluate::{Environment, Evaluator, StripBuffers};
+use super::evaluate::StripBuffers;
 use super::store::page::Page;
 use super::store::pages::{BUBBLES_PER_TASK, COST_OF_A_PAGE};
-use super::water::influences::{Interval, Neighbours};
 use crate::error::{Error, Result};
-use crate::lanes::{Aabb, Backend, Lanes, Portable, V3, dispatch};
+use crate::lanes::{Aabb, Lanes, V3, dispatch};
 use crate::tasks::{JobsWithOutput, OutputRanges, Split, fork};
 use crate::viewpoint::Viewpoint;
+use input::PackInput;
 pub(crate) use instance::Layout;
 pub use instance::{BubbleInstance, Instance, RichBubbleInstance};
 pub use options::{PackOptions, PackStats};
-use select::{ClipMask, Frustum, LaneMask, OUTSIDE, Selection, select, thin};
+use select::{
+    CULLING_MARGIN, ClipMask, EVERY_SIDE, Frustum, LaneMask, OUTSIDE, Selection, select, thin,
+};
 use sort::{SortKeys, Sorter};
-use write::{InstanceWriter, Thinning};
+use thinning::Thinning;
+use write::InstanceWriter;
 
 const PAGES_CULLED_PER_TASK: usize = 2048;
+/// The fraction of the kept bubbles that fade out toward the thinning threshold.
+const FADING: f32 = 0.1;
 
 /// One page's part of the work.
 #[derive(Clone, Copy)]
@@ -54,47 +63,6 @@ pub(super) struct PackBuffers {
     jobs: Vec<PageJob>,
     marks: Vec<LaneMask>,
     sorter: Sorter,
-}
-
-/// What a packing reads.
-#[derive(Clone, Copy)]
-pub(super) struct PackInput<'a> {
-    pub pages: &'a [Page],
-    pub environment: Environment<'a>,
-    pub backend: Backend,
-    /// The end of the last step, and the instant to pack.
-    pub now: f64,
-    pub time: f64,
-    /// The fraction of the step that has passed at that instant.
-    pub fraction: f32,
-}
-
-impl<'a> PackInput<'a> {
-    #[inline(always)]
-    fn evaluator<'s, L: Lanes>(
-        &self,
-        lanes: L,
-        page: &Page,
-        buffers: &'s mut StripBuffers,
-    ) -> Evaluator<'s>
-    where
-        'a: 's,
-    {
-        buffers.obstacles.clear();
-        if self.time < page.epoch && page.last_contact == self.now {
-            self.find_obstacles(page, buffers);
-        }
-        Evaluator::new(lanes, page, self.environment, self.time, buffers)
-    }
-
-    #[cold]
-    fn find_obstacles(&self, page: &Page, buffers: &mut StripBuffers) {
-        let influences = self.environment.influences;
-        let mut near = Neighbours::default();
-        influences.find(Portable, &page.bounds, true, &mut near);
-        let instant = Interval { from: self.fraction, to: self.fraction, duration: 0.0 };
-        buffers.obstacles.extend(influences.obstacles(&near, instant, page.source_solid));
-    }
 }
 
 /// A packing whose size is known.
@@ -132,7 +100,7 @@ impl<'a> Plan<'a> {
             scratch,
             home,
         };
-        let frustum = options.view.as_ref().map(Frustum::of);
+        let frustum = options.view.as_ref().map(|view| Frustum::of(view, CULLING_MARGIN));
         plan.list_jobs(frustum.as_ref());
         if plan.scratch.jobs.iter().any(|job| job.is_marked) {
             plan.mark(frustum.as_ref());
@@ -140,7 +108,8 @@ impl<'a> Plan<'a> {
         plan.stats.in_view = plan.place_instances();
         plan.stats.written = plan.stats.in_view;
         while plan.stats.written > options.budget {
-            plan.thinning.keep *= 0.98 * options.budget as f32 / plan.stats.written as f32;
+            let cut = 0.98 * options.budget as f32 / plan.stats.written as f32;
+            plan.thinning = Thinning::new(plan.thinning.keep * cut, FADING);
             plan.thin();
             plan.stats.written = plan.place_instances();
         }
@@ -161,20 +130,22 @@ impl<'a> Plan<'a> {
     }
 
     fn list_jobs(&mut self, frustum: Option<&Frustum>) {
-        let PackInput { pages, time, .. } = self.input;
+        let input @ PackInput { pages, .. } = self.input;
         let stats = &mut self.stats;
         let PackBuffers { clip, jobs, marks, .. } = &mut self.scratch;
         clip.clear();
         clip.resize(pages.len(), 0);
         if let Some(frustum) = frustum {
             fork((pages, &mut clip[..]), PAGES_CULLED_PER_TASK, &|_, (pages, clip)| {
-                pages.iter().zip(clip).for_each(|(page, clip)| *clip = frustum.clip(page));
+                for (page, clip) in pages.iter().zip(clip) {
+                    let has_bounds = !input.is_moved_out_of_solids(page);
+                    *clip = if has_bounds { frustum.clip_page(page) } else { EVERY_SIDE };
+                }
             });
         }
         jobs.clear();
         jobs.reserve(clip.capacity());
         let mut first_mark = 0;
-        let is_between = time < self.input.now;
         for (index, (page, &clip)) in (0..).zip(pages.iter().zip(&*clip)) {
             if page.alive == 0 {
                 continue;
@@ -187,7 +158,7 @@ impl<'a> Plan<'a> {
             }
             stats.pages_tested += usize::from(clip != 0);
             stats.bubbles_tested += if clip != 0 { page.alive as usize } else { 0 };
-            let is_marked = clip != 0 || is_between && page.latest_birth > time;
+            let is_marked = clip != 0 || input.may_be_unborn(page);
             let count = page.alive;
             jobs.push(PageJob {
                 page: index,
@@ -220,7 +191,7 @@ impl<'a> Plan<'a> {
     }
 
     fn mark(&mut self, frustum: Option<&Frustum>) {
-        let input @ PackInput { pages, backend, now, time, .. } = self.input;
+        let input @ PackInput { pages, backend, .. } = self.input;
         self.for_each_marks(self.stats.bubbles_tested, &|JobsWithOutput { jobs: ByMark(jobs), items, first }| {
             let mut buffers = StripBuffers::default();
             dispatch!(backend, lanes => for index in 0..jobs.len() {
@@ -231,7 +202,7 @@ impl<'a> Plan<'a> {
                 }
                 let page = &pages[job.page as usize];
                 if job.is_marked {
-                    let may_be_unborn = time < now && page.latest_birth > time;
+                    let may_be_unborn = input.may_be_unborn(page);
                     let test = Selection { may_be_unborn, frustum, clip: job.clip };
                     let evaluator = &mut input.evaluator(lanes, page, &mut buffers);
                     job.count = select(lanes, page, evaluator, test, &mut items[job.marks(page, first)]);

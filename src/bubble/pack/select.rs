@@ -3,52 +3,103 @@
 use glam::Vec3;
 
 use crate::bubble::evaluate::Evaluator;
-use crate::bubble::store::page::{Page, STRIP};
+use crate::bubble::store::page::{Page, STRIP, Strip};
 use crate::bubble::style::look::thinning_rank;
 use crate::lanes::{Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
 use crate::viewpoint::{HalfSpace, Viewpoint};
 
 /// One bit for each lane of a block.
-pub(super) type LaneMask = u16;
+pub(crate) type LaneMask = u16;
 
 #[derive(Clone, Copy)]
-pub(super) struct Frustum {
+pub(crate) struct Frustum {
     pub eye: Vec3,
     sides: [HalfSpace; 6],
 }
 
 /// A bitmask of the sides of a frustum that pass through a page.
-pub(super) type ClipMask = u8;
+pub(crate) type ClipMask = u8;
 /// The [`ClipMask`] of a page that is wholly outside the frustum.
-pub(super) const OUTSIDE: ClipMask = ClipMask::MAX;
+pub(crate) const OUTSIDE: ClipMask = ClipMask::MAX;
+
+/// The [`ClipMask`] of a page whose bounds cannot be trusted.
+pub(crate) const EVERY_SIDE: ClipMask = (1 << 6) - 1;
+/// How much wider than the picture bubbles are kept, for renderers that enlarge far ones.
+pub(crate) const CULLING_MARGIN: f32 = 1.05;
 
 impl Frustum {
-    pub fn of(view: &Viewpoint) -> Self {
-        Self { eye: view.pose.position, sides: view.half_spaces() }
+    /// The frustum of a picture that is `widening` times as wide and as high as that of `view`.
+    pub fn of(view: &Viewpoint, widening: f32) -> Self {
+        Self { eye: view.pose.position, sides: view.half_spaces(widening) }
     }
 
     #[inline]
-    pub fn clip(&self, page: &Page) -> ClipMask {
+    pub fn clip_page(&self, page: &Page) -> ClipMask {
         let min = page.bounds.min - self.eye;
         let max = page.bounds.max - self.eye;
-        let centre = (min + max) * 0.5;
-        let half = (max - min) * 0.5;
-        let mut clip = 0;
+        self.clip(((min + max) * 0.5).into(), ((max - min) * 0.5).into(), page.largest_radius)
+            as ClipMask
+    }
+
+    /// The [`ClipMask`], as a number, of bubbles of up to `radius` in a box. The box's centre is
+    /// relative to the eye.
+    #[inline(always)]
+    pub fn clip<F: Float>(&self, centre: V3<F>, half: V3<F>, radius: F) -> F {
+        let mut clip = radius.constant(0.0);
+        let mut least = clip;
         for (index, side) in self.sides.iter().enumerate() {
-            let distance = side.normal.dot(centre) + side.offset + page.largest_radius;
-            let reach = side.normal.abs().dot(half);
-            if distance + reach < 0.0 {
-                return OUTSIDE;
-            }
-            clip |= ClipMask::from(distance - reach < 0.0) << index;
+            let distance = V3::like(radius, side.normal).dot(centre) + side.offset + radius;
+            let reach = V3::like(radius, side.normal.abs()).dot(half);
+            least = least.min(distance + reach);
+            clip = (clip + (1 << index) as f32).when(distance.lt(reach), clip);
         }
-        clip
+        clip.constant(OUTSIDE.into()).when(least.below(0.0), clip)
+    }
+
+    /// Clears the marks of the bubbles that are outside any side in `clip`.
+    #[inline(always)]
+    pub fn unmark_outside<L: Lanes>(
+        &self,
+        lanes: L,
+        clip: ClipMask,
+        radius: f32,
+        positions: &[Column3],
+        marks: &mut [LaneMask],
+    ) {
+        let eye = V3::splat(lanes, self.eye);
+        for side in iter_set_bits(clip.into()).filter_map(|side| self.sides.get(side)) {
+            let normal = V3::splat(lanes, side.normal);
+            let limit = -side.offset - radius;
+            for (mark, position) in marks.iter_mut().zip(positions) {
+                for at in Group::all(lanes) {
+                    let is_outside = !(at.load3(position) - eye).dot(normal).above(limit);
+                    *mark &= !(is_outside.to_bitmask() << at.first()) as LaneMask;
+                }
+            }
+        }
+    }
+}
+
+/// Clears the marks of the bubbles of a strip that are not born yet at the evaluator's instant.
+#[inline(always)]
+pub(crate) fn unmark_unborn<L: Lanes>(
+    lanes: L,
+    evaluator: &mut Evaluator<'_>,
+    strip: Strip<'_>,
+    marks: &mut [LaneMask],
+) {
+    evaluator.read_lives(lanes, strip);
+    for (index, mark) in marks.iter_mut().enumerate() {
+        for at in Group::all(lanes) {
+            let is_unborn = evaluator.life(at, index).age.below(0.0);
+            *mark &= !(is_unborn.to_bitmask() << at.first()) as LaneMask;
+        }
     }
 }
 
 /// The tests that a live bubble must pass to be packed.
 #[derive(Clone, Copy)]
-pub(super) struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     /// Whether some bubbles may not be born yet at the instant that is packed.
     pub may_be_unborn: bool,
     pub frustum: Option<&'a Frustum>,
@@ -58,7 +109,7 @@ pub(super) struct Selection<'a> {
 /// Marks the bubbles of a page that pass the tests, with a word for each live block, and counts
 /// them.
 #[inline(always)]
-pub(super) fn select<L: Lanes>(
+pub(crate) fn select<L: Lanes>(
     lanes: L,
     page: &Page,
     evaluator: &mut Evaluator<'_>,
@@ -67,7 +118,7 @@ pub(super) fn select<L: Lanes>(
 ) -> u32 {
     let columns = page.columns();
     let mut count = 0;
-    let mut seen = [Column3::default(); STRIP];
+    let mut positions = [Column3::default(); STRIP];
     for (blocks, marks) in page.strips().zip(marks.chunks_mut(STRIP)) {
         let strip = columns.strip(blocks.clone());
         for (mark, block) in marks.iter_mut().zip(blocks.clone()) {
@@ -75,35 +126,17 @@ pub(super) fn select<L: Lanes>(
         }
         let frustum = if test.clip != 0 { test.frustum } else { None };
         if test.may_be_unborn {
-            evaluator.read_lives(lanes, strip);
+            unmark_unborn(lanes, evaluator, strip, marks);
         }
-        if test.may_be_unborn {
-            for (index, mark) in marks.iter_mut().enumerate() {
-                for at in Group::all(lanes) {
-                    *mark &= !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first())
-                        as LaneMask;
-                }
-            }
-        }
-        if let Some(Frustum { eye, sides }) = frustum {
+        if let Some(frustum) = frustum {
             evaluator.read_to_draw(lanes, strip);
             for (index, block) in strip.blocks() {
                 lanes.prefetch(columns.blocks.get(blocks.end + index));
                 for at in Group::all(lanes) {
-                    let position = evaluator.state(at, block, index).position;
-                    at.store3(&mut seen[index], position - V3::splat(lanes, *eye));
+                    at.store3(&mut positions[index], evaluator.state(at, block, index).position);
                 }
             }
-            for side in iter_set_bits(test.clip.into()).filter_map(|side| sides.get(side)) {
-                let normal = V3::splat(lanes, side.normal);
-                let limit = -side.offset - page.largest_radius;
-                for (mark, seen) in marks.iter_mut().zip(&seen) {
-                    for at in Group::all(lanes) {
-                        let is_outside = !at.load3(seen).dot(normal).above(limit);
-                        *mark &= !(is_outside.to_bitmask() << at.first()) as LaneMask;
-                    }
-                }
-            }
+            frustum.unmark_outside(lanes, test.clip, page.largest_radius, &positions, marks);
         }
         count += marks.iter().map(|mark| mark.count_ones()).sum::<u32>();
     }
@@ -112,7 +145,7 @@ pub(super) fn select<L: Lanes>(
 
 /// Leaves only the marks of live bubbles whose rank is under `keep`, and counts them.
 #[inline(always)]
-pub(super) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [LaneMask]) -> u32 {
+pub(crate) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [LaneMask]) -> u32 {
     let columns = page.columns();
     let mut count = 0;
     for (index, mark) in page.live_blocks().zip(marks) {

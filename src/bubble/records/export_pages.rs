@@ -1,6 +1,6 @@
 //! Splitting pages into their live bubbles, which any version can read, and their layout.
 
-use crate::bubble::store::page::{Page, WHOLE_BLOCK};
+use crate::bubble::store::page::{Page, Ranking, WHOLE_BLOCK};
 use crate::error::Result;
 use crate::lanes::{BLOCK, Column, iter_set_bits};
 use crate::save::records::*;
@@ -76,6 +76,12 @@ fn group_of(page: &Page) -> GroupRecord {
     });
     GroupRecord {
         count: page.alive,
+        serial: page.serial,
+        cohorts: if page.ranking == Ranking::Variants {
+            Vec::new()
+        } else {
+            page.cohort_sizes().into()
+        },
         time: page.epoch,
         tick: page.clock.tick,
         turbulence_phase: page.phase,
@@ -109,6 +115,7 @@ fn layout_of(page: &Page) -> PageRecord {
         positions: page.state_bounds.positions,
         velocities: page.state_bounds.velocities,
         accelerations: page.state_bounds.accelerations,
+        cohort_starts: page.cohort_starts().into(),
         least_damping: page.state_bounds.least_damping,
         most_damping: page.state_bounds.most_damping,
         alive: page.live_blocks().map(|block| columns.alive(block) as u16).collect(),

@@ -4,7 +4,8 @@ use crate::bubble::conditions::Conditions;
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
 use crate::bubble::store::bounds::StateBounds;
 use crate::bubble::store::page::{
-    ColumnsMut, LARGEST_PAGE, Page, PageHeader, PageSize, SMALLEST_PAGE, WHOLE_BLOCK,
+    COHORTS, ColumnsMut, LARGEST_PAGE, Page, PageHeader, PageSize, Ranking, SMALLEST_PAGE,
+    SMALLEST_PAGE_OF_COHORTS, WHOLE_BLOCK,
 };
 use crate::bubble::store::pages::Pages;
 use crate::bubble::store::pool::Pool;
@@ -37,7 +38,11 @@ pub(super) fn import(
                     &mut padding,
                     step,
                 )?,
-                None => Page::vacant(),
+                None => {
+                    let mut page = Page::vacant();
+                    page.serial = pages.list.last().map_or(0, |last| last.serial);
+                    page
+                }
             };
             pages.vacant += usize::from(page.alive == 0);
             pages.list.push(page);
@@ -70,7 +75,12 @@ fn check_group(group: &GroupRecord, environment: Environment<'_>, step: &Conditi
     // In turbulence, a step moves a page through every tick since its epoch.
     let oldest = if step.water.turbulence > 0.0 { (step.start - 1.0).max(0.0) } else { 0.0 };
     let words = if group.source_solid.is_some() { group.count.div_ceil(32) } else { 0 };
+    let cohorts = &group.cohorts;
+    let cohorts_add_up = cohorts.len() == COHORTS
+        && cohorts.iter().all(|&size| usize::from(size) <= BLOCK)
+        && cohorts.iter().map(|&size| u32::from(size)).sum::<u32>() == group.count;
     let is_valid = group.count > 0
+        && (cohorts.is_empty() || cohorts_add_up && !group.has_own_styles)
         && styles.contains(group.style)
         && styles.get(group.style).clock.tick == group.tick
         && group.turbulence_phase < PHASES
@@ -116,6 +126,7 @@ fn empty_page(pool: &Pool, group: &GroupRecord, lanes: usize) -> Result<Page> {
     let size = PageSize { lanes, is_shared: group.has_own_styles };
     let memory = pool.take(size).ok_or(Error::OutOfMemory)?;
     let mut page = Page::new(memory, size, group.style, PageClock { tick: group.tick }, group.time);
+    page.serial = group.serial;
     page.phase = group.turbulence_phase;
     page.source_solid = group.source_solid;
     page.last_contact = group.last_contact.unwrap_or(f64::MIN);
@@ -166,7 +177,15 @@ fn page_in_saved_layout(
         most_damping,
         ..
     } = record;
-    let is_valid = (SMALLEST_PAGE..=LARGEST_PAGE).contains(&lanes)
+    let starts = &record.cohort_starts;
+    let has_valid_starts = starts.len() == group.cohorts.len()
+        && starts
+            .iter()
+            .map(|&start| start.into())
+            .chain([len])
+            .is_sorted_by(|a, b| (*a..=a + BLOCK as u32).contains(b));
+    let is_valid = (fewest_lanes(group)..=LARGEST_PAGE).contains(&lanes)
+        && (starts.is_empty() || has_valid_starts)
         && lanes.is_power_of_two()
         && len as usize <= lanes
         && (record.first_block as usize).checked_add(record.alive.len())
@@ -197,7 +216,16 @@ fn page_in_saved_layout(
         add_bubbles(&mut page, block, alive, group, 0, bubbles)?;
         padding.fill(&mut page, block, !alive & WHOLE_BLOCK)?;
     }
-    if page.alive == group.count { Ok(page) } else { Err(mismatch()) }
+    if !group.cohorts.is_empty() {
+        page.ranking = if starts.is_empty() { Ranking::Blocks } else { Ranking::ListedCohorts };
+        page.cohort_starts_mut().copy_from_slice(starts);
+    }
+    let cohorts_match = group.cohorts.is_empty() || group.cohorts == page.cohort_sizes();
+    if page.alive == group.count && cohorts_match { Ok(page) } else { Err(mismatch()) }
+}
+
+fn fewest_lanes(group: &GroupRecord) -> usize {
+    if group.cohorts.is_empty() { SMALLEST_PAGE } else { SMALLEST_PAGE_OF_COHORTS }
 }
 
 /// A page that takes no births, with as many of a group's bubbles from `first` on as fit.
@@ -208,7 +236,7 @@ fn fresh_page(
     bubbles: &mut Cursor<'_>,
 ) -> Result<Page> {
     let count = (group.count as usize - first).min(LARGEST_PAGE);
-    let mut page = empty_page(pool, group, count.next_power_of_two().max(SMALLEST_PAGE))?;
+    let mut page = empty_page(pool, group, count.next_power_of_two().max(fewest_lanes(group)))?;
     page.len = count as u32;
     for block in page.live_blocks() {
         let lanes = WHOLE_BLOCK >> ((block + 1) * BLOCK).saturating_sub(count);
@@ -216,6 +244,9 @@ fn fresh_page(
     }
     // There are no holes to close, but this also pads the last block and marks every block as due.
     page.compact(group.time);
+    if !group.cohorts.is_empty() {
+        page.set_cohort_sizes(&group.cohorts);
+    }
     Ok(page)
 }
 

@@ -91,6 +91,7 @@ impl Bubbles {
             })?,
             waiting_bursts: self.queue.waiting.iter().map(export_burst).collect(),
             groups: pages.groups,
+            next_group_serial: self.pages.next_serial,
             bubbles: pages.bubbles,
             layout: Layout(Some(layout)),
         })
@@ -195,6 +196,7 @@ impl Bubbles {
             bubbles.environment(),
             &bubbles.step,
         )?;
+        bubbles.pages.next_serial = record.next_group_serial;
         for page in bubbles.pages.list.iter().filter(|page| page.alive > 0) {
             bubbles.styles.retain(page.style);
         }

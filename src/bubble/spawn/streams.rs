@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3};
 use super::entry::QueueEntry;
 use crate::bubble::conditions::Conditions;
 use crate::bubble::emit::batch::SpawnBatch;
-use crate::bubble::store::page::{LARGEST_PAGE, Page, PageSize, SMALLEST_PAGE};
+use crate::bubble::store::page::{LARGEST_PAGE, Page, PageSize, Ranking, SMALLEST_PAGE};
 use crate::bubble::store::pages::Pages;
 use crate::bubble::style::table::Styles;
 use crate::bubble::water::flow::PHASES;
@@ -20,6 +20,10 @@ use crate::tasks::{OutputRanges, make_room};
 /// An emitter that keeps this many bubbles alive has a stream to itself, as has a burst of this
 /// size.
 const OWN_STREAM_POPULATION: f32 = 384.0;
+/// An emitter's bubbles are ranked by cohort if it keeps this many alive, and either they are a burst
+/// or it has this many births a second. The cohorts of a slower emitter would show as dashes.
+const BUSY_POPULATION: usize = 4096;
+const BUSY_RATE: f32 = 2000.0;
 /// The cells grow until the shared streams have this many bubbles each, on average.
 const BUBBLES_PER_CELL: usize = 4096;
 const SMALLEST_CELL: f64 = 8.0;
@@ -208,6 +212,11 @@ impl Streams {
                     let Some(opened) = self.open(key, size, batch.style, target) else { break };
                     let page = &mut target.pages.list[opened.page as usize];
                     page.source_solid = source_solid;
+                    let is_fast =
+                        batch.is_burst() || population as f32 >= BUSY_RATE * batch.lifetime;
+                    if !size.is_shared && population >= BUSY_POPULATION && is_fast {
+                        page.ranking = Ranking::Blocks;
+                    }
                     if has_grown && !batch.is_burst() {
                         // Equal emitters that start together would all fill and empty their pages
                         // in the same step. So each leaves a different part of its first page of

@@ -1,6 +1,8 @@
 //! Counting deaths by age, and reclaiming the lanes of dead bubbles.
 
-use super::page::{AliveMasks, ColumnsMut, Page, PageSize, SMALLEST_PAGE};
+use super::page::{
+    AliveMasks, ColumnsMut, Page, PageSize, Ranking, SMALLEST_PAGE, SMALLEST_PAGE_OF_COHORTS,
+};
 use super::pool::Pool;
 use crate::bubble::style::clock::PageClock;
 use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
@@ -93,10 +95,15 @@ impl Page {
         }
         self.next_compaction = time + COMPACTION_DELAY;
         self.compact(time);
-        let lanes = (self.len as usize).next_power_of_two().max(SMALLEST_PAGE);
+        let fewest = if self.ranking == Ranking::Variants {
+            SMALLEST_PAGE
+        } else {
+            SMALLEST_PAGE_OF_COHORTS
+        };
+        let lanes = (self.len as usize).next_power_of_two().max(fewest);
         let size = PageSize { lanes, ..self.size };
         if lanes < self.size.lanes
-            && let Some(memory) = pool.take_under(size, 2 * size.columns() - 2)
+            && let Some(memory) = pool.take_under(size, size.columns() * 3 / 2)
         {
             pool.give_back(self.move_to(memory, size));
         }

@@ -23,6 +23,11 @@ pub(crate) const LARGEST_PAGE: usize = 2048;
 pub(crate) const STRIP: usize = 8;
 /// A bitmask of all the lanes of a block.
 pub(crate) const WHOLE_BLOCK: u32 = (1 << BLOCK) - 1;
+/// The most cohorts in a page. See [`cohorts`](super::cohorts).
+pub(crate) const COHORTS: usize = LARGEST_PAGE / BLOCK;
+/// A page of one emitter that has this many lanes has room to list its cohorts.
+pub(crate) const SMALLEST_PAGE_OF_COHORTS: usize = 256;
+const COLUMNS_OF_COHORTS: usize = size_of::<[u16; COHORTS]>() / size_of::<Column>();
 const COLUMNS_PER_BLOCK: usize = size_of::<BubbleBlock>() / size_of::<Column>();
 const COLUMNS_PER_MASKS: usize = size_of::<AliveMasks>() / size_of::<Column>();
 
@@ -111,10 +116,15 @@ pub(crate) struct PageSize {
 
 impl PageSize {
     pub fn columns(self) -> usize {
-        self.first_style() + if self.is_shared { self.lanes / BLOCK } else { 0 }
+        let after_blocks = match self {
+            Self { is_shared: true, lanes } => lanes / BLOCK,
+            Self { lanes: SMALLEST_PAGE_OF_COHORTS.., .. } => COLUMNS_OF_COHORTS,
+            _ => 0,
+        };
+        self.first_style() + after_blocks
     }
 
-    /// A page's memory holds its masks, then its blocks, then its styles.
+    /// A page's memory holds its masks, then its blocks, then its styles or its list of cohorts.
     #[inline(always)]
     fn first_block(self) -> usize {
         self.lanes.div_ceil(BLOCK * BLOCK) * COLUMNS_PER_MASKS
@@ -124,6 +134,17 @@ impl PageSize {
     fn first_style(self) -> usize {
         self.first_block() + self.lanes / BLOCK * COLUMNS_PER_BLOCK
     }
+}
+
+/// Where the thinning ranks of a page's bubbles come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ranking {
+    /// Each bubble's variant.
+    Variants,
+    /// Cohorts, each of which is a block.
+    Blocks,
+    /// Cohorts whose first lanes the page lists, because it has been compacted.
+    ListedCohorts,
 }
 
 /// Dead lanes, and the spare lanes of the last block, hold padding that moves like the live
@@ -168,14 +189,17 @@ pub(crate) struct PageHeader {
     pub len: u32,
     /// The blocks before this one hold no bubbles, and are never read.
     pub first_block: u32,
-    /// The first bubble's style, which gives the rows that all have in common.
-    pub style: u32,
+    /// A wrapping count of the pages that were opened before this one.
+    pub serial: u32,
+    pub ranking: Ranking,
     /// A bitmask of the rows in which the page's styles differ.
     pub varying_rows: u8,
     /// The phase of the turbulence's tick.
     pub phase: u8,
     pub has_children: bool,
 
+    /// The first bubble's style, which gives the rows that all have in common.
+    pub style: u32,
     pub size: PageSize,
     pub clock: PageClock,
     pub epoch: f64,
@@ -214,6 +238,8 @@ impl Page {
             alive: 0,
             len: 0,
             first_block: 0,
+            serial: 0,
+            ranking: Ranking::Variants,
             style,
             varying_rows: 0,
             phase: 0,
@@ -308,6 +334,27 @@ impl Page {
         }
     }
 
+    /// The first lane of each cohort. Empty unless the page lists them.
+    #[inline(always)]
+    pub fn cohort_starts(&self) -> &[u16] {
+        bytemuck::cast_slice(&self.memory[self.cohort_columns()])
+    }
+
+    pub fn cohort_starts_mut(&mut self) -> &mut [u16] {
+        let columns = self.cohort_columns();
+        bytemuck::cast_slice_mut(&mut self.memory[columns])
+    }
+
+    #[inline(always)]
+    fn cohort_columns(&self) -> Range<usize> {
+        let first = self.size.first_style();
+        if self.ranking == Ranking::ListedCohorts {
+            first..first + COLUMNS_OF_COHORTS
+        } else {
+            0..0
+        }
+    }
+
     /// The masks of every block that the page has room for, in use or not.
     #[cfg(feature = "save")]
     pub fn every_mask(&self) -> &[AliveMasks] {
@@ -367,8 +414,8 @@ impl Page {
         }
     }
 
-    /// Closes the holes, keeping the order. The page takes no more births.
-    pub fn compact(&mut self, time: f64) {
+    /// The part of [`compact`](Self::compact) that moves the bubbles.
+    pub(super) fn close_holes(&mut self, time: f64) {
         let live_blocks = self.live_blocks();
         let now = f32::from_bits(self.clock.ticks(time));
         let mut columns = self.columns_mut();
@@ -412,6 +459,7 @@ impl Page {
         let live_blocks = self.live_blocks();
         let all_masks = self.size.first_block();
         self.memory[..all_masks].copy_from_slice(&original.memory[..all_masks]);
+        self.cohort_starts_mut().copy_from_slice(original.cohort_starts());
         let to = self.columns_mut();
         let from = original.columns();
         to.blocks[live_blocks.clone()].copy_from_slice(&from.blocks[live_blocks]);
@@ -419,10 +467,11 @@ impl Page {
     }
 
     /// Empties the page and returns its memory. The page keeps its style index until a sweep
-    /// releases it.
+    /// releases it, and its serial number.
     pub fn vacate(&mut self) -> Box<[Column]> {
         let old = std::mem::replace(self, Self::vacant());
         self.style = old.style;
+        self.serial = old.serial;
         old.memory
     }
 

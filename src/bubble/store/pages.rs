@@ -28,6 +28,8 @@ pub(crate) struct Pages {
     pub list: Vec<Page>,
     pub pool: Pool,
     pub vacant: usize,
+    /// The serial number of the next page.
+    pub next_serial: u32,
     /// The pages that have emptied in this step.
     pub emptied: Inbox<u32>,
 
@@ -49,6 +51,8 @@ impl Pages {
         styles.retain(style);
         let mut page = Page::new(memory, size, style, styles.get(style).clock, epoch);
         page.has_children = styles.get(style).has_children;
+        page.serial = self.next_serial;
+        self.next_serial = self.next_serial.wrapping_add(1);
         self.list.push(page);
         Some(self.list.len() as u32 - 1)
     }

@@ -14,10 +14,10 @@ state!(Aabb { min, max });
 state!(StateBounds { positions, velocities, accelerations, least_damping, most_damping });
 state!(PageSize { lanes, is_shared });
 state!(PageClock { tick });
-state!(PageHeader { due, bounds, largest_radius, alive, len, first_block, style, varying_rows,
+state!(PageHeader { due, bounds, largest_radius, alive, len, first_block, serial, style, varying_rows,
         phase, size, clock, epoch, earliest_birth, latest_birth, closes, next_compaction,
         has_children, source_solid, state_bounds }
-    unhashed { next_death, last_contact });
+    unhashed { next_death, last_contact, ranking });
 
 /// The names of a [`BubbleBlock`]'s columns. The last holds integers.
 const FIELDS: [&str; size_of::<BubbleBlock>() / size_of::<Column>()] =
@@ -44,6 +44,7 @@ impl State for Pages {
         }));
         self.pool.trim();
         self.vacant = other.vacant;
+        self.next_serial = other.next_serial;
         let bubbles: usize = other.list.iter().map(|page| page.len as usize).sum();
         let grain = 2 * BUBBLES_PER_TASK * self.list.len() / bubbles.max(1);
         fork((&mut self.list[..], &other.list[..]), grain, &|_, (pages, originals)| {
@@ -55,7 +56,7 @@ impl State for Pages {
     }
 
     fn walk(&self, visitor: &mut dyn Visitor) {
-        visitor.words(&[self.list.len() as u32]);
+        visitor.words(&[self.list.len() as u32, self.next_serial]);
         for page in &self.list {
             (page.alive > 0).walk(visitor);
             if page.alive > 0 {
@@ -93,6 +94,10 @@ fn walk_bubbles(page: &Page, visitor: &mut dyn Visitor) {
         }
         visitor.leave();
     }
+    visitor.enter("cohorts");
+    visitor.words(&[page.ranking as u32]);
+    page.cohort_starts().iter().for_each(|&start| u32::from(start).walk(visitor));
+    visitor.leave();
     visitor.enter("styles");
     visitor.words(bytemuck::cast_slice(columns.styles.get(live_blocks).unwrap_or_default()));
     visitor.leave();

@@ -35,6 +35,7 @@ records! {
         waiting_bursts: Vec<BurstRecord>,
         /// Each group is the next `count` of `bubbles`, which are in the order that they are drawn.
         groups: Vec<GroupRecord>,
+        next_group_serial: u32,
         bubbles: BubbleColumns,
         /// `None` unless this version's store is laid out as that of the file's writer.
         layout: Layout,
@@ -130,6 +131,11 @@ records! {
     /// Consecutive bubbles that are stored as of one time.
     struct GroupRecord {
         count: u32,
+        /// Groups are numbered in order, modulo 2³². The number seeds the ranks of the cohorts.
+        serial: u32,
+        /// Empty if thinning ranks each bubble by its variant. Otherwise the sizes of 128 runs of up
+        /// to 16 consecutive bubbles, each of which has one rank.
+        cohorts: Vec<u8>,
         /// Positions and velocities are as at this time, or at a bubble's birth if that came later.
         time: f64,
         /// The unit of `death`, in seconds.

@@ -73,6 +73,8 @@ records! {
         alive: Vec<u16>,
         /// For each block that the page's masks cover.
         next_deaths: Vec<u32>,
+        /// The first lane of each cohort, or none if each cohort is a block.
+        cohort_starts: Vec<u16>,
     }
 
     struct StreamRecord {

@@ -1,6 +1,8 @@
 //! Reading the bubbles: packed for a renderer, or one at a time.
 
-use crate::bubble::{Bubble, BubbleInstance, Instance, Layout, PackOptions, PackStats, Plan};
+use crate::bubble::{
+    Bubble, BubbleInstance, Instance, Layout, PackOptions, PackStats, Plan, SpriteOptions, Sprites,
+};
 use crate::error::{Error, Result};
 use crate::scopes::scoped;
 use crate::sim::Sim;
@@ -8,6 +10,34 @@ use crate::tasks::in_pool_if;
 use crate::viewpoint::Viewpoint;
 
 impl Sim {
+    /// Replaces `sprites` with the bubbles of a view, ready to draw: culled, thinned, lit and in order
+    /// from far to near. Keep one [`Sprites`] for each view from frame to frame.
+    ///
+    /// Where a budget thins them, [`PackStats::in_view`] is an estimate, and each sprite has its own
+    /// weight in place of [`PackStats::kept_share`]. Packing never changes the simulation.
+    ///
+    /// ```
+    /// use wakeline::{Pose, Sim, SpriteOptions, Sprites, Viewpoint};
+    ///
+    /// let (sim, mut sprites) = (Sim::new(), Sprites::new());
+    /// let view = Viewpoint::new(Pose::at([0.0, 0.0, 20.0]), 50.0, 16.0 / 9.0, 0.1, 200.0)?;
+    /// sim.pack_sprites(&SpriteOptions::new(view, (1920, 1080)).budget(250_000), &mut sprites)?;
+    /// let for_the_gpu: &[u8] = sprites.as_bytes();
+    /// # assert!(for_the_gpu.is_empty());
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    pub fn pack_sprites(
+        &self,
+        options: &SpriteOptions,
+        sprites: &mut Sprites,
+    ) -> Result<PackStats> {
+        options.validate()?;
+        let input = self.state.bubbles.pack_input(self.tasks.backend, options.between);
+        in_pool_if(self.state.bubbles.is_worth_threads(), || {
+            scoped("pack", || sprites.pack_pages(input, options, self.tasks.profiling))
+        })
+    }
+
     /// Replaces the contents of `out` with the bubbles that `view` can see.
     ///
     /// The order is stable from step to step, so overlapping bubbles do not flicker. Keep `out`

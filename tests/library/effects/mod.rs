@@ -6,4 +6,5 @@ mod emitters;
 mod fields;
 mod held_counts;
 mod packing;
+mod sprites;
 mod turbulence;

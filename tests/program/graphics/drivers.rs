@@ -8,7 +8,7 @@ use super::display::*;
 use super::pixels::*;
 use crate::support::*;
 
-/// Makes llvmpipe pass for a GPU, which gets antialiasing and no budget.
+/// Makes llvmpipe pass for a GPU, which gets antialiasing.
 const AS_A_GPU: (&str, &str) = ("force_gl_renderer", "AnyName");
 
 /// Sand below, the yellow hull in the middle, and water above.
@@ -21,10 +21,13 @@ fn shows_aqua(shown: &Picture) -> bool {
 }
 
 #[test]
-fn a_gpus_defaults_draw_every_bubble_antialiased() {
+fn with_no_budget_a_gpu_draws_every_bubble_antialiased() {
     let display = display!();
-    let mut demo =
-        display.demo("--bubbles 200k --from 2.5 --hide stats").envs([AS_A_GPU]).spawn().unwrap();
+    let mut demo = display
+        .demo("--bubbles 200k --from 2.5 --hide stats --draw-budget off")
+        .envs([AS_A_GPU])
+        .spawn()
+        .unwrap();
     display.wait_until(&mut demo, shows_aqua);
     // Each of these makes new targets and deletes old ones.
     display.xdotool("key i x");

@@ -27,9 +27,19 @@ fn keys_change_the_view_launch_a_torpedo_and_work_the_stress_tool() {
 }
 
 #[test]
+fn by_default_the_demo_chooses_a_budget_and_keeps_to_it() {
+    let display = display!();
+    let report = display.report(display.start("--bubbles 1M --autopilot --frames 3"));
+    assert_eq!(report["auto_budget"], true);
+    // It starts at 20,000 on a software driver, and has judged no frames yet.
+    assert!((16_000.0..=20_000.0).contains(&number(&report["drawn"])), "{report}");
+    assert!(number(&report["in_view"]) > 2.0 * number(&report["draw_budget"]), "{report}");
+}
+
+#[test]
 fn the_autopilot_flies_the_same_flight_at_any_frame_rate() {
     let display = display!();
-    let [first, second] = ["--no-vsync --hide dome,stats", "--draw-budget 100"]
+    let [first, second] = ["--no-vsync --hide dome,stats --draw-budget off", "--draw-budget 100"]
         .map(|flags| display.report(display.start(&format!("--autopilot --seconds 1.5 {flags}"))));
     assert_eq!((&first["checksum"], &first["steps"]), (&second["checksum"], &Value::from(90)));
     assert!(

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::report::{Figure, Report, Row};
 use crate::cli::Quantity;
-use crate::console::{counted, escaped};
+use crate::console::{counted, escaped, grouped};
 
 /// Bencher allows 1,024 bytes for a whole name, which has two of the user's in it.
 const LONGEST_PART: usize = 300;
@@ -28,6 +28,7 @@ struct Metric {
 
 pub fn metrics(report: &Report) -> BTreeMap<String, Measures> {
     let mut benchmarks = BTreeMap::new();
+    let compared = report.against.as_ref().and_then(|against| against.figure);
     let mut uses = HashMap::<String, usize>::new();
     for row in &report.rows {
         let name = name(row);
@@ -43,18 +44,28 @@ pub fn metrics(report: &Report) -> BTreeMap<String, Measures> {
                 lower_value: value * (1.0 - timing.noise).max(0.0),
                 upper_value: value * (1.0 + timing.noise),
             };
-            let against = if figure == row.headline() { row.against } else { None };
+            let against = match figure {
+                _ if Some(figure) == compared => row.against,
+                Figure::Frame if row.camera.is_none() => row.frame_against,
+                Figure::View => row.frame_against,
+                _ => None,
+            };
             let ratio = against.map(|ratio| Metric {
                 value: ratio.ratio,
                 lower_value: ratio.low,
                 upper_value: ratio.high,
             });
-            let camera = if figure == Figure::View { row.camera.as_deref() } else { None };
-            let camera = camera.map(|name| format!("{} ", part(name))).unwrap_or_default();
+            let mut details = String::new();
+            if let (Figure::View | Figure::Drawn, Some(camera)) = (figure, &row.camera) {
+                details += &format!("{} ", part(camera));
+            }
+            if let (Figure::Drawn, Some(budget)) = (figure, row.draw_budget) {
+                details += &format!("at most {} ", grouped(budget));
+            }
             // The name ends in a word of ours, because Bencher treats some endings of a name as
             // instructions.
             benchmarks.insert(
-                format!("{name}{repeat}: {camera}{}", figure.name()),
+                format!("{name}{repeat}: {details}{}", figure.name()),
                 Measures { latency, ratio },
             );
         }

@@ -17,7 +17,9 @@ pub fn judge(report: &Report, budget: Option<Budget>, fail_over: Option<f64>) ->
         }
         console::print_error("warning", &message);
     }
-    if let Some(row) = rows.iter().find(|row| row.in_view == Some(0) && row.alive > 0) {
+    let saw_none =
+        |row: &&Row| row.in_view == Some(0) || row.drawn == Some(0) && row.draw_budget != Some(0);
+    if let Some(row) = rows.iter().filter(saw_none).find(|row| row.alive > 0) {
         console::print_error("warning", &format!("the camera saw no bubble, for {}", row.label()));
     }
     let judged = [
@@ -46,22 +48,22 @@ fn judge_budget(rows: &[Row], budget: Budget) -> Result<(), String> {
     let time = |row: &Row| gated_ms(row, budget.figure);
     let Some(worst) = rows.iter().max_by(|a, b| time(a).total_cmp(&time(b))) else { return Ok(()) };
     let limit = budget.ms;
-    let gated = budget.figure.name();
-    let other = if budget.figure == Figure::Step { worst.headline() } else { Figure::Step };
+    let gated = budget.figure.noun();
+    let other = if budget.figure == Figure::Step { Figure::Drawn } else { Figure::Step };
     let figure = match worst.slowest {
         Some(slowest) => {
             format!("the slowest {gated}, at {:.3} s, is {} ms", slowest.time, ms(slowest.ms))
         }
         None => format!("the worst p99 {gated} is {} ms", ms(time(worst))),
     };
-    let figures = format!("{figure}, with a p99 {} of {} ms", other.name(), ms(p99(worst, other)));
+    let figures = format!("{figure}, with a p99 {} of {} ms", other.noun(), ms(p99(worst, other)));
     match rows.iter().filter(|row| is_over(row, budget)).count() {
         0 => {
             say!("\nEvery row is within the budget of {limit} ms for a {gated}: {figures}.");
-            if budget.figure == Figure::Step
-                && rows.iter().any(|row| p99(row, row.headline()) > limit)
+            if budget.figure != Figure::Drawn
+                && rows.iter().any(|row| p99(row, Figure::Drawn) > limit)
             {
-                say!("With its packing a row is over, which --budget-for frame would fail.");
+                say!("A row's drawn frame is over, which --budget-for drawn would fail.");
             }
             Ok(())
         }

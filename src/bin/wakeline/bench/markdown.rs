@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::gate;
 use super::report::{Budget, Report, Row};
 use super::table::{Columns, legend, legend_of_ratios};
-use crate::console::{counted, escaped};
+use crate::console::{counted, escaped, grouped};
 
 /// A user's names stand only outside the table, where a `|` in them means nothing.
 pub fn write(report: &Report, budget: Option<Budget>, sink: &mut dyn Write) -> io::Result<()> {
@@ -17,13 +17,14 @@ pub fn write(report: &Report, budget: Option<Budget>, sink: &mut dyn Write) -> i
     writeln!(sink, "{}", legend(&rows[0], code))?;
     let mut columns = Columns::of(rows);
     columns.add("row", Row::setting);
+    columns.add("alive", |row| grouped(row.alive));
     columns.add_times();
     if let Some(against) = &report.against {
-        writeln!(sink, "{}", legend_of_ratios(&rows[0], against, code))?;
+        writeln!(sink, "{}", legend_of_ratios(against, code))?;
         columns.add_ratios();
     }
     if let Some(budget) = budget {
-        columns.add(&format!("{} ms for a {}", budget.ms, budget.figure.name()), |row| {
+        columns.add(&format!("{} ms for a {}", budget.ms, budget.figure.noun()), |row| {
             let verdict = if gate::is_over(row, budget) { "**over**" } else { "within" };
             if row.empty { "**empty**" } else { verdict }.to_owned()
         });

@@ -1,4 +1,5 @@
-//! Measuring one row: a pass of steps, a pass of frames, and with a camera a pass of its views.
+//! Measuring one row: a pass of steps, a pass of frames, with a camera a pass of its views, and a pass
+//! of drawn frames. That comes last, as it may add a camera to the scene.
 //!
 //! The passes are separate because packing changes what the next step finds in the cache. At steady
 //! state each pass carries on from the last. With `--from` each starts afresh, so that all of them
@@ -13,8 +14,10 @@ use wakeline::hecs::Entity;
 use wakeline::{BubbleInstance, Load, Simd, Stage, Stats};
 
 use super::report::{Budget, Figure, Row, Slowest};
+use super::yardstick::Yardstick;
 use crate::cli::{BenchArgs, Quantity, Threads};
 use crate::console::counted;
+use crate::drawn::DrawnView;
 use crate::failure::Outcome;
 use crate::setup::{self, NamedScene, Packing};
 use crate::timing::{Timing, timed};
@@ -51,10 +54,15 @@ impl fmt::Display for Job {
     }
 }
 
+pub fn packing(args: &BenchArgs) -> Packing {
+    Packing::Timed { budget: args.draw_budget.0 }
+}
+
 /// What all rows share.
 pub struct Method<'a> {
     pub scene: &'a NamedScene,
     camera: Option<&'a str>,
+    draw_budget: Option<usize>,
     from: Option<f64>,
     budget: Option<Budget>,
     is_search: bool,
@@ -66,7 +74,7 @@ pub struct Method<'a> {
 pub struct Measured {
     pub row: Row,
     /// The times behind the row, by [`Figure`].
-    samples: [Vec<f64>; 3],
+    samples: [Vec<f64>; Figure::ALL.len()],
 }
 
 impl Measured {
@@ -80,6 +88,8 @@ struct Subject {
     stage: Stage,
     camera: Option<Entity>,
     instances: Vec<BubbleInstance>,
+    /// Set for the pass of drawn frames.
+    drawn_view: Option<DrawnView>,
 }
 
 /// The times of a pass in ms, in the order that they were taken.
@@ -87,6 +97,8 @@ struct Subject {
 struct Pass {
     wholes: Vec<f64>,
     packs: Vec<f64>,
+    /// The bubbles of the last packing.
+    packed: usize,
 }
 
 impl<'a> Method<'a> {
@@ -94,6 +106,7 @@ impl<'a> Method<'a> {
         Self {
             scene,
             camera: args.camera.as_deref(),
+            draw_budget: args.draw_budget.0,
             from: args.from,
             budget,
             is_search: args.find_max,
@@ -109,30 +122,37 @@ impl<'a> Method<'a> {
     }
 
     fn measure_on_pool(&self, job: &Job) -> Outcome<Measured> {
-        let mut steps = Pass { wholes: Vec::with_capacity(job.steps), packs: Vec::new() };
+        let mut steps = Pass { wholes: Vec::with_capacity(job.steps), ..Pass::default() };
+        let mut yardstick = Yardstick::new();
         let held_before = machine::bytes_held();
         let mut subject = self.start(job)?;
         let start_time = subject.stage.sim().time();
         let before = subject.stage.sim().stats();
+        yardstick.measure();
         self.add_pass(&mut subject, job, Figure::Step, &mut steps)?;
         let memory_bytes = machine::bytes_held().saturating_sub(held_before) as u64;
         let mut row =
             self.row(job, &mut subject, &before, Timing::of(&steps.wholes), memory_bytes)?;
 
-        let mut frames = Pass::default();
-        let mut views = Pass::default();
-        subject = self.for_next_pass(subject, job)?;
-        self.add_pass(&mut subject, job, Figure::Frame, &mut frames)?;
+        let mut passes = [steps, Pass::default(), Pass::default(), Pass::default()];
+        for figure in [Figure::Frame, Figure::View, Figure::Drawn] {
+            if figure != Figure::View || self.camera.is_some() {
+                subject = self.for_next_pass(subject, job)?;
+                yardstick.measure();
+                self.add_pass(&mut subject, job, figure, &mut passes[figure as usize])?;
+            }
+        }
+        yardstick.measure();
+        drop(subject);
+        let [_, frames, views, drawn] = &passes;
         row.pack_ms = Timing::of(&frames.packs);
         row.frame_ms = Timing::of(&frames.wholes);
-        if self.camera.is_some() {
-            subject = self.for_next_pass(subject, job)?;
-            self.add_pass(&mut subject, job, Figure::View, &mut views)?;
-            row.view_ms = Some(Timing::of(&views.wholes));
-        }
-        drop(subject);
+        row.view_ms = self.camera.map(|_| Timing::of(&views.wholes));
+        row.drawn_ms = Some(Timing::of(&drawn.wholes));
+        row.drawn = Some(drawn.packed);
+        row.yardstick_ms = Some(yardstick.timing());
 
-        let mut measured = Measured { row, samples: [steps.wholes, frames.wholes, views.wholes] };
+        let mut measured = Measured { row, samples: passes.map(|pass| pass.wholes) };
         if self.from.is_some()
             && !self.is_search
             && let Some(budget) = self.budget
@@ -144,14 +164,15 @@ impl<'a> Method<'a> {
     }
 
     fn start(&self, job: &Job) -> Outcome<Subject> {
-        let mut stage = self.scene.start(job.load, job.simd, Packing::Yes)?;
+        let mut stage =
+            self.scene.start(job.load, job.simd, Packing::Timed { budget: self.draw_budget })?;
         let camera = self.camera.map(|name| setup::camera_named(&stage, name)).transpose()?;
         self.scene.run_up(&mut stage, self.from, 1.0 / job.hz)?;
         if self.from.is_none() {
             let warm_up = stage.sim().time();
             self.warning_of_actions.call_once(|| self.scene.warn_of_actions_before(warm_up));
         }
-        Ok(Subject { stage, camera, instances: Vec::new() })
+        Ok(Subject { stage, camera, instances: Vec::new(), drawn_view: None })
     }
 
     fn for_next_pass(&self, subject: Subject, job: &Job) -> Outcome<Subject> {
@@ -173,14 +194,20 @@ impl<'a> Method<'a> {
         let packs = figure != Figure::Step;
         let count =
             if packs && self.from.is_none() { job.steps.min(MOST_FRAMES) } else { job.steps };
+        if figure == Figure::Drawn {
+            // Memory may not hold both kinds of buffer.
+            subject.instances = Vec::new();
+            subject.drawn_view =
+                Some(DrawnView::new(&mut subject.stage, subject.camera, self.draw_budget)?);
+        }
         // The first packing fills the buffer.
         subject.pack(figure)?;
         while pass.wholes.len() < count && !interrupt::is_raised() {
             let (stepped, mut whole) = timed(|| subject.stage.step(1.0 / job.hz));
             stepped?;
             if packs {
-                let (packed, pack) = timed(|| subject.pack(figure));
-                packed?;
+                let (packed, pack) = subject.pack(figure)?;
+                pass.packed = packed;
                 pass.packs.push(pack);
                 whole += pack;
             }
@@ -277,24 +304,32 @@ impl<'a> Method<'a> {
             empty: load == 0 && births == 0 && !asked_for_none,
             from: self.from,
             camera: self.camera.map(str::to_owned),
-            in_view,
+            in_view: in_view.map(|(count, _)| count),
+            draw_budget: self.draw_budget,
             ..Row::default()
         })
     }
 }
 
 impl Subject {
-    /// Packs what `figure` calls for, and returns how many bubbles that was.
-    fn pack(&mut self, figure: Figure) -> Outcome<usize> {
+    /// Packs what `figure` calls for. Returns how many bubbles that was, and the ms that it took.
+    fn pack(&mut self, figure: Figure) -> Outcome<(usize, f64)> {
+        if let Some(view) = &mut self.drawn_view {
+            let options = view.aim(&mut self.stage)?;
+            let (stats, ms) = timed(|| view.pack(self.stage.sim(), &options));
+            return Ok((stats?.written, ms));
+        }
         let sim = self.stage.sim();
         let instances = black_box(&mut self.instances);
-        match (figure, self.camera) {
-            (Figure::Step, _) => return Ok(0),
-            (Figure::View, Some(camera)) => {
-                sim.pack_bubbles(&setup::view_from(sim, camera)?, instances)?
+        let (packed, ms) = timed(|| -> Outcome {
+            match (figure, self.camera) {
+                (Figure::Step, _) => Ok(()),
+                (Figure::View, Some(camera)) => {
+                    Ok(sim.pack_bubbles(&setup::view_from(sim, camera)?, instances)?)
+                }
+                _ => Ok(sim.pack_all_bubbles(instances)?),
             }
-            (Figure::Frame | Figure::View, _) => sim.pack_all_bubbles(instances)?,
-        }
-        Ok(instances.len())
+        });
+        packed.map(|()| (instances.len(), ms))
     }
 }

@@ -18,6 +18,7 @@ mod rival;
 mod search;
 mod spreadsheet;
 mod table;
+mod yardstick;
 
 use std::path::Path;
 use std::time::Instant;
@@ -25,7 +26,7 @@ use std::time::Instant;
 use crate::cli::{BenchArgs, BudgetFor, Quantity};
 use crate::console::{self, counted};
 use crate::failure::{Failure, Outcome};
-use crate::setup::{self, NamedScene, Packing};
+use crate::setup::{self, NamedScene};
 use crate::{interrupt, output};
 use measure::{Job, Method};
 use paired::Pairing;
@@ -49,7 +50,7 @@ pub fn run(args: &BenchArgs) -> Outcome {
     let jobs = plan::jobs(&scene, args)?;
     for scene in scenes() {
         jobs.iter().try_for_each(|job| scene.estimate(job.load).map(drop))?;
-        jobs.iter().try_for_each(|job| scene.check(job.load, Packing::Yes))?;
+        jobs.iter().try_for_each(|job| scene.check(job.load, measure::packing(args)))?;
     }
     console::warn_if_debug_build();
     interrupt::catch();
@@ -57,11 +58,12 @@ pub fn run(args: &BenchArgs) -> Outcome {
 
     let budget = budget(args);
     let method = Method::new(&scene, args, budget);
-    let mut report = Report::new(budget, pairing.as_ref().map(Pairing::described));
+    let mut report = Report::new(budget);
     let measured = match budget.filter(|_| args.find_max) {
         Some(budget) => search::find_max(&method, &jobs, args, budget.ms, &mut report),
         None => measure_all(&method, &jobs, pairing.as_ref(), &mut report),
     };
+    report.against = pairing.as_ref().map(Pairing::described);
     report.interrupted = interrupt::is_raised();
     if !report.rows.is_empty() {
         table::print(&report, plan::is_sweep(args));
@@ -89,6 +91,7 @@ fn budget(args: &BenchArgs) -> Option<Budget> {
         BudgetFor::Step => Figure::Step,
         BudgetFor::Frame if args.camera.is_some() => Figure::View,
         BudgetFor::Frame => Figure::Frame,
+        BudgetFor::Drawn => Figure::Drawn,
     };
     args.budget_ms.map(|ms| Budget { ms, figure })
 }
@@ -105,7 +108,7 @@ fn measure_all(
         let start = Instant::now();
         let Some(mut measured) = method.measure(job, &setup::pool(job.threads)?)? else { break };
         if let Some(pairing) = pairing {
-            measured.row.against = Some(pairing.take_turns(job, &measured.row, start)?);
+            pairing.take_turns(job, &mut measured.row, start)?;
         }
         report.rows.push(measured.row);
         bar.inc(1);

@@ -1,5 +1,6 @@
 //! Paired runs: two sides take short turns at one row, until the verdict is clear.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use super::measure::Job;
@@ -27,6 +28,8 @@ pub struct Pairing<'a> {
     ours: Runner<'a>,
     theirs: Runner<'a>,
     against: Against,
+    /// What both sides are judged on, once the rival has had a turn.
+    figure: Cell<Option<Figure>>,
     time_limit: Duration,
 }
 
@@ -47,6 +50,7 @@ impl<'a> Pairing<'a> {
             program: args.against.as_ref().map(|program| program.display().to_string()),
             scene: other_scene.map(|scene| scene.name.clone()),
             margin_percent: args.fail_over.unwrap_or(DEFAULT_MARGIN_PERCENT),
+            figure: None,
         };
         let flag = if other_scene.is_some() { "--against-scene" } else { "--against" };
         let name = format!("{flag} {}", against.name());
@@ -58,30 +62,43 @@ impl<'a> Pairing<'a> {
             ours,
             theirs,
             against,
+            figure: Cell::new(None),
             time_limit: Duration::from_secs_f64(args.time_limit),
         }))
     }
 
     pub fn described(&self) -> Against {
-        self.against.clone()
+        Against { figure: self.figure.get(), ..self.against.clone() }
     }
 
-    /// Times `job` against the rival. `row` is our own measurement of it, which began at `start`.
-    pub fn take_turns(&self, job: &Job, row: &Row, start: Instant) -> Outcome<Ratio> {
+    /// Times `job` against the rival, and adds the ratios to `row`. That is our own measurement of the
+    /// job, which began at `start`.
+    pub fn take_turns(&self, job: &Job, row: &mut Row, start: Instant) -> Outcome {
         let job = Job { steps: steps_of_a_turn(job, row), ..*job };
         // Measuring the row took at least as long as a turn will.
         let mut our_turn = start.elapsed();
-        let turn = |side: Side| match side {
-            Side::Ours => {
-                let began = Instant::now();
-                self.ours.frame_ms(&job, our_turn).inspect(|_| our_turn = began.elapsed())
+        let mut plain_ms = [Vec::new(), Vec::new()];
+        let turn = |side: Side| {
+            let began = Instant::now();
+            let runner = if side == Side::Ours { &self.ours } else { &self.theirs };
+            let turn = runner.take_turn(&job, self.figure.get(), our_turn)?;
+            self.figure.set(Some(turn.figure));
+            plain_ms[usize::from(side == Side::Theirs)].push(turn.plain_ms);
+            if side == Side::Ours {
+                our_turn = began.elapsed();
             }
-            Side::Theirs => self.theirs.frame_ms(&job, our_turn),
+            Ok(turn.ms)
         };
         let first_turn = Instant::now();
         let has_time =
             |rounds: u32| start.elapsed() + first_turn.elapsed() / rounds <= self.time_limit;
-        alternate(self.against.margin_percent / 100.0, turn, has_time)
+        let margin = self.against.margin_percent / 100.0;
+        row.against = Some(alternate(margin, turn, has_time)?);
+        let [ours, theirs] = plain_ms;
+        let pairs: Vec<Pair> =
+            ours.into_iter().zip(theirs).map(|(ours, theirs)| Pair { ours, theirs }).collect();
+        row.frame_against = Some(Ratio::of(&pairs, margin));
+        Ok(())
     }
 }
 
@@ -95,7 +112,7 @@ fn steps_of_a_turn(job: &Job, row: &Row) -> usize {
     ((TURN_MS / ms_per_step) as usize).clamp(FEWEST_STEPS, MOST_STEPS).min(job.steps)
 }
 
-/// Plays rounds of ours, theirs, theirs, ours, so that neither side gains from going first or from
+/// Plays rounds of theirs, ours, ours, theirs, so that neither side gains from going first or from
 /// a steady drift. `has_time` is told how many rounds are done, and says whether one more fits.
 fn alternate(
     margin: f64,
@@ -104,8 +121,8 @@ fn alternate(
 ) -> Outcome<Ratio> {
     let mut pairs = Vec::new();
     loop {
-        pairs.push(Pair { ours: turn(Side::Ours)?, theirs: turn(Side::Theirs)? });
         pairs.push(Pair { theirs: turn(Side::Theirs)?, ours: turn(Side::Ours)? });
+        pairs.push(Pair { ours: turn(Side::Ours)?, theirs: turn(Side::Theirs)? });
         let ratio = Ratio::of(&pairs, margin);
         if ratio.is_clear() || !has_time(pairs.len() as u32 / 2) {
             return Ok(ratio);
@@ -205,6 +222,6 @@ mod tests {
         };
         let ratio = alternate(0.1, turn, |rounds| rounds < 10).unwrap();
         assert!((ratio.ratio - 1.0).abs() < 1e-9 && ratio.verdict == Verdict::Unsure, "{ratio:?}");
-        assert_eq!(order, [Side::Ours, Side::Theirs, Side::Theirs, Side::Ours].repeat(10));
+        assert_eq!(order, [Side::Theirs, Side::Ours, Side::Ours, Side::Theirs].repeat(10));
     }
 }

@@ -2,12 +2,12 @@
 
 use wakeline::{Load, Simd};
 
-use super::measure::Job;
+use super::measure::{Job, packing};
 use super::table::LADDER_COUNT;
 use crate::cli::{BenchArgs, List, Threads};
 use crate::console::{self, grouped};
 use crate::failure::{Failure, Outcome};
-use crate::setup::{NamedScene, Packing};
+use crate::setup::NamedScene;
 
 const DEFAULT_STEPS: usize = 240;
 const STEPS_OF_A_HUGE_ROW: usize = 100;
@@ -70,7 +70,7 @@ fn sweep(scene: &NamedScene, args: &BenchArgs) -> Outcome<Vec<Job>> {
     let mut jobs = Vec::new();
     for count in SWEEP {
         let load = Load::default().bubbles(count);
-        if count > SWEEP[0] && scene.check(load, Packing::Yes).is_err() {
+        if count > SWEEP[0] && scene.check(load, packing(args)).is_err() {
             let message =
                 format!("no memory for {} bubbles: the sweep stops there", grouped(count));
             console::print_error("warning", &message);

@@ -1,11 +1,11 @@
-//! The time of a frame against count, on log axes.
+//! The time of a drawn frame against count, on log axes.
 
 use std::error::Error;
 use std::io::{self, Write};
 
 use plotters::prelude::*;
 
-use super::report::{Figure, Report, Row};
+use super::report::{Report, Row};
 use crate::cli::Quantity;
 use crate::console::{counted, escaped};
 
@@ -93,10 +93,6 @@ fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
     let right = most * 3.2;
     let bottom = points().map(|point| point.ms).fold(1.0, f64::min);
     let top = points().map(|point| point.ms).fold(FRAME_MS, f64::max);
-    let time = match report.rows[0].headline() {
-        Figure::View => "median step and packing for the camera (ms)",
-        _ => "median frame: step and packing (ms)",
-    };
 
     let page = SVGBackend::with_string(svg, (880, 540)).into_drawing_area();
     page.fill(&WHITE)?;
@@ -113,7 +109,7 @@ fn draw(report: &Report, svg: &mut String) -> Result<(), Box<dyn Error>> {
         .bold_line_style(RGBColor(215, 215, 215))
         .label_style(("sans-serif", 17))
         .x_desc(axis.name())
-        .y_desc(time)
+        .y_desc("median drawn frame: step and sprites (ms)")
         .x_label_formatter(&|&count| abbreviated(count))
         .y_label_formatter(&|&time| (time as f32).to_string())
         .draw()?;

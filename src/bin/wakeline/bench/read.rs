@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::report::{Report, Row};
+use super::report::{Figure, Report, Row};
 use crate::failure::{Failure, Outcome};
 use crate::output::REPORT_FORMAT;
 use crate::setup::read_limited;
@@ -60,9 +60,8 @@ pub fn parse(bytes: &[u8]) -> Result<Report, String> {
     };
     let report: Report = serde_json::from_value(value).map_err(not_bench)?;
     let has_negative_time = |row: &&Row| {
-        [row.step_ms, row.pack_ms, row.frame_ms, row.headline_ms()]
-            .iter()
-            .any(|timing| timing.p50 < 0.0)
+        let timings = Figure::ALL.into_iter().filter_map(|figure| row.timing(figure));
+        timings.chain([row.pack_ms]).chain(row.yardstick_ms).any(|timing| timing.p50 < 0.0)
     };
     match report.rows.iter().find(has_negative_time) {
         Some(row) => Err(format!("`p50` is negative for {}", row.label())),

@@ -11,7 +11,7 @@ use crate::machine::{Build, Machine};
 use crate::output::REPORT_FORMAT;
 use crate::timing::Timing;
 
-/// One of the three things that a row times.
+/// One of the things that a row times.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Figure {
@@ -20,18 +20,25 @@ pub enum Figure {
     Frame,
     /// A step, and packing what a camera sees.
     View,
+    /// A step, and packing the sprites of a picture.
+    Drawn,
 }
 
 impl Figure {
-    pub const ALL: [Self; 3] = [Self::Step, Self::Frame, Self::View];
+    pub const ALL: [Self; 4] = [Self::Step, Self::Frame, Self::View, Self::Drawn];
 
     pub fn name(self) -> &'static str {
-        ["step", "frame", "view"][self as usize]
+        ["step", "frame", "view", "drawn"][self as usize]
+    }
+
+    /// Its name in a sentence.
+    pub fn noun(self) -> &'static str {
+        if self == Self::Drawn { "drawn frame" } else { self.name() }
     }
 
     /// The ending of this figure's keys in a report of `--find-max`.
     fn suffix(self) -> &'static str {
-        ["", "_packed", "_view"][self as usize]
+        ["", "_packed", "_view", "_drawn"][self as usize]
     }
 
     pub fn answer_key(self, quantity: Quantity) -> String {
@@ -82,6 +89,9 @@ pub struct Against {
     pub scene: Option<String>,
     /// The change that a verdict of `same` allows.
     pub margin_percent: f64,
+    /// What was compared. A rival that has no drawn frame is judged on the frame or the view.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub figure: Option<Figure>,
 }
 
 impl Against {
@@ -125,6 +135,16 @@ pub struct Row {
     /// A step and its packing together.
     #[serde(default)]
     pub frame_ms: Timing,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drawn_ms: Option<Timing>,
+    /// The sprites of the last drawn frame, and the limit on them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drawn: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draw_budget: Option<usize>,
+    /// A fixed piece of work, timed between the passes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub yardstick_ms: Option<Timing>,
     #[serde(default)]
     pub steps_per_second: f64,
     #[serde(default)]
@@ -158,6 +178,9 @@ pub struct Row {
     pub slowest: Option<Slowest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub against: Option<Ratio>,
+    /// From the same turns as `against`, but always of the frame, or of the view if there is a camera.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame_against: Option<Ratio>,
 }
 
 fn sixty() -> f64 {
@@ -173,22 +196,19 @@ impl Row {
         format!("{}, {}", self.simd, counted(self.threads, "thread"))
     }
 
-    /// `None` for a view if the row has no camera.
+    /// `None` for a view if the row has no camera, and for a drawn frame in an older report.
     pub fn timing(&self, figure: Figure) -> Option<Timing> {
         match figure {
             Figure::Step => Some(self.step_ms),
             Figure::Frame => Some(self.frame_ms),
             Figure::View => self.view_ms,
+            Figure::Drawn => self.drawn_ms,
         }
     }
 
-    /// The frame that a user has: the camera's view, or else all the bubbles.
-    pub fn headline(&self) -> Figure {
-        if self.view_ms.is_some() { Figure::View } else { Figure::Frame }
-    }
-
+    /// The drawn frame, which every row that this build measures has.
     pub fn headline_ms(&self) -> Timing {
-        self.view_ms.unwrap_or(self.frame_ms)
+        self.drawn_ms.unwrap_or_default()
     }
 
     /// The row's load, back end and threads, such as `1,000 bubbles, 2 cameras, avx2, 1 thread`.
@@ -205,14 +225,14 @@ impl Row {
 }
 
 impl Report {
-    pub fn new(budget: Option<Budget>, against: Option<Against>) -> Self {
+    pub fn new(budget: Option<Budget>) -> Self {
         Self {
             format: REPORT_FORMAT,
             machine: Machine::this(),
             build: Build::this(),
             budget_ms: budget.map(|budget| budget.ms),
             budget_for: budget.map(|budget| budget.figure),
-            against,
+            against: None,
             answers: BTreeMap::new(),
             findings: Vec::new(),
             interrupted: false,

@@ -17,6 +17,7 @@ use tempfile::TempDir;
 
 use super::measure::Job;
 use super::read;
+use super::report::Figure;
 use crate::cli::{BenchArgs, Quantity};
 use crate::console;
 use crate::failure::{Failure, Outcome};
@@ -29,6 +30,14 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const SLOWEST_RIVAL: u32 = 10;
 /// The report of one row is about 2 KB.
 const MOST_OUTPUT: u64 = 1 << 20;
+
+pub struct Turn {
+    /// The figure that the turn is judged on, and its median.
+    pub figure: Figure,
+    pub ms: f64,
+    /// The median frame, or the median view if there is a camera.
+    pub plain_ms: f64,
+}
 
 pub struct Runner<'a> {
     /// The start of every message about this side.
@@ -79,9 +88,21 @@ impl<'a> Runner<'a> {
         Ok(runner)
     }
 
-    /// The median frame of one turn. `our_turn` is how long the same takes us.
-    pub fn frame_ms(&self, job: &Job, our_turn: Duration) -> Outcome<f64> {
-        let output = self.run(&mut self.command(job), TIMEOUT + our_turn * SLOWEST_RIVAL)?;
+    /// Plays one turn, and returns the figure that it is judged on with its median. `our_turn` is how
+    /// long the same takes us.
+    ///
+    /// With no `figure` it is the drawn frame, if the program has one. An older program has none, and
+    /// would refuse a budget for it.
+    pub fn take_turn(
+        &self,
+        job: &Job,
+        figure: Option<Figure>,
+        our_turn: Duration,
+    ) -> Outcome<Turn> {
+        let draw_budget =
+            if figure == Some(Figure::Drawn) { self.args.draw_budget.0 } else { None };
+        let output =
+            self.run(&mut self.command(job, draw_budget), TIMEOUT + our_turn * SLOWEST_RIVAL)?;
         let fail = |problem: &str| Failure::running(format!("{}: {problem}", self.name));
         let report = read::parse(&output).map_err(|problem| {
             fail(&format!("it gave no report, so it may not be wakeline: {problem}"))
@@ -95,15 +116,30 @@ impl<'a> Runner<'a> {
                 console::print_error("warning", &message);
             }
         });
-        let timing = report.rows.first().and_then(|row| match self.args.camera {
-            Some(_) => row.view_ms,
-            None => Some(row.frame_ms),
-        });
-        let time = timing.map(|timing| timing.p50).filter(|&time| time > 0.0);
-        time.ok_or_else(|| fail("its report has no time for a frame"))
+        let row = report.rows.first();
+        let figure = match figure {
+            Some(figure) => figure,
+            None if row.is_some_and(|row| row.drawn_ms.is_some()) => {
+                match self.args.draw_budget.0 {
+                    Some(_) => return self.take_turn(job, Some(Figure::Drawn), our_turn),
+                    None => Figure::Drawn,
+                }
+            }
+            None => self.plain_figure(),
+        };
+        let median = |figure: Figure| {
+            let timing = row.and_then(|row| row.timing(figure));
+            let ms = timing.map(|timing| timing.p50).filter(|&ms| ms > 0.0);
+            ms.ok_or_else(|| fail("its report has no time for a frame"))
+        };
+        Ok(Turn { figure, ms: median(figure)?, plain_ms: median(self.plain_figure())? })
     }
 
-    fn command(&self, job: &Job) -> Command {
+    fn plain_figure(&self) -> Figure {
+        if self.args.camera.is_some() { Figure::View } else { Figure::Frame }
+    }
+
+    fn command(&self, job: &Job, draw_budget: Option<usize>) -> Command {
         let mut command = Command::new(&self.program);
         command.arg("bench").arg(&self.scene).args(["--json", "-"]);
         let mut set = |flag: &str, value: Option<String>| {
@@ -119,6 +155,7 @@ impl<'a> Runner<'a> {
         set("hz", Some(job.hz.to_string()));
         set("from", self.args.from.map(|time| time.to_string()));
         set("camera", self.args.camera.clone());
+        set("draw-budget", draw_budget.map(|most| most.to_string()));
         command
     }
 

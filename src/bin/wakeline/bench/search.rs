@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::measure::{Job, Method};
+use super::measure::{Job, Method, packing};
 use super::report::{Figure, Report};
 use crate::cli::{BenchArgs, Quantity};
-use crate::console::{self, counted};
+use crate::console::{self, counted, grouped};
 use crate::failure::{Failure, Outcome};
 use crate::machine;
 use crate::setup::{self, NamedScene, Packing};
@@ -34,6 +34,10 @@ impl Trial {
         let rank = (samples.len() * 99).div_ceil(100).min(samples.len() - 1).max(1);
         Self { count, typical: samples[samples.len() / 2], slow: samples[rank - 1] }
     }
+
+    fn by_median(self) -> Self {
+        Self { slow: self.typical, ..self }
+    }
 }
 
 /// The largest count that could be tried at all.
@@ -57,53 +61,103 @@ pub fn find_max(
     method.scene.estimate(quantity.set(job.load, 1))?;
     // The threads take memory too, so they start before the ceiling is worked out.
     let pool = setup::pool(job.threads)?;
-    let ceiling = ceiling(method.scene, &job, quantity);
+    let ceiling = ceiling(method.scene, &job, quantity, packing(args));
     job.steps = args.steps.unwrap_or(((400.0 / budget) as usize).clamp(12, 200));
-    let figures =
-        if args.camera.is_some() { &Figure::ALL[..] } else { &[Figure::Step, Figure::Frame] };
+    let mut figures = vec![Figure::Step, Figure::Drawn, Figure::Frame];
+    figures.extend(args.camera.as_ref().map(|_| Figure::View));
     let bar = console::progress((figures.len() * MOST_TRIALS) as u64, "");
 
     // Every trial times every figure, so a later search starts with what the earlier ones saw.
-    let mut known: [Vec<Trial>; 3] = Default::default();
+    let mut known: [Vec<Trial>; Figure::ALL.len()] = Default::default();
     let mut most = ceiling.count;
-    for &goal in figures {
-        let found = search(known[goal as usize].clone(), budget, most, |count| {
-            let job = Job { load: quantity.set(job.load, count), ..job };
-            bar.set_message(job.to_string());
-            bar.inc(1);
-            let Some(measured) = method.measure(&job, &pool)? else { return Ok(None) };
-            for &figure in figures {
-                known[figure as usize].push(Trial::of(count, measured.samples(figure)));
-            }
-            report.rows.push(measured.row);
-            Ok(known[goal as usize].last().copied())
-        })?;
-        let Some(found) = found else { return Ok(()) };
+    for &goal in &figures {
+        let mut search_by = |judged: fn(Trial) -> Trial, most: usize| {
+            let earlier = known[goal as usize].iter().copied().map(judged).collect();
+            let found = search(earlier, budget, most, |count| {
+                let job = Job { load: quantity.set(job.load, count), ..job };
+                bar.set_message(job.to_string());
+                bar.inc(1);
+                let Some(measured) = method.measure(&job, &pool)? else { return Ok(None) };
+                for &figure in &figures {
+                    known[figure as usize].push(Trial::of(count, measured.samples(figure)));
+                }
+                report.rows.push(measured.row);
+                Ok(known[goal as usize].last().copied().map(judged))
+            })?;
+            Outcome::Ok(
+                found.map(|found| (found, was_disturbed(&known[goal as usize], found, budget))),
+            )
+        };
+        let Some((found, is_doubtful)) = search_by(|trial| trial, most)? else { return Ok(()) };
+        let mut by_median = None;
+        if is_doubtful && found < most {
+            by_median = search_by(Trial::by_median, ceiling.count)?.map(|(found, _)| found);
+        }
         if goal == Figure::Step {
-            most = found;
+            most = by_median.unwrap_or(found);
         }
         let cause = if found == ceiling.count { ceiling.cause } else { "time" };
-        report.answers.insert(goal.answer_key(quantity), found.into());
-        report.answers.insert(goal.cause_key(), cause.into());
-        let what = match goal {
-            Figure::Step => "The step alone",
-            Figure::Frame => "Step and packing together",
-            Figure::View => "Step and packing for the camera",
-        };
-        let remark = match cause {
-            "memory" => "; memory is the limit, not time",
-            "limit" => "; that is the most allowed, and time is not the limit",
-            _ => "",
-        };
-        let count = counted(found, quantity.singular());
-        let fit = if found == 1 { "fits" } else { "fit" };
-        report.findings.push(format!("{what}: {count} {fit} in {budget} ms at p99{remark}."));
+        Answer { figure: goal, quantity, budget, count: found, cause, by_median }.add_to(report);
     }
     Ok(())
 }
 
-fn ceiling(scene: &NamedScene, job: &Job, quantity: Quantity) -> Ceiling {
-    let needed = |count: usize| scene.bytes_needed(quantity.set(job.load, count), Packing::Yes);
+/// Whether the next count after `found` failed only for some frames that were far slower than the rest.
+fn was_disturbed(trials: &[Trial], found: usize, budget: f64) -> bool {
+    let next = trials.iter().filter(|trial| trial.count > found).min_by_key(|trial| trial.count);
+    next.is_some_and(|trial| trial.typical < 0.5 * budget && trial.slow > budget)
+}
+
+struct Answer {
+    figure: Figure,
+    quantity: Quantity,
+    budget: f64,
+    count: usize,
+    cause: &'static str,
+    /// What fits by the median, if the 99th percentile was disturbed.
+    by_median: Option<usize>,
+}
+
+impl Answer {
+    fn add_to(&self, report: &mut Report) {
+        let &Self { figure, quantity, budget, count, cause, by_median } = self;
+        let key = figure.answer_key(quantity);
+        report.answers.extend(by_median.map(|count| (format!("{key}_by_median"), count.into())));
+        report.answers.insert(key, count.into());
+        report.answers.insert(figure.cause_key(), cause.into());
+        let what = match figure {
+            Figure::Step => "The step alone",
+            Figure::Frame => "Step and packing together",
+            Figure::View => "Step and packing for the camera",
+            Figure::Drawn => "The drawn frame",
+        };
+        let mut remark = match cause {
+            "memory" => "; memory is the limit, not time",
+            "limit" => "; that is the most allowed, and time is not the limit",
+            _ => "",
+        }
+        .to_owned();
+        let row = report.rows.iter().rfind(|row| row.count(quantity) == count);
+        if let (Figure::Drawn, Some(drawn)) = (figure, row.and_then(|row| row.drawn)) {
+            remark = format!(", with {} drawn{remark}", counted(drawn, "bubble"));
+        }
+        if let Some(count) = by_median {
+            remark += &format!(
+                ". Some frames were far slower than the rest: the machine was busy, unless the scene has spikes. By the median, {} fit",
+                grouped(count)
+            );
+        }
+        let fit = if count == 1 { "fits" } else { "fit" };
+        let count = counted(count, quantity.singular());
+        let place = if figure == Figure::Drawn { 0 } else { report.findings.len() };
+        report
+            .findings
+            .insert(place, format!("{what}: {count} {fit} in {budget} ms at p99{remark}."));
+    }
+}
+
+fn ceiling(scene: &NamedScene, job: &Job, quantity: Quantity, packing: Packing) -> Ceiling {
+    let needed = |count: usize| scene.bytes_needed(quantity.set(job.load, count), packing);
     // The margin is for what the allocator keeps of earlier trials.
     let fits =
         |count: usize| needed(count).is_ok_and(|bytes| machine::has_room_for(bytes + bytes / 2));
@@ -200,6 +254,21 @@ mod tests {
             samples
         });
         assert!((3_600_000..=3_800_000).contains(&found), "{found}");
+    }
+
+    #[test]
+    fn a_busy_machine_is_noticed_and_the_median_still_gives_the_answer() {
+        // A tenth of the frames lose the core for 3.7 ms, which leaves room for only 100,000.
+        let busy = |count: usize| {
+            let mut samples = steady(count);
+            samples[..5].iter_mut().for_each(|ms| *ms += 3.7);
+            Trial::of(count, &samples)
+        };
+        assert!(was_disturbed(&[busy(99_000), busy(103_000)], 99_000, 4.0));
+        let quiet = [3_700_000, 3_850_000].map(|count| Trial::of(count, &steady(count)));
+        assert!(!was_disturbed(&quiet, 3_700_000, 4.0));
+        let found = search(Vec::new(), 4.0, 200_000_000, |count| Ok(Some(busy(count).by_median())));
+        assert!((3_600_000..=3_800_000).contains(&found.unwrap().unwrap()));
     }
 
     #[test]

@@ -59,6 +59,9 @@ impl Record {
             record.add("against_high", against.high);
             record.add("against_verdict", against.verdict.name());
         }
+        record.add("drawn", or_blank(row.drawn));
+        record.add("draw_budget", or_blank(row.draw_budget));
+        record.add_timing("drawn_ms", row.headline_ms());
         record
     }
 

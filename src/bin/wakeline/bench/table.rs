@@ -1,7 +1,7 @@
 //! The report of `bench`, for people.
 
 use super::ratio::Ratio;
-use super::report::{Against, Report, Row};
+use super::report::{Against, Figure, Report, Row};
 use crate::cli::Quantity;
 use crate::console::{self, counted, escaped, grouped, ms, say};
 
@@ -26,19 +26,17 @@ impl<'a> Columns<'a> {
         self.lines.iter_mut().zip(self.rows).for_each(|(line, row)| line.push(cell(row)));
     }
 
-    /// The frame that a user has, and then its parts.
+    /// The drawn frame, and then the other figures.
     pub fn add_times(&mut self) {
-        let headline = self.rows[0].headline().name();
-        let has_camera = self.rows[0].camera.is_some();
-        if has_camera {
-            self.add("in view", |row| grouped(row.in_view.unwrap_or(0)));
-        }
-        self.add(&format!("{headline} p50"), |row| ms(row.headline_ms().p50));
+        self.add("drawn", |row| grouped(row.drawn.unwrap_or(0)));
+        self.add("drawn p50", |row| ms(row.headline_ms().p50));
         self.add("p99", |row| ms(row.headline_ms().p99));
         self.add("max", |row| ms(row.headline_ms().max));
-        if has_camera {
-            self.add("frame p50", |row| ms(row.frame_ms.p50));
+        if self.rows[0].camera.is_some() {
+            self.add("in view", |row| grouped(row.in_view.unwrap_or(0)));
+            self.add("view p50", |row| ms(row.view_ms.unwrap_or_default().p50));
         }
+        self.add("frame p50", |row| ms(row.frame_ms.p50));
         self.add("step p50", |row| ms(row.step_ms.p50));
         self.add("pack p50", |row| ms(row.pack_ms.p50));
     }
@@ -71,13 +69,13 @@ pub fn print(report: &Report, is_sweep: bool) {
     let mut columns = Columns::of(rows);
     columns.add("simd", |row| row.simd.clone());
     columns.add("threads", |row| row.threads.to_string());
-    columns.add("alive", |row| grouped(row.alive));
     columns.add("births", |row| grouped(row.births_per_step.round() as u64));
     for quantity in [Quantity::Torpedoes, Quantity::Cameras] {
         if rows.iter().any(|row| row.count(quantity) > 0) {
             columns.add(quantity.name(), |row| grouped(row.count(quantity)));
         }
     }
+    columns.add("alive", |row| grouped(row.alive));
     columns.add_times();
     columns.add("ns/bubble", |row| match row.alive {
         0 => "-".to_owned(),
@@ -94,7 +92,7 @@ pub fn print(report: &Report, is_sweep: bool) {
         print_ladder(rows);
     }
     if let Some(against) = &report.against {
-        say!("\n{}\n", legend_of_ratios(&rows[0], against, escaped));
+        say!("\n{}\n", legend_of_ratios(against, escaped));
         let mut columns = Columns::of(rows);
         columns.add("row", Row::setting);
         columns.add_ratios();
@@ -107,21 +105,21 @@ pub fn print(report: &Report, is_sweep: bool) {
 
 /// What the times are. `as_text` makes a user's name safe for where this will be shown.
 pub fn legend(row: &Row, as_text: fn(&str) -> String) -> String {
-    let view = row
-        .camera
-        .as_deref()
-        .map(|name| format!("; a view packs only what {} sees", as_text(name)));
+    let camera = row.camera.as_deref().map_or("the demo's first camera".to_owned(), as_text);
+    let budget = row.draw_budget.map(|most| format!(", at most {} of them", grouped(most)));
+    let view = if row.camera.is_some() { "; a view packs only what the camera sees" } else { "" };
     format!(
-        "Times are in ms. A frame is a step and packing every bubble{}.",
-        view.unwrap_or_default()
+        "Times are in ms. A drawn frame is a step and all that the CPU does to draw the bubbles for {camera}{}.\n\
+         A frame is a step and packing every bubble, unlit and unsorted{view}.",
+        budget.unwrap_or_default()
     )
 }
 
-pub fn legend_of_ratios(row: &Row, against: &Against, as_text: fn(&str) -> String) -> String {
+pub fn legend_of_ratios(against: &Against, as_text: fn(&str) -> String) -> String {
     format!(
         "Against {}, in alternating turns: our median {} over theirs. Within {}% is the same.",
         as_text(against.name()),
-        row.headline().name(),
+        against.figure.unwrap_or(Figure::Drawn).noun(),
         against.margin_percent
     )
 }
@@ -138,6 +136,5 @@ fn print_ladder(rows: &[Row]) {
         let below = rungs[index.saturating_sub(1)];
         vec![row.rung(), ms(row.headline_ms().p50), gain(below, row), gain(rungs[0], row)]
     });
-    let time = format!("{} p50", rows[0].headline().name());
-    console::table(&["rung", &time, "gain", "over scalar"], lines);
+    console::table(&["rung", "drawn p50", "gain", "over scalar"], lines);
 }

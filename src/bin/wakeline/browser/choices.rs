@@ -5,9 +5,9 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use wakeline::{Load, Scene};
 
-use crate::cli::{self, Quantity};
+use crate::cli::{self, DemoArgs, Quantity};
 use crate::failure::Failure;
-use crate::setup::{NamedScene, Packing};
+use crate::setup::NamedScene;
 
 pub type Reply<T = serde_json::Value> = Result<T, Refusal>;
 
@@ -74,13 +74,13 @@ impl Choices {
         let typed = [&self.bubbles, &self.torpedoes, &self.cameras];
         let mut culprit = "text";
         // The counts are added one at a time, to learn which of them is too much.
-        let mut checked = scene.check(load, Packing::Yes);
+        let mut checked = scene.check(load, DemoArgs::default().packing());
         for (quantity, text) in Quantity::ALL.into_iter().zip(typed) {
             let Some(text) = text else { continue };
             let count = cli::count(0, quantity.limit())(text);
             load = quantity.set(load, count.map_err(|why| Refusal::of(quantity.name(), why))?);
             culprit = if checked.is_ok() { quantity.name() } else { culprit };
-            checked = scene.check(load, Packing::Yes);
+            checked = scene.check(load, DemoArgs::default().packing());
         }
         checked.map_err(|failure| Refusal::of_flag(culprit, &failure))?;
         Ok((scene, load))

@@ -29,7 +29,7 @@ pub fn start(choices: &Choices) -> Reply {
     // The old run is dropped first, so that the new one can have its memory.
     RUN.set(None);
     let (scene, load) = choices.read()?;
-    let stage = scene.start(load, Simd::Auto, Packing::Yes)?;
+    let stage = scene.start(load, Simd::Auto, Packing::Timed { budget: Some(0) })?;
     RUN.set(Some(Run { scene: Some(scene), stage, packed: Vec::new() }));
     Ok(Value::Null)
 }

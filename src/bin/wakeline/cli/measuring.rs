@@ -8,7 +8,9 @@ use wakeline::limits::{MAX_BUBBLES, MAX_CAMERAS, MAX_TORPEDOES};
 use wakeline::{Load, Simd};
 
 use super::scene::SceneArgs;
-use super::values::{List, Threads, count, count_list, list, number, percent, seed, simd};
+use super::values::{
+    DrawBudget, List, Threads, count, count_list, list, number, percent, seed, simd,
+};
 
 const MOST_STEPS: usize = 10_000_000;
 
@@ -47,16 +49,19 @@ pub struct BenchArgs {
     /// Start at this time [default: at steady state]
     #[arg(long, value_name = "S", value_parser = number(0.0, 1e8))]
     pub from: Option<f64>,
-    /// Also time frames that pack only what this camera sees, at 16:9
+    /// Draw for this camera, and also time packing what it sees [default: the demo's first]
     #[arg(long, value_name = "NAME")]
     pub camera: Option<String>,
+    /// Thin the bubbles of the drawn frame to this many
+    #[arg(long, value_name = "N|off", default_value = "off")]
+    pub draw_budget: DrawBudget,
     /// Write a report; - for standard output
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub json: Option<PathBuf>,
     /// Write the rows as CSV
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub csv: Option<PathBuf>,
-    /// Plot the time of a frame against count
+    /// Plot the time of a drawn frame against count
     #[arg(long, value_name = "FILE.svg", help_heading = "Output")]
     pub plot: Option<PathBuf>,
     /// Write the rows as a Markdown table, for a pull request
@@ -71,8 +76,8 @@ pub struct BenchArgs {
     /// What must fit the budget
     #[arg(
         long,
-        value_name = "step|frame",
-        default_value = "step",
+        value_name = "step|frame|drawn",
+        default_value = "drawn",
         requires = "budget_ms",
         ignore_case = true,
         help_heading = "Budget"
@@ -110,6 +115,8 @@ pub enum BudgetFor {
     Step,
     /// A step and its packing: of every bubble, or of those that --camera sees
     Frame,
+    /// A step, and all that the CPU does to draw its bubbles
+    Drawn,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
@@ -170,9 +177,12 @@ pub struct CompareArgs {
 pub struct ProfileArgs {
     #[command(flatten)]
     pub scene: SceneArgs,
-    /// The camera to pack for, at 16:9 [default: the first, or every bubble if there is none]
+    /// The camera to draw and pack for, at 1920 x 1080 [default: the demo's first]
     #[arg(long, value_name = "NAME")]
     pub camera: Option<String>,
+    /// Thin the bubbles of the drawn frame to this many
+    #[arg(long, value_name = "N|off", default_value = "off")]
+    pub draw_budget: DrawBudget,
     /// Frames to profile, at 60 Hz
     #[arg(long, value_name = "N", default_value = "240", value_parser = count(1, MOST_STEPS))]
     pub steps: usize,

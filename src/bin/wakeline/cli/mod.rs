@@ -11,7 +11,7 @@ use clap::{Args, Parser, Subcommand};
 pub use measuring::{BenchArgs, BudgetFor, CompareArgs, ProfileArgs, Quantity};
 pub use picture::{DemoArgs, RenderArgs, ViewArgs};
 pub use run::RunArgs;
-pub use values::{List, Threads};
+pub use values::{DemoBudget, List, Threads};
 #[cfg(target_arch = "wasm32")]
 pub use values::{count, seed};
 

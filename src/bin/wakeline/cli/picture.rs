@@ -6,8 +6,10 @@ use clap::{Args, Parser};
 use wakeline::View;
 
 use super::scene::SceneArgs;
-use super::values::{DrawBudget, count, number, size};
+use super::values::{DemoBudget, DrawBudget, count, number, size};
+use crate::host;
 use crate::screen::Layer;
+use crate::setup::Packing;
 
 #[derive(Args)]
 #[cfg_attr(target_arch = "wasm32", derive(Default))]
@@ -49,15 +51,26 @@ pub struct DemoArgs {
     /// Fly by itself in fixed steps: the same flight each time
     #[arg(long)]
     pub autopilot: bool,
-    /// Thin the bubbles in view to this many [default: 20k on a software driver, else off]
-    #[arg(long, value_name = "N|off")]
-    pub draw_budget: Option<DrawBudget>,
+    /// Thin the bubbles in view to this many, or with auto to as many as hold the display's rate
+    #[arg(long, value_name = "N|off|auto", default_value = "auto")]
+    pub draw_budget: DemoBudget,
     /// Write a report on exit; - for standard output
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
 }
 
 impl DemoArgs {
+    /// The most that `--draw-budget auto` chooses. More would take a whole 60 Hz frame to upload.
+    pub const LARGEST_AUTO_BUDGET: usize = if host::IS_BROWSER { 2_000_000 } else { 8_000_000 };
+
+    pub fn packing(&self) -> Packing {
+        let budget = match self.draw_budget {
+            DemoBudget::Auto => Some(Self::LARGEST_AUTO_BUDGET),
+            DemoBudget::Fixed(budget) => budget.0,
+        };
+        Packing::Drawn { budget, frames: self.frames.unwrap_or(usize::MAX) }
+    }
+
     /// On macOS miniquad paces every frame to the display, whatever it is asked.
     pub fn has_vsync(&self) -> bool {
         !self.no_vsync || cfg!(target_os = "macos")
@@ -79,9 +92,9 @@ pub struct RenderArgs {
     /// The animation's frames a second
     #[arg(long, default_value = "30", value_parser = number(0.01, 600.0), requires = "until")]
     pub fps: f64,
-    /// Thin the bubbles in view to this many [default: off]
-    #[arg(long, value_name = "N|off")]
-    pub draw_budget: Option<DrawBudget>,
+    /// Thin the bubbles in view to this many
+    #[arg(long, value_name = "N|off", default_value = "off")]
+    pub draw_budget: DrawBudget,
     /// Where the picture goes: a.png or a.gif, or for an animation also a-%04d.png
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,

@@ -73,6 +73,25 @@ impl FromStr for DrawBudget {
     }
 }
 
+/// The demo's budget, which it can also choose by itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum DemoBudget {
+    #[default]
+    Auto,
+    Fixed(DrawBudget),
+}
+
+impl FromStr for DemoBudget {
+    type Err = String;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        if text.trim().eq_ignore_ascii_case("auto") {
+            return Ok(Self::Auto);
+        }
+        text.parse().map(Self::Fixed).map_err(|problem| problem + ", or auto")
+    }
+}
+
 fn refuse_lookalikes(text: &str) -> Parsed<()> {
     Slip::lookalike_in(text.trim()).map_or(Ok(()), |slip| Err(slip.to_string()))
 }

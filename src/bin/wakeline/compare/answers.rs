@@ -54,9 +54,13 @@ pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
     let mut unmatched = Vec::new();
     for old in answers(old) {
         let name = old.quantity.name();
-        let figure = old.figure.name();
+        let figure = old.figure.noun();
         let label =
             format!("{}: {name} in a {figure} of {budget} ms, {}", old_row.scene, old_row.rung());
+        // An older build has no drawn frame, and is judged on its other answers.
+        if old.figure == Figure::Drawn && new_row.drawn_ms.is_none() {
+            continue;
+        }
         let new =
             new_answers.iter().find(|new| new.quantity == old.quantity && new.figure == old.figure);
         match new.filter(|_| is_same_question(old.quantity)) {

@@ -3,7 +3,7 @@
 use crate::console::{escaped, say};
 use crate::failure::{Failure, Outcome};
 
-const ADVICE: &str = "The noise leaves out how far the machine drifted between the two runs. A paired run cancels that: see `wakeline bench --against PROGRAM` and `--against-scene FILE`.";
+const ADVICE: &str = "The machine may have drifted between the two runs by more than the noise shows. A paired run cancels that: see `wakeline bench --against PROGRAM` and `--against-scene FILE`.";
 
 /// A change for the worse, and how much of it could be chance. Both are in per cent.
 #[derive(Clone, Copy)]

@@ -9,6 +9,8 @@ use crate::timing::Timing;
 struct Match<'a> {
     old: &'a Row,
     new: &'a Row,
+    /// How much the machine's own speed may have differed between the two, as a fraction.
+    drift: f64,
 }
 
 struct Change {
@@ -21,9 +23,13 @@ pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
     let mut unused: Vec<&Row> = new.rows.iter().collect();
     let mut matches = Vec::new();
     let mut unmatched = Vec::new();
+    let machines_differ = old.machine != new.machine;
     for row in &old.rows {
-        match take_match(row, &mut unused, old.machine != new.machine) {
-            Some(new) => matches.push(Match { old: row, new }),
+        match take_match(row, &mut unused, machines_differ) {
+            Some(new) => {
+                let drift = if machines_differ { 0.0 } else { drift(row, new) };
+                matches.push(Match { old: row, new, drift });
+            }
             None => unmatched.push(row),
         }
     }
@@ -39,6 +45,16 @@ pub fn compare(old: &Report, new: &Report, findings: &mut Findings) {
     }
 }
 
+/// The change of the yardstick between two rows, with its own noise. 0 if either has none.
+fn drift(old: &Row, new: &Row) -> f64 {
+    match old.yardstick_ms.zip(new.yardstick_ms) {
+        Some((old, new)) if old.p50 > 0.0 => {
+            (new.p50 / old.p50 - 1.0).abs() + old.noise.hypot(new.noise)
+        }
+        _ => 0.0,
+    }
+}
+
 /// Whether two rows ran the same scene in the same way, whatever their counts.
 pub fn is_same_setup(old: &Row, new: &Row, machines_differ: bool) -> bool {
     // On another machine `max` and `auto` resolve to other values.
@@ -47,6 +63,9 @@ pub fn is_same_setup(old: &Row, new: &Row, machines_differ: bool) -> bool {
         && old.hz == new.hz
         && old.from == new.from
         && (old.camera.is_none() || old.camera == new.camera)
+        && (old.drawn_ms.is_none()
+            || new.drawn_ms.is_none()
+            || (old.draw_budget, &old.camera) == (new.draw_budget, &new.camera))
         && (is_same_rung(old, new) || is_same_request)
 }
 
@@ -79,8 +98,11 @@ fn take_match<'a>(old: &Row, rows: &mut Vec<&'a Row>, machines_differ: bool) -> 
 
 impl Match<'_> {
     fn changes(&self) -> Vec<Change> {
-        let Self { old, new } = self;
-        let mut changes = vec![Change { name: "step", old: old.step_ms, new: new.step_ms }];
+        let Self { old, new, .. } = self;
+        let drawn = old.drawn_ms.zip(new.drawn_ms);
+        let mut changes =
+            Vec::from_iter(drawn.map(|(old, new)| Change { name: "drawn", old, new }));
+        changes.push(Change { name: "step", old: old.step_ms, new: new.step_ms });
         // Packing nothing takes nanoseconds, and their ratio means nothing.
         if old.alive > 0 || new.alive > 0 {
             changes.push(Change { name: "pack", old: old.pack_ms, new: new.pack_ms });
@@ -103,7 +125,7 @@ impl Match<'_> {
         let line = |(index, Change { name, old, new }): (usize, Change)| {
             let amount =
                 if new.p50 == old.p50 { 0.0 } else { 100.0 * (new.p50 - old.p50) / old.p50 };
-            let noise = 100.0 * old.uncertainty().hypot(new.uncertainty());
+            let noise = 100.0 * (old.uncertainty().hypot(new.uncertainty()) + self.drift);
             let verdict =
                 findings.judge(Loss { amount, noise }, &format!("the p50 {name} grew"), &label);
             let once = |text: &str| if index == 0 { text } else { "" }.to_owned();

@@ -9,7 +9,7 @@ use crate::cli::{Quantity, Threads};
 use crate::console::grouped;
 use crate::failure::{Failure, Outcome};
 use crate::host::IS_BROWSER;
-use crate::setup::{self, FRAME, Packing};
+use crate::setup::{self, FRAME};
 
 /// The item after `current`, wrapping to the first.
 fn after<T: Copy + PartialEq>(items: impl IntoIterator<Item = T>, current: T) -> T {
@@ -168,7 +168,7 @@ impl Flight {
         let least = if quantity == Quantity::Bubbles { 500 } else { 0 };
         let count = change(counts[quantity as usize].max(least));
         let load = quantity.set(load, count);
-        self.scene.check(load, Packing::Yes)?;
+        self.scene.check(load, self.args.packing())?;
         self.stage.set_load(load)?;
         self.announce(format!("holding {} {}", grouped(count), quantity.name()));
         Ok(())

@@ -13,7 +13,7 @@ use crate::eye::{self, Format};
 use crate::failure::Outcome;
 use crate::host::{Instant, Pool};
 use crate::screen::{Framing, Layer, look_without};
-use crate::setup::{self, FRAME, NamedScene, Packing};
+use crate::setup::{self, FRAME, NamedScene};
 
 /// The origin is shifted to a player who has gone this many metres from it.
 const FURTHEST: f32 = 2000.0;
@@ -55,7 +55,7 @@ pub struct Flight {
 
 impl Flight {
     pub fn new(scene: NamedScene, args: DemoArgs) -> Outcome<Self> {
-        let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
+        let mut stage = scene.start(args.scene.load(), args.scene.simd, args.packing())?;
         let pace = match (args.autopilot, args.frames) {
             (false, _) => Pace::Free,
             (true, None) => Pace::Fixed,

@@ -3,9 +3,11 @@
 use miniquad::window;
 use wakeline::glam::Vec2;
 
+use super::auto_budget::AutoBudget;
 use super::controls::keys::{self, Command, Row};
 use super::flight::Flight;
 use super::frames::{self, Frames};
+use crate::cli::DemoBudget;
 use crate::console::{self, grouped};
 use crate::failure::Outcome;
 use crate::host::{self, Instant};
@@ -13,8 +15,6 @@ use crate::screen::{Framing, Gl, KeyPanel, Layer, Overlay, PARTS, Screen, Split}
 use crate::setup::FRAME;
 use crate::timing::{in_ms, timed};
 
-/// On llvmpipe, this many with their mist cost about a third of what the rest of a frame does.
-const SOFTWARE_BUDGET: usize = 20_000;
 const NOTICE_SECONDS: u64 = 3;
 /// In points. On a page whose shorter side is less than this, the full overlay would hide the
 /// picture.
@@ -30,6 +30,8 @@ pub struct FrameLoop {
     /// When the last frame began, and its parts.
     last: Option<(Instant, Split)>,
     pub times_gpu: bool,
+    /// `None` if the user has set the budget.
+    pub auto_budget: Option<AutoBudget>,
     #[cfg(feature = "gamepad")]
     gamepads: super::controls::gamepad::Gamepads,
 }
@@ -43,10 +45,13 @@ impl FrameLoop {
     pub fn new(mut flight: Flight) -> Outcome<Self> {
         let mut screen = Screen::new(Gl::of_window())?;
         let is_software = screen.is_software();
-        flight.look.budget = flight
-            .args
-            .draw_budget
-            .map_or(is_software.then_some(SOFTWARE_BUDGET), |budget| budget.0);
+        let mut auto_budget = None;
+        flight.look.budget = match flight.args.draw_budget {
+            DemoBudget::Fixed(budget) => budget.0,
+            DemoBudget::Auto => Some(
+                auto_budget.insert(AutoBudget::new(is_software, flight.args.has_vsync())).budget(),
+            ),
+        };
         flight.look.antialiasing = !is_software;
 
         let framing = flight.framing(size())?;
@@ -59,6 +64,7 @@ impl FrameLoop {
             // Without this, a software driver's work would count as waiting. WebGL cannot wait for
             // the GPU.
             times_gpu: !host::IS_BROWSER && (flight.args.no_vsync || is_software),
+            auto_budget,
             flight,
             screen,
             rows: Vec::new(),
@@ -82,6 +88,14 @@ impl FrameLoop {
         let now = Instant::now();
         let elapsed = self.last.take().map_or(FRAME, |(start, split)| {
             self.frames.add(split, in_ms(now - start));
+            if let Some(auto) = &mut self.auto_budget {
+                auto.add_frame(
+                    frames::work(&split),
+                    in_ms(now - start),
+                    self.screen.packed.written,
+                );
+                self.flight.look.budget = Some(auto.budget());
+            }
             (now - start).as_secs_f64()
         });
         #[cfg(feature = "gamepad")]
@@ -168,6 +182,11 @@ impl FrameLoop {
             "view {view}   follow {follow}{}",
             if follow == "rigid" { " (spring off)" } else { "" }
         ));
+        let budget = flight.look.budget.map_or("off".to_owned(), grouped);
+        lines.push(format!(
+            "draw budget {budget}{}",
+            if self.auto_budget.is_some() { " (auto)" } else { "" }
+        ));
         let (width, height) = framing.shot.size;
         let is_cramped = (width.min(height) as f32) < ROOMY_SIDE * self.screen.pixel_density;
         let is_brief = host::IS_BROWSER && is_cramped && !flight.shows_keys;
@@ -180,7 +199,7 @@ impl FrameLoop {
             flight.notice.as_ref().filter(|(_, since)| since.elapsed().as_secs() < NOTICE_SECONDS);
         let warnings = [
             (packed.written < packed.in_view)
-                .then(|| format!("thinned from {} in view", grouped(packed.in_view))),
+                .then(|| format!("thinned from about {} in view", grouped(packed.in_view))),
             self.screen.antialiasing_warning(&framing.shot).map(str::to_owned),
             (flight.clock.lost > 0.0)
                 .then(|| format!("{:.2} s lost to long frames", flight.clock.lost)),

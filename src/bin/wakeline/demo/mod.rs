@@ -1,6 +1,7 @@
 //! The demo: a scene on screen, with live timings. `window` puts it on a desktop, and the module
 //! `browser` on a page.
 
+mod auto_budget;
 mod clock;
 mod commands;
 mod controls;

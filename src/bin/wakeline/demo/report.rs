@@ -34,6 +34,9 @@ pub struct Report {
     alive: usize,
     in_view: usize,
     drawn: usize,
+    /// The budget of the last frame, and whether the demo chose it.
+    draw_budget: Option<usize>,
+    auto_budget: bool,
     torpedoes: usize,
     cameras: usize,
     launches: u64,
@@ -74,6 +77,8 @@ impl Report {
             alive: stats.bubbles.alive,
             in_view: screen.packed.in_view,
             drawn: screen.packed.written,
+            draw_budget: flight.look.budget,
+            auto_budget: frame_loop.auto_budget.is_some(),
             torpedoes: stats.torpedoes,
             cameras: stats.cameras,
             launches: flight.launches,
@@ -112,6 +117,13 @@ impl Report {
             counted(self.torpedoes, "torpedo"),
             counted(self.cameras, "camera")
         );
+        if let Some(budget) = self.draw_budget {
+            say!(
+                "draw budget {}{}",
+                grouped(budget),
+                if self.auto_budget { " (auto)" } else { "" }
+            );
+        }
         say!(
             "view {}, follow {}; {} launched; checksum {}\n",
             self.view,

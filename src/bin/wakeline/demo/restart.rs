@@ -80,7 +80,7 @@ impl Flight {
         notice: Option<&'static str>,
     ) -> Outcome {
         let simd = self.stage.sim().simd();
-        self.upcoming = Some(Upcoming::new(scene, load, self.args.from, simd, &self.pool, notice)?);
+        self.upcoming = Some(Upcoming::new(scene, load, &self.args, simd, &self.pool, notice)?);
         self.warm_up_upcoming()
     }
 

@@ -2,9 +2,10 @@
 
 use wakeline::{Load, Simd, Stage};
 
+use crate::cli::DemoArgs;
 use crate::failure::Outcome;
 use crate::host::{self, Instant};
-use crate::setup::{self, FRAME, NamedScene, Packing};
+use crate::setup::{self, FRAME, NamedScene};
 
 pub struct Upcoming {
     pub scene: NamedScene,
@@ -19,13 +20,13 @@ impl Upcoming {
     pub fn new(
         scene: NamedScene,
         load: Load,
-        from: Option<f64>,
+        args: &DemoArgs,
         simd: Simd,
         pool: &host::Pool,
         notice: Option<&'static str>,
     ) -> Outcome<Self> {
-        let mut stage = scene.start(load, simd, Packing::Yes)?;
-        let steps = match opening_time(&scene, load, from) {
+        let mut stage = scene.start(load, simd, args.packing())?;
+        let steps = match opening_time(&scene, load, args.from) {
             Some(time) => {
                 pool.install(|| setup::run_until(&mut stage, time, &[FRAME], |_| Ok(())))?;
                 Vec::new()

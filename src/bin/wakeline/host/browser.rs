@@ -13,9 +13,9 @@ pub const WARM_UP_SLICE: Duration = Duration::from_millis(30);
 /// `scripts/web.sh` caps the memory at 2 GiB, past which miniquad's loader treats an address as
 /// negative. The rest is a margin for fragmentation, as this memory never shrinks.
 const MOST_BYTES: u64 = 7 << 28;
-/// With every bubble in view, the renderer's sorting and buffers bring a scene to this many times its
-/// own size. They are kept from scene to scene.
-const GROWTH_WHEN_DRAWN: u64 = 3;
+/// A scene stays in memory while the next warms up, and freed memory is left in pieces. So one scene
+/// may have only this part of it.
+const PARTS_OF_MEMORY: u64 = 3;
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -77,7 +77,7 @@ pub fn cores() -> usize {
 pub fn has_room_for(bytes: u64) -> bool {
     let stats = ALLOCATOR.stats();
     let held = stats.bytes_allocated.wrapping_sub(stats.bytes_deallocated);
-    bytes <= MOST_BYTES / GROWTH_WHEN_DRAWN && bytes + held as u64 <= MOST_BYTES
+    bytes <= MOST_BYTES / PARTS_OF_MEMORY && bytes + held as u64 <= MOST_BYTES
 }
 
 pub fn is_interrupted() -> bool {

@@ -3,8 +3,8 @@
 mod film;
 
 use rayon::ThreadPool;
+use wakeline::Stage;
 use wakeline::hecs::Entity;
-use wakeline::{RichBubbleInstance, Stage};
 
 use crate::cli::RenderArgs;
 use crate::eye::{self, Format};
@@ -22,18 +22,16 @@ pub fn run(args: &RenderArgs) -> Outcome {
     let scene = NamedScene::open(&args.scene.scene)?;
     let film = Film::plan(args, scene.path.as_deref())?;
     let pool = setup::pool(args.scene.threads)?;
-    let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
+    let packing = Packing::Drawn { budget: args.draw_budget.0, frames: film.frames };
+    let mut stage = scene.start(args.scene.load(), args.scene.simd, packing)?;
     let camera = eye::chosen(&mut stage, &args.view)?;
 
     let mut look = look_without(&args.view.hide);
     let pixels = u64::from(args.view.size.0) * u64::from(args.view.size.1);
     look.antialiasing = pixels <= MOST_SMOOTH_PIXELS;
-    look.budget = args.draw_budget.and_then(|budget| budget.0);
-    let drawn = scene.estimate(args.scene.load())?.bubbles.min(look.budget.unwrap_or(usize::MAX));
-    // The driver keeps a copy of the bubbles for each frame in flight.
-    let copies = 1 + film.frames.min(3);
-    let for_bubbles = (copies * size_of::<RichBubbleInstance>()) as u64 * drawn as u64;
-    if !machine::has_room_for(for_bubbles + pixels * if look.antialiasing { 64 } else { 26 }) {
+    look.budget = args.draw_budget.0;
+    let for_pixels = pixels * if look.antialiasing { 64 } else { 26 };
+    if !machine::has_room_for(scene.bytes_needed(args.scene.load(), packing)? + for_pixels) {
         return Err(no_memory(args));
     }
     let screen = Screen::without_display(args.view.size)?;

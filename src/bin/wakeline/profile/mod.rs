@@ -1,6 +1,7 @@
 //! `wakeline profile`: where the time of a frame goes.
 //!
-//! `record` runs the frames and keeps what each did. `report` sums that up, with the `traffic` to
+//! `record` runs the frames and keeps what each did: first plain frames, and then drawn ones, which
+//! may add a camera to the scene. `report` sums that up, with the `traffic` to
 //! memory, and `table` prints it. `trace` writes the recording out whole.
 
 mod record;
@@ -9,11 +10,14 @@ mod table;
 mod trace;
 mod traffic;
 
+use wakeline::Stage;
+
 use crate::cli::ProfileArgs;
+use crate::drawn::DrawnView;
 use crate::failure::{Failure, Outcome};
 use crate::setup::{self, FRAME, NamedScene, Packing};
 use crate::{console, interrupt, output};
-use record::Recording;
+use record::{Packer, Recording};
 use report::Report;
 
 pub fn run(args: &ProfileArgs) -> Outcome {
@@ -23,20 +27,40 @@ pub fn run(args: &ProfileArgs) -> Outcome {
     console::warn_if_debug_build();
     interrupt::catch();
     setup::pool(args.scene.threads)?.install(|| {
-        let mut stage = scene.start(args.scene.load(), args.scene.simd, Packing::Yes)?;
-        let camera =
-            args.camera.as_ref().map(|name| setup::camera_named(&stage, name)).transpose()?;
-        stage.sim_mut().set_profiling(true);
-        scene.run_up(&mut stage, args.from, FRAME)?;
+        let mut stage = start(&scene, args)?;
         if args.from.is_none() {
             scene.warn_of_actions_before(stage.sim().time());
         }
-        let recording = Recording::of(&mut stage, camera, args.steps, trace.is_some())?;
+        let named = |stage: &Stage| {
+            args.camera.as_ref().map(|name| setup::camera_named(stage, name)).transpose()
+        };
+        let packer = Packer::Instances { camera: named(&stage)?, instances: Vec::new() };
+        let mut recording = Recording::of(&mut stage, packer, args.steps, trace.is_some())?;
+        let mut report = None;
+        if !recording.frames.is_empty() {
+            report = Some(Report::new(&scene.name, &stage, &recording)?);
+        }
+        if let Some(report) = &mut report
+            && !interrupt::is_raised()
+        {
+            if args.from.is_some() {
+                // The old stage is dropped first, as memory may not hold two.
+                drop(stage);
+                stage = start(&scene, args)?;
+            }
+            let camera = named(&stage)?;
+            let packer =
+                Packer::Sprites(Box::new(DrawnView::new(&mut stage, camera, args.draw_budget.0)?));
+            let drawn = Recording::of(&mut stage, packer, args.steps, trace.is_some())?;
+            if !drawn.frames.is_empty() {
+                report.add_drawing(&stage, &drawn, args.draw_budget.0);
+                recording = drawn;
+            }
+        }
         let traced = trace.map_or(Ok(()), |trace| {
             trace.write(|sink| trace::write(&scene.name, &recording, sink))
         });
-        if !recording.frames.is_empty() {
-            let report = Report::new(&scene.name, &stage, &recording)?;
+        if let Some(report) = report {
             table::print(&report);
             json.map_or(Ok(()), |json| json.write_json(&report))?;
         }
@@ -49,4 +73,14 @@ pub fn run(args: &ProfileArgs) -> Outcome {
             false => Ok(()),
         }
     })
+}
+
+fn start(scene: &NamedScene, args: &ProfileArgs) -> Outcome<Stage> {
+    let packing = Packing::Timed { budget: args.draw_budget.0 };
+    let mut stage = scene.start(args.scene.load(), args.scene.simd, packing)?;
+    // A wrong name is refused before the long warm-up.
+    args.camera.as_ref().map(|name| setup::camera_named(&stage, name)).transpose()?;
+    stage.sim_mut().set_profiling(true);
+    scene.run_up(&mut stage, args.from, FRAME)?;
+    Ok(stage)
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use wakeline::hecs::Entity;
 use wakeline::{BubbleInstance, PackOptions, PackStats, Span, Stage, Stats};
 
+use crate::drawn::DrawnView;
 use crate::failure::Outcome;
 use crate::setup::{self, FRAME};
 use crate::timing::{Timing, in_ms};
@@ -13,6 +14,17 @@ use crate::{console, interrupt, machine};
 
 /// The time of a step outside the simulation's own phases: actions, and replacing torpedoes.
 const SCENE_PHASE: &str = "scene";
+pub const DRAWING_PHASES: [&str; 5] = ["cull", "thin", "light", "shade", "sort"];
+
+/// What a frame does after its step.
+pub enum Packer {
+    /// Without a camera it packs for the scene's first, or else packs every bubble.
+    Instances {
+        camera: Option<Entity>,
+        instances: Vec<BubbleInstance>,
+    },
+    Sprites(Box<DrawnView>),
+}
 
 pub struct Frame {
     pub step: Step,
@@ -37,6 +49,8 @@ pub struct Step {
 pub struct Pack {
     pub start: Instant,
     pub ms: f64,
+    /// The time of each of [`DRAWING_PHASES`], for sprites.
+    pub phase_ms: [f64; DRAWING_PHASES.len()],
     pub stats: PackStats,
     pub allocations: usize,
 }
@@ -59,18 +73,15 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Records some frames. Call this on the pool. Without a `camera` it packs for the scene's
-    /// first, or else packs every bubble. Ctrl-C cuts it short.
+    /// Records some frames. Call this on the pool. Ctrl-C cuts it short.
     pub fn of(
         stage: &mut Stage,
-        camera: Option<Entity>,
+        mut packer: Packer,
         frames: usize,
         keeps_spans: bool,
     ) -> Outcome<Self> {
-        let camera_of = |stage: &Stage| camera.or_else(|| stage.main_camera());
         // The first packing fills the buffer.
-        let mut instances = Vec::new();
-        pack(stage, camera_of(stage), &mut instances)?;
+        packer.pack(stage)?;
         let mut recording = Self {
             released: stage
                 .sim()
@@ -79,7 +90,7 @@ impl Recording {
                 .collect(),
             start: Instant::now(),
             phases: vec![SCENE_PHASE],
-            camera: camera_of(stage),
+            camera: packer.camera(stage),
             frames: Vec::new(),
             busy_ms: vec![0.0; rayon::current_num_threads()],
             main_worker: rayon::current_thread_index().unwrap_or(0),
@@ -88,11 +99,15 @@ impl Recording {
         };
         let bar = console::progress(frames as u64, "profiling");
         while recording.frames.len() < frames && !interrupt::is_raised() {
-            let frame = recording.run_frame(stage, camera_of, &mut instances)?;
+            let frame = recording.run_frame(stage, &mut packer)?;
             recording.frames.push(frame);
             if keeps_spans {
                 recording.phase_spans.extend(stage.sim().phases());
                 recording.task_spans.extend(stage.sim().tasks());
+                if let Packer::Sprites(view) = &packer {
+                    recording.phase_spans.extend(view.sprites.phases());
+                    recording.task_spans.extend(view.sprites.tasks());
+                }
             }
             bar.inc(1);
         }
@@ -107,12 +122,7 @@ impl Recording {
         self.frames.iter().map(|frame| count(frame) as f64).sum::<f64>() / self.frames.len() as f64
     }
 
-    fn run_frame(
-        &mut self,
-        stage: &mut Stage,
-        camera_of: impl Fn(&Stage) -> Option<Entity>,
-        instances: &mut Vec<BubbleInstance>,
-    ) -> Outcome<Frame> {
+    fn run_frame(&mut self, stage: &mut Stage, packer: &mut Packer) -> Outcome<Frame> {
         let time = stage.sim().time();
         let born = stage.sim().stats().bubbles.born;
         let allocated = machine::allocations();
@@ -121,7 +131,7 @@ impl Recording {
         let total_ms = in_ms(start.elapsed());
         let allocations = machine::allocations() - allocated;
         // Packing follows at once, as in a game, and the statistics are collected afterwards.
-        let pack = pack(stage, camera_of(stage), instances)?;
+        let pack = packer.pack(stage)?;
 
         let sim = stage.sim();
         let stats = stage.sim().stats();
@@ -145,19 +155,44 @@ impl Recording {
     }
 }
 
-fn pack(
-    stage: &Stage,
-    camera: Option<Entity>,
-    instances: &mut Vec<BubbleInstance>,
-) -> Outcome<Pack> {
-    let allocated = machine::allocations();
-    let start = Instant::now();
-    let view = camera.map(|camera| setup::view_from(stage.sim(), camera)).transpose()?;
-    let stats = stage.sim().pack(&view.map_or(PackOptions::all(), PackOptions::view), instances)?;
-    Ok(Pack {
-        start,
-        ms: in_ms(start.elapsed()),
-        stats,
-        allocations: machine::allocations() - allocated,
-    })
+impl Packer {
+    fn camera(&self, stage: &Stage) -> Option<Entity> {
+        match self {
+            Self::Instances { camera, .. } => camera.or_else(|| stage.main_camera()),
+            Self::Sprites(view) => Some(view.camera),
+        }
+    }
+
+    fn pack(&mut self, stage: &mut Stage) -> Outcome<Pack> {
+        let camera = self.camera(stage);
+        match self {
+            Self::Instances { instances, .. } => Pack::of(|| {
+                let view =
+                    camera.map(|camera| setup::view_from(stage.sim(), camera)).transpose()?;
+                Ok(stage
+                    .sim()
+                    .pack(&view.map_or(PackOptions::all(), PackOptions::view), instances)?)
+            }),
+            Self::Sprites(view) => {
+                let options = view.aim(stage)?;
+                let pack = Pack::of(|| view.pack(stage.sim(), &options))?;
+                let phase_ms = DRAWING_PHASES.map(|name| {
+                    let spans = view.sprites.phases().iter().filter(|span| span.name == name);
+                    in_ms(spans.map(|span| span.duration).sum())
+                });
+                Ok(Pack { phase_ms, ..pack })
+            }
+        }
+    }
+}
+
+impl Pack {
+    fn of(pack: impl FnOnce() -> Outcome<PackStats>) -> Outcome<Self> {
+        let allocated = machine::allocations();
+        let start = Instant::now();
+        let stats = pack()?;
+        let ms = in_ms(start.elapsed());
+        let allocations = machine::allocations() - allocated;
+        Ok(Self { start, ms, phase_ms: Default::default(), stats, allocations })
+    }
 }

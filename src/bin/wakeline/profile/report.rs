@@ -6,9 +6,10 @@ use serde::Serialize;
 use wakeline::hecs::Entity;
 use wakeline::{PackStats, Stage};
 
-use super::record::{Frame, Recording};
+use super::record::{DRAWING_PHASES, Frame, Recording};
 use super::traffic::Traffic;
 use crate::failure::Outcome;
+use crate::onlooker;
 use crate::output::{self, REPORT_FORMAT};
 use crate::timing::{Timing, timed};
 
@@ -28,6 +29,9 @@ pub struct Report {
     pub fields: usize,
     pub solids: usize,
     pub checksum: String,
+    /// `None` only if Ctrl-C came before the drawn frames.
+    #[serde(flatten)]
+    pub drawn: Option<Drawn>,
     pub step_ms: Timing,
     /// Packing every bubble, whatever the camera.
     pub pack_ms: Timing,
@@ -47,6 +51,25 @@ pub struct Report {
     pub pages: Pages,
     pub slowest_steps: Vec<SlowStep>,
     pub heaviest_emitters: Vec<Emitter>,
+}
+
+#[derive(Serialize)]
+pub struct Drawn {
+    /// A step, and the packing of `drawing`.
+    pub drawn_ms: Timing,
+    pub drawn: usize,
+    pub draw_budget: Option<usize>,
+    pub drawing: Drawing,
+}
+
+#[derive(Serialize)]
+pub struct Drawing {
+    #[serde(flatten)]
+    pub packing: Packing,
+    /// The steps of the drawn frames.
+    pub step_ms: Timing,
+    /// Their shares are of the packing.
+    pub phases: Vec<Phase>,
 }
 
 #[derive(Serialize)]
@@ -137,12 +160,15 @@ impl Report {
             fields: stats.fields,
             solids: stats.solids,
             checksum: output::checksum(sim),
+            drawn: None,
             step_ms: recording.timing(|frame| frame.step.total_ms),
             pack_ms: packing_of_all(stage)?,
             frame_ms,
             packing: packing(stage, recording),
             memory: Traffic::of(recording, frame_ms),
-            phases: phases(recording),
+            phases: phases(&recording.phases, |index| {
+                recording.timing(|frame| frame.step.phase_ms.get(index).copied().unwrap_or(0.0))
+            }),
             workers: recording.busy_ms.iter().map(worker).collect(),
             allocations_per_step: recording.mean(|frame| frame.step.allocations),
             hit_candidates_per_step: recording.mean(|frame| frame.step.stats.hit_candidates),
@@ -158,6 +184,26 @@ impl Report {
             slowest_steps: slowest_steps(recording),
             heaviest_emitters: heaviest_emitters(stage, recording),
         })
+    }
+
+    /// Adds a recording of drawn frames.
+    pub fn add_drawing(
+        &mut self,
+        stage: &Stage,
+        recording: &Recording,
+        draw_budget: Option<usize>,
+    ) {
+        let timing = |index: usize| recording.timing(|frame| frame.pack.phase_ms[index]);
+        self.drawn = Some(Drawn {
+            drawn_ms: recording.timing(|frame| frame.step.total_ms + frame.pack.ms),
+            drawn: recording.frames.last().map_or(0, |frame| frame.pack.stats.written),
+            draw_budget,
+            drawing: Drawing {
+                packing: packing(stage, recording),
+                step_ms: recording.timing(|frame| frame.step.total_ms),
+                phases: phases(&DRAWING_PHASES, timing),
+            },
+        });
     }
 }
 
@@ -176,7 +222,9 @@ fn packing_of_all(stage: &Stage) -> Outcome<Timing> {
 fn packing(stage: &Stage, recording: &Recording) -> Packing {
     let name = |camera: Entity| {
         let named = stage.names().find(|&(_, entity)| entity == camera);
-        named.map_or("the first camera".to_owned(), |(name, _)| name)
+        let unnamed =
+            if onlooker::is_one(stage.sim(), camera) { "the onlooker" } else { "the first camera" };
+        named.map_or(unnamed.to_owned(), |(name, _)| name)
     };
     let mean = |count: fn(&PackStats) -> usize| recording.mean(|frame| count(&frame.pack.stats));
     Packing {
@@ -197,13 +245,10 @@ fn packing(stage: &Stage, recording: &Recording) -> Packing {
     }
 }
 
-fn phases(recording: &Recording) -> Vec<Phase> {
-    let timing = |index: usize| {
-        recording.timing(|frame| frame.step.phase_ms.get(index).copied().unwrap_or(0.0))
-    };
-    let timings: Vec<Timing> = (0..recording.phases.len()).map(timing).collect();
+fn phases(names: &[&'static str], timing: impl Fn(usize) -> Timing) -> Vec<Phase> {
+    let timings: Vec<Timing> = (0..names.len()).map(timing).collect();
     let whole: f64 = timings.iter().map(|timing| timing.mean).sum();
-    let phases = recording.phases.iter().zip(timings);
+    let phases = names.iter().zip(timings);
     phases
         .map(|(name, timing)| Phase {
             name,

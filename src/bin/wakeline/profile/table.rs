@@ -1,8 +1,9 @@
 //! The report of `profile`, for people.
 
-use super::report::{Culling, Packing, Pages, Report, SlowStep, share};
+use super::report::{Culling, Drawn, Packing, Pages, Phase, Report, SlowStep, share};
 use super::traffic::Traffic;
 use crate::console::{self, counted, escaped, grouped, ms, say};
+use crate::timing::Timing;
 
 pub fn print(report: &Report) {
     let counts = [
@@ -14,7 +15,13 @@ pub fn print(report: &Report) {
     let frames = counted(report.steps, "frame");
     let threads = counted(report.threads, "thread");
     say!("{frames} on {} with {threads}; checksum {}\n", report.simd, report.checksum);
-    print_phases(report);
+    if let Some(drawn) = &report.drawn {
+        print_drawn_frame(drawn);
+        say!("");
+        print_packing("drawing", &drawn.drawing.packing);
+        say!("");
+    }
+    print_plain_frame(report);
     say!("");
     let workers = report.workers.iter().enumerate();
     let rows = workers.map(|(index, worker)| {
@@ -22,7 +29,7 @@ pub fn print(report: &Report) {
     });
     console::table(&["thread", "ms a step in tasks", "share"], rows);
     say!("");
-    print_packing(&report.packing);
+    print_packing("packing", &report.packing);
     say!("");
     print_counts(report);
     print_traffic(&report.memory);
@@ -51,25 +58,47 @@ fn mean(value: f64) -> String {
     }
 }
 
-fn print_phases(report: &Report) {
-    let Report { step_ms, frame_ms, packing, .. } = report;
-    let row = |name: &str, p50: f64, p99: f64, mean: f64| {
-        vec![name.to_owned(), ms(p50), ms(p99), percent(share(mean, frame_ms.mean))]
-    };
-    let phases = report.phases.iter().map(|phase| {
-        row(&format!("  {}", phase.name), phase.p50_ms, phase.p99_ms, phase.share * step_ms.mean)
-    });
-    let wholes = [("whole step", step_ms), ("packing", &packing.ms), ("whole frame", frame_ms)];
-    let wholes = wholes.map(|(name, timing)| row(name, timing.p50, timing.p99, timing.mean));
-    console::table(&["phase", "p50 ms", "p99 ms", "of the frame"], phases.chain(wholes));
+fn print_drawn_frame(Drawn { drawn_ms, drawing, .. }: &Drawn) {
+    let mut rows = vec![time_row("step", drawing.step_ms, drawn_ms)];
+    rows.extend(phase_rows(&drawing.phases, drawing.packing.ms, drawn_ms));
+    rows.push(time_row("drawing", drawing.packing.ms, drawn_ms));
+    rows.push(time_row("drawn frame", *drawn_ms, drawn_ms));
+    console::table(&["the drawn frame", "p50 ms", "p99 ms", "of the frame"], rows);
 }
 
-fn print_packing(packing: &Packing) {
+fn print_plain_frame(Report { phases, step_ms, frame_ms, packing, .. }: &Report) {
+    let wholes = [("whole step", step_ms), ("packing", &packing.ms), ("whole frame", frame_ms)];
+    let wholes = wholes.map(|(name, &timing)| time_row(name, timing, frame_ms));
+    let rows = phase_rows(phases, *step_ms, frame_ms).chain(wholes);
+    console::table(&["the plain frame", "p50 ms", "p99 ms", "of the frame"], rows);
+}
+
+fn phase_rows(
+    phases: &[Phase],
+    whole: Timing,
+    frame: &Timing,
+) -> impl Iterator<Item = Vec<String>> {
+    phases.iter().map(move |phase| {
+        let timing = Timing {
+            p50: phase.p50_ms,
+            p99: phase.p99_ms,
+            mean: phase.share * whole.mean,
+            ..whole
+        };
+        time_row(&format!("  {}", phase.name), timing, frame)
+    })
+}
+
+fn time_row(name: &str, timing: Timing, frame: &Timing) -> Vec<String> {
+    vec![name.to_owned(), ms(timing.p50), ms(timing.p99), percent(share(timing.mean, frame.mean))]
+}
+
+fn print_packing(what: &str, packing: &Packing) {
     let row = |name: &str, &Culling { all, culled, tested }: &Culling, drawn: String| {
         let taken_whole = (all - culled - tested).max(0.0).round();
         vec![name.to_owned(), mean(all), mean(culled), mean(tested), mean(taken_whole), drawn]
     };
-    let title = format!("packing for {}", packing.camera.as_deref().unwrap_or("no camera"));
+    let title = format!("{what} for {}", packing.camera.as_deref().unwrap_or("no camera"));
     let rows = [
         row("pages", &packing.pages, String::new()),
         row("bubbles", &packing.bubbles, mean(packing.drawn)),
@@ -80,7 +109,14 @@ fn print_packing(packing: &Packing) {
 fn print_counts(report: &Report) {
     let in_step = mean(report.allocations_per_step);
     let in_packing = mean(report.packing.allocations_per_frame);
-    say!("allocations           {in_step} a step, {in_packing} a packing");
+    let in_drawing = report
+        .drawn
+        .as_ref()
+        .map(|drawn| format!(", {} a drawing", mean(drawn.drawing.packing.allocations_per_frame)));
+    say!(
+        "allocations           {in_step} a step, {in_packing} a packing{}",
+        in_drawing.unwrap_or_default()
+    );
     say!("packing every bubble  {} ms", ms(report.pack_ms.p50));
     say!("bubbles moved         {} a step", mean(report.bubbles_moved_per_step));
     if report.fields + report.solids > 0 {
