@@ -104,11 +104,13 @@ impl PageTable {
         let outputs = (&mut self.blocks[..], Chunked::<_, BLOCK>(&mut self.tracked[..]));
         tasks.for_each(outputs, BLOCKS_PER_TASK, |first, (blocks, tracked)| {
             let pages = &pages[first * BLOCK..];
-            let mut earlier = &earlier[earlier.partition_point(|old| is_before(old.serial, pages[0].serial))..];
+            let passed = earlier.partition_point(|old| is_before(old.serial, pages[0].serial));
+            let mut earlier = &earlier[passed..];
             let mut culled = Culled::nothing();
             let mut headers = Headers::default();
             dispatch!(tasks.backend, lanes => {
-                for (index, (block, tracked)) in blocks.iter_mut().zip(tracked.0.chunks_mut(BLOCK)).enumerate() {
+                let pairs = blocks.iter_mut().zip(tracked.0.chunks_mut(BLOCK));
+                for (index, (block, tracked)) in pairs.enumerate() {
                     headers.alive = Column::default();
                     for (lane, tracked) in (0..BLOCK).zip(tracked) {
                         let pages = &pages[index * BLOCK + lane..];

@@ -54,6 +54,8 @@ const ALWAYS_READ: f32 = 4e6;
 /// The light of instances comes from at most this many. They have no ranks, so a smaller sample would
 /// differ from frame to frame.
 const MOST_SAMPLED_INSTANCES: usize = 100_000;
+/// Room is kept for up to this many sprites that are out of view, so that a turn allocates nothing.
+const MOST_EXPECTED: usize = 1 << 18;
 
 /// The sprites of one view, from far to near. It dereferences to a slice of [`Sprite`].
 ///
@@ -176,7 +178,9 @@ impl Sprites {
                 shader: &Shader::new(options, &self.light, buckets),
             };
             let count = self.sorter.count(&mut self.tasks, input, instances.len())?;
-            self.write(options, buckets, &source, count)
+            self.make_room(count, count)?;
+            self.write(options, buckets, &source, count);
+            Ok(())
         })
     }
 
@@ -216,7 +220,8 @@ impl Sprites {
         let buckets =
             Buckets::new(view.pose.position, culled.nearest.max(view.near / 2.0), culled.furthest);
         let (written, in_view) = self.count_within(options, buckets, &source)?;
-        self.write(options, buckets, &source, written)?;
+        self.make_room(written, options.budget.min(input.alive))?;
+        self.write(options, buckets, &source, written);
         let kept_share = if written < in_view { written as f32 / in_view as f32 } else { 1.0 };
         Ok(PackStats { written, in_view, kept_share, ..culled.stats })
     }
@@ -271,23 +276,23 @@ impl Sprites {
         buckets: Buckets,
         source: &dyn source::Source,
         count: usize,
-    ) -> Result<()> {
-        self.make_room(count)?;
+    ) {
         let Self { tasks, jobs, sorter, light, list, wide_ranges, .. } = self;
         let shader = &Shader::new(options, light, buckets);
         sorter.write(tasks, SortInput { source, jobs, shader }, &mut list[..count]);
         sorter.list_wide(wide_ranges);
         self.task_spans.append(self.tasks.spans.items());
         self.len = count;
-        Ok(())
     }
 
-    fn make_room(&mut self, count: usize) -> Result<()> {
+    /// Makes room for `count` sprites. Another view of the same bubbles could have `most`.
+    fn make_room(&mut self, count: usize, most: usize) -> Result<()> {
         if count > self.list.capacity() {
             // Spare room spares a fluctuating count another allocation. It costs no memory until it is used.
+            let expected = count.max(most.min(MOST_EXPECTED));
             self.list = Vec::new();
             self.list
-                .try_reserve_exact(count + count / 2 + 4096)
+                .try_reserve_exact(expected + expected / 2 + 4096)
                 .or_else(|_| self.list.try_reserve_exact(count))?;
         }
         self.list.resize(self.list.len().max(count), Sprite::default());

@@ -28,53 +28,74 @@ pub(super) struct PageSource<'a> {
 
 impl Source for PageSource<'_> {
     fn read(&self, jobs: &[Job], detail: Detail, sink: Sink<'_>) {
+        dispatch!(self.input.backend, lanes => self.read_with(lanes, jobs, detail, sink));
+    }
+}
+
+impl PageSource<'_> {
+    #[inline(always)]
+    fn read_with<L: Lanes>(&self, lanes: L, jobs: &[Job], detail: Detail, sink: Sink<'_>) {
         let pages = self.input.pages;
         let mut picker = Picker::zeroed();
         let mut buffers = StripBuffers::default();
         let mut evaluated = Evaluated::default();
-        dispatch!(self.input.backend, lanes => for (index, job) in jobs.iter().enumerate() {
-                   lanes.prefetch(jobs.get(index + HEADERS_AHEAD).map(|job| &pages[job.index as usize]));
-                   if let Some(job) = jobs.get(index + BUBBLES_AHEAD) {
-                       apart!(lanes, prefetch_first_strip(lanes, &pages[job.index as usize], job.keep));
-                   }
-                   if let Some(job) = jobs.get(index + LISTS_AHEAD) {
-                       lanes.prefetch(pages[job.index as usize].cohort_starts().first_chunk::<COHORTS>());
-                   }
-                   let page = &pages[job.index as usize];
-                   let mut evaluator = self.input.evaluator(lanes, page, &mut buffers);
-                   let thinning = Thinning::new(job.keep, FADING);
-                   evaluated.weight = thinning.kept_share().recip();
-                   let mut counted = 0;
-                   apart!(lanes, picker.start(lanes, page, job.keep));
-                   while let Some(Picked { strip, ranks, upcoming }) = picker.next(lanes, page, job.keep, &mut evaluated.marks) {
-                       evaluated.blocks = strip.blocks.len();
-                       let marks = &mut evaluated.marks[..strip.blocks.len()];
-                       if self.input.may_be_unborn(page) {
-                           unmark_unborn(lanes, &mut evaluator, strip, marks);
-                       }
-                       evaluator.read_to_draw(lanes, strip);
-                       for (index, block) in strip.blocks() {
-                           lanes.prefetch(upcoming.get(index));
-                           for at in Group::all(lanes) {
-                               let state = evaluator.state(at, block, index);
-                               at.store3(&mut evaluated.positions[index], state.position);
-                               if detail == Detail::Everything {
-                                   at.store3(&mut evaluated.velocities[index], state.velocity);
-        at.store(&mut evaluated.variants[index], at.load(&block.variant));
-                               }
-                           }
-                       }
-                       self.frustum.unmark_outside(lanes, job.clip, page.largest_radius, &evaluated.positions, marks);
-                       if marks.iter().all(|&marks| marks == 0) {
-                           continue;
-                       }
-                       if detail == Detail::Everything {
-                           let looks = LookPass { looks: evaluator.looks(), strip, upcoming: &[], thinning, ranks };
-                           looks.run::<true, _>(lanes, &mut evaluated.appearances);
-                       }
-                       counted += sink(&evaluated);
-                   }
-                   job.counted.store(counted, Ordering::Relaxed);
-               });
+        for (index, job) in jobs.iter().enumerate() {
+            lanes.prefetch(jobs.get(index + HEADERS_AHEAD).map(|job| &pages[job.index as usize]));
+            if let Some(job) = jobs.get(index + BUBBLES_AHEAD) {
+                apart!(lanes, prefetch_first_strip(lanes, &pages[job.index as usize], job.keep));
+            }
+            if let Some(job) = jobs.get(index + LISTS_AHEAD) {
+                lanes.prefetch(pages[job.index as usize].cohort_starts().first_chunk::<COHORTS>());
+            }
+            let page = &pages[job.index as usize];
+            let mut evaluator = self.input.evaluator(lanes, page, &mut buffers);
+            let thinning = Thinning::new(job.keep, FADING);
+            evaluated.weight = thinning.kept_share().recip();
+            let mut counted = 0;
+            apart!(lanes, picker.start(lanes, page, job.keep));
+            while let Some(Picked { strip, ranks, upcoming }) =
+                picker.next(lanes, page, job.keep, &mut evaluated.marks)
+            {
+                evaluated.blocks = strip.blocks.len();
+                let marks = &mut evaluated.marks[..strip.blocks.len()];
+                if self.input.may_be_unborn(page) {
+                    unmark_unborn(lanes, &mut evaluator, strip, marks);
+                }
+                evaluator.read_to_draw(lanes, strip);
+                for (index, block) in strip.blocks() {
+                    lanes.prefetch(upcoming.get(index));
+                    for at in Group::all(lanes) {
+                        let state = evaluator.state(at, block, index);
+                        at.store3(&mut evaluated.positions[index], state.position);
+                        if detail == Detail::Everything {
+                            at.store3(&mut evaluated.velocities[index], state.velocity);
+                            at.store(&mut evaluated.variants[index], at.load(&block.variant));
+                        }
+                    }
+                }
+                self.frustum.unmark_outside(
+                    lanes,
+                    job.clip,
+                    page.largest_radius,
+                    &evaluated.positions,
+                    marks,
+                );
+                if marks.iter().all(|&marks| marks == 0) {
+                    continue;
+                }
+                if detail == Detail::Everything {
+                    let looks = LookPass {
+                        looks: evaluator.looks(),
+                        strip,
+                        upcoming: &[],
+                        thinning,
+                        ranks,
+                    };
+                    looks.run::<true, _>(lanes, &mut evaluated.appearances);
+                }
+                counted += sink(&evaluated);
+            }
+            job.counted.store(counted, Ordering::Relaxed);
+        }
     }
 }

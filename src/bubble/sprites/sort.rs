@@ -173,7 +173,8 @@ impl Part {
             let shaded = input.shader.shade(tasks.backend, strip, &mut buffers, is_wide);
             let first = buckets.len();
             dispatch!(tasks.backend, lanes => for (index, marks) in strip.marked_blocks() {
-                lanes.prefetch(sprites.spare_capacity_mut().get(4 * BLOCK..).and_then(<[_]>::first_chunk::<BLOCK>));
+                let upcoming = sprites.spare_capacity_mut().get(4 * BLOCK..);
+                lanes.prefetch(upcoming.and_then(<[_]>::first_chunk::<BLOCK>));
                 append(sprites, &shaded.sprites[index], marks);
                 append(buckets, shaded.buckets(index), marks);
             });

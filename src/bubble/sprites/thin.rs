@@ -9,7 +9,7 @@ use super::cull::{PageBlock, PageTable};
 use super::source::Job;
 use crate::bubble::pack::select::{ClipMask, OUTSIDE};
 use crate::error::Result;
-use crate::lanes::{BLOCK, Backend, Column, Float, Group, Mask, dispatch, iter_set_bits};
+use crate::lanes::{BLOCK, Backend, Column, Float, Group, Lanes, Mask, dispatch, iter_set_bits};
 use crate::tasks::make_room;
 
 /// A scale at which every page keeps all its bubbles.
@@ -92,26 +92,32 @@ impl PageTable {
         jobs.clear();
         make_room(jobs, BLOCK * self.blocks.len());
         jobs.try_reserve(BLOCK * self.blocks.len())?;
+        dispatch!(backend, lanes => self.push_jobs(lanes, among, scale, jobs));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn push_jobs<L: Lanes>(&self, lanes: L, among: Among, scale: f32, jobs: &mut Vec<Job>) {
         let mut cost_so_far = 0;
         let mut keeps = Column::default();
-        dispatch!(backend, lanes => for (number, block) in self.blocks.iter().enumerate() {
-                   let (counts, importances) = among.columns(block);
-                   let mut listed = 0;
-                   for at in Group::all(lanes) {
-                       let keep = (at.load(importances) * scale).at_most(1.0);
-                       let keeps_any = at.load(counts).above(0.0) & at.load(&block.least_ranks).lt(keep);
-                       listed |= keeps_any.to_bitmask() << at.first();
-                       at.store(&mut keeps, keep);
-                   }
-                   for lane in iter_set_bits(listed) {
-                       let keep = keeps.0[lane];
-                       let cost = (counts.0[lane] * keep) as u32 + COST_OF_A_JOB;
-        cost_so_far += cost;
-                       let index = (number * BLOCK + lane) as u32;
-                       jobs.push(Job { index, clip: block.clips.0[lane] as ClipMask, keep, cost_so_far, cost, counted: 0.into() });
-                   }
-               });
-        Ok(())
+        for (number, block) in self.blocks.iter().enumerate() {
+            let (counts, importances) = among.columns(block);
+            let mut listed = 0;
+            for at in Group::all(lanes) {
+                let keep = (at.load(importances) * scale).at_most(1.0);
+                let keeps_any = at.load(counts).above(0.0) & at.load(&block.least_ranks).lt(keep);
+                listed |= keeps_any.to_bitmask() << at.first();
+                at.store(&mut keeps, keep);
+            }
+            for lane in iter_set_bits(listed) {
+                let keep = keeps.0[lane];
+                let cost = (counts.0[lane] * keep) as u32 + COST_OF_A_JOB;
+                cost_so_far += cost;
+                let index = (number * BLOCK + lane) as u32;
+                let clip = block.clips.0[lane] as ClipMask;
+                jobs.push(Job { index, clip, keep, cost_so_far, cost, counted: 0.into() });
+            }
+        }
     }
 
     /// Estimates how many bubbles are in view from what a pass counted, for the pages that a side of

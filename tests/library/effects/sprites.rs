@@ -169,7 +169,7 @@ fn bubbles_fade_in_and_out_as_the_budget_changes_or_the_eye_moves() {
 
 #[test]
 fn the_same_bubbles_stay_while_others_die_and_their_pages_are_compacted() {
-    let mut sim = cloud(stopping(5.0).lifetime(3.0).lifetime_spread(2.5), 100_000);
+    let mut sim = cloud(stopping(5.0).lifetime(3.0).lifetime_spread(2.5).fade(0.0), 100_000);
     let options = seen_from([0.0, 0.0, 40.0]).light_quality(0.0);
     let (mut sprites, mut alive) = (Sprites::new(), Vec::new());
     let mut opaque = HashSet::new();

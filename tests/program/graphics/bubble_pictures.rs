@@ -212,6 +212,21 @@ fn a_thinned_cloud_looks_like_the_whole_one_from_a_step_back() {
 }
 
 #[test]
+fn a_deep_pile_of_very_faint_bubbles_keeps_their_colour() {
+    // Each stops about 1% of a pixel's light, so alone its three channels would round unequally.
+    let scene = cloud(400_000)
+        .replace("radius = 0.04", "radius = 0.008")
+        .replace("'#fff'", "'#c84'\nglow = 1");
+    let picture = render!(scene, "--time 1 {BARE}");
+    let middle = (150..170).flat_map(|x| (90..110).map(move |y| (x, y)));
+    let [red, green, blue] = middle.fold([0.0; 3], |sums, (x, y)| {
+        std::array::from_fn(|channel| sums[channel] + f64::from(picture.at(x, y)[channel]) / 400.0)
+    });
+    let errors = [green / red - 8.0 / 12.0, blue / red - 4.0 / 12.0];
+    assert!(red > 50.0 && errors.iter().all(|error| error.abs() < 0.04), "{red} {green} {blue}");
+}
+
+#[test]
 fn glow_adds_its_share_of_light_where_a_plain_bubble_covers() {
     let behind = bubble("b", [0.0, 0.0, -20.0], "radius = 8\ncolor = '#00f'")
         .replace("count = 1", "count = 30");
