@@ -49,9 +49,9 @@ impl Sim {
     ///
     /// # Errors
     ///
-    /// [`Error::BadSave`] if the file is cut short, altered, of another program or from a newer
-    /// version, or holds a component that is not registered. Otherwise as for
-    /// [`restore`](Self::restore).
+    /// [`Error::BadSave`](crate::Error::BadSave) if the file is cut short, altered, of another
+    /// program or from a newer version, or holds a component that is not registered. Otherwise as
+    /// for [`restore`](Self::restore).
     pub fn resume(&mut self, contents: &[u8]) -> Result<()> {
         self.import(save::decode(contents)?)
     }

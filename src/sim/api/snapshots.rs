@@ -16,8 +16,9 @@ impl Sim {
     ///
     /// # Errors
     ///
-    /// [`Error::Unregistered`] if an entity has a component of yours that is neither
-    /// [registered](Self::register) nor [left out](Self::leave_out), and [`Error::OutOfMemory`].
+    /// [`Error::Unregistered`](crate::Error::Unregistered) if an entity has a component of yours
+    /// that is neither [registered](Self::register) nor [left out](Self::leave_out), and
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn snapshot(&self, snapshot: &mut Snapshot) -> Result<()> {
         self.copy_gameplay(snapshot, Scope::Everything)?;
         let copy = snapshot.effects.get_or_insert_with(EffectsCopy::default);

@@ -29,7 +29,8 @@ use tables::Tables;
 
 /// A copy of a simulation's state: all of it, or gameplay alone.
 ///
-/// Fill it with [`Sim::snapshot`] or [`Sim::snapshot_gameplay`]. Keep it and fill it again, and it
+/// Fill it with [`Sim::snapshot`](crate::Sim::snapshot) or
+/// [`Sim::snapshot_gameplay`](crate::Sim::snapshot_gameplay). Keep it and fill it again, and it
 /// reuses its memory.
 ///
 /// ```
@@ -101,8 +102,8 @@ impl Snapshot {
         self.effects.is_some()
     }
 
-    /// What [`Sim::checksums`] gave when it was taken. Of a snapshot of gameplay, those of the bubbles
-    /// and the cameras are 0.
+    /// What [`Sim::checksums`](crate::Sim::checksums) gave when it was taken. Of a snapshot of
+    /// gameplay, those of the bubbles and the cameras are 0.
     pub fn checksums(&self) -> Checksums {
         let all = self.state(true).checksums();
         if self.is_whole() { all } else { Checksums { bubbles: 0, cameras: 0, ..all } }
