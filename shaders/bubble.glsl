@@ -60,14 +60,14 @@ uniform vec3 viewport_corner;
 const float MIST_SPREAD = 1.85;
 // A bubble that stands for many also crowds and shades itself. This makes up for it, by measurement.
 const float MIST_GAIN = 1.05;
-// In a crowd, no sprite is drawn with less opacity than this.
-const float FAINTEST = 0.07;
+// No sprite is drawn with less opacity than this, except as it fades out.
+const float FAINTEST = 0.05;
 
 // Blending rounds to eight bits, and in a deep pile of faint sprites that error adds up to a false
 // colour. So only a share of those are drawn, and stronger to match. This gives the factor on one.
-float faintness_factor(float opacity, float least) {
+float faintness_factor(float opacity) {
     float chance = (seed.x + 256.0 * seed.y + 0.5) / 65536.0;
-    float share = clamp(opacity / max(least, 1e-9), 1e-6, 1.0);
+    float share = clamp(opacity / FAINTEST, 1e-6, 1.0);
     float edge = max(min(0.3 * share, 1.0 - share), 1e-9);
     return clamp((share - chance) / edge + 0.5, 0.0, 1.0) / share;
 }
@@ -100,7 +100,7 @@ void main() {
     float widest = min(0.033 * screen.y, 0.5 * LARGEST_POINT - 0.5);
     float mist = max(min(spread * true_radius, widest), 3.0 * LEAST_RADIUS);
     float area = true_radius * true_radius * alpha;
-    area *= faintness_factor(area * (1.0 / (core * core) + 2.0 * (weight - 1.0) / (mist * mist)), FAINTEST * sqrt(crowding));
+    area *= faintness_factor(area * (1.0 / (core * core) + 2.0 * (weight - 1.0) / (mist * mist)));
     // A smooth edge adds a twelfth to a squared radius, and the mist's profile averages 1 / 2.4.
     float opacity = mix(DOT_OPACITY, OPACITY, resolution(core)) * (1.0 + 1.0 / (12.0 * core * core));
     float mist_depth = MIST_GAIN * 2.4 * opacity * (weight - 1.0) * area / (mist * mist);

@@ -287,9 +287,9 @@ impl Sprites {
 
     /// Makes room for `count` sprites. Another view of the same bubbles could have `most`.
     fn make_room(&mut self, count: usize, most: usize) -> Result<()> {
-        if count > self.list.capacity() {
+        let expected = count.max(most.min(MOST_EXPECTED));
+        if expected > self.list.capacity() {
             // Spare room spares a fluctuating count another allocation. It costs no memory until it is used.
-            let expected = count.max(most.min(MOST_EXPECTED));
             self.list = Vec::new();
             self.list
                 .try_reserve_exact(expected + expected / 2 + 4096)

@@ -213,17 +213,16 @@ fn a_thinned_cloud_looks_like_the_whole_one_from_a_step_back() {
 
 #[test]
 fn a_deep_pile_of_very_faint_bubbles_keeps_their_colour() {
-    // Each stops about 1% of a pixel's light, so alone its three channels would round unequally.
-    let scene = cloud(400_000)
-        .replace("radius = 0.04", "radius = 0.008")
-        .replace("'#fff'", "'#c84'\nglow = 1");
-    let picture = render!(scene, "--time 1 {BARE}");
-    let middle = (150..170).flat_map(|x| (90..110).map(move |y| (x, y)));
-    let [red, green, blue] = middle.fold([0.0; 3], |sums, (x, y)| {
-        std::array::from_fn(|channel| sums[channel] + f64::from(picture.at(x, y)[channel]) / 400.0)
-    });
-    let errors = [green / red - 8.0 / 12.0, blue / red - 4.0 / 12.0];
-    assert!(red > 50.0 && errors.iter().all(|error| error.abs() < 0.04), "{red} {green} {blue}");
+    // Each stops under 1% of a pixel's light, so its green alone would round to nothing.
+    for radius in ["0.004", "0.008"] {
+        let scene = cloud(400_000).replace("0.04", radius).replace("#fff", "#f40");
+        let picture = render!(scene, "--time 1 {BARE}");
+        let [red, green] = [0, 1].map(|channel| {
+            let middle = (150..170).flat_map(|x| (90..110).map(move |y| (x, y)));
+            middle.map(|(x, y)| f64::from(picture.at(x, y)[channel])).sum::<f64>() / 400.0
+        });
+        assert!(red > 50.0 && (green / red - 4.0 / 15.0).abs() < 0.02, "{radius}: {red} {green}");
+    }
 }
 
 #[test]
