@@ -8,7 +8,9 @@ use std::{env, fs};
 
 use wakeline::{Load, Scene, Sim, Stage};
 
-const HZ: f64 = 20.0;
+const STEP: f64 = 1.0 / 20.0;
+/// Summed steps miss their end by less than this.
+const SLACK: f64 = 1e-9;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -19,9 +21,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         Some((_, text)) => Stage::new(&Scene::parse(text)?, Load::default())?,
         None => Stage::resume(Sim::new(), &fs::read(source)?)?,
     };
-    let steps = ((seconds.parse::<f64>()? - stage.sim().time()) * HZ).round() as u64;
-    for _ in 0..steps {
-        stage.step(1.0 / HZ)?;
+    let end: f64 = seconds.parse()?;
+    while end - stage.sim().time() > SLACK {
+        // As in `wakeline run`, the last step is cut to end on time.
+        let left = end - stage.sim().time();
+        stage.step(if STEP <= left + SLACK { STEP } else { left })?;
     }
     println!("{:016x}", stage.sim().checksum());
     if let Some(path) = out.first() {
