@@ -265,7 +265,8 @@ impl Sprites {
             if (shortfall - 1.0).abs() > 0.02 {
                 *correction = (*correction * shortfall.clamp(0.99, 1.01)).clamp(0.5, 2.0);
             }
-            return Ok((count, count.max(pages.total(Among::Visible) as usize)));
+            let in_view = (pages.total(Among::Visible) as usize).min(source.input.alive);
+            return Ok((count, in_view.max(count)));
         }
     }
 

@@ -312,3 +312,14 @@ fn no_bubble_in_a_narrow_view_is_culled_beside_a_spinning_box_between_steps() {
     }
     assert!(checked > 5000);
 }
+
+#[test]
+fn the_estimate_of_those_in_view_is_never_more_than_are_alive() {
+    let sim = cloud(stopping(5.0), 200_000);
+    // From each of these the cloud just fits, so the sides of the view cross its pages' boxes.
+    for distance in 14..30 {
+        let options = seen_from([0.0, 0.0, distance as f32]).budget(3000);
+        let in_view = sim.pack_sprites(&options, &mut Sprites::new()).unwrap().in_view;
+        assert!((160_000..=200_000).contains(&in_view), "{distance}: {in_view}");
+    }
+}
