@@ -11,8 +11,8 @@
 //! 4. [`Bubbles::end_step`] moves the pages that are due (`advance`): those whose turbulence ticks,
 //!    and those that can reach a field, a solid or the surface (`water`).
 //!
-//! Nothing else moves a bubble. Packing, as instances (`pack`) or as `sprites`, works out the positions that it needs
-//! (`evaluate`).
+//! Nothing else moves a bubble. Packing, as instances (`pack`) or as `sprites`, works out the
+//! positions that it needs (`evaluate`).
 
 mod advance;
 mod conditions;

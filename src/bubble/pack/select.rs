@@ -99,7 +99,7 @@ pub(crate) fn unmark_unborn<L: Lanes>(
 
 /// The tests that a live bubble must pass to be packed.
 #[derive(Clone, Copy)]
-pub(crate) struct Selection<'a> {
+pub(super) struct Selection<'a> {
     /// Whether some bubbles may not be born yet at the instant that is packed.
     pub may_be_unborn: bool,
     pub frustum: Option<&'a Frustum>,
@@ -109,7 +109,7 @@ pub(crate) struct Selection<'a> {
 /// Marks the bubbles of a page that pass the tests, with a word for each live block, and counts
 /// them.
 #[inline(always)]
-pub(crate) fn select<L: Lanes>(
+pub(super) fn select<L: Lanes>(
     lanes: L,
     page: &Page,
     evaluator: &mut Evaluator<'_>,

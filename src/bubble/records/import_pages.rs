@@ -4,8 +4,7 @@ use crate::bubble::conditions::Conditions;
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
 use crate::bubble::store::bounds::StateBounds;
 use crate::bubble::store::page::{
-    COHORTS, ColumnsMut, LARGEST_PAGE, Page, PageHeader, PageSize, Ranking, SMALLEST_PAGE,
-    SMALLEST_PAGE_OF_COHORTS, WHOLE_BLOCK,
+    COHORTS, ColumnsMut, LARGEST_PAGE, Page, PageHeader, PageSize, Ranking, WHOLE_BLOCK,
 };
 use crate::bubble::store::pages::Pages;
 use crate::bubble::store::pool::Pool;
@@ -184,7 +183,8 @@ fn page_in_saved_layout(
             .map(|&start| start.into())
             .chain([len])
             .is_sorted_by(|a, b| (*a..=a + BLOCK as u32).contains(b));
-    let is_valid = (fewest_lanes(group)..=LARGEST_PAGE).contains(&lanes)
+    let fewest = PageSize::fewest_lanes(!group.cohorts.is_empty());
+    let is_valid = (fewest..=LARGEST_PAGE).contains(&lanes)
         && (starts.is_empty() || has_valid_starts)
         && lanes.is_power_of_two()
         && len as usize <= lanes
@@ -224,10 +224,6 @@ fn page_in_saved_layout(
     if page.alive == group.count && cohorts_match { Ok(page) } else { Err(mismatch()) }
 }
 
-fn fewest_lanes(group: &GroupRecord) -> usize {
-    if group.cohorts.is_empty() { SMALLEST_PAGE } else { SMALLEST_PAGE_OF_COHORTS }
-}
-
 /// A page that takes no births, with as many of a group's bubbles from `first` on as fit.
 fn fresh_page(
     pool: &Pool,
@@ -236,7 +232,8 @@ fn fresh_page(
     bubbles: &mut Cursor<'_>,
 ) -> Result<Page> {
     let count = (group.count as usize - first).min(LARGEST_PAGE);
-    let mut page = empty_page(pool, group, count.next_power_of_two().max(fewest_lanes(group)))?;
+    let fewest = PageSize::fewest_lanes(!group.cohorts.is_empty());
+    let mut page = empty_page(pool, group, count.next_power_of_two().max(fewest))?;
     page.len = count as u32;
     for block in page.live_blocks() {
         let lanes = WHOLE_BLOCK >> ((block + 1) * BLOCK).saturating_sub(count);

@@ -13,7 +13,8 @@ const FINEST_SHIFT: u32 = 17;
 pub(super) type BucketCounts = [u32; BUCKETS];
 
 /// Turns a position into a bucket. The bits of a float rise evenly in its logarithm, so a bucket is
-/// under 0.8% of its distance deep. Its walls do not move with the range of the distances.
+/// under 0.8% of its distance deep. Its walls stay put unless the furthest distance is over about
+/// 65,000 times the nearest, when buckets are joined in pairs until they fit.
 #[derive(Clone, Copy)]
 pub(super) struct Buckets {
     eye: Vec3,

@@ -38,7 +38,7 @@ impl SpriteOptions {
         /// The direction toward the sun, of any length. Default [`SUN`](Self::SUN).
         sun: impl Into<Vec3>,
         /// How finely clouds shade themselves, from 0 to 2: a factor on the resolution of the light. At
-        /// 0 the light costs nothing, and every bubble has its own colour. Default 1.
+        /// 0 nothing is shaded, and every bubble has its own colour. Default 1.
         light_quality: f32,
     }
 

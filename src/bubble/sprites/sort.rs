@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::buckets::{BUCKETS, BucketCounts, Buckets};
 use super::shade::{ShadeBuffers, Shaded, Shader};
-use super::source::{Detail, Job, Source, cost_of, jobs_of_part, part_count};
+use super::source::{Detail, Job, Source, append_marked, cost_of, jobs_of_part, part_count};
 use super::sprite::Sprite;
 use crate::bubble::store::page::{STRIP, WHOLE_BLOCK};
 use crate::error::{Error, Result};
@@ -175,22 +175,13 @@ impl Part {
             dispatch!(tasks.backend, lanes => for (index, marks) in strip.marked_blocks() {
                 let upcoming = sprites.spare_capacity_mut().get(4 * BLOCK..);
                 lanes.prefetch(upcoming.and_then(<[_]>::first_chunk::<BLOCK>));
-                append(sprites, &shaded.sprites[index], marks);
-                append(buckets, shaded.buckets(index), marks);
+                append_marked(sprites, &shaded.sprites[index], marks);
+                append_marked(buckets, shaded.buckets(index), marks);
             });
             buckets[first..].iter().for_each(|&bucket| counts[bucket as usize % BUCKETS] += 1);
             (buckets.len() - first) as u32
         });
         outcome
-    }
-}
-
-#[inline(always)]
-fn append<T: Copy>(list: &mut Vec<T>, block: &[T; BLOCK], marks: u32) {
-    if marks == WHOLE_BLOCK {
-        list.extend_from_slice(block);
-    } else {
-        iter_set_bits(marks).for_each(|lane| list.push(block[lane % BLOCK]));
     }
 }
 

@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicU32;
 
 use crate::bubble::pack::appearances::Appearances;
 use crate::bubble::pack::select::{ClipMask, LaneMask};
-use crate::bubble::store::page::STRIP;
+use crate::bubble::store::page::{STRIP, WHOLE_BLOCK};
 use crate::bubble::store::pages::BUBBLES_PER_TASK;
-use crate::lanes::{Column, Column3};
+use crate::lanes::{BLOCK, Column, Column3, iter_set_bits};
 use crate::tasks::thread_count;
 
 /// Enough parts to even out a slow core, and few enough for their lists of buckets to cost little.
@@ -49,6 +49,16 @@ impl Evaluated {
     pub fn marked_blocks(&self) -> impl Iterator<Item = (usize, u32)> + use<> {
         let blocks = (0..STRIP).zip(self.marks).take(self.blocks);
         blocks.filter(|&(_, marks)| marks != 0).map(|(index, marks)| (index, marks.into()))
+    }
+}
+
+/// Adds the items of a block's marked lanes to `list`.
+#[inline(always)]
+pub(super) fn append_marked<T: Copy>(list: &mut Vec<T>, block: &[T; BLOCK], marks: u32) {
+    if marks == WHOLE_BLOCK {
+        list.extend_from_slice(block);
+    } else {
+        iter_set_bits(marks).for_each(|lane| list.push(block[lane % BLOCK]));
     }
 }
 

@@ -1,8 +1,6 @@
 //! Counting deaths by age, and reclaiming the lanes of dead bubbles.
 
-use super::page::{
-    AliveMasks, ColumnsMut, Page, PageSize, Ranking, SMALLEST_PAGE, SMALLEST_PAGE_OF_COHORTS,
-};
+use super::page::{AliveMasks, ColumnsMut, Page, PageSize, Ranking, SMALLEST_PAGE};
 use super::pool::Pool;
 use crate::bubble::style::clock::PageClock;
 use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
@@ -95,11 +93,7 @@ impl Page {
         }
         self.next_compaction = time + COMPACTION_DELAY;
         self.compact(time);
-        let fewest = if self.ranking == Ranking::Variants {
-            SMALLEST_PAGE
-        } else {
-            SMALLEST_PAGE_OF_COHORTS
-        };
+        let fewest = PageSize::fewest_lanes(self.ranking != Ranking::Variants);
         let lanes = (self.len as usize).next_power_of_two().max(fewest);
         let size = PageSize { lanes, ..self.size };
         if lanes < self.size.lanes

@@ -26,7 +26,7 @@ pub(crate) const WHOLE_BLOCK: u32 = (1 << BLOCK) - 1;
 /// The most cohorts in a page. See [`cohorts`](super::cohorts).
 pub(crate) const COHORTS: usize = LARGEST_PAGE / BLOCK;
 /// A page of one emitter that has this many lanes has room to list its cohorts.
-pub(crate) const SMALLEST_PAGE_OF_COHORTS: usize = 256;
+const SMALLEST_PAGE_OF_COHORTS: usize = 256;
 const COLUMNS_OF_COHORTS: usize = size_of::<[u16; COHORTS]>() / size_of::<Column>();
 const COLUMNS_PER_BLOCK: usize = size_of::<BubbleBlock>() / size_of::<Column>();
 const COLUMNS_PER_MASKS: usize = size_of::<AliveMasks>() / size_of::<Column>();
@@ -115,6 +115,10 @@ pub(crate) struct PageSize {
 }
 
 impl PageSize {
+    pub fn fewest_lanes(has_cohorts: bool) -> usize {
+        if has_cohorts { SMALLEST_PAGE_OF_COHORTS } else { SMALLEST_PAGE }
+    }
+
     pub fn columns(self) -> usize {
         let after_blocks = match self {
             Self { is_shared: true, lanes } => lanes / BLOCK,

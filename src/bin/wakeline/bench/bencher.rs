@@ -46,8 +46,7 @@ pub fn metrics(report: &Report) -> BTreeMap<String, Measures> {
             };
             let against = match figure {
                 _ if Some(figure) == compared => row.against,
-                Figure::Frame if row.camera.is_none() => row.frame_against,
-                Figure::View => row.frame_against,
+                _ if figure == Figure::plain(row.camera.is_some()) => row.frame_against,
                 _ => None,
             };
             let ratio = against.map(|ratio| Metric {

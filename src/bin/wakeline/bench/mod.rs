@@ -89,8 +89,7 @@ pub fn run(args: &BenchArgs) -> Outcome {
 fn budget(args: &BenchArgs) -> Option<Budget> {
     let figure = match args.budget_for {
         BudgetFor::Step => Figure::Step,
-        BudgetFor::Frame if args.camera.is_some() => Figure::View,
-        BudgetFor::Frame => Figure::Frame,
+        BudgetFor::Frame => Figure::plain(args.camera.is_some()),
         BudgetFor::Drawn => Figure::Drawn,
     };
     args.budget_ms.map(|ms| Budget { ms, figure })

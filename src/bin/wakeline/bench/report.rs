@@ -27,6 +27,11 @@ pub enum Figure {
 impl Figure {
     pub const ALL: [Self; 4] = [Self::Step, Self::Frame, Self::View, Self::Drawn];
 
+    /// A step and a plain packing: the view if there is a camera, and otherwise the frame.
+    pub fn plain(has_camera: bool) -> Self {
+        if has_camera { Self::View } else { Self::Frame }
+    }
+
     pub fn name(self) -> &'static str {
         ["step", "frame", "view", "drawn"][self as usize]
     }

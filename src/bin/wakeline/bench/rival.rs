@@ -117,6 +117,7 @@ impl<'a> Runner<'a> {
             }
         });
         let row = report.rows.first();
+        let plain = Figure::plain(self.args.camera.is_some());
         let figure = match figure {
             Some(figure) => figure,
             None if row.is_some_and(|row| row.drawn_ms.is_some()) => {
@@ -125,18 +126,14 @@ impl<'a> Runner<'a> {
                     None => Figure::Drawn,
                 }
             }
-            None => self.plain_figure(),
+            None => plain,
         };
         let median = |figure: Figure| {
             let timing = row.and_then(|row| row.timing(figure));
             let ms = timing.map(|timing| timing.p50).filter(|&ms| ms > 0.0);
             ms.ok_or_else(|| fail("its report has no time for a frame"))
         };
-        Ok(Turn { figure, ms: median(figure)?, plain_ms: median(self.plain_figure())? })
-    }
-
-    fn plain_figure(&self) -> Figure {
-        if self.args.camera.is_some() { Figure::View } else { Figure::Frame }
+        Ok(Turn { figure, ms: median(figure)?, plain_ms: median(plain)? })
     }
 
     fn command(&self, job: &Job, draw_budget: Option<usize>) -> Command {

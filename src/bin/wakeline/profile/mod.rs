@@ -11,6 +11,7 @@ mod trace;
 mod traffic;
 
 use wakeline::Stage;
+use wakeline::hecs::Entity;
 
 use crate::cli::ProfileArgs;
 use crate::drawn::DrawnView;
@@ -27,14 +28,11 @@ pub fn run(args: &ProfileArgs) -> Outcome {
     console::warn_if_debug_build();
     interrupt::catch();
     setup::pool(args.scene.threads)?.install(|| {
-        let mut stage = start(&scene, args)?;
+        let (mut stage, mut camera) = start(&scene, args)?;
         if args.from.is_none() {
             scene.warn_of_actions_before(stage.sim().time());
         }
-        let named = |stage: &Stage| {
-            args.camera.as_ref().map(|name| setup::camera_named(stage, name)).transpose()
-        };
-        let packer = Packer::Instances { camera: named(&stage)?, instances: Vec::new() };
+        let packer = Packer::Instances { camera, instances: Vec::new() };
         let mut recording = Recording::of(&mut stage, packer, args.steps, trace.is_some())?;
         let mut report = None;
         if !recording.frames.is_empty() {
@@ -46,9 +44,8 @@ pub fn run(args: &ProfileArgs) -> Outcome {
             if args.from.is_some() {
                 // The old stage is dropped first, as memory may not hold two.
                 drop(stage);
-                stage = start(&scene, args)?;
+                (stage, camera) = start(&scene, args)?;
             }
-            let camera = named(&stage)?;
             let packer =
                 Packer::Sprites(Box::new(DrawnView::new(&mut stage, camera, args.draw_budget.0)?));
             let drawn = Recording::of(&mut stage, packer, args.steps, trace.is_some())?;
@@ -75,12 +72,13 @@ pub fn run(args: &ProfileArgs) -> Outcome {
     })
 }
 
-fn start(scene: &NamedScene, args: &ProfileArgs) -> Outcome<Stage> {
+/// The stage after its run-up, and the camera of `--camera`.
+fn start(scene: &NamedScene, args: &ProfileArgs) -> Outcome<(Stage, Option<Entity>)> {
     let packing = Packing::Timed { budget: args.draw_budget.0 };
     let mut stage = scene.start(args.scene.load(), args.scene.simd, packing)?;
     // A wrong name is refused before the long warm-up.
-    args.camera.as_ref().map(|name| setup::camera_named(&stage, name)).transpose()?;
+    let camera = args.camera.as_ref().map(|name| setup::camera_named(&stage, name)).transpose()?;
     stage.sim_mut().set_profiling(true);
     scene.run_up(&mut stage, args.from, FRAME)?;
-    Ok(stage)
+    Ok((stage, camera))
 }

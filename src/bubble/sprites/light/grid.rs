@@ -144,6 +144,12 @@ impl Layout {
         self.row_stride() * (self.rows + PADDING)
     }
 
+    /// The eight cells from any one on are four pairs, each side by side in a row. These are their
+    /// offsets.
+    pub fn pair_offsets(&self) -> [usize; 4] {
+        [0, self.row_stride(), self.slice_stride(), self.slice_stride() + self.row_stride()]
+    }
+
     /// The index of the first cell that is not padding.
     #[inline(always)]
     pub fn origin(&self) -> usize {

@@ -66,10 +66,8 @@ impl March {
         let step =
             across.extend((sun.z * slices_long).max(-((PADDING_SLICES - 1) as f32) / STEPS as f32));
         let mut weight = slices_long / FALLOFF;
-        let row = layout.row_stride();
-        let slice = layout.slice_stride();
         Self {
-            pairs: [0, row, slice, slice + row],
+            pairs: layout.pair_offsets(),
             steps: std::array::from_fn(|index| {
                 weight *= FALLOFF;
                 Probe::new(layout, step * (index + 1) as f32, weight)

@@ -177,12 +177,7 @@ impl Light {
         spread_back(&mut self.wanted, 1);
         spread_back(&mut self.wanted, layout.rows);
         let values = &self.values[..];
-        let pairs = [
-            0,
-            layout.row_stride(),
-            layout.slice_stride(),
-            layout.slice_stride() + layout.row_stride(),
-        ];
+        let pairs = layout.pair_offsets();
         update_runs(
             tasks,
             &layout,

@@ -5,10 +5,9 @@ use std::f32::consts::PI;
 use super::grid::{Grid, LIGHT_MARGIN};
 use crate::bubble::pack::appearances::from_byte;
 use crate::bubble::pack::select::CULLING_MARGIN;
-use crate::bubble::sprites::source::Evaluated;
+use crate::bubble::sprites::source::{Evaluated, append_marked};
 use crate::bubble::sprites::sprite::Sprite;
-use crate::bubble::store::page::WHOLE_BLOCK;
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, four_to_rows, iter_set_bits};
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, four_to_rows};
 
 /// In cells: the most that one bubble covers. A larger one would shade itself.
 pub(super) const LARGEST_AREA: f32 = 1.0;
@@ -51,10 +50,7 @@ pub(super) fn take_samples<L: Lanes>(
                 four_to_rows([place.cell.x, place.cell.y, place.cell.z, cover]),
             );
         }
-        match covering & marks {
-            WHOLE_BLOCK => samples.extend_from_slice(&rows),
-            some => samples.extend(iter_set_bits(some).map(|lane| rows[lane])),
-        }
+        append_marked(samples, &rows, covering & marks);
         in_view += (seen & marks).count_ones();
     }
     in_view
