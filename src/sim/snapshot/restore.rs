@@ -5,6 +5,7 @@
 //! and a rollback of a few steps costs little more than copying the values.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use hecs::{Archetype, Entity, EntityBuilder, World};
 
@@ -50,6 +51,13 @@ pub(crate) fn restore_world(
     scope: Scope,
 ) -> Result<()> {
     world.flush();
+    if has_same_rows(world, types, tables, scope) {
+        let pairs = world.archetypes().zip(&tables.list);
+        for (archetype, table) in pairs.filter(|(archetype, _)| scope.takes(archetype)) {
+            write_rows(table, 0..table.entities.len(), archetype, 0, scope);
+        }
+        return Ok(());
+    }
     let mut restore = Restore { world, tables, scope, buffers };
     restore.find_places();
     let misshapen = restore.compare(types)?;
@@ -60,6 +68,48 @@ pub(crate) fn restore_world(
     (0..archetypes).for_each(|index| restore.order_rows(index));
     restore.write_values();
     Ok(())
+}
+
+/// Whether only values can differ from the copy: no entity has come, gone or changed its components.
+fn has_same_rows(world: &World, types: &ComponentTypes, tables: &Tables, scope: Scope) -> bool {
+    let mut copies = tables.list.iter();
+    let mut query = world.query::<Entity>();
+    let mut live = query.iter();
+    let is_same = |archetype: &Archetype| {
+        let rows = live.by_ref().take(archetype.len() as usize);
+        match copies.next().filter(|table| !table.entities.is_empty()) {
+            Some(table) => {
+                scope.takes(archetype)
+                    && has_same_components(archetype, table, types)
+                    && rows.eq(table.entities.iter().copied())
+            }
+            None => {
+                rows.for_each(drop);
+                !scope.takes(archetype)
+            }
+        }
+    };
+    world.freelist().eq(tables.free.iter().copied())
+        && world.archetypes().all(is_same)
+        && copies.all(|table| table.entities.is_empty())
+}
+
+/// Copies rows of a table over those of an archetype, from its row `first` on.
+fn write_rows(
+    table: &ComponentTable,
+    rows: Range<usize>,
+    archetype: &Archetype,
+    first: usize,
+    scope: Scope,
+) {
+    // An emitter's settings belong to the bubbles, so a restore of gameplay keeps them.
+    let kept: &[TypeId] = match scope {
+        Scope::WithoutCameras => &[TypeId::of::<Mounted>(), TypeId::of::<MountedField>()],
+        _ => &[],
+    };
+    for column in table.columns.iter().filter(|column| !kept.contains(&column.component_type())) {
+        column.write(rows.start, rows.len(), archetype, first);
+    }
 }
 
 struct Restore<'a> {
@@ -74,11 +124,14 @@ impl Restore<'_> {
         let RestoreBuffers { places, is_taken, live, .. } = self.buffers;
         live.clear();
         live.extend(self.world.query_mut::<Entity>());
-        let copied = self.tables.list.iter().flat_map(|table| &table.entities);
-        let known = live.iter().chain(copied).chain(&self.tables.free).copied();
-        let ids = known.chain(self.world.freelist()).map(|entity| entity.id() as usize + 1).max();
+        let id_limit =
+            |entities: &[Entity]| entities.iter().fold(0, |most, at| most.max(at.id() + 1));
+        let copied = self.tables.list.iter().map(|table| id_limit(&table.entities));
+        let free = self.world.freelist().map(|entity| entity.id() + 1);
+        let ids =
+            copied.chain(free).fold(id_limit(live).max(id_limit(&self.tables.free)), u32::max);
         places.clear();
-        places.resize(ids.unwrap_or(0), NOWHERE);
+        places.resize(ids as usize, NOWHERE);
         is_taken.clear();
         is_taken.resize(places.len(), false);
         for (table, ComponentTable { entities, .. }) in (0..).zip(&self.tables.list) {
@@ -148,8 +201,9 @@ impl Restore<'_> {
         were_free.clear();
         were_free.extend(self.world.freelist());
         missing.clear();
-        let copied = self.tables.list.iter().rev().flat_map(|table| table.entities.iter().rev());
-        missing.extend(copied.filter(|entity| !is_taken[entity.id() as usize]));
+        for table in self.tables.list.iter().rev() {
+            missing.extend(table.entities.iter().rev().filter(|at| !is_taken[at.id() as usize]));
+        }
         // `spawn_at` would search the list of free ids for each entity, which is quadratic.
         self.world.set_freelist(missing);
         for entity in missing.iter().rev() {
@@ -165,12 +219,11 @@ impl Restore<'_> {
         // unused.
         let ever_used = self.tables.ids_ever_used;
         let of_cameras = were_free.iter().copied().filter(|entity| entity.id() < ever_used);
-        let unused = (0..places.len() as u32).filter_map(|id| crate::ids::entity(id, 1));
-        let candidates = self.tables.free.iter().rev().copied().chain(of_cameras).chain(unused);
         free.clear();
-        free.extend(
-            candidates.filter(|at| !std::mem::replace(&mut is_taken[at.id() as usize], true)),
-        );
+        let known = self.tables.free.iter().rev().copied().chain(of_cameras);
+        free.extend(known.filter(|at| !std::mem::replace(&mut is_taken[at.id() as usize], true)));
+        let unused = (0..).zip(&*is_taken).filter(|(_, is_taken)| !**is_taken);
+        free.extend(unused.filter_map(|(id, _)| crate::ids::entity(id, 1)));
         free.reverse();
         self.world.set_freelist(free);
     }
@@ -214,24 +267,17 @@ impl Restore<'_> {
     }
 
     fn write_values(&self) {
-        // An emitter's settings belong to the bubbles, so a restore of gameplay keeps them.
-        let kept: &[TypeId] = match self.scope {
-            Scope::WithoutCameras => &[TypeId::of::<Mounted>(), TypeId::of::<MountedField>()],
-            _ => &[],
-        };
         let place = |id: &u32| self.buffers.places[*id as usize];
         for archetype in self.world.archetypes().filter(|archetype| self.scope.takes(archetype)) {
-            let follows = |a: &u32, b: &u32| {
-                (place(a).table, place(a).row + 1) == (place(b).table, place(b).row)
-            };
+            let ids = archetype.ids();
             let mut first = 0;
-            for run in archetype.ids().chunk_by(follows) {
-                let Place { table, row, .. } = place(&run[0]);
-                let columns = self.tables.list[table as usize].columns.iter();
-                for column in columns.filter(|column| !kept.contains(&column.component_type())) {
-                    column.write(row as usize, run.len(), archetype, first);
-                }
-                first += run.len();
+            while let Some(Place { table, row, .. }) = ids.get(first).map(place) {
+                let table = &self.tables.list[table as usize];
+                let row = row as usize;
+                let pairs = ids[first..].iter().zip(&table.entities[row..]);
+                let count = pairs.take_while(|(id, copied)| **id == copied.id()).count();
+                write_rows(table, row..row + count, archetype, first, self.scope);
+                first += count;
             }
         }
     }
