@@ -412,25 +412,53 @@ impl LookEvaluator<'_> {
         self.curves.radius.is_some() || self.curves.color.is_some()
     }
 
-    /// The appearance of some lanes, with colour channels from 0 to `white`. `MIXED` and `CURVED`
-    /// must be true if [`is_mixed`](Self::is_mixed) and [`has_curves`](Self::has_curves) are, and
-    /// may be true for any page.
+    /// Gathers the looks of a strip's bubbles. It is a loop of its own, so that many reads of the table
+    /// of styles are under way at once.
     #[inline(always)]
-    pub fn at<const MIXED: bool, const CURVED: bool, L: Lanes>(
+    pub fn gather<L: Lanes>(&self, lanes: L, strip: Strip<'_>, out: &mut GatheredLooks) {
+        for (place, row) in LOOK_ROWS.into_iter().enumerate() {
+            let varies = self.evaluator.varies(1 << row) && !strip.styles.is_empty();
+            out.own[place] = if varies { STRIP - 1 } else { 0 };
+            let table = self.evaluator.styles.table(row);
+            let blocks = if varies { strip.styles.len() } else { 1 };
+            for (index, columns) in out.rows[place].iter_mut().enumerate().take(blocks) {
+                for at in Group::all(lanes) {
+                    let fields = if varies {
+                        lanes.prefetch_after(&strip.styles[index], size_of::<[Column; STRIP]>());
+                        at.gather(table, &strip.styles[index])
+                    } else {
+                        at.splat_row(self.common[row])
+                    };
+                    for (column, field) in columns.iter_mut().zip(fields) {
+                        at.store(column, field);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The look of the page's first style, which is every bubble's unless [`is_mixed`](Self::is_mixed).
+    #[inline(always)]
+    pub fn common<L: Lanes>(&self, at: Group<L>) -> Look<L::Float> {
+        Look {
+            life: at.splat_row(self.common[row::LIFE]),
+            size: at.splat_row(self.common[row::SIZE]),
+            color: at.splat_row(self.common[row::COLOR]),
+            color_change: at.splat_row(self.common[row::COLOR_CHANGE]),
+        }
+    }
+
+    /// The appearance of some lanes, with colour channels from 0 to `white`. `CURVED` must be true if
+    /// [`has_curves`](Self::has_curves) is, and may be true for any page.
+    #[inline(always)]
+    pub fn at<const CURVED: bool, L: Lanes>(
         &self,
         at: Group<L>,
         block: &BubbleBlock,
-        styles: Option<&Column>,
+        look: Look<L::Float>,
         white: f32,
     ) -> Appearance<L::Float> {
-        use row::{COLOR, COLOR_CHANGE, LIFE, SIZE};
-        let Self { evaluator, common, curves, tick, now } = self;
-        let look = Look {
-            life: evaluator.row::<MIXED, L>(at, styles, LIFE, common[LIFE]),
-            size: evaluator.row::<MIXED, L>(at, styles, SIZE, common[SIZE]),
-            color: evaluator.row::<MIXED, L>(at, styles, COLOR, common[COLOR]),
-            color_change: evaluator.row::<MIXED, L>(at, styles, COLOR_CHANGE, common[COLOR_CHANGE]),
-        };
+        let Self { curves, tick, now, .. } = self;
         let left = PageClock::ticks_left(at.load(&block.death), *now) * *tick;
         look.at(
             left,
@@ -438,6 +466,35 @@ impl LookEvaluator<'_> {
             if CURVED { *curves } else { Curves::default() },
             white,
         )
+    }
+}
+
+/// The rows of a style that make a [`Look`], in the order of its fields.
+const LOOK_ROWS: [usize; 4] = [row::LIFE, row::SIZE, row::COLOR, row::COLOR_CHANGE];
+
+/// The look of each bubble of a strip.
+#[derive(Default)]
+pub(crate) struct GatheredLooks {
+    rows: [[[Column; 4]; STRIP]; 4],
+    /// For each row, a mask for a block's index. It is 0 if the first block's value serves for all.
+    own: [usize; 4],
+}
+
+impl GatheredLooks {
+    #[inline(always)]
+    pub fn get<L: Lanes>(&self, at: Group<L>, index: usize) -> Look<L::Float> {
+        Look {
+            life: self.row(at, index, 0),
+            size: self.row(at, index, 1),
+            color: self.row(at, index, 2),
+            color_change: self.row(at, index, 3),
+        }
+    }
+
+    #[inline(always)]
+    fn row<L: Lanes>(&self, at: Group<L>, index: usize, place: usize) -> [L::Float; 4] {
+        let [a, b, c, d] = &self.rows[place][(index & self.own[place]) % STRIP];
+        [at.load(a), at.load(b), at.load(c), at.load(d)]
     }
 }
 

@@ -28,7 +28,7 @@ pub(crate) use math::{
 };
 pub(crate) use portable::Portable;
 use rows::Order;
-pub(crate) use rows::{eight_to_rows, four_to_rows, nine_from_rows, nine_to_rows, to_rows};
+pub(crate) use rows::{four_to_rows, nine_from_rows, nine_to_rows, to_rows};
 pub(crate) use scalar::Scalar;
 pub(crate) use vector::{Frame, V3, turn_toward};
 
@@ -45,6 +45,12 @@ pub(crate) trait Lanes: Copy {
     /// `indices` has exactly `WIDTH` integers, kept as their bits.
     fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [Self::Float; 4];
 
+    /// Vectors that, end to end, hold all eight fields of the first lane, then of the second, and so on.
+    #[inline(always)]
+    fn eight_to_rows(self, fields: [Self::Float; 8]) -> [Self::Float; 8] {
+        rows::eight_to_rows(fields)
+    }
+
     /// Runs a stage of a kernel in a stack frame of its own. Call it through [`apart!`].
     #[inline]
     fn apart<R>(self, stage: impl FnOnce() -> R) -> R {
@@ -60,10 +66,13 @@ pub(crate) trait Lanes: Copy {
     fn prefetch_after<T>(self, _place: &T, _bytes: usize) {}
 }
 
-/// The row for one lane of a gather. An index past the table gives zeros, and so never a panic.
+/// The row for one lane of a gather. An index past the table gives its last row, and so never a panic.
 #[inline(always)]
 fn row_at(table: &[[f32; 4]], index: f32) -> [f32; 4] {
-    *table.get(index.to_bits() as usize).unwrap_or(&[0.0; 4])
+    match table.len().checked_sub(1) {
+        Some(last) => table[last.min(index.to_bits() as usize)],
+        None => [0.0; 4],
+    }
 }
 
 /// A vector of `f32`.

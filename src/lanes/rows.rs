@@ -109,7 +109,7 @@ pub(crate) fn four_to_rows<F: Float>([a, b, c, d]: [F; 4]) -> [F; 4] {
 
 /// [`four_to_rows`] for eight fields.
 #[inline(always)]
-pub(crate) fn eight_to_rows<F: Float>([a, b, c, d, e, f, g, h]: [F; 8]) -> [F; 8] {
+pub(super) fn eight_to_rows<F: Float>([a, b, c, d, e, f, g, h]: [F; 8]) -> [F; 8] {
     let even = four_to_rows([a, c, e, g]);
     let odd = four_to_rows([b, d, f, h]);
     let [a, b] = even[0].interleave(odd[0]);

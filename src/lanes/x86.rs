@@ -42,12 +42,21 @@ fearless_simd::kernel!(
 fearless_simd::kernel!(
     #[inline(always)]
     fn transpose_8(avx2: Avx2, rows: [[f32; 4]; 8]) -> [arch::__m256; 4] {
-        use arch::{_mm256_set_m128, _mm256_shuffle_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        use arch::_mm256_set_m128;
         let rows: [arch::__m128; 8] = bytemuck::cast(rows);
         let a = _mm256_set_m128(rows[4], rows[0]);
         let b = _mm256_set_m128(rows[5], rows[1]);
         let c = _mm256_set_m128(rows[6], rows[2]);
         let d = _mm256_set_m128(rows[7], rows[3]);
+        transpose_halves(avx2, [a, b, c, d])
+    }
+);
+
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn transpose_halves(avx2: Avx2, vectors: [arch::__m256; 4]) -> [arch::__m256; 4] {
+        use arch::{_mm256_shuffle_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        let [a, b, c, d] = vectors;
         let low_ab = _mm256_unpacklo_ps(a, b);
         let low_cd = _mm256_unpacklo_ps(c, d);
         let high_ab = _mm256_unpackhi_ps(a, b);
@@ -57,6 +66,27 @@ fearless_simd::kernel!(
             _mm256_shuffle_ps::<0xee>(low_ab, low_cd),
             _mm256_shuffle_ps::<0x44>(high_ab, high_cd),
             _mm256_shuffle_ps::<0xee>(high_ab, high_cd),
+        ]
+    }
+);
+
+// AVX2 has no interleave across the halves of a vector, so this takes half the shuffles of the general way.
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn transpose_8_by_8(avx2: Avx2, fields: [arch::__m256; 8]) -> [arch::__m256; 8] {
+        use arch::_mm256_permute2f128_ps as halves;
+        let [a, b, c, d, e, f, g, h] = fields;
+        let [a, b, c, d] = transpose_halves(avx2, [a, b, c, d]);
+        let [e, f, g, h] = transpose_halves(avx2, [e, f, g, h]);
+        [
+            halves::<0x20>(a, e),
+            halves::<0x20>(b, f),
+            halves::<0x20>(c, g),
+            halves::<0x20>(d, h),
+            halves::<0x31>(a, e),
+            halves::<0x31>(b, f),
+            halves::<0x31>(c, g),
+            halves::<0x31>(d, h),
         ]
     }
 );
@@ -79,7 +109,7 @@ fearless_simd::kernel!(
 );
 
 macro_rules! back_end {
-    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident, $transpose:ident, $prefetch:ident) => {
+    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident, $transpose:ident, $prefetch:ident $(, $eight_to_rows:ident)?) => {
         impl super::Lanes for $token {
             const WIDTH: usize = $width;
             type Float = $float<$token>;
@@ -105,6 +135,16 @@ macro_rules! back_end {
                 let [a, b, c, d] = $transpose(self, rows);
                 [a.simd_into(self), b.simd_into(self), c.simd_into(self), d.simd_into(self)]
             }
+            $(#[inline(always)]
+            fn eight_to_rows(self, mut fields: [Self::Float; 8]) -> [Self::Float; 8] {
+                let [a, b, c, d, e, f, g, h] = fields;
+                let vectors =
+                    [a.into(), b.into(), c.into(), d.into(), e.into(), f.into(), g.into(), h.into()];
+                for (field, row) in fields.iter_mut().zip($eight_to_rows(self, vectors)) {
+                    *field = row.simd_into(self);
+                }
+                fields
+            })?
             #[inline(always)]
             fn prefetch<T>(self, soon: Option<&T>) {
                 let Some(soon) = soon else { return };
@@ -221,5 +261,16 @@ macro_rules! back_end {
     };
 }
 
-back_end!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8, permute_8, transpose_8, prefetch_8);
+back_end!(
+    Avx2,
+    8,
+    f32x8,
+    mask32x8,
+    u32x8,
+    i32x8,
+    permute_8,
+    transpose_8,
+    prefetch_8,
+    transpose_8_by_8
+);
 back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16, transpose_16, prefetch_16);

@@ -1,7 +1,7 @@
 //! The kernel that works out the radius, colour and glow of a strip of bubbles.
 
 use super::thinning::Thinning;
-use crate::bubble::evaluate::LookEvaluator;
+use crate::bubble::evaluate::{GatheredLooks, LookEvaluator};
 use crate::bubble::store::page::{BubbleBlock, STRIP, Strip};
 use crate::bubble::style::look::{Appearance, thinning_rank};
 use crate::lanes::{Bits, Column, Float, Group, Lanes, apart};
@@ -13,6 +13,7 @@ pub(crate) struct Appearances {
     /// Four bytes a lane, with the fade of thinning in the alpha.
     pub colors: [Column; STRIP],
     pub glows: [Column; STRIP],
+    looks: GatheredLooks,
 }
 
 #[derive(Clone, Copy)]
@@ -45,11 +46,15 @@ impl LookPass<'_> {
         appearances: &mut Appearances,
     ) {
         let Self { looks, strip, upcoming, thinning, ranks } = *self;
+        if MIXED {
+            apart!(lanes, looks.gather(lanes, strip, &mut appearances.looks));
+        }
         for (index, block) in strip.blocks() {
             lanes.prefetch(upcoming.get(index));
             for at in Group::all(lanes) {
+                let look = if MIXED { appearances.looks.get(at, index) } else { looks.common(at) };
                 let Appearance { radius, color: [red, green, blue, mut alpha], glow } =
-                    looks.at::<MIXED, CURVED, L>(at, block, strip.styles.get(index), 255.0);
+                    looks.at::<CURVED, L>(at, block, look, 255.0);
                 if thinning.keep < 1.0 {
                     let rank = match ranks.get(index) {
                         Some(ranks) => at.load(ranks),

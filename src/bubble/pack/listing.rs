@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec4};
 
-use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
+use crate::bubble::evaluate::{Environment, Evaluator, GatheredLooks, StripBuffers};
 use crate::bubble::store::page::Page;
 use crate::bubble::style::look::Appearance;
 use crate::lanes::{Group, Portable, iter_set_bits};
@@ -30,6 +30,7 @@ pub struct Bubble {
 /// The bubbles of a page at `time`, which is the end of the last step.
 pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<Bubble> {
     let mut buffers = StripBuffers::default();
+    let mut looks = GatheredLooks::default();
     let mut bubbles = Vec::with_capacity(page.alive as usize);
     let mut evaluator = Evaluator::new(Portable, page, environment, time, &mut buffers);
     let columns = page.columns();
@@ -37,13 +38,14 @@ pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<
         let strip = columns.strip(blocks.clone());
         evaluator.read_lives(Portable, strip);
         evaluator.read(Portable, strip);
+        evaluator.looks().gather(Portable, strip, &mut looks);
         for (index, block) in strip.blocks() {
             bubbles.extend(iter_set_bits(columns.alive(blocks.start + index)).map(|lane| {
                 let at = Group::single(lane);
                 let life = evaluator.life(at, index);
                 let state = evaluator.state(at, block, index);
                 let Appearance { radius, color, glow } =
-                    evaluator.looks().at::<true, true, _>(at, block, strip.styles.get(index), 1.0);
+                    evaluator.looks().at::<true, _>(at, block, looks.get(at, index), 1.0);
                 Bubble {
                     position: state.position.into(),
                     velocity: state.velocity.into(),

@@ -16,6 +16,9 @@ use crate::lanes::{BLOCK, Bits, Column, Extent, Float, Frame, Group, Lanes, V3, 
 use crate::random::{draw, scramble};
 use crate::tasks::JobsWithOutput;
 
+/// How many entries of the queue ahead a style is prefetched. Its batch is, twice as far ahead.
+const STYLES_AHEAD: usize = 6;
+
 /// The births of a step, in their order.
 pub(crate) struct SpawnInput<'a> {
     pub batches: &'a [SpawnBatch],
@@ -40,14 +43,14 @@ pub(crate) fn fill<L: Lanes>(
             lanes.prefetch(births.batches.get(entry.batch as usize));
         }
         let page = &mut pages[job.page as usize - first];
-        include_styles(page, job, births);
+        include_styles(lanes, page, job, births);
         append(lanes, page, job, births);
     }
 }
 
 /// Extends a page's bounds and varying rows to cover the styles of a job's births.
 #[inline(always)]
-fn include_styles(page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
+fn include_styles<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
     let own = births.styles.get(page.style);
     if page.alive == 0 {
         let details = births.styles.details(page.style);
@@ -57,7 +60,12 @@ fn include_styles(page: &mut Page, job: &PageAppend, births: &SpawnInput<'_>) {
     if !page.size.is_shared {
         return;
     }
-    for entry in &births.entries[job.entry as usize..] {
+    let entries = &births.entries[job.entry as usize..];
+    for (place, entry) in entries.iter().enumerate() {
+        let batch_after =
+            |ahead: usize| Some(&births.batches[entries.get(place + ahead)?.batch as usize]);
+        lanes.prefetch(batch_after(2 * STYLES_AHEAD));
+        lanes.prefetch(batch_after(STYLES_AHEAD).map(|batch| births.styles.get(batch.style)));
         let index = births.batches[entry.batch as usize].style;
         if index != page.style {
             let style = births.styles.get(index);

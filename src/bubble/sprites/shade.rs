@@ -10,8 +10,7 @@ use super::sprite::Sprite;
 use crate::bubble::pack::appearances::{from_byte, to_bytes};
 use crate::bubble::store::page::STRIP;
 use crate::lanes::{
-    BLOCK, Backend, Bits, Column, Float, Group, Lanes, Mask, V3, apart, dispatch, eight_to_rows,
-    iter_set_bits,
+    BLOCK, Backend, Bits, Column, Float, Group, Lanes, Mask, V3, apart, dispatch, iter_set_bits,
 };
 
 /// A bubble is stretched by the way that it goes in this many seconds, at its speed over `SLOW` m/s.
@@ -178,7 +177,7 @@ fn write_rows<L: Lanes>(lanes: L, strip: &Evaluated, buffers: &mut ShadeBuffers)
             let fields = [x, y, z, radius, color, at.splat(strip.weight), shape, seed];
             at.store_rows(
                 bytemuck::cast_mut(&mut buffers.shaded.sprites[index]),
-                eight_to_rows(fields),
+                lanes.eight_to_rows(fields),
             );
         }
     }

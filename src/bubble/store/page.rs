@@ -385,6 +385,7 @@ impl Page {
         lanes.prefetch(columns.all_masks.get(self.first_block as usize / BLOCK));
         for block in self.live_blocks().take(STRIP) {
             lanes.prefetch(columns.blocks.get(block));
+            lanes.prefetch(columns.styles.get(block).filter(|_| self.varying_rows != 0));
         }
     }
 
