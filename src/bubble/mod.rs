@@ -49,6 +49,7 @@ pub use counts::BubbleCounts;
 use counts::StepWork;
 use emit::batch::SpawnBatch;
 use emit::batch_list::{BatchList, reserve_batches};
+pub(crate) use emit::emission::ParentFacts;
 use emit::emitters::{Emitters, Spawner};
 pub(crate) use emit::emitters::{Mount, Parent};
 use emit::hold::HeldCount;

@@ -4,7 +4,7 @@ use hecs::Entity;
 
 use super::advance::pass::Pass;
 use super::counts::StepWork;
-use super::emit::emission::Emission;
+use super::emit::emission::{Emission, ParentFacts};
 use super::emit::emitters::Parent;
 use super::emit::hold::HeldCount;
 use super::evaluate::Environment;
@@ -76,7 +76,7 @@ impl Bubbles {
         tasks: &Tasks,
         substep: Substep,
         pose_of: impl Fn(&mut Parent) -> Option<&'a Pose> + Sync,
-        source_solid_of: Option<&(dyn Fn(Entity) -> Option<Entity> + Sync)>,
+        parents: ParentFacts<'_>,
     ) {
         if substep.number > 1 && self.queue.len() > LONGEST_QUEUE {
             let wanted = self.queue.list();
@@ -96,7 +96,7 @@ impl Bubbles {
             scaled_time,
             is_held,
             time,
-            source_solid_of,
+            parents,
             styles,
             output: &queue.output,
         }

@@ -11,7 +11,7 @@ mod world;
 
 use std::fmt;
 
-use hecs::World;
+use hecs::{Entity, World};
 
 use crate::definition::Water;
 use crate::error::{Error, Result};
@@ -75,7 +75,13 @@ impl Sim {
 
     /// The entities, with their [`Pose`](crate::Pose)s and your own components.
     pub fn world(&self) -> &World {
+        self.state.registry.mark_shared();
         &self.state.world
+    }
+
+    /// Whether an entity exists.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.state.world.contains(entity)
     }
 
     /// Spawn and despawn entities, move your own, and add components to any.

@@ -37,7 +37,7 @@ pub fn or_any(stage: &mut Stage, camera: Option<Entity>, view: Option<View>) -> 
         onlooker::find_new_subject(stage.sim_mut(), camera)?;
         return Ok(camera);
     }
-    let submarine = stage.player().filter(|&player| stage.sim().world().contains(player));
+    let submarine = stage.player().filter(|&player| stage.sim().contains(player));
     let submarine = submarine.or_else(|| Some(stage.sim().submarines().next()?.entity));
     let camera = match (stage.main_camera(), submarine) {
         (Some(camera), _) => camera,

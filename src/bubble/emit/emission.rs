@@ -10,7 +10,7 @@ use super::batch::SpawnBatch;
 use super::batch_list::BatchList;
 use super::emitters::{EmitterBlock, Emitters, Mount, Parent, ROUNDING, Spawner};
 use crate::bubble::style::table::Styles;
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, iter_set_bits};
+use crate::lanes::{BLOCK, Column, Float, Group, Lanes, Mask, V3, dispatch, iter_set_bits};
 use crate::limits::MAX_BUBBLES;
 use crate::pose::Pose;
 use crate::substep::Substep;
@@ -38,7 +38,17 @@ pub(crate) struct Unstored {
     pub dropped: u64,
 }
 
-/// What all emitters fraction in one substep.
+/// What the emitters ask the world about their parents.
+#[derive(Clone, Copy)]
+pub(crate) struct ParentFacts<'a> {
+    /// Gives the solid that bubbles from an entity come out of, if there are any solids.
+    pub source_solid_of: Option<&'a (dyn Fn(Entity) -> Option<Entity> + Sync)>,
+    /// Tells whether no step can move an entity. `None` if something other than a step may have moved
+    /// any since the emitters last ran.
+    pub is_still: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
+}
+
+/// What all emitters share in one substep.
 #[derive(Clone, Copy)]
 pub(crate) struct Emission<'a> {
     pub substep: Substep,
@@ -48,8 +58,7 @@ pub(crate) struct Emission<'a> {
     pub is_held: bool,
     /// When the step ends.
     pub time: f64,
-    /// Gives the solid that bubbles from an entity come out of, if there are any solids.
-    pub source_solid_of: Option<&'a (dyn Fn(Entity) -> Option<Entity> + Sync)>,
+    pub parents: ParentFacts<'a>,
     pub styles: &'a Styles,
     pub output: &'a EmissionOutput,
 }
@@ -106,20 +115,19 @@ impl EmitterChunk<'_> {
     #[inline(always)]
     fn run<'p, L: Lanes>(&mut self, lanes: L, pose_of: impl Fn(&mut Parent) -> Option<&'p Pose>) {
         let mut due = [0; PREFETCH_BLOCKS];
-        let is_last = self.emission.substep.is_last();
         for ahead in 0..self.rates.len() + PREFETCH_BLOCKS {
             if let Some(block) = ahead.checked_sub(PREFETCH_BLOCKS) {
                 for index in
                     iter_set_bits(due[block % PREFETCH_BLOCKS]).map(|lane| block * BLOCK + lane)
                 {
-                    let to = pose_of(&mut self.mounts[index].parent);
+                    let mount = &mut self.mounts[index];
+                    let last = mount.last;
+                    let is_still = self.emission.parents.is_still.is_some()
+                        && self.rates[block].is_still.0[index % BLOCK] != 0.0;
+                    let to = if is_still { Some(&last) } else { pose_of(&mut mount.parent) };
                     self.emit(index, to);
                 }
-                for mount in self.mounts[block * BLOCK..].iter_mut().take(BLOCK) {
-                    if mount.follows_substeps || is_last {
-                        mount.last = *pose_of(&mut mount.parent).unwrap_or(&Pose::LOST);
-                    }
-                }
+                self.end_paths(lanes, block, &pose_of);
             }
             if ahead < self.rates.len() {
                 due[ahead % PREFETCH_BLOCKS] = self.find_due(lanes, ahead);
@@ -127,11 +135,53 @@ impl EmitterChunk<'_> {
         }
     }
 
+    /// Notes where a block's parents are, as the start of their emitters' next paths.
+    #[inline(always)]
+    fn end_paths<'p, L: Lanes>(
+        &mut self,
+        lanes: L,
+        block: usize,
+        pose_of: impl Fn(&mut Parent) -> Option<&'p Pose>,
+    ) {
+        let Emission { substep, parents, .. } = self.emission;
+        if parents.is_still.is_none() {
+            self.rates[block].is_still = Column::default();
+        } else if self.is_all_still(lanes, block) {
+            return;
+        }
+        let flags = &mut self.rates[block].is_still.0;
+        for (mount, flag) in self.mounts[block * BLOCK..].iter_mut().zip(flags) {
+            if *flag == 0.0 && (mount.follows_substeps || substep.is_last()) {
+                let pose = pose_of(&mut mount.parent).unwrap_or(&Pose::LOST);
+                if mount.last.position == pose.position
+                    && parents.is_still.is_some_and(|is_still| is_still(mount.parent.entity))
+                {
+                    *flag = 1.0;
+                }
+                mount.last = *pose;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_all_still<L: Lanes>(&self, lanes: L, block: usize) -> bool {
+        let mut moving = 0;
+        for at in Group::all(lanes) {
+            moving |= at.load(&self.rates[block].is_still).below(0.5).to_bitmask();
+        }
+        moving == 0
+    }
+
     /// A bitmask of the lanes of a block that may have a birth.
     #[inline(always)]
     fn find_due<L: Lanes>(&self, lanes: L, block: usize) -> u32 {
-        lanes.prefetch(self.mounts.as_chunks::<BLOCK>().0.get(block));
-        lanes.prefetch(self.rates.get(block + PREFETCH_BLOCKS).map(|later| &later.due));
+        if !self.is_all_still(lanes, block) {
+            lanes.prefetch(self.mounts.as_chunks::<BLOCK>().0.get(block));
+        }
+        if let Some(later) = self.rates.get(block + PREFETCH_BLOCKS) {
+            lanes.prefetch(Some(&later.due));
+            lanes.prefetch(Some(&later.is_still));
+        }
         let scaled_time = lanes.splat(self.emission.scaled_time as f32);
         let mut due = 0;
         for at in Group::all(lanes) {
@@ -140,6 +190,7 @@ impl EmitterChunk<'_> {
         due &= (1 << (self.mounts.len() - block * BLOCK).min(BLOCK)) - 1;
         for lane in iter_set_bits(due) {
             lanes.prefetch(self.spawners.get(block * BLOCK + lane));
+            lanes.prefetch(self.mounts.get(block * BLOCK + lane));
         }
         due
     }
@@ -224,11 +275,12 @@ impl EmitterChunk<'_> {
     /// `window` counts the emitter's batches in this substep.
     #[inline(always)]
     fn queue(&mut self, index: usize, window: u64, batch: SpawnBatch) {
-        let Emission { substep, source_solid_of, output, .. } = self.emission;
+        let Emission { substep, parents, output, .. } = self.emission;
         if batch.count > 0 {
             // Bursts have lower ranks than any of these.
             let rank = (substep.number as u64) << 48 | ((self.first + index) as u64) << 20 | window;
-            let source_solid = source_solid_of
+            let source_solid = parents
+                .source_solid_of
                 .and_then(|source_solid_of| source_solid_of(self.mounts[index].parent.entity));
             self.batch.push(SpawnBatch { rank, ..batch.out_of(source_solid) });
         }

@@ -38,6 +38,8 @@ pub(crate) struct EmitterBlock {
     pub expected_rate: Column,
     pub lifetime: Column,
     pub lifetime_spread: Column,
+    /// 1 where no step can move the parent, so that [`Mount::last`] needs no update; otherwise 0.
+    pub is_still: Column,
 }
 
 /// What an emitter rides on.
@@ -84,7 +86,7 @@ pub(crate) struct Timer {
     pub speed: f32,
 }
 
-columns!(EmitterBlock { due, rate, expected_rate, lifetime, lifetime_spread });
+columns!(EmitterBlock { due, rate, expected_rate, lifetime, lifetime_spread } unhashed { is_still });
 state!(Parent { entity } unhashed { hint });
 state!(Mount { parent, last } unhashed { follows_substeps });
 state!(Spawner {

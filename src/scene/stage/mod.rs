@@ -125,7 +125,7 @@ impl Stage {
                 _ => 0,
             };
             for copy in 0..count {
-                if !self.sim.world().contains(self.progress.members[index][copy]) {
+                if !self.sim.contains(self.progress.members[index][copy]) {
                     self.progress.members[index][copy] = self.make(index, copy, count)?;
                 }
             }
@@ -136,7 +136,7 @@ impl Stage {
     fn resize(&mut self, index: usize, count: usize) -> Result<()> {
         let kept = count.min(self.progress.members[index].len());
         for entity in self.progress.members[index].drain(kept..).rev() {
-            if self.sim.world().contains(entity) {
+            if self.sim.contains(entity) {
                 self.sim.despawn(entity)?;
             }
         }
@@ -155,7 +155,7 @@ impl Stage {
         let linked =
             group.link.map_or(&[][..], |link| link.among(&self.progress.members[link.group]));
         let each = (count / linked.len().max(1)).max(1);
-        let exists = |entity: &&Entity| sim.world().contains(**entity);
+        let exists = |entity: &&Entity| sim.contains(**entity);
         let parent = linked.get(copy / each).filter(exists).copied();
         let target = linked.get(copy % linked.len().max(1)).filter(exists).copied();
         match (&group.kind, parent) {

@@ -2,14 +2,14 @@
 
 use hecs::{Entity, Satisfies, World};
 
-use crate::bubble::{Bubbles, Mount, MovingField, MovingSolid};
+use crate::bubble::{Bubbles, Mount, MovingField, MovingSolid, ParentFacts};
 use crate::collision::{PlacedSolid, Solid};
 use crate::component::{IsAttached, IsField, MountedField, Spin, Trace};
 use crate::pose::{Movement, Pose};
 use crate::sim::world::SimState;
 use crate::sim::world::bridge::{count_rows, with_poses};
 use crate::sim::world::gameplay::Gameplay;
-use crate::sim::world::registry::Kind;
+use crate::sim::world::registry::{Kind, MovedBySteps};
 use crate::sim::world::shapes::nearest_solid;
 use crate::substep::Substep;
 use crate::tasks::Tasks;
@@ -31,13 +31,15 @@ pub(super) fn can_curve(state: &SimState, slot: usize) -> bool {
         || state.world.satisfies::<&Spin>(root)
 }
 
-/// Queues the births of a substep.
+/// Queues the births of a substep. `is_disturbed` if something other than a step may have moved an
+/// entity since the emitters last ran.
 pub(super) fn emit(
     world: &World,
     game: &Gameplay,
     bubbles: &mut Bubbles,
     tasks: &Tasks,
     substep: Substep,
+    is_disturbed: bool,
 ) {
     if bubbles.emitters.is_empty() {
         return;
@@ -45,13 +47,15 @@ pub(super) fn emit(
     let source_solid_of = |parent| nearest_solid(world, &game.attachments, parent);
     let source_solid_of =
         (count_rows::<Solid>(world) > 0).then_some(&source_solid_of as &(dyn Fn(_) -> _ + Sync));
+    let is_still = |parent| !world.satisfies::<MovedBySteps<'_>>(parent);
+    let is_still = (!is_disturbed).then_some(&is_still as &(dyn Fn(_) -> _ + Sync));
     let torpedoes = &game.torpedoes.store;
     with_poses(world, |poses| {
         bubbles.emit(
             tasks,
             substep,
             |parent| poses.of_parent(parent, |entity| torpedoes.slot(entity)),
-            source_solid_of,
+            ParentFacts { source_solid_of, is_still },
         );
     });
     bubbles.take_broken_parents().for_each(|parent| game.faults.note(parent, "Pose"));

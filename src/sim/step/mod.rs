@@ -109,6 +109,7 @@ fn begin(
     left_out: &[TypeId],
 ) -> Result<()> {
     let mut outcome = Ok(());
+    state.registry.begin_step();
     state.sync_with_world(&mut buffers.entities);
     state.settle_riders();
     if duration > 0.0 {
@@ -280,7 +281,15 @@ fn advance_effects(
     }
     tasks.phase("emitters", |tasks| {
         let unreplayed = Substep { duration: seconds / substep.count as f64, ..substep };
-        bubbles::emit(&state.world, &state.game, &mut state.bubbles, tasks, unreplayed);
+        let is_disturbed = std::mem::take(&mut state.registry.have_parents_moved);
+        bubbles::emit(
+            &state.world,
+            &state.game,
+            &mut state.bubbles,
+            tasks,
+            unreplayed,
+            is_disturbed,
+        );
         for impact in torpedoes::impacts(&mut state.game.torpedoes, substep, seconds) {
             state.bubbles.explode(
                 impact.explosion,

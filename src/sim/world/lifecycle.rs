@@ -135,7 +135,9 @@ impl SimState {
         let mut riders = std::mem::take(&mut self.registry.riders);
         riders.clear();
         self.parent_links().for_each(|(child, parent)| riders.link(child.id(), parent.id()));
-        self.registry = Registry { riders, has_uncounted_parent: true, ..Registry::default() };
+        self.registry = Registry::default();
+        self.registry.riders = riders;
+        self.registry.has_uncounted_parent = true;
         self.registry.mark_borrowed();
     }
 }

@@ -1,13 +1,17 @@
 //! What kind each entity is, and where in the stores it is.
 
 use std::any::TypeId;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 use hecs::{Archetype, Entity, Or, World};
 
 use super::SimState;
 use super::hierarchy::riders::Riders;
-use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, MountedField};
+use crate::component::{
+    IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, MountedField, Spin, Velocity,
+};
 use crate::store::Store;
 
 /// What moves an entity.
@@ -66,6 +70,8 @@ impl Kind {
 /// A query filter that matches every entity whose kind is not [`Kind::Free`].
 pub(crate) type Stored<'a> = Or<Or<&'a IsTorpedo, &'a IsSubmarine>, Or<&'a IsCamera, Rider<'a>>>;
 type Rider<'a> = Or<Or<&'a Mounted, &'a MountedField>, &'a IsAttached>;
+/// A query filter that matches every entity that a step can move.
+pub(crate) type MovedBySteps<'a> = Or<Stored<'a>, Or<&'a Velocity, &'a Spin>>;
 
 /// An entity's kind, and its slot in the store of that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,8 +87,13 @@ pub(crate) struct Registry {
     /// Whether the user has borrowed the world mutably since the stores were last checked against
     /// it.
     pub was_borrowed: bool,
+    /// Whether the user has borrowed the world at all since the last step began. hecs lets components be
+    /// written through a shared borrow.
+    was_shared: AtomicBool,
     /// The number of steps since anything other than a step could have moved an entity.
     pub undisturbed_steps: u8,
+    /// Whether anything other than a step could have moved an entity since the emitters last ran.
+    pub have_parents_moved: bool,
     /// The number of entities that have a [`Trace`], if the user has despawned none.
     pub traced: usize,
     /// Whether some parent has neither a marker nor a trace, so that counting would not show that
@@ -93,7 +104,22 @@ pub(crate) struct Registry {
 impl Registry {
     pub fn mark_borrowed(&mut self) {
         self.was_borrowed = true;
-        self.undisturbed_steps = 0;
+        self.mark_shared();
+    }
+
+    pub fn mark_shared(&self) {
+        // Reading first keeps threads that share the world from contending for the cache line.
+        if !self.was_shared.load(Relaxed) {
+            self.was_shared.store(true, Relaxed);
+        }
+    }
+
+    /// Notes, as a step begins, that the user may have written any component since the last.
+    pub fn begin_step(&mut self) {
+        if std::mem::take(self.was_shared.get_mut()) {
+            self.undisturbed_steps = 0;
+            self.have_parents_moved = true;
+        }
     }
 }
 

@@ -275,3 +275,40 @@ fn a_hit_releases_the_torpedos_own_explosion() {
         assert_eq!(bubble.radius, 0.7);
     }
 }
+
+#[test]
+fn a_vent_that_has_long_stood_still_emits_from_wherever_it_is_moved_to() {
+    const THERE: Vec3 = vec3(30.0, 0.0, 0.0);
+    type Mover = fn(&mut Sim, hecs::Entity);
+    let movers: [Mover; 6] = [
+        |sim, vent| sim.teleport(vent, Pose::at(THERE)).unwrap(),
+        |sim, vent| write_pose(sim, vent, Pose::at(THERE)),
+        |sim, vent| sim.world().get::<&mut Pose>(vent).unwrap().position = THERE,
+        |sim, _| sim.shift_origin(-THERE).unwrap(),
+        |sim, vent| {
+            let carrier = body(sim, THERE, Vec3::ZERO);
+            sim.attach(vent, carrier, Pose::default()).unwrap();
+        },
+        |sim, vent| {
+            let mut snapshot = Snapshot::new();
+            sim.teleport(vent, Pose::at(THERE)).unwrap();
+            sim.snapshot_gameplay(&mut snapshot).unwrap();
+            sim.teleport(vent, Pose::default()).unwrap();
+            run(sim, 0.1, 60.0);
+            sim.restore(&snapshot).unwrap();
+        },
+    ];
+    for mover in movers {
+        let mut sim = Sim::new();
+        let vent = body(&mut sim, Vec3::ZERO, Vec3::ZERO);
+        sim.add_emitter(vent, inert(600.0)).unwrap();
+        run(&mut sim, 0.5, 60.0);
+        mover(&mut sim, vent);
+        run(&mut sim, 0.5, 60.0);
+        assert_near(youngest_first(&sim)[0].position, THERE, 1e-4);
+
+        sim.world_mut().insert_one(vent, Velocity::new(Vec3::Y)).unwrap();
+        run(&mut sim, 0.5, 60.0);
+        assert_near(youngest_first(&sim)[0].position, position(&sim, vent), 0.01);
+    }
+}

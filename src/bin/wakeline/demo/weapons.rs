@@ -31,7 +31,7 @@ impl Flight {
     }
 
     fn live_lock(&self) -> Option<Entity> {
-        self.lock.filter(|&target| self.stage.sim().world().contains(target))
+        self.lock.filter(|&target| self.stage.sim().contains(target))
     }
 
     /// The locked target's place for the HUD; `None` once the target is gone.

@@ -147,6 +147,7 @@ impl SimState {
             _ => drop(self.free_slot(Kind::Attached, child.id())),
         }
         known_to_exist(self.world.insert(child, (pose, IsAttached)));
+        self.registry.have_parents_moved = true;
         self.link_rider(parent, child);
         let root = self.last_root(parent);
         let serial = self.game.next_serial();
