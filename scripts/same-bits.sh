@@ -29,7 +29,7 @@ native=$scratch/installed/bin/wakeline
 cp tests/fixtures/format-1/scene.toml "$scratch"
 cd "$scratch"
 
-for load in "aqua --torpedoes 500" swirl salvo escort hunt maelstrom scene.toml; do
+for load in "aqua --torpedoes 500" swirl salvo escort hunt maelstrom canyon scene.toml; do
     for program in "$plain" "$native"; do
         # shellcheck disable=SC2086
         "$program" bench $load --bubbles 100003 --threads 1,2,3,8 --simd scalar,wide,auto --steps 20 --json -

@@ -1,5 +1,6 @@
-// Hulls, torpedoes, targets and the seabed: texture, caustics, specular and fog in one pass.
+// Hulls, torpedoes, targets and the ground: texture, caustics, specular and fog in one pass.
 // Specular is SPHERE_MAPPED, PER_VERTEX, or with neither, left out.
+// TERRAIN has rock on its steep sides.
 // With DISTANCE it draws only how far each surface is, for bubbles to fade against.
 
 varying vec3 ray;
@@ -13,6 +14,10 @@ varying vec3 eye_normal;
 #endif
 #ifdef PER_VERTEX
 varying float highlight;
+#endif
+#ifdef TERRAIN
+varying vec3 rock_place;
+varying vec3 rock_facing;
 #endif
 
 #ifdef VERTEX
@@ -37,6 +42,10 @@ void main() {
     // Projected along the sunlight in world axes, and bent a little to hide that it repeats.
     vec2 place = (ray.xz - SUN.xz * (ray.y / SUN.y)) / CAUSTIC_TILE + caustic_phase.xy;
     caustic_place = place + 0.16 * sin(place.yx * 1.9635) + 0.1 * sin(place * 1.1781);
+#ifdef TERRAIN
+    rock_place = position / 16.0;
+    rock_facing = facing;
+#endif
 #ifdef SPHERE_MAPPED
     eye_normal = vec3(dot(facing, eye_right), dot(facing, eye_up), -dot(facing, eye_forward));
 #endif
@@ -55,16 +64,23 @@ void main() {
 #else
 // Its alpha is the gloss.
 uniform sampler2D skin_map;
-uniform sampler2D sphere_map;
+// The mirror ball, or the rock.
+uniform sampler2D detail_map;
 
 void main() {
     vec4 skin = texture2D(skin_map, texel);
+#ifdef TERRAIN
+    // Rock is projected from the sides, along whichever axis faces it more.
+    vec2 sides = rock_facing.xz * rock_facing.xz + 1e-4;
+    vec3 rock = mix(texture2D(detail_map, rock_place.xy).rgb, texture2D(detail_map, rock_place.zy).rgb, sides.x / (sides.x + sides.y));
+    skin.rgb = mix(1.2 * rock, skin.rgb, smoothstep(0.42, 0.62, rock_facing.y + 0.5 * (rock.r - 0.45)));
+#endif
     float sunlight = mix(0.55, 0.3 + 1.9 * caustic(caustic_place), shown.y);
     // On an antialiased edge, a varying is read from outside its triangle and can overshoot.
     vec2 lit = clamp(light, vec2(0.2, 0.0), vec2(1.0));
     vec3 color = skin.rgb * tint * (vec3(0.47, 0.6, 0.72) * lit.x + vec3(0.92, 0.9, 0.86) * (lit.y * sunlight));
 #ifdef SPHERE_MAPPED
-    color += texture2D(sphere_map, 0.5 + 0.49 * normalize(eye_normal).xy).rgb * (skin.a * shown.z);
+    color += texture2D(detail_map, 0.5 + 0.49 * normalize(eye_normal).xy).rgb * (skin.a * shown.z);
 #endif
 #ifdef PER_VERTEX
     color += vec3(0.7, 0.92, 1.0) * (clamp(highlight, 0.0, 1.2) * skin.a * shown.z);

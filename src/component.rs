@@ -92,6 +92,17 @@ impl Target {
     }
 }
 
+/// Promises that you will not write this entity's [`Pose`] or [`Solid`](crate::Solid).
+///
+/// After you have borrowed the world, a step compares each solid that stands still with what it was. It
+/// passes over those with this component, so they cost nothing. To move one, call
+/// [`teleport`](crate::Sim::teleport). You may still despawn it, and add and remove its components. A
+/// write that breaks the promise may go unnoticed for any length of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Static;
+
+state!(Static {});
+
 /// On each of a submarine's hardpoints, for renderers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hardpoint {

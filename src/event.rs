@@ -35,7 +35,7 @@ pub enum EventKind {
         /// Where it touched.
         position: Vec3,
     },
-    /// A torpedo ended on the seabed.
+    /// A torpedo ended on the seabed or the [`Terrain`](crate::Terrain).
     #[non_exhaustive]
     Grounded {
         /// The torpedo.
@@ -50,6 +50,21 @@ pub enum EventKind {
         torpedo: Entity,
         /// Where it was.
         position: Vec3,
+    },
+    /// A submarine ran into a [`Solid`](crate::Solid) or the ground. It reports no other bump on that
+    /// until it has been 0.1 m clear of it.
+    #[non_exhaustive]
+    Bump {
+        /// The submarine.
+        hull: Entity,
+        /// The solid; `None` for the ground.
+        target: Option<Entity>,
+        /// Where they touched.
+        position: Vec3,
+        /// The unit vector out of what was bumped.
+        normal: Vec3,
+        /// How fast they closed along that, in m/s.
+        speed: f32,
     },
     /// A homing torpedo locked on a target, which it was given or found.
     #[non_exhaustive]
@@ -87,14 +102,15 @@ pub enum EventKind {
 }
 
 impl EventKind {
-    /// The name in reports: `launch`, `hit`, `grounded`, `expired`, `lock`, `lock_lost`,
-    /// `target_lost` or `bad_component`.
+    /// The name in reports: `launch`, `hit`, `grounded`, `expired`, `bump`, `lock`,
+    /// `lock_lost`, `target_lost` or `bad_component`.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Launch { .. } => "launch",
             Self::Hit { .. } => "hit",
             Self::Grounded { .. } => "grounded",
             Self::Expired { .. } => "expired",
+            Self::Bump { .. } => "bump",
             Self::Lock { .. } => "lock",
             Self::LockLost { .. } => "lock_lost",
             Self::TargetLost { .. } => "target_lost",

@@ -68,6 +68,7 @@ pub mod limits;
 mod memory;
 mod paths;
 mod pose;
+mod query;
 mod random;
 #[cfg(feature = "render")]
 pub mod render;
@@ -90,10 +91,10 @@ pub use bubble::{
     Bubble, BubbleCounts, BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance,
     Sprite, SpriteOptions, Sprites,
 };
-pub use collision::Solid;
+pub use collision::{Noise, Solid, Terrain};
 pub use component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo, Spin,
-    Target, Velocity,
+    Static, Target, Velocity,
 };
 pub use definition::{
     Body, Camera, Contact, Controls, Emitter, Field, FieldKind, Follow, Guidance, Integrator,
@@ -103,6 +104,7 @@ pub use error::{Error, Result};
 pub use event::{Event, EventKind};
 pub use lanes::Simd;
 pub use pose::{Angles, Pose};
+pub use query::{Cast, Filter, Hit, HitKind, Overlap};
 #[cfg(feature = "save")]
 pub use save::check_saved_header;
 #[cfg(feature = "scene")]

@@ -14,8 +14,14 @@ pub const MAX_JOLTS: usize = 65_536;
 pub const MAX_CURVE_KEYS: usize = 8;
 /// The children of one bubble.
 pub const MAX_CHILDREN: usize = 1000;
+/// The samples along each side of a terrain.
+pub const MAX_TERRAIN_SIDE: usize = 4097;
+/// The casts or overlaps in one batch.
+pub const MAX_QUERIES: usize = 10_000_000;
 /// The size of a scene file, in bytes.
 pub const MAX_SCENE_BYTES: usize = 16 << 20;
+/// The size of the image file of a terrain, in bytes.
+pub const MAX_IMAGE_BYTES: usize = 160 << 20;
 /// The longest step, in seconds.
 pub const MAX_STEP: f64 = 60.0;
 

@@ -351,8 +351,15 @@ impl<Block: Pod + LaneState, Hot: State, Cold: State> State for Store<Block, Hot
         self.hot.copy_from(hot);
         self.cold.copy_from(cold);
         self.owners.clone_from(owners);
+        if slots.len() > 16 * (self.ids.len() + ids.len()) {
+            // Most ids belong to entities of other kinds, so their vacant slots are not copied.
+            self.ids.iter().for_each(|&id| self.slots[id as usize] = VACANT);
+            self.slots.resize(slots.len(), VACANT);
+            ids.iter().for_each(|&id| self.slots[id as usize] = slots[id as usize]);
+        } else {
+            self.slots.clone_from(slots);
+        }
         self.ids.clone_from(ids);
-        self.slots.clone_from(slots);
     }
 
     fn walk(&self, visitor: &mut dyn Visitor) {

@@ -9,6 +9,11 @@
 use glam::Vec3;
 use smallvec::SmallVec;
 
+use super::contact::block::collide;
+use super::contact::candidates::{Candidates, longest_moves};
+use super::contact::flight::Flight;
+use super::contact::single::{Outcome, Response, Traveller, follow};
+use super::contact::walls::{ContactBlock, Responses, Walls};
 use super::motion::{Kinematics, Propagator};
 use super::store::page::{BubbleBlock, Page, STRIP, Strip, WHOLE_BLOCK};
 use super::style::clock::PageClock;
@@ -17,12 +22,13 @@ use super::style::look::{Appearance, Curves, Look, lifetime_of, size_factor};
 use super::style::rise::RiseSizes;
 use super::style::table::Styles;
 use super::style::{Row, Style, StyleDetails, row};
-use super::water::contact::{ContactBlock, Obstacle, collide};
 use super::water::field::LocalFlow;
 use super::water::flow::Flow;
 use super::water::influences::Influences;
 use super::water::turbulence::Eddies;
-use crate::lanes::{BLOCK, Bits, Column, Column3, Float, Group, Lanes, V3, apart};
+use crate::lanes::{
+    BLOCK, Bits, Column, Column3, Float, Group, Lanes, Mask, V3, apart, iter_set_bits,
+};
 
 /// What is needed, beside a page, to evaluate its bubbles.
 #[derive(Clone, Copy)]
@@ -35,10 +41,12 @@ pub(crate) struct Environment<'a> {
 /// The inputs of the stages, and their results for each block of a strip.
 #[derive(Default)]
 pub(crate) struct StripBuffers {
-    /// The fields and solids that act on the page between its epoch and the instant. The caller
+    /// The fields and walls that act on the page between its epoch and the instant. The caller
     /// fills these.
     pub flows: SmallVec<[LocalFlow; 64]>,
-    pub obstacles: SmallVec<[Obstacle; 64]>,
+    /// Where each bubble looks up its own fields: the fraction of the step to take them at.
+    pub scattered_flows: Option<f32>,
+    pub walls: Walls,
     ages: [Column; STRIP],
     lifetimes: [Column; STRIP],
     /// The fields of a [`Propagator`].
@@ -47,6 +55,21 @@ pub(crate) struct StripBuffers {
     samples: [Column3; STRIP],
     /// First the water's velocity, and then the push: the acceleration of a bubble at rest.
     pushes: [Column3; STRIP],
+}
+
+impl StripBuffers {
+    /// Takes away the fields and the walls.
+    #[inline(always)]
+    pub fn clear_influences(&mut self) {
+        self.flows.clear();
+        self.scattered_flows = None;
+        self.walls.clear();
+    }
+
+    #[inline(always)]
+    fn has_flows(&self) -> bool {
+        !self.flows.is_empty() || self.scattered_flows.is_some()
+    }
 }
 
 /// A bubble's age and lifetime, in seconds.
@@ -59,6 +82,7 @@ pub(crate) struct Life<F> {
 /// Evaluates one page at one instant.
 pub(crate) struct Evaluator<'a> {
     styles: &'a Styles,
+    influences: &'a Influences,
     /// The page's first style, and the rows in which others differ from it.
     style: &'a Style,
     varying_rows: u8,
@@ -90,7 +114,7 @@ impl<'a> Evaluator<'a> {
     pub fn new<L: Lanes>(
         lanes: L,
         page: &Page,
-        Environment { styles, flow, .. }: Environment<'a>,
+        Environment { styles, flow, influences }: Environment<'a>,
         time: f64,
         buffers: &'a mut StripBuffers,
     ) -> Self {
@@ -106,11 +130,11 @@ impl<'a> Evaluator<'a> {
             (has_one_motion && page.is_settled()).then(|| Propagator::new(damping, since_epoch))
         };
         let push = Vec3::new(x, y, z) + flow.current() * damping;
-        let has_varying_flow = since_epoch > 0.0 && (tick.is_some() || !buffers.flows.is_empty());
+        let has_varying_flow = since_epoch > 0.0 && (tick.is_some() || buffers.has_flows());
         let has_one_push =
             since_epoch <= 0.0 || has_one_motion && !has_varying_flow && !style.has_own_rise;
         // Among fields or solids, the push is constant over an interval that ends at the instant.
-        let is_interval = !buffers.flows.is_empty() || !buffers.obstacles.is_empty();
+        let is_interval = buffers.has_flows() || !buffers.walls.is_empty();
         let details = styles.details(page.style);
         for at in Group::all(lanes) {
             if let Some(Propagator { decay, first, second }) = propagator {
@@ -125,6 +149,7 @@ impl<'a> Evaluator<'a> {
         }
         Self {
             styles,
+            influences,
             style,
             varying_rows: page.varying_rows,
             clock,
@@ -160,13 +185,60 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(always)]
-    pub fn obstacles(&self) -> &[Obstacle] {
-        &self.buffers.obstacles
+    pub fn walls(&self) -> &Walls {
+        &self.buffers.walls
     }
 
+    /// What the bubbles of a block do at a wall.
     #[inline(always)]
-    pub fn contact_row<L: Lanes>(&self, at: Group<L>, styles: Option<&Column>) -> [L::Float; 4] {
-        self.row::<true, L>(at, styles, row::CONTACT, self.style.rows[row::CONTACT])
+    pub fn responses<L: Lanes>(&self, lanes: L, styles: Option<&Column>) -> Responses {
+        let common = self.style.rows[row::CONTACT];
+        let mut masks = [0; 4];
+        for (mask, value) in masks.iter_mut().zip(common) {
+            *mask = if value > 0.0 { WHOLE_BLOCK } else { 0 };
+        }
+        if self.varies(1 << row::CONTACT) {
+            masks = [0; 4];
+            for at in Group::all(lanes) {
+                let fields = self.row::<true, L>(at, styles, row::CONTACT, common);
+                for (mask, field) in masks.iter_mut().zip(fields) {
+                    *mask |= field.above(0.0).to_bitmask() << at.first();
+                }
+            }
+        }
+        let [bounces, pops, passes, sticks] = masks;
+        Responses { bounces, pops, passes, sticks }
+    }
+
+    /// One bubble as it was stored, with what moves it until the instant. `index` is that of its block
+    /// in the strip.
+    pub fn traveller(
+        &self,
+        start: Kinematics<f32>,
+        styles: Option<&Column>,
+        index: usize,
+        lane: usize,
+    ) -> Traveller {
+        let at = Group::single(lane);
+        let row = |row: usize| self.row::<true, _>(at, styles, row, self.style.rows[row]);
+        let flight = Flight {
+            start,
+            push: at.load3(&self.buffers.pushes[(index & self.own_push) % STRIP]),
+            damping: row(row::MOTION)[3],
+            duration: self.elapsed(at, index).max(0.0),
+        };
+        let response = match row(row::CONTACT) {
+            [bounce, ..] if bounce > 0.0 => Response::Bounce(bounce),
+            [_, 1.0, ..] => Response::Pop,
+            [.., 1.0] => Response::Stick,
+            _ => Response::Slide,
+        };
+        Traveller { flight, response, is_newborn: false, is_inside_source: false }
+    }
+
+    /// Follows one bubble among the walls, until `early` seconds before the instant.
+    pub fn follow(&self, bubble: Traveller, early: f32) -> Outcome {
+        follow(self.influences, &self.buffers.walls, bubble, early)
     }
 
     /// Whether any of these rows differ among the page's bubbles.
@@ -242,48 +314,64 @@ impl<'a> Evaluator<'a> {
     }
 
     /// [`read`](Self::read), for an instant that may be before the epoch. Moving a bubble that has
-    /// bounced back along its velocity can take it into a solid, so it is put on the surface again.
+    /// bounced back along its velocity can take it into a wall, so it slides on those on the way.
     #[inline(always)]
     pub fn read_to_draw<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
-        if self.buffers.obstacles.is_empty() {
+        if self.buffers.walls.is_empty() {
             self.read(lanes, strip);
         } else {
-            apart!(lanes, self.read_among_solids(lanes, strip));
+            apart!(lanes, self.read_among_walls(lanes, strip));
         }
     }
 
     #[inline(always)]
-    fn read_among_solids<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
+    fn read_among_walls<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         // Going back in time does not use the push, so the push holds the correction, with a
         // coefficient of 1.
         self.own_push = STRIP - 1;
         self.buffers.propagators[0][2] = Column([1.0; BLOCK]);
+        let duration = -self.since_epoch;
+        let elapsed = Column([duration; BLOCK]);
+        let mut candidates = Candidates::default();
         for (index, block) in strip.blocks() {
-            let mut free = block.position;
-            let mut velocities = block.velocity;
+            let mut free = Column3::default();
+            let mut backward = Column3::default();
             for at in Group::all(lanes) {
-                at.store3(
-                    &mut free,
-                    at.load3(&block.position) + at.load3(&velocities) * at.splat(self.since_epoch),
-                );
+                let velocity = -at.load3(&block.velocity);
+                at.store3(&mut backward, velocity);
+                at.store3(&mut free, at.load3(&block.position) + velocity * at.splat(duration));
             }
+            let longest = longest_moves(lanes, lanes.splat(0.0), &block.position, &free);
+            candidates.find(lanes, self.walls(), &free, longest.greatest_lane().sqrt());
             let mut clear = free;
-            let styles = strip.styles.get(index);
-            let present = WHOLE_BLOCK;
-            let inside_source = WHOLE_BLOCK;
-            let contact_block = ContactBlock {
+            let passes = self.responses(lanes, strip.styles.get(index)).passes;
+            let mut contact_block = ContactBlock {
+                start_positions: &block.position,
+                start_velocities: &backward,
                 positions: &mut clear,
-                velocities: &mut velocities,
-                present,
-                inside_source,
+                velocities: &mut backward.clone(),
+                elapsed: &elapsed,
+                responses: Responses { passes, ..Responses::default() },
+                present: WHOLE_BLOCK,
+                newborn: 0,
+                inside_source: if self.walls().has_source() { WHOLE_BLOCK } else { 0 },
             };
-            collide(
+            let contacts = collide(
                 lanes,
-                &self.buffers.obstacles,
-                contact_block,
-                #[inline(always)]
-                |at| self.contact_row(at, styles),
+                self.influences,
+                &self.buffers.walls,
+                &candidates,
+                &mut contact_block,
             );
+            for lane in iter_set_bits(contacts.unsettled) {
+                let position = block.position.get(lane).into();
+                let start = Kinematics { position, velocity: backward.get(lane).into() };
+                let flight = Flight { start, push: Vec3::ZERO.into(), damping: 0.0, duration };
+                let response = Response::Show;
+                let bubble =
+                    Traveller { flight, response, is_newborn: false, is_inside_source: true };
+                clear.set(lane, self.follow(bubble, 0.0).end.position.into());
+            }
             for at in Group::all(lanes) {
                 at.store3(&mut self.buffers.pushes[index], at.load3(&clear) - at.load3(&free));
             }
@@ -292,7 +380,7 @@ impl<'a> Evaluator<'a> {
 
     /// The seconds for which each lane has moved from its stored state.
     #[inline(always)]
-    fn elapsed<L: Lanes>(&self, at: Group<L>, index: usize) -> L::Float {
+    pub fn elapsed<L: Lanes>(&self, at: Group<L>, index: usize) -> L::Float {
         match self.own_propagator {
             0 => at.splat(self.since_epoch),
             _ => at.load(&self.buffers.ages[index]).within(0.0, self.since_epoch),
@@ -310,12 +398,19 @@ impl<'a> Evaluator<'a> {
                 at.store3(&mut self.buffers.pushes[index], V3::splat(lanes, self.current));
             }
         }
-        let StripBuffers { flows, samples, pushes, .. } = self.buffers;
+        let StripBuffers { flows, scattered_flows, samples, pushes, .. } = self.buffers;
         if let Some(eddies) = self.eddies {
             eddies.add_to(lanes, &samples[..strip.blocks.len()], pushes);
         }
         for flow in flows {
             flow.add_to(lanes, &samples[..strip.blocks.len()], pushes);
+        }
+        if let Some(fraction) = *scattered_flows {
+            let fields = &self.influences.fields;
+            apart!(
+                lanes,
+                fields.add_scattered(lanes, fraction, &samples[..strip.blocks.len()], pushes)
+            );
         }
     }
 

@@ -9,13 +9,14 @@
 //! 3. [`Bubbles::spawn_queued`] admits the batches, chooses their pages and writes the bubbles
 //!    (`spawn`).
 //! 4. [`Bubbles::end_step`] moves the pages that are due (`advance`): those whose turbulence ticks,
-//!    and those that can reach a field, a solid or the surface (`water`).
+//!    and those that can reach a field or the surface (`water`), or a solid or the ground (`contact`).
 //!
 //! Nothing else moves a bubble. Packing, as instances (`pack`) or as `sprites`, works out the
 //! positions that it needs (`evaluate`).
 
 mod advance;
 mod conditions;
+mod contact;
 mod counts;
 mod emit;
 mod evaluate;
@@ -66,9 +67,10 @@ use store::pool::Usage;
 use style::nozzle::Nozzle;
 use style::table::Styles;
 use style::{Style, StyleDetails};
+pub(crate) use water::field_set::MovingField;
 use water::flow::Flow;
 use water::influences::Influences;
-pub(crate) use water::influences::{MovingField, MovingSolid};
+pub(crate) use water::influences::StepInfluences;
 
 /// What each field rides on, and its serial number. A field's settings are a component in the
 /// world.

@@ -7,6 +7,7 @@ use super::direction::{drag, end_law, look_ahead, own_pose, resume_law, show, so
 use super::law::{Goals, Motion, follow};
 use super::rotation::turn_between;
 use super::view::{Roll, Subject, focus, goal, orient};
+use crate::collision::Terrain;
 use crate::definition::Water;
 use crate::lanes::{Float, Group, Lanes, Mask, MaskOf, V3, sin_cos};
 use crate::pose::{LOST_BEYOND_SQUARED, Pose};
@@ -27,18 +28,19 @@ fn subject<L: Lanes>(at: Group<L>, subjects: &PoseRows) -> (Subject<L::Float>, M
 
 /// The duration of a step, and the heights that cameras must stay between.
 #[derive(Clone, Copy)]
-pub(crate) struct StepLimits {
+pub(crate) struct StepLimits<'a> {
     pub duration: f32,
     roll: Roll,
     floor: f32,
     ceiling: f32,
+    terrain: Option<&'a Terrain>,
 }
 
-impl StepLimits {
-    pub fn new(duration: f32, water: &Water) -> Self {
+impl<'a> StepLimits<'a> {
+    pub fn new(duration: f32, water: &Water, terrain: Option<&'a Terrain>) -> Self {
         let (sin, cos) = sin_cos(ROLL_RATE * duration);
         let roll = if ROLL_RATE * duration < 3.0 { Roll { sin, cos } } else { ANY_ROLL };
-        Self { duration, roll, floor: water.floor(), ceiling: water.ceiling() }
+        Self { duration, roll, floor: water.floor(), ceiling: water.ceiling(), terrain }
     }
 }
 
@@ -49,7 +51,7 @@ pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     at: Group<L>,
     block: &mut CameraBlock,
     subjects: &PoseRows,
-    limits: StepLimits,
+    limits: StepLimits<'_>,
 ) -> u32 {
     let (mut subject, is_seen) = subject(at, subjects);
     let h = limits.duration;
@@ -107,13 +109,13 @@ pub(super) fn step<L: Lanes, const DIRECTS: bool>(
     (!is_seen).to_bitmask() << at.first()
 }
 
-/// Stops a camera at its bounds, the seabed and the surface.
+/// Stops a camera at its bounds, the ground and the surface.
 #[inline(always)]
 fn confine<L: Lanes>(
     at: Group<L>,
     block: &CameraBlock,
     free: Motion<L::Float>,
-    limits: StepLimits,
+    limits: StepLimits<'_>,
 ) -> Motion<L::Float> {
     let mut position = free.position;
     let mut velocity = free.velocity;
@@ -124,8 +126,22 @@ fn confine<L: Lanes>(
         velocity.z = zero.when((position.z - free.position.z).abs().above(0.0), velocity.z);
     }
     position.y = position.y.within(limits.floor, limits.ceiling);
+    if let Some(terrain) = limits.terrain {
+        position.y = height_above(at, terrain, position);
+    }
     velocity.y = zero.when((position.y - free.position.y).abs().above(0.0), velocity.y);
     Motion { position, velocity }
+}
+
+/// A camera's height, or the least that keeps the terrain from filling its picture.
+#[inline(always)]
+pub(super) fn height_above<L: Lanes>(
+    at: Group<L>,
+    terrain: &Terrain,
+    position: V3<L::Float>,
+) -> L::Float {
+    const CLEARANCE: f32 = 0.25;
+    position.y.max(terrain.facet(at.lanes, position.x, position.z).height + CLEARANCE)
 }
 
 /// How a camera is restarted.
@@ -158,7 +174,7 @@ pub(super) fn settle(
     lane: usize,
     block: &mut CameraBlock,
     subjects: &PoseRows,
-    limits: StepLimits,
+    limits: StepLimits<'_>,
     restart: Restart,
 ) {
     let at = Group::single(lane);

@@ -23,7 +23,7 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::collision::SearchStack;
+use crate::collision::{SearchStack, Terrain};
 use crate::definition::Camera;
 use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, apart, dispatch, iter_set_bits};
 use crate::pose::{Movement, Pose};
@@ -161,7 +161,7 @@ impl Cameras {
         &mut self,
         tasks: &Tasks,
         time: f64,
-        limits: StepLimits,
+        limits: StepLimits<'_>,
         occluders: &Occluders<'_>,
         pose_of: impl Fn(Entity) -> Option<&'a Pose> + Sync,
     ) {
@@ -205,6 +205,20 @@ impl Cameras {
         self.advance_blends(seconds);
         self.jolts.shake(tasks, &mut self.store.blocks, time);
     }
+
+    /// Lifts the poses that the output stage has taken under the terrain.
+    pub fn keep_above(&mut self, tasks: &Tasks, terrain: &Terrain) {
+        let count = self.store.len();
+        tasks.for_each(&mut self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
+            dispatch!(tasks.backend, lanes => for (index, block) in (first..).zip(blocks) {
+                let in_use = (1 << (count - index * BLOCK).min(BLOCK)) - 1;
+                for at in Group::all(lanes) {
+                    let height = kernel::height_above(at, terrain, at.load3(&block.pose.position));
+                    at.store_where(at.mask(in_use), &mut block.pose.position.0[1], height);
+                }
+            });
+        });
+    }
 }
 
 /// Returns a bitmask of the lanes that had nothing to follow.
@@ -213,7 +227,7 @@ fn step_block<L: Lanes>(
     lanes: L,
     block: &mut CameraBlock,
     subjects: &PoseRows,
-    limits: StepLimits,
+    limits: StepLimits<'_>,
     members: &BlockCameras<'_>,
     occluders: &Occluders<'_>,
     stack: &mut SearchStack,

@@ -93,7 +93,7 @@ impl Cameras {
         slot: usize,
         target: Option<Pose>,
         time: f64,
-        limits: StepLimits,
+        limits: StepLimits<'_>,
         restart: Restart,
     ) {
         let shown = self.movement(slot);

@@ -3,8 +3,10 @@
 use glam::Vec3;
 use hecs::Entity;
 
+use super::motion::{LARGEST_STRAIGHT_TURN, RigidMotion};
+use super::touch::{Ball, Surface, Touch};
 use crate::error::{Result, check_range};
-use crate::lanes::{Float, Frame, V3};
+use crate::lanes::{Aabb, Float, Frame, V3};
 use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
 use crate::state::{State, Visitor, copied_by_clone};
@@ -81,7 +83,7 @@ impl Solid {
     }
 }
 
-/// A solid, at its pose at the end of a substep.
+/// A solid, at its pose at the end of its motion.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PlacedSolid {
     pub entity: Entity,
@@ -90,20 +92,10 @@ pub(crate) struct PlacedSolid {
     /// Breaks ties between solids.
     pub seniority: u64,
     pub pose: Pose,
-    /// How far the solid moved in the substep.
-    pub motion: Vec3,
+    pub motion: RigidMotion,
     /// The solid is the points within `rounding` of a box with these half extents.
     pub core: Vec3,
     pub rounding: f32,
-}
-
-/// The nearest part of a solid's surface to a point.
-#[derive(Clone, Copy)]
-pub(crate) struct Surface<F> {
-    /// The signed distance, which is negative inside.
-    pub distance: F,
-    /// The unit vector outward.
-    pub normal: V3<F>,
 }
 
 impl PlacedSolid {
@@ -111,26 +103,104 @@ impl PlacedSolid {
     pub fn new(entity: Entity, solid: &Solid, pose: Pose, seniority: u64) -> Self {
         let core = solid.core();
         let rounding = solid.rounding();
-        Self { entity, root: entity, seniority, pose, motion: Vec3::ZERO, core, rounding }
+        let motion = RigidMotion::default();
+        Self { entity, root: entity, seniority, pose, motion, core, rounding }
+    }
+
+    /// Whether this is `solid` at `pose`.
+    #[inline]
+    pub fn is(&self, solid: &Solid, pose: &Pose) -> bool {
+        self.pose == *pose && self.core == solid.core() && self.rounding == solid.rounding()
+    }
+
+    /// The solid from one fraction of its motion to another, which may be earlier.
+    pub fn during(&self, from: f32, to: f32) -> Self {
+        if self.motion.is_still() {
+            return *self;
+        }
+        let pose = self.motion.rewind(&self.pose, 1.0 - to);
+        Self { pose, motion: self.motion.during(from, to), ..*self }
     }
 
     /// The radius of a ball around the centre that holds the solid.
     pub fn bounding_radius(&self) -> f32 {
-        V3::from(self.core).length_squared().sqrt() + self.rounding
+        V3::from(self.core).length() + self.rounding
+    }
+
+    /// The radius of the largest ball that fits inside.
+    pub fn inner_radius(&self) -> f32 {
+        self.core.min_element() + self.rounding
+    }
+
+    /// A box that holds the solid throughout its motion, with a margin for rounding.
+    pub fn bounds(&self) -> Aabb {
+        let Self { pose, motion, core, .. } = self;
+        let turned =
+            pose.right().abs() * core.x + pose.up.abs() * core.y + pose.forward.abs() * core.z;
+        let swing = motion.longest_swing(pose.position, self.bounding_radius());
+        let half = turned + self.rounding + swing;
+        let margin = 4e-3 + 1e-5 * (pose.position.abs() + half + motion.shift.abs()).max_element();
+        let end = Aabb::around(pose.position, half + margin);
+        end.union(end.translated(-motion.shift))
+    }
+
+    /// Boxes that together hold the solid. One box would fit a long, slanting solid badly.
+    pub fn pieces(&self) -> impl Iterator<Item = Aabb> + use<> {
+        const MOST_PIECES: f32 = 16.0;
+        let whole = self.bounds();
+        let longest = self.core.max_position();
+        let mut across = self.core;
+        across[longest] = 0.0;
+        let thickness = across.max_element() + self.rounding;
+        let size = whole.max - whole.min;
+        let middle_side = size.element_sum() - size.max_element() - size.min_element();
+        let wanted = if self.motion.is_still() { middle_side / (8.0 * thickness) } else { 1.0 };
+        let count = wanted.clamp(1.0, MOST_PIECES) as u32;
+        let mut piece = *self;
+        piece.core[longest] /= count as f32;
+        let centre = self.pose;
+        (0..count).map(move |index| {
+            if count == 1 {
+                return whole;
+            }
+            let mut offset = Vec3::ZERO;
+            offset[longest] = piece.core[longest] * ((2 * index + 1) as f32 - count as f32);
+            piece.pose.position = centre.transform_point(offset);
+            piece.bounds()
+        })
+    }
+
+    #[inline(always)]
+    fn frame<F: Float>(&self, any: F) -> Frame<F> {
+        Frame { forward: V3::like(any, self.pose.forward), up: V3::like(any, self.pose.up) }
+    }
+
+    /// A vector in the solid's axes.
+    #[inline(always)]
+    fn to_local<F: Float>(self, vector: V3<F>) -> V3<F> {
+        let frame = self.frame(vector.x);
+        V3::new(vector.dot(frame.right()), vector.dot(frame.up), -vector.dot(frame.forward))
     }
 
     #[inline(always)]
     pub fn surface<F: Float>(&self, point: V3<F>) -> Surface<F> {
-        let any = point.x;
-        let zero = any.constant(0.0);
-        let one = any.constant(1.0);
-        let frame =
-            Frame { forward: V3::like(any, self.pose.forward), up: V3::like(any, self.pose.up) };
-        let offset = point - V3::like(any, self.pose.position);
-        let local =
-            V3::new(offset.dot(frame.right()), offset.dot(frame.up), -offset.dot(frame.forward));
+        let offset = point - V3::like(point.x, self.pose.position);
+        if self.core == Vec3::ZERO {
+            let length = offset.length();
+            let outward = offset * length.at_least(1e-10).recip();
+            let normal = outward.when(length.above(1e-10), V3::like(length, self.pose.up));
+            return Surface { distance: length - self.rounding, normal };
+        }
+        let local = self.local_surface(self.to_local(offset));
+        Surface { normal: self.frame(point.x).rotate(local.normal), ..local }
+    }
+
+    #[inline(always)]
+    fn local_surface<F: Float>(&self, local: V3<F>) -> Surface<F> {
+        let zero = local.x.constant(0.0);
+        let one = local.x.constant(1.0);
         let beyond =
-            V3::new(local.x.abs(), local.y.abs(), local.z.abs()) - V3::like(any, self.core);
+            V3::new(local.x.abs(), local.y.abs(), local.z.abs()) - V3::like(zero, self.core);
         let outside = beyond.max(V3::new(zero, zero, zero));
         let deepest = beyond.x.max(beyond.y).max(beyond.z);
 
@@ -144,32 +214,56 @@ impl PlacedSolid {
             (-out.y).when(local.y.below(0.0), out.y),
             (-out.z).when(local.z.below(0.0), out.z),
         );
-        let distance = outside.length_squared().sqrt() + deepest.at_most(0.0) - self.rounding;
-        Surface { distance, normal: frame.rotate(normal) }
+        Surface { distance: outside.length() + deepest.at_most(0.0) - self.rounding, normal }
     }
 
-    /// The fraction of `path` at which a ball of radius `width` from `start` first touches the
-    /// solid.
-    ///
-    /// The solid is convex, so it lies wholly behind the plane at its nearest point. Going on to
-    /// that plane therefore never passes it, and a path that leads away from the plane misses.
-    pub fn first_touch(&self, start: Vec3, path: Vec3, width: f32) -> Option<f32> {
-        const MOST_ADVANCES: usize = 32;
-        let tolerance = 1e-5 + 2e-7 * (start.abs() + path.abs()).max_element();
-        let start = V3::from(start);
-        let path = V3::from(path);
-        let mut fraction = 0.0;
-        for _ in 0..MOST_ADVANCES {
-            let Surface { distance, normal } = self.surface(start + path * fraction);
-            let gap = distance - width;
-            let approach = -normal.dot(path);
-            if gap <= tolerance {
-                break;
-            } else if gap > approach * (1.0 - fraction) {
-                return None;
+    /// A gap near `point` that rounding cannot close, in metres.
+    #[inline(always)]
+    pub fn skin<F: Float>(&self, point: V3<F>) -> F {
+        (point.magnitude() + self.pose.position.abs().max_element()) * 1e-6 + 2e-5
+    }
+
+    /// The first touch of a ball that moves from `start` by up to `limit` times `path`, with the solid
+    /// standing at its pose.
+    pub fn cast(&self, start: V3<f32>, path: V3<f32>, limit: f32, width: f32) -> Option<Touch> {
+        let ball = Ball {
+            start: self.to_local(start - self.pose.position.into()),
+            path: self.to_local(path),
+            limit,
+            width,
+            tolerance: 0.5 * self.skin(start),
+        };
+        let Touch { at, surface, .. } = ball.first_touch(|local| self.local_surface(local))?;
+        let normal = self.pose.frame().rotate(surface.normal);
+        Some(Touch { at, centre: start + path * at, surface: Surface { normal, ..surface } })
+    }
+
+    /// The first touch of a ball that moves from `start` to `end` in the last `share` of the solid's
+    /// motion. The touch is given as it is once carried to the end of that motion.
+    pub fn sweep(&self, start: V3<f32>, end: V3<f32>, share: f32, width: f32) -> Option<Touch> {
+        const MOST_PARTS: u32 = 1024;
+        let parts =
+            ((self.motion.angle * share / LARGEST_STRAIGHT_TURN) as u32).min(MOST_PARTS) + 1;
+        let mut from = self.motion.carry(start, share);
+        for part in 1..=parts {
+            let done = part as f32 / parts as f32;
+            let to = match part == parts {
+                true => end,
+                false => self.motion.carry(start.lerp(end, done), share * (1.0 - done)),
+            };
+            if let Some(touch) = self.cast(from, to - from, 1.0, width) {
+                return Some(Touch { at: ((part - 1) as f32 + touch.at) / parts as f32, ..touch });
             }
-            fraction += gap / approach;
+            from = to;
         }
-        Some(fraction.min(1.0))
+        None
+    }
+
+    /// How far a point inside must go along a unit vector to be outside. It may say too far.
+    pub(super) fn distance_out(&self, point: Vec3, direction: Vec3) -> f32 {
+        let local = Vec3::from(self.to_local(V3::from(point - self.pose.position)));
+        let along = Vec3::from(self.to_local(V3::from(direction)));
+        let room = self.core + self.rounding - local * along.signum();
+        (room / along.abs().max(Vec3::splat(1e-20))).min_element()
     }
 }

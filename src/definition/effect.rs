@@ -40,7 +40,7 @@ choices! {
         Physical = "physical",
     }
 
-    /// What a bubble does where it meets a [`Solid`](crate::Solid).
+    /// What a bubble does where it meets a [`Solid`](crate::Solid) or the [`Terrain`](crate::Terrain).
     #[derive(Default)]
     pub enum Contact {
         /// It loses the part of its velocity that leads inward.
@@ -52,6 +52,8 @@ choices! {
         Pop = "pop",
         /// It goes through.
         Pass = "pass",
+        /// It stays where it touched, and moves with that solid. If the solid goes or jumps, it is let go.
+        Stick = "stick",
     }
 }
 

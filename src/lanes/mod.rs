@@ -43,7 +43,15 @@ pub(crate) trait Lanes: Copy {
     fn load(self, values: &[f32]) -> Self::Float;
     /// For each of a row's four fields, a vector of that field from the row that each lane names.
     /// `indices` has exactly `WIDTH` integers, kept as their bits.
-    fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [Self::Float; 4];
+    #[inline(always)]
+    fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [Self::Float; 4] {
+        self.transpose(
+            #[inline(always)]
+            |lane| row_at(table, indices[lane]),
+        )
+    }
+    /// For each of a row's four fields, a vector of that field from the row of each lane.
+    fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [Self::Float; 4];
 
     /// Vectors that, end to end, hold all eight fields of the first lane, then of the second, and so on.
     #[inline(always)]

@@ -3,7 +3,7 @@
 use bytemuck::cast;
 use wide::{f32x4, u32x4};
 
-use super::{Bits, Float, Lanes, Mask, Order, row_at};
+use super::{Bits, Float, Lanes, Mask, Order};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Portable;
@@ -21,8 +21,8 @@ impl Lanes for Portable {
         bytemuck::pod_read_unaligned(bytemuck::cast_slice(values))
     }
     #[inline(always)]
-    fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [f32x4; 4] {
-        let row = |lane: usize| f32x4::from_array(row_at(table, indices[lane]));
+    fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [f32x4; 4] {
+        let row = |lane: usize| f32x4::from_array(row_of(lane));
         f32x4::transpose([row(0), row(1), row(2), row(3)])
     }
 }

@@ -3,7 +3,7 @@
 
 use std::num::Wrapping;
 
-use super::{Bits, Float, Lanes, Mask, Order, row_at};
+use super::{Bits, Float, Lanes, Mask, Order};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scalar;
@@ -21,8 +21,8 @@ impl Lanes for Scalar {
         values[0]
     }
     #[inline(always)]
-    fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [f32; 4] {
-        row_at(table, indices[0])
+    fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [f32; 4] {
+        row_of(0)
     }
 }
 

@@ -52,6 +52,17 @@ impl<F: Float> V3<F> {
         self.dot(self)
     }
 
+    #[inline(always)]
+    pub fn length(self) -> F {
+        self.length_squared().sqrt()
+    }
+
+    /// The greatest distance from 0 along any axis.
+    #[inline(always)]
+    pub fn magnitude(self) -> F {
+        self.x.abs().max(self.y.abs()).max(self.z.abs())
+    }
+
     /// The part of `self` at right angles to the unit vector `axis`.
     #[inline(always)]
     pub fn reject(self, axis: Self) -> Self {

@@ -127,10 +127,10 @@ macro_rules! back_end {
                 $float::from_slice(self, values)
             }
             #[inline(always)]
-            fn gather(self, table: &[[f32; 4]], indices: &[f32]) -> [Self::Float; 4] {
+            fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [Self::Float; 4] {
                 let mut rows = [[0.0; 4]; $width];
                 for lane in 0..$width {
-                    rows[lane] = super::row_at(table, indices[lane]);
+                    rows[lane] = row_of(lane);
                 }
                 let [a, b, c, d] = $transpose(self, rows);
                 [a.simd_into(self), b.simd_into(self), c.simd_into(self), d.simd_into(self)]

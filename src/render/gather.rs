@@ -1,10 +1,10 @@
 //! Choosing a shape for each thing in a simulation, and leaving out those that cannot be seen.
 
-use glam::{Vec3, Vec3Swizzles, vec3};
+use glam::{Vec3, vec3};
 use hecs::Entity;
 
+use super::generated::ground::{Coverage, Ground, Patch};
 use super::generated::models::Detail;
-use super::generated::seabed::{self, Patch, Stone};
 use super::shader::{VISIBILITY, tan_half_fov};
 use super::shot::Shot;
 use crate::{Hardpoint, Hydroplane, Pose, Sim, Solid, Target, Velocity};
@@ -19,6 +19,8 @@ const NEAREST_CAMERA: f32 = 2.5;
 /// In metres: the margin for culling between ticks, for how far an object may have moved within the
 /// step.
 const STEP_REACH: f32 = 3.0;
+/// In metres: how far the ground is drawn with no fog.
+const FURTHEST_GROUND: f32 = 16_000.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -34,9 +36,8 @@ pub enum Shape {
     Boulder,
     Column,
     Block,
-    /// Scenery on the seabed.
-    Stone,
     Seabed,
+    Terrain,
 }
 
 impl Shape {
@@ -51,8 +52,8 @@ impl Shape {
         Self::Boulder,
         Self::Column,
         Self::Block,
-        Self::Stone,
         Self::Seabed,
+        Self::Terrain,
     ];
 }
 
@@ -70,9 +71,8 @@ pub struct Instance {
 pub struct Gathered {
     /// The fine and then the coarse instances of each of [`Shape::ALL`].
     pub batches: [Vec<Instance>; 2 * Shape::ALL.len()],
-    pub patch: Patch,
-    /// Whether the seabed's patch has moved since it was last uploaded.
-    pub is_patch_new: bool,
+    /// The vertices of the seabed, and of the terrain.
+    pub patches: [Patch; 2],
 }
 
 impl Gathered {
@@ -87,12 +87,12 @@ impl Gathered {
         if shot.look.cameras {
             gatherer.add_cameras();
         }
+        let [seabed, terrain] = &mut self.patches;
         if let Some(height) = sim.water().get_seabed() {
-            let eye = shot.view.pose.position;
-            let centre = seabed::centre(sim.origin().xz() + eye.xz().as_dvec2());
-            self.is_patch_new |= self.patch.move_to(centre);
-            let flat = (centre - sim.origin().xz()).as_vec2();
-            gatherer.add_seabed(vec3(flat.x, height, flat.y), &self.patch.stones);
+            gatherer.add_ground(Shape::Seabed, Ground::Seabed { height }, seabed);
+        }
+        if let Some(ground) = sim.terrain() {
+            gatherer.add_ground(Shape::Terrain, Ground::Terrain(ground.clone()), terrain);
         }
     }
 }
@@ -168,7 +168,7 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// Adds the solids that are not already drawn as a submarine or a target.
+    /// Adds the solids that are not already drawn as a submarine, or as a target that is as large.
     fn add_rocks(&mut self) {
         let sim = self.sim;
         let mut solids = sim.world().query::<(Entity, &Pose, &Solid, Option<&Target>)>();
@@ -181,7 +181,12 @@ impl<'a> Gatherer<'a> {
                 }
             };
             let reach = scale.length() + cap.unwrap_or(0.0);
-            let is_target = target.is_some_and(|target| target.radius > 0.0);
+            let furthest = match *solid {
+                Solid::Sphere { radius } => radius,
+                Solid::Box { half_extents } => half_extents.length(),
+                Solid::Capsule { radius, length } => radius + 0.5 * length,
+            };
+            let is_target = target.is_some_and(|target| target.radius >= furthest);
             let pose = self.shown_pose(entity, pose, reach);
             let Some(pose) = pose.filter(|_| !is_target && sim.submarine(entity).is_none()) else {
                 continue;
@@ -209,15 +214,17 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    fn add_seabed(&mut self, middle: Vec3, stones: &[Stone]) {
-        for stone in stones {
-            let heading = [stone.heading.x, 0.0, stone.heading.y];
-            if self.can_see(middle + stone.position, stone.size.x) {
-                let pose = Pose::at(middle + stone.position).facing(heading, Vec3::Y);
-                self.add(Shape::Stone, &pose, stone.size, stone.size.x);
-            }
+    fn add_ground(&mut self, shape: Shape, ground: Ground, patch: &mut Patch) {
+        let coverage = Coverage {
+            origin: self.sim.origin(),
+            eye: self.shot.view.pose.position,
+            range: self.reach.min(FURTHEST_GROUND),
+            can_see: &|centre, radius| self.can_see(centre, radius),
+        };
+        patch.cover(ground, &coverage);
+        if patch.index_count() > 0 {
+            self.add(shape, &Pose::at(patch.anchor), Vec3::ONE, f32::INFINITY);
         }
-        self.add(Shape::Seabed, &Pose::at(middle), Vec3::ONE, f32::INFINITY);
     }
 
     /// The pose at the shot's instant of an entity that is now at `pose`; `None` if it is not

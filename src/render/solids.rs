@@ -9,7 +9,7 @@ use miniquad::{
 use super::gather::{Gathered, Shape};
 use super::generated::mesh::Mesh;
 use super::generated::models::{self, Detail};
-use super::generated::{seabed, textures};
+use super::generated::{ground, textures};
 use super::gl::CAN_MASK_DEPTH;
 use super::shader::{DriverError, Program, Uniforms};
 use super::shot::{Shot, Specular};
@@ -29,10 +29,12 @@ struct Model {
 #[derive(Clone)]
 pub struct Models {
     matte: Pipeline,
+    terrain: Pipeline,
     per_vertex: Pipeline,
     sphere_mapped: Pipeline,
     distance: Pipeline,
     sphere_map: TextureId,
+    rock: TextureId,
     /// In the order of [`Gathered::batches`].
     models: Vec<Model>,
 }
@@ -57,15 +59,19 @@ fn recipe(shape: Shape) -> Recipe {
         Shape::Boulder => recipe(models::boulder, textures::crag, 256),
         Shape::Column => recipe(models::column, textures::crag, 256),
         Shape::Block => recipe(models::block, textures::crag, 256),
-        Shape::Stone => recipe(models::stone, textures::stone, 128),
-        Shape::Seabed => recipe(|_| seabed::mesh(), textures::sand, 512),
+        Shape::Seabed | Shape::Terrain => recipe(|_| ground::mesh(), textures::sand, 512),
     }
 }
 
 impl Models {
     pub fn new(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
-        let mut models = Vec::new();
+        let mut models: Vec<Model> = Vec::new();
         for shape in Shape::ALL {
+            if shape == Shape::Terrain {
+                let seabed = models[2 * Shape::Seabed as usize];
+                models.extend([Model { shape, ..seabed }; 2]);
+                continue;
+            }
             let recipe = recipe(shape);
             let skin = textures::paint(context, recipe.skin_size, recipe.skin);
             models.extend([Detail::Fine, Detail::Coarse].map(recipe.mesh).map(|mesh| Model {
@@ -78,17 +84,20 @@ impl Models {
         }
         Ok(Self {
             matte: pipeline(context, "MATTE")?,
+            terrain: pipeline(context, "TERRAIN")?,
             per_vertex: pipeline(context, "PER_VERTEX")?,
             sphere_mapped: pipeline(context, "SPHERE_MAPPED")?,
             distance: pipeline(context, "DISTANCE")?,
             sphere_map: textures::paint(context, 128, textures::sphere_map),
+            rock: models[2 * Shape::Block as usize].skin,
             models,
         })
     }
 
     fn pipeline_for(&self, shape: Shape, specular: Specular) -> Pipeline {
         match (shape, specular) {
-            (Shape::Stone | Shape::Seabed, _) => self.matte,
+            (Shape::Seabed, _) => self.matte,
+            (Shape::Terrain, _) => self.terrain,
             (Shape::Torpedo | Shape::Mine | Shape::Drone, Specular::Mixed | Specular::Off)
             | (_, Specular::SphereMapped) => self.sphere_mapped,
             _ => self.per_vertex,
@@ -107,7 +116,7 @@ struct Batch {
 pub struct Solids {
     gathered: Gathered,
     instance_streams: [Stream; 2 * Shape::ALL.len()],
-    patch_stream: Stream,
+    patch_streams: [Stream; 2],
 }
 
 impl Solids {
@@ -116,8 +125,10 @@ impl Solids {
     }
 
     pub fn upload(&mut self, context: &mut dyn RenderingBackend) {
-        if std::mem::take(&mut self.gathered.is_patch_new) {
-            self.patch_stream.fill(context, &self.gathered.patch.vertices);
+        for (stream, patch) in self.patch_streams.iter_mut().zip(&mut self.gathered.patches) {
+            if std::mem::take(&mut patch.is_new) && !patch.vertices.is_empty() {
+                stream.fill(context, &patch.vertices);
+            }
         }
         for (stream, instances) in self.instance_streams.iter_mut().zip(&self.gathered.batches) {
             if !instances.is_empty() {
@@ -137,13 +148,9 @@ impl Solids {
         for (model, batch) in models.models.iter().zip(self.batches()) {
             let Some(batch) = batch else { continue };
             context.apply_pipeline(&models.pipeline_for(model.shape, specular));
-            self.draw_batch(
-                context,
-                model,
-                batch,
-                uniforms,
-                &[caustics, model.skin, models.sphere_map],
-            );
+            let detail =
+                if model.shape == Shape::Terrain { models.rock } else { models.sphere_map };
+            self.draw_batch(context, model, batch, uniforms, &[caustics, model.skin, detail]);
         }
     }
 
@@ -162,7 +169,7 @@ impl Solids {
             let model = match own.shape {
                 _ if !CAN_MASK_DEPTH => own,
                 Shape::Hull | Shape::Torpedo | Shape::Drone => coarse,
-                Shape::Stone | Shape::Camera | Shape::Propeller | Shape::Hydroplane => continue,
+                Shape::Camera | Shape::Propeller | Shape::Hydroplane => continue,
                 _ => own,
             };
             if let Some(batch) = batch {
@@ -187,11 +194,14 @@ impl Solids {
         uniforms: &Uniforms,
         images: &[TextureId],
     ) {
-        let patch = if model.shape == Shape::Seabed { self.patch_stream.latest() } else { None };
-        let buffers = [patch.unwrap_or(model.vertices), batch.buffer];
+        let patch = [Shape::Seabed, Shape::Terrain].iter().position(|&shape| shape == model.shape);
+        let vertices = patch.and_then(|patch| self.patch_streams[patch].latest());
+        let index_count = patch
+            .map_or(model.index_count, |patch| self.gathered.patches[patch].index_count() as i32);
+        let buffers = [vertices.unwrap_or(model.vertices), batch.buffer];
         context.apply_bindings_from_slice(&buffers, model.indices, images);
         context.apply_uniforms(UniformsSource::table(uniforms));
-        context.draw(0, model.index_count, batch.count);
+        context.draw(0, index_count, batch.count);
     }
 }
 
@@ -204,7 +214,7 @@ fn pipeline(context: &mut dyn RenderingBackend, variant: &str) -> Result<Pipelin
         source: include_str!("../../shaders/solid.glsl"),
         preamble: &format!("#define {variant}"),
         vectors: &[],
-        images: &["caustic_map", "skin_map", "sphere_map"],
+        images: &["caustic_map", "skin_map", "detail_map"],
         buffers: &[
             BufferLayout::default(),
             BufferLayout { step_func: VertexStep::PerInstance, ..Default::default() },

@@ -378,7 +378,7 @@ fn gameplay(r: &mut Reader<'_>) -> Result<GameplayRecord> {
         seed: r.field("seed")?,
         origin: r.field("origin")?,
         auto_fire: r.field("auto_fire")?,
-
+        terrain: None,
         water: r.within("water", water)?,
         last_serial: r.field("serials")?,
         events: list(r, "events", event)?,
@@ -518,6 +518,7 @@ fn submarine(r: &mut Reader<'_>, entity: Entity) -> Result<SubmarineRecord> {
         pose: r.field("pose")?,
         speed: r.field("speed")?,
         slide: r.field("slide")?,
+        touching: Vec::new(),
         nozzles: r.field("nozzles")?,
         radius: r.field("radius")?,
         min_speed: r.field("min_speed")?,
@@ -674,6 +675,7 @@ fn bubbles(r: &mut Reader<'_>, fields: &HashSet<Entity>) -> Result<BubblesRecord
         origin: r.within("step", |r| r.field("origin"))?,
         // This format did not hold them. They serve only to draw within the last step.
         solids: Vec::new(),
+        carriers: Vec::new(),
         solid_seabed: None,
         held: option(r, "hold", held)?,
         scaled_time: r.field("meter")?,

@@ -2,7 +2,7 @@
 
 use super::group::{Count, Template};
 use super::load::Load;
-use super::plan::Scene;
+use super::plan::{Scene, TerrainPlan};
 use super::totals::armed;
 use crate::definition::Emitter;
 use crate::error::Result;
@@ -18,7 +18,8 @@ impl Scene {
         let windows = if has_bubbles { self.time_to_open_windows() } else { 0.0 };
         Ok(Estimate {
             bubbles: totals.bubbles as usize,
-            bytes: totals.bytes() as u64,
+            bytes: (totals.bytes() as u64)
+                .saturating_add(self.terrain.as_ref().map_or(0, TerrainPlan::bytes)),
             settling_time: self.time_to_fill_with_torpedoes(load) + windows + 1.25 * longest + 1.0,
         })
     }

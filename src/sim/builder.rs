@@ -75,6 +75,8 @@ impl SimBuilder {
             cameras: Default::default(),
             ids: Default::default(),
             registry: Default::default(),
+            still: Default::default(),
+            queries: Default::default(),
             memory: Default::default(),
             emitter_settings: Default::default(),
         };
@@ -85,6 +87,7 @@ impl SimBuilder {
             component_types: Default::default(),
             buffers,
             restore_buffers: Default::default(),
+            still_copy: Default::default(),
             tasks: Tasks::new(backend),
             task_spans: Vec::with_capacity(ROOM),
         }

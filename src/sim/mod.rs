@@ -13,6 +13,7 @@ use std::fmt;
 
 use hecs::{Entity, World};
 
+use crate::collision::Terrain;
 use crate::definition::Water;
 use crate::error::{Error, Result};
 use crate::event::Event;
@@ -27,6 +28,7 @@ pub use builder::SimBuilder;
 pub use snapshot::Snapshot;
 use snapshot::components::ComponentTypes;
 use snapshot::restore::RestoreBuffers;
+use snapshot::still::StillCopyCache;
 use step::StepBuffers;
 use world::SimState;
 
@@ -40,6 +42,7 @@ pub struct Sim {
     component_types: ComponentTypes,
     buffers: StepBuffers,
     restore_buffers: RestoreBuffers,
+    still_copy: StillCopyCache,
     tasks: Tasks,
     task_spans: Vec<Span>,
 }
@@ -107,6 +110,21 @@ impl Sim {
     pub fn set_water(&mut self, water: Water) -> Result<()> {
         water.validate()?;
         self.state.game.water = water;
+        Ok(())
+    }
+
+    /// The terrain, if there is one.
+    pub fn terrain(&self) -> Option<&Terrain> {
+        self.state.game.terrain.as_ref()
+    }
+
+    /// Replaces the terrain, or with `None` takes it away. Hulls, cameras and bubbles that are under the
+    /// new one come up to it in the next step.
+    pub fn set_terrain(&mut self, terrain: impl Into<Option<Terrain>>) -> Result<()> {
+        let terrain = terrain.into();
+        terrain.as_ref().map_or(Ok(()), Terrain::validate)?;
+        self.state.bubbles.influences.terrain.clone_from(&terrain);
+        self.state.game.terrain = terrain;
         Ok(())
     }
 

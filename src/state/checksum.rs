@@ -1,6 +1,7 @@
 //! The walk that hashes state.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use hecs::Entity;
 
@@ -29,21 +30,27 @@ pub(crate) struct Identity {
     pub key: u64,
 }
 
-/// The identities of the entities that exist, by id.
-#[derive(Default)]
-pub(crate) struct Identities(Vec<Option<Identity>>);
+const IDS_PER_PAGE: usize = 256;
+type IdentityPage = [Option<Identity>; IDS_PER_PAGE];
+
+/// The identities of the entities that exist, by id. A clone shares the pages that it does not change.
+#[derive(Clone, Default)]
+pub(crate) struct Identities(Vec<Option<Arc<IdentityPage>>>);
 
 impl Identities {
     pub fn insert(&mut self, identity: Identity) {
         let id = identity.entity.id() as usize;
-        if self.0.len() <= id {
-            self.0.resize(id + 1, None);
+        if self.0.len() <= id / IDS_PER_PAGE {
+            self.0.resize(id / IDS_PER_PAGE + 1, None);
         }
-        self.0[id] = Some(identity);
+        let page = self.0[id / IDS_PER_PAGE].get_or_insert_with(|| Arc::new([None; IDS_PER_PAGE]));
+        Arc::make_mut(page)[id % IDS_PER_PAGE] = Some(identity);
     }
 
     pub fn get(&self, entity: Entity) -> Option<Identity> {
-        self.0.get(entity.id() as usize).copied()?.filter(|known| known.entity == entity)
+        let id = entity.id() as usize;
+        self.0.get(id / IDS_PER_PAGE)?.as_ref()?[id % IDS_PER_PAGE]
+            .filter(|known| known.entity == entity)
     }
 
     /// The hash of a reference to an entity, from a part. All entities that are gone hash alike.
@@ -99,6 +106,11 @@ impl<'a> Hasher<'a> {
         let mut hasher = Self { log: Some(Vec::new()), ..Self::new(identities) };
         walk(&mut hasher);
         (hasher.running, hasher.log.unwrap_or_default())
+    }
+
+    /// The sum of the hashes of a part's items so far.
+    pub fn items_of(&mut self, part: Part) -> &mut u64 {
+        &mut self.items[part as usize]
     }
 
     pub fn finish(self) -> Checksums {

@@ -3,16 +3,24 @@
 use std::f32::consts::TAU;
 
 use super::block::{Depths, SubmarineBlock};
-use crate::lanes::{Float, Group, Lanes, Mask, V3, flush, sin_cos};
+use super::lookout::{Heading, steer_clear};
+use crate::collision::Terrain;
+use crate::lanes::{Float, Group, Lanes, Mask, V3, apart, flush, sin_cos};
 
-/// The clearance that the autopilot keeps between the hull and the seabed or the surface, in
+/// The clearance that the autopilot keeps between the hull and the ground or the surface, in
 /// metres.
 const CLEARANCE: f32 = 8.0;
 /// The sine of the steepest climb.
 const STEEPEST: f32 = 0.3;
 
 #[inline(always)]
-pub(super) fn steer<L: Lanes>(at: Group<L>, block: &mut SubmarineBlock, h: f32, depths: Depths) {
+pub(super) fn steer<L: Lanes>(
+    at: Group<L>,
+    block: &mut SubmarineBlock,
+    h: f32,
+    depths: Depths,
+    terrain: Option<&Terrain>,
+) {
     let engaged = at.load(&block.route.engaged).above(0.0);
     if !engaged.any() {
         return;
@@ -39,13 +47,21 @@ pub(super) fn steer<L: Lanes>(at: Group<L>, block: &mut SubmarineBlock, h: f32, 
     goal.y = goal.y.max(margin + depths.floor).min(-margin + depths.ceiling);
 
     let frame = block.pose.load_frame(at);
-    let to_goal = goal - at.load3(&block.pose.position);
+    let mut to_goal = goal - at.load3(&block.pose.position);
     let right = frame.right();
     let escape_for = at.load(&block.route.escape_for);
     at.store(&mut block.route.escape_for, (escape_for - h).at_least(0.0).when(engaged, escape_for));
     let course =
         at.load3(&block.route.escape).when(escape_for.above(0.0), V3 { y: zero, ..to_goal });
-    let course = course.normalize_or(1e-6, frame.forward);
+    let mut course = course.normalize_or(1e-6, frame.forward);
+    if let Some(terrain) = terrain {
+        let lanes = at.lanes;
+        let Heading { direction, ground } =
+            apart!(lanes, steer_clear(at, block, terrain, course, depths));
+        course = direction;
+        let least_height = (ground + margin).min(-margin + depths.ceiling);
+        to_goal.y = to_goal.y.max(least_height - at.load(&block.pose.position.0[1]));
+    }
     let off_course = -course.dot(right);
     let hard_over = one.when(off_course.above(0.0), -one);
     let yaw = hard_over.when(course.dot(frame.forward).below(0.0), off_course * 1.5);

@@ -36,6 +36,8 @@ pub(crate) struct Axes {
 #[repr(C)]
 pub(crate) struct SubmarineBlock {
     pub pose: PoseColumns,
+    /// Where the last substep began.
+    pub start: Column3,
     /// The rounding error of the last move.
     pub residual: Column3,
     pub speed: Column,
@@ -52,6 +54,8 @@ pub(crate) struct SubmarineBlock {
     pub collision_radius: Column,
     /// What solids added to the velocity in the last substep.
     pub slide: Column3,
+    /// 1 where the hull is not yet clear of something that it has bumped, else 0.
+    pub is_touching: Column,
     pub route: Route,
 }
 
@@ -65,6 +69,11 @@ pub(crate) struct Depths {
 impl Depths {
     pub fn of(water: &Water) -> Self {
         Self { floor: water.floor(), ceiling: water.ceiling() }
+    }
+
+    /// The least and the greatest height at which a hull is in the water.
+    pub(super) fn range(self, radius: f32) -> [f32; 2] {
+        [f32::MIN, f32::MAX].map(|height| self.confine(height, radius))
     }
 
     /// The nearest height at which a hull is in the water. A hull that is too large for the water
@@ -94,4 +103,4 @@ columns!(SubmarineBlock {
     collision_radius,
     slide,
     route
-});
+} unhashed { start, is_touching });

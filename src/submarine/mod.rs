@@ -2,7 +2,9 @@
 
 mod autopilot;
 mod block;
+mod bumps;
 mod collision;
+mod lookout;
 mod motion;
 #[cfg(feature = "save")]
 mod records;
@@ -12,18 +14,22 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::collision::{Obstacles, SearchStack};
+use crate::collision::{SearchStack, Terrain};
 use crate::definition::{Controls, Submarine, Torpedo};
 use crate::error::Result;
-use crate::lanes::{BLOCK, dispatch};
+use crate::lanes::{BLOCK, dispatch, iter_set_bits};
 use crate::limits::{MAX_STEP, MAX_TORPEDOES};
 use crate::pose::Pose;
 use crate::random::{combine, unit};
 use crate::state::{Interner, Shared, state};
 use crate::store::{Store, StoreParts};
-use crate::tasks::Tasks;
+use crate::tasks::{Chunked, Inbox, Tasks};
 pub(crate) use block::Depths;
 use block::SubmarineBlock;
+pub(crate) use bumps::Bump;
+use bumps::{Bumper, slide_one};
+pub(crate) use collision::HullWalls;
+use collision::{CLEAR, MOST_CONTACTS};
 use motion::advance;
 
 const BLOCKS_PER_TASK: usize = 64;
@@ -79,9 +85,11 @@ pub(crate) struct Equipment {
     pub torpedo: Shared<Torpedo>,
     reload: f32,
     fire_interval: f32,
+    /// The solids that the hull has bumped and is not yet clear of. `None` is the ground.
+    touching: Vec<Option<Entity>>,
 }
 
-state!(Equipment { serial, racks, next_rack, torpedo, reload, fire_interval }
+state!(Equipment { serial, racks, next_rack, torpedo, reload, fire_interval, touching }
     bubbles { nozzles, wake_rate });
 
 impl Equipment {
@@ -106,11 +114,12 @@ pub(crate) struct DueShot {
 pub(crate) struct Submarines {
     pub store: Store<SubmarineBlock, Timers, Equipment>,
     added: u64,
-
+    /// Those of the substep in progress.
+    pub bumps: Inbox<Bump>,
     weapons: Interner<Torpedo>,
 }
 
-state!(Submarines { added, store } scratch { weapons });
+state!(Submarines { added, store } scratch { bumps, weapons });
 
 impl Submarines {
     /// Adds a submarine with no parts yet, and returns its slot.
@@ -137,6 +146,7 @@ impl Submarines {
             torpedo: self.weapons.share(&submarine.weapon()),
             reload: submarine.reload,
             fire_interval: submarine.fire_interval,
+            touching: Vec::with_capacity(MOST_CONTACTS / 2),
         };
         let slot = self.store.push(entity, timers, equipment);
         let (block, lane) = self.store.lane_mut(slot);
@@ -278,10 +288,16 @@ impl Submarines {
         block.residual.set(lane, Vec3::ZERO);
     }
 
-    pub fn advance(&mut self, tasks: &Tasks, duration: f32, depths: Depths) {
+    pub fn advance(
+        &mut self,
+        tasks: &Tasks,
+        duration: f32,
+        depths: Depths,
+        terrain: Option<&Terrain>,
+    ) {
         tasks.for_each(&mut self.store.blocks[..], BLOCKS_PER_TASK, |_, blocks| {
             dispatch!(tasks.backend, lanes => for block in blocks {
-                advance(lanes, block, duration, depths);
+                advance(lanes, block, duration, depths, terrain);
             });
         });
     }
@@ -289,17 +305,23 @@ impl Submarines {
     /// About how far from its position at the end of a substep a hull can have touched something.
     pub fn typical_reach(&self, slot: usize, duration: f32) -> f32 {
         let (block, lane) = self.store.lane(slot);
-        1.01 * self.speed(slot).abs() * duration + block.collision_radius.0[lane]
+        1.01 * self.speed(slot).abs() * duration + block.collision_radius.0[lane] + 1.01 * CLEAR
     }
 
-    /// Moves the hulls that have just entered solids back onto their surfaces.
-    pub fn slide(&mut self, tasks: &Tasks, obstacles: &Obstacles, duration: f32, depths: Depths) {
-        let StoreParts { blocks, owners: hulls, .. } = self.store.parts_mut();
-        tasks.for_each(blocks, BLOCKS_PER_TASK, |first, blocks| {
-            let hulls = hulls[first * BLOCK..].chunks(BLOCK);
+    /// Moves the hulls that have just entered solids or the terrain back onto their surfaces, and notes
+    /// their bumps.
+    pub fn slide(&mut self, tasks: &Tasks, walls: &HullWalls<'_>) {
+        let StoreParts { blocks, cold, owners, .. } = self.store.parts_mut();
+        let bumps = &self.bumps;
+        tasks.for_each((blocks, Chunked::<_, BLOCK>(cold)), BLOCKS_PER_TASK, |first, (blocks, Chunked(cold))| {
+            let items = blocks.iter_mut().zip(cold.chunks_mut(BLOCK)).zip(owners[first * BLOCK..].chunks(BLOCK));
             let mut stack = SearchStack::default();
-            dispatch!(tasks.backend, lanes => for (block, hulls) in blocks.iter_mut().zip(hulls) {
-                collision::slide(lanes, block, hulls, obstacles, depths, duration, &mut stack);
+            dispatch!(tasks.backend, lanes => for ((block, cold), hulls) in items {
+                for lane in iter_set_bits(walls.candidate_lanes(lanes, block) & ((1 << cold.len()) - 1)) {
+                    let Equipment { serial, touching, .. } = &mut cold[lane];
+                    let bumper = Bumper { entity: hulls[lane], serial: *serial, touching };
+                    slide_one(block, lane, bumper, walls, bumps, &mut stack);
+                }
             });
         });
     }

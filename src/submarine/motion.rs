@@ -2,12 +2,19 @@
 
 use super::autopilot::steer;
 use super::block::{Depths, SubmarineBlock};
+use crate::collision::Terrain;
 use crate::lanes::{Float, Frame, Group, Lanes, V3, flush, small_sin_cos};
 
 #[inline(always)]
-pub(super) fn advance<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, depths: Depths) {
+pub(super) fn advance<L: Lanes>(
+    lanes: L,
+    block: &mut SubmarineBlock,
+    h: f32,
+    depths: Depths,
+    terrain: Option<&Terrain>,
+) {
     for at in Group::all(lanes) {
-        steer(at, block, h, depths);
+        steer(at, block, h, depths, terrain);
         let speed =
             at.load(&block.speed) + at.load(&block.throttle) * at.load(&block.acceleration) * h;
         let speed = flush(speed.max(at.load(&block.min_speed)).min(at.load(&block.max_speed)));
@@ -25,9 +32,10 @@ pub(super) fn advance<L: Lanes>(lanes: L, block: &mut SubmarineBlock, h: f32, de
         let (up, _) = rotate(up, -left, roll);
         let frame = Frame { forward: forward.flushed(), up: up.flushed() }.repaired();
 
-        let (mut position, residual) = at
-            .load3(&block.pose.position)
-            .moved_by(frame.forward * (speed * h), at.load3(&block.residual));
+        let start = at.load3(&block.pose.position);
+        at.store3(&mut block.start, start);
+        let (mut position, residual) =
+            start.moved_by(frame.forward * (speed * h), at.load3(&block.residual));
         at.store3(&mut block.residual, residual);
         position.y = depths.confine(position.y, at.load(&block.radius));
         at.store3(&mut block.slide, V3::splat(lanes, glam::Vec3::ZERO));

@@ -21,6 +21,7 @@ impl Submarines {
                 rounding: block.residual.get(lane),
                 controls: self.controls(slot),
                 slide: block.slide.get(lane),
+                touching: equipment.touching.clone(),
                 autopilot: AutopilotRecord {
                     is_engaged: self.has_autopilot(slot),
                     home: block.route.home.get(lane),
@@ -85,6 +86,7 @@ impl Submarines {
             torpedo,
             reload,
             fire_interval,
+            touching: record.touching.clone(),
         };
         let timers = Timers {
             next_shot: autopilot.next_shot,
@@ -98,6 +100,7 @@ impl Submarines {
         block.pose.set(lane, &record.pose);
         block.residual.set(lane, record.rounding);
         block.slide.set(lane, record.slide);
+        block.is_touching.0[lane] = f32::from(!record.touching.is_empty());
         block.route.home.set(lane, autopilot.home);
         block.route.escape.set(lane, autopilot.escape);
         block.route.angle.0[lane] = autopilot.angle;

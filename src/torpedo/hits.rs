@@ -1,22 +1,25 @@
-//! How flights end: on a target or a solid, on the seabed, or of age.
+//! How flights end: on a target or a solid, on the ground, or of age.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use glam::Vec3;
 use hecs::Entity;
 
 use super::Torpedoes;
 use super::block::{BLOCKS_PER_TASK, FlightStep, TorpedoBlock};
 use super::ending::{EndCause, Ending};
 use crate::attachment::Attachments;
-use crate::collision::{BroadPhase, Cone, Obstacles, QueryHit, SearchStack, Sweep};
+use crate::collision::{
+    BroadPhase, Cone, Obstacles, QueryHit, SearchStack, Sphere, Sweep, Terrain,
+};
 use crate::lanes::{BLOCK, Column, Float, Group, Lanes, V3, dispatch, iter_set_bits};
 use crate::tasks::Tasks;
 
-/// What torpedoes can find and hit in a step.
+/// The targets of a step, and what can hide them from a torpedo.
 pub(crate) struct Collidables<'a> {
     pub targets: &'a BroadPhase,
-    pub obstacles: &'a Obstacles,
+    pub terrain: Option<&'a Terrain>,
     pub attachments: &'a Attachments,
 }
 
@@ -38,44 +41,62 @@ impl Collidables<'_> {
         stack: &mut SearchStack,
         ignored: Ignored,
     ) -> Option<Entity> {
-        let found = self
-            .targets
-            .nearest(lanes, cone, stack, |at| !self.is_ignored(at.entity, at.is_rider, ignored));
+        let found = self.targets.nearest(lanes, cone, stack, |target| {
+            !self.is_ignored(target.entity, target.is_rider, ignored)
+                && self.is_in_sight(cone.apex, target.centre - target.motion, target.radius)
+        });
         Some(self.targets.spheres()[found?.index].entity)
     }
 
-    /// The first target and the first solid that a torpedo touched.
+    fn is_in_sight(&self, eye: Vec3, centre: Vec3, radius: f32) -> bool {
+        self.terrain.is_none_or(|terrain| terrain.can_see(eye, centre, radius))
+    }
+
+    /// When a torpedo goes off at a target that came within its fuse at this fraction of its sweep. If
+    /// the ground is between them then, only a direct hit counts.
+    fn detonation(&self, sweep: &Sweep, target: &Sphere, fraction: f32) -> Option<f32> {
+        let rest = sweep.span * (1.0 - fraction);
+        let place = sweep.end - sweep.motion * rest;
+        match self.is_in_sight(place, target.centre - target.motion * rest, target.radius) {
+            true => Some(fraction),
+            false => sweep.first_touch(target, 0.0),
+        }
+    }
+
     #[inline(always)]
-    fn first_touches<L: Lanes>(
+    fn first_target<L: Lanes>(
         &self,
         lanes: L,
         sweep: &Sweep,
-        is_near: [bool; 2],
         stack: &mut SearchStack,
-        ignored: impl Fn() -> Ignored,
-    ) -> [Option<(QueryHit, Entity)>; 2] {
-        let mut touches = [None; 2];
-        if is_near[0] {
-            let spheres = self.targets.spheres();
-            let found = self.targets.first_touch(lanes, sweep, stack, |index, fraction| {
-                (!self.is_ignored(spheres[index].entity, spheres[index].is_rider, ignored()))
-                    .then_some(fraction)
-            });
-            touches[0] = found.map(|found| (found, spheres[found.index].entity));
-        }
-        if is_near[1] {
-            let found = self.obstacles.first_touch(
-                lanes,
-                &Sweep { width: 0.0, ..*sweep },
-                stack,
-                |solid| {
-                    (!self.is_ignored(solid.entity, solid.root != solid.entity, ignored()))
-                        .then_some(0.0)
-                },
-            );
-            touches[1] = found.map(|found| (found, self.obstacles.solids[found.index].entity));
-        }
-        touches
+        ignored: Ignored,
+    ) -> Option<(f32, EndCause)> {
+        let spheres = self.targets.spheres();
+        let QueryHit { at, seniority, index } =
+            self.targets.first_touch(lanes, sweep, stack, |index, fraction| {
+                let target = &spheres[index];
+                if self.is_ignored(target.entity, target.is_rider, ignored) {
+                    return None;
+                }
+                self.detonation(sweep, target, fraction)
+            })?;
+        Some((at, EndCause::Hit { seniority, target: spheres[index].entity }))
+    }
+
+    #[inline(always)]
+    fn first_solid<L: Lanes>(
+        &self,
+        lanes: L,
+        obstacles: &Obstacles,
+        sweep: &Sweep,
+        stack: &mut SearchStack,
+        ignored: Ignored,
+    ) -> Option<(f32, EndCause)> {
+        let (touch, solid) =
+            obstacles.first_touch(lanes, &Sweep { width: 0.0, ..*sweep }, stack, |solid| {
+                (!self.is_ignored(solid.entity, solid.root != solid.entity, ignored)).then_some(0.0)
+            })?;
+        Some((touch.at, EndCause::Hit { seniority: solid.seniority, target: solid.entity }))
     }
 }
 
@@ -90,13 +111,22 @@ impl Torpedoes {
     }
 
     /// Notes the first thing that each torpedo touched in the last step.
-    pub fn find_hits(&mut self, tasks: &Tasks, collidables: &Collidables<'_>, step: FlightStep) {
+    pub fn find_hits(
+        &mut self,
+        tasks: &Tasks,
+        collidables: &Collidables<'_>,
+        obstacles: &Obstacles,
+        step: FlightStep,
+    ) {
         let this = &*self;
         let candidates = AtomicUsize::new(0);
         tasks.for_each(&self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
             let mut stack = SearchStack::default();
             dispatch!(tasks.backend, lanes => for (index, block) in (first..).zip(blocks) {
-                this.find_hits_of_block(lanes, block, index * BLOCK, collidables, step, &mut stack);
+                if let Some(terrain) = collidables.terrain {
+                    this.find_groundings(lanes, block, index * BLOCK, terrain, step);
+                }
+                this.find_hits_of_block(lanes, index, collidables, obstacles, step, &mut stack);
             });
             candidates.fetch_add(stack.tests, Relaxed);
         });
@@ -104,16 +134,47 @@ impl Torpedoes {
     }
 
     #[inline(always)]
-    fn find_hits_of_block<L: Lanes>(
+    fn find_groundings<L: Lanes>(
         &self,
         lanes: L,
         block: &TorpedoBlock,
         first: usize,
+        terrain: &Terrain,
+        step: FlightStep,
+    ) {
+        let mut near = 0;
+        for at in Group::all(lanes) {
+            let path = at.load3(&block.velocity) * at.splat(step.duration);
+            near |= terrain.may_touch(lanes, at.load3(&block.pose.position), path, at.splat(0.0))
+                << at.first();
+        }
+        for lane in iter_set_bits(near).filter(|lane| first + lane < self.store.len()) {
+            let path = block.velocity.get(lane) * step.duration;
+            let start = block.pose.position.get(lane) - path;
+            if let Some(touch) = terrain.cast_ray(start.into(), path.into(), 1.0) {
+                self.endings.push(Ending {
+                    slot: first + lane,
+                    cause: EndCause::Grounded,
+                    fraction: touch.at + 0.0,
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find_hits_of_block<L: Lanes>(
+        &self,
+        lanes: L,
+        index: usize,
         collidables: &Collidables<'_>,
+        obstacles: &Obstacles,
         step: FlightStep,
         stack: &mut SearchStack,
     ) {
+        let block = &self.store.blocks[index];
+        let first = index * BLOCK;
         let mut fuses = Column::default();
+        let mut travels = Column::default();
         let mut reaches = Column::default();
         if self.feature_counts.fused > 0 {
             for (fuse, homing) in fuses.0.iter_mut().zip(&self.store.hot[first..]) {
@@ -122,16 +183,17 @@ impl Torpedoes {
         }
         for at in Group::all(lanes) {
             let travel = at.load3(&block.velocity).length_squared().sqrt() * step.duration;
+            at.store(&mut travels, travel);
             at.store(&mut reaches, travel + at.load(&fuses));
         }
         let live = (1 << (self.store.len() - first).min(BLOCK)) - 1;
         let mut near = [0; 2];
-        for (near, nearby) in
-            near.iter_mut().zip([collidables.targets, &collidables.obstacles.bounds])
-        {
-            if !nearby.spheres().is_empty() {
-                *near = live & nearby.candidate_lanes(lanes, &block.pose.position, &reaches);
-            }
+        if !collidables.targets.spheres().is_empty() {
+            near[0] =
+                live & collidables.targets.candidate_lanes(lanes, &block.pose.position, &reaches);
+        }
+        if !obstacles.is_empty() {
+            near[1] = live & obstacles.candidate_lanes(lanes, &block.pose.position, &travels);
         }
         for lane in iter_set_bits(near[0] | near[1]) {
             let slot = first + lane;
@@ -152,10 +214,16 @@ impl Torpedoes {
                 reach: reaches.0[lane],
             };
             let is_near = near.map(|near| near >> lane & 1 == 1 && unarmed <= 1.0);
-            let ignored = || [Some(self.store.owners()[slot]), details.launcher];
-            let touches = collidables.first_touches(lanes, &sweep, is_near, stack, ignored);
-            for (QueryHit { at, seniority, .. }, target) in touches.into_iter().flatten() {
-                let cause = EndCause::Hit { seniority, target };
+            let ignored = [Some(self.store.owners()[slot]), details.launcher];
+            let mut touches = [None; 2];
+            if is_near[0] {
+                touches[0] = collidables.first_target(lanes, &sweep, stack, ignored);
+            }
+            if is_near[1] {
+                let sweep = Sweep { reach: travels.0[lane], ..sweep };
+                touches[1] = collidables.first_solid(lanes, obstacles, &sweep, stack, ignored);
+            }
+            for (at, cause) in touches.into_iter().flatten() {
                 let fraction = unarmed + at * sweep.span;
                 self.endings.push(Ending { slot, cause, fraction: fraction + 0.0 });
             }

@@ -1,5 +1,6 @@
 //! The library, through its public API.
 
+mod collision;
 mod effects;
 mod files;
 mod gameplay;

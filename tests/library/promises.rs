@@ -12,6 +12,7 @@ macro_rules! have_every_auto_trait {
 
 have_every_auto_trait!(Sim, SimBuilder, Stage, Scene, SceneError, Load, Estimate, Error, Event);
 have_every_auto_trait!(Body, Camera, Emitter, Field, Submarine, Torpedo, Water, Stats, Viewpoint);
+have_every_auto_trait!(Terrain, Noise, Cast, Overlap, Hit);
 
 #[test]
 fn a_game_can_step_inside_catch_unwind() {

@@ -6,14 +6,15 @@
 use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
-const PINNED: [(&str, &str, u32); 7] = [
-    ("aqua", "9bddc9eb1d8aec12", 0x37a22783),
-    ("fountain", "7bdf6ab1d908f4cd", 0x9ed733a4),
-    ("swirl", "c82eb7deecb87daf", 0xfa28d815),
-    ("salvo", "45e4efb6bdc0e7a2", 0x08ecbfd5),
-    ("escort", "3c23a484ee52b3b5", 0x215e3968),
-    ("hunt", "46893e8bb8e31cce", 0x4356270e),
-    ("maelstrom", "303c006d553da9dc", 0xdca4e69b),
+const PINNED: [(&str, &str, u32); 8] = [
+    ("aqua", "beabb5c723ea7bb6", 0xf3255fec),
+    ("fountain", "f03c1d5140b929cd", 0x9ed733a4),
+    ("swirl", "808f7860eba53d88", 0xfa28d815),
+    ("salvo", "e4ecc949c3e02cfb", 0x08ecbfd5),
+    ("escort", "5e14d9b6aa243b8d", 0x215e3968),
+    ("hunt", "74b62f9b62d4c6ef", 0xa7487948),
+    ("maelstrom", "57c9989bdf692508", 0x5e39f182),
+    ("canyon", "2cec2fbf039f9ac6", 0x4a35287b),
 ];
 
 /// Long enough for launches, hits, blends and depth charges.

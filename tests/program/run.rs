@@ -69,7 +69,10 @@ fn a_printed_scene_runs_like_the_built_in_one() {
         .lines()
         .map(|line| line.split(' ').next().unwrap().to_owned())
         .collect();
-    assert_eq!(names, ["aqua", "fountain", "swirl", "salvo", "escort", "hunt", "maelstrom"]);
+    assert_eq!(
+        names,
+        ["aqua", "fountain", "swirl", "salvo", "escort", "hunt", "maelstrom", "canyon"]
+    );
     for name in names {
         folder.write("copy.toml", folder.run(&format!("scenes {name}")).ok());
         assert_eq!(

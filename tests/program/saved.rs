@@ -81,7 +81,9 @@ fn a_run_saved_in_format_1_opens_whole_and_goes_on() {
     {
         let mut stored: Value = serde_json::from_slice(&fixture(stored)).unwrap();
         stored["events"].as_array_mut().unwrap().retain(|event| number(&event["time"]) >= 2.0);
-        let resumed = folder.json(&format!("run --resume paused.run --hz 20 {flags}"));
+        let mut resumed = folder.json(&format!("run --resume paused.run --hz 20 {flags}"));
+        // The version that wrote the fixture reported no bumps, though its scout met the rock too.
+        resumed["events"].as_array_mut().unwrap().retain(|event| event["kind"] != "bump");
         assert_holds(&stored, &resumed, tolerance, flags);
     }
 }

@@ -1,9 +1,10 @@
 //! Wakeline's public API beside its peers', on the same threads.
 
 use wakeline::Load;
-use wakeline_peers::{bubbles, cameras, torpedoes};
+use wakeline_peers::{bubbles, cameras, casts, torpedoes};
 
 use crate::hunters::{LOCKED, hunters};
+use crate::level::{level, timed, with_wakeline};
 use crate::steady::{FRAME, steady, stepper};
 use crate::turns::{Contest, entrant};
 
@@ -44,6 +45,11 @@ pub fn all() -> Vec<Contest> {
         entrant("wakeline escort", || stepper("escort", Load::default().cameras(10_000))),
         entrant("peer dolly", || cameras::with_dolly(10_000)),
     ];
+    let casting = vec![
+        entrant("wakeline", || timed(with_wakeline(&level()))),
+        entrant("peer parry3d, height field", || timed(casts::on_a_height_field(&level()))),
+        entrant("peer parry3d, mesh", || timed(casts::on_a_mesh(&level()))),
+    ];
     let contest =
         |name: &str, threads: usize, entrants| Contest { name: name.to_owned(), threads, entrants };
     vec![
@@ -54,5 +60,6 @@ pub fn all() -> Vec<Contest> {
         contest("100k homing", THREADS, homing),
         contest("salvo with trails", THREADS, scaling),
         contest("10k cameras", 1, following),
+        contest("100k ray casts", THREADS, casting),
     ]
 }

@@ -3,6 +3,7 @@
 mod contests;
 #[path = "../../hunters.rs"]
 mod hunters;
+mod level;
 #[path = "../../steady.rs"]
 mod steady;
 #[path = "../../timing.rs"]

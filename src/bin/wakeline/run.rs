@@ -142,6 +142,12 @@ struct ReportedEvent<'a> {
     target: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     position: Option<[f32; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hull: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    normal: Option<[f32; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    speed: Option<f32>,
 }
 
 enum Source<'a> {
@@ -308,6 +314,14 @@ fn describe<'a>(event: &Event, names: &'a HashMap<Entity, String>) -> ReportedEv
         EventKind::Grounded { position, .. } | EventKind::Expired { position, .. } => {
             ReportedEvent { position: Some(position.into()), ..bare }
         }
+        EventKind::Bump { hull, target, position, normal, speed, .. } => ReportedEvent {
+            hull: name(hull),
+            target: target.and_then(name),
+            position: Some(position.into()),
+            normal: Some((normal + 0.0).into()),
+            speed: Some(speed),
+            ..bare
+        },
         EventKind::Lock { target, .. } | EventKind::LockLost { target, .. } => {
             ReportedEvent { target: name(target), ..bare }
         }

@@ -98,8 +98,11 @@ impl NamedScene {
                 (name, Some(argument.to_owned()), contents.map_err(Failure::input)?)
             }
         };
-        let scene =
-            Scene::parse(&contents).map_err(|error| Failure::input(format!("{given}: {error}")))?;
+        let scene = match &path {
+            Some(path) if !host::IS_BROWSER => Scene::parse_beside(&contents, path),
+            _ => Scene::parse(&contents),
+        };
+        let scene = scene.map_err(|error| Failure::input(format!("{given}: {error}")))?;
         Ok(Self { name, path, scene, contents })
     }
 

@@ -6,16 +6,17 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use crate::bubble::conditions::Conditions;
+use crate::bubble::contact::single::Traveller;
 use crate::bubble::emit::batch::SpawnBatch;
 use crate::bubble::emit::batch_list::BatchList;
 use crate::bubble::emit::emitters::Spawner;
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
 use crate::bubble::motion::Kinematics;
-use crate::bubble::store::page::{BubbleBlock, Page};
+use crate::bubble::store::page::{BubbleBlock, Page, Strip};
 use crate::bubble::style::clock::PageClock;
 use crate::bubble::style::nozzle::ChildSpawn;
 use crate::bubble::style::table::Styles;
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, iter_set_bits};
+use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, Scalar, iter_set_bits};
 use crate::pose::Pose;
 use crate::random::scramble;
 
@@ -115,7 +116,13 @@ impl ChildBatches<'_> {
                     evaluator.read(lanes, strip);
                 }
                 for lane in iter_set_bits(dying) {
-                    let state = evaluator.state(Group::single(lane), block, index);
+                    let inside_source =
+                        columns.all_masks[(blocks.start + index) / BLOCK].inside_source;
+                    let is_inside_source =
+                        inside_source[(blocks.start + index) % BLOCK] >> lane & 1 == 1;
+                    let early =
+                        -PageClock::ticks_left(block.death.0[lane], clock.ticks(time)) * clock.tick;
+                    let state = last_state(&evaluator, strip, index, lane, is_inside_source, early);
                     let ago = -PageClock::ticks_left(block.death.0[lane], clock.ticks(step.time))
                         * clock.tick;
                     // A bubble that is above the surface popped before its lifetime, and has no
@@ -128,4 +135,29 @@ impl ChildBatches<'_> {
             }
         }
     }
+}
+
+/// Where a bubble of a strip is as it dies, `early` seconds before the evaluator's instant. Its children
+/// must start on its own side of every wall.
+fn last_state(
+    evaluator: &Evaluator<'_>,
+    strip: Strip<'_>,
+    index: usize,
+    lane: usize,
+    is_inside_source: bool,
+    early: f32,
+) -> Kinematics<f32> {
+    let at = Group::single(lane);
+    let block = &strip.blocks[index];
+    let styles = strip.styles.get(index);
+    if evaluator.walls().is_empty() || evaluator.responses(Scalar, styles).passes >> lane & 1 == 1 {
+        return evaluator.state(at, block, index);
+    }
+    let start =
+        Kinematics { position: at.load3(&block.position), velocity: at.load3(&block.velocity) };
+    let mut bubble =
+        Traveller { is_inside_source, ..evaluator.traveller(start, styles, index, lane) };
+    let early = early.min(bubble.flight.duration);
+    bubble.flight.duration -= early;
+    evaluator.follow(bubble, early).end
 }

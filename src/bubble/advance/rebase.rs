@@ -1,15 +1,23 @@
 //! The kernel that moves a page's epoch forward. No other kernel changes a stored position.
 
-use super::children::Death;
+use std::ops::Range;
+
+use super::children::{ChildBatches, Death};
 use super::stepper::PageStepper;
-use crate::bubble::evaluate::Evaluator;
+use crate::bubble::contact::block::{ContactBuffers, collide};
+use crate::bubble::contact::candidates::longest_moves;
+use crate::bubble::contact::single::Traveller;
+use crate::bubble::contact::walls::ContactBlock;
+use crate::bubble::counts::StepWork;
+use crate::bubble::evaluate::{Environment, Evaluator};
 use crate::bubble::motion::Kinematics;
 use crate::bubble::store::page::{BubbleBlock, ColumnsMut, Page, STRIP};
-use crate::bubble::water::contact::{ContactBlock, collide};
-use crate::lanes::{Aabb, BLOCK, Extent, Float, Group, Lanes, Mask, iter_set_bits};
+use crate::bubble::style::nozzle::ChildSpawn;
+use crate::bubble::style::row;
+use crate::lanes::{Aabb, BLOCK, Column, Extent, Float, Group, Lanes, Mask, apart, iter_set_bits};
 
 impl PageStepper<'_> {
-    /// Stores every bubble as it is at `epoch`, applying the fields and solids in the buffers.
+    /// Stores every bubble as it is at `epoch`, applying the fields and walls in the buffers.
     /// Bubbles that are born after `epoch` are not changed.
     #[inline(always)]
     pub fn rebase<L: Lanes>(&mut self, lanes: L, page: &mut Page, epoch: f64) {
@@ -17,80 +25,35 @@ impl PageStepper<'_> {
             page.epoch = epoch;
             return;
         }
-        let Self { environment, step, buffers, children, work, .. } = self;
+        let Self { environment, step, buffers, contact_buffers, children, work, .. } = self;
         work.moved += page.alive as usize;
         let mut evaluator = Evaluator::new(lanes, page, *environment, epoch, buffers);
         let mut positions = Extent::new(lanes, Aabb::EMPTY);
         let mut velocities = Extent::new(lanes, Aabb::EMPTY);
-        let has_unborn = page.latest_birth > epoch;
-        let mut popped = 0;
-        let mut contacts = 0;
-        let child_spawn = page.child_spawn(environment.styles);
+        let may_stick = page.varying_rows & 1 << row::CONTACT != 0
+            || environment.styles.get(page.style).rows[row::CONTACT][3] > 0.0;
+        let mut among_walls = AmongWalls {
+            environment: *environment,
+            children,
+            buffers: contact_buffers,
+            child_spawn: page.child_spawn(environment.styles),
+            needs_ages: may_stick || page.latest_birth > epoch,
+            newborn_age: (epoch - page.epoch) as f32 + 2.0 * page.clock.tick,
+            ago: (step.time - epoch) as f32,
+            work: StepWork::default(),
+        };
         for strip in page.strips() {
             evaluator.read(lanes, page.columns().strip(strip.clone()));
-            if has_unborn && !evaluator.obstacles().is_empty() {
-                evaluator.read_lives(lanes, page.columns().strip(strip.clone()));
-            }
-            let ColumnsMut { all_masks, blocks, styles } = page.columns_mut();
-            let (blocks, upcoming) = blocks[strip.start..].split_at_mut(strip.len());
-            for (index, block) in (0..STRIP).zip(&mut *blocks) {
-                lanes.prefetch(upcoming.get(index).map(BubbleBlock::motion));
-                for at in Group::all(lanes) {
-                    let state = evaluator.state(at, block, index);
-                    at.store3(&mut block.position, state.position);
-                    at.store3(&mut block.velocity, state.velocity);
+            if evaluator.walls().is_empty() {
+                let blocks = page.columns_mut().blocks;
+                move_freely(lanes, &evaluator, &mut blocks[strip.start..], strip.len(), |_, _| ());
+            } else {
+                if among_walls.needs_ages {
+                    evaluator.read_lives(lanes, page.columns().strip(strip.clone()));
                 }
+                among_walls.move_strip(lanes, &evaluator, page.columns_mut(), strip.clone());
             }
-
-            for (index, block) in
-                (0..STRIP).zip(&mut *blocks).take_while(|_| !evaluator.obstacles().is_empty())
-            {
-                let number = strip.start + index;
-                let styles = styles.get(strip.start + index);
-                let masks = &mut all_masks[number / BLOCK];
-                let place = number % BLOCK;
-                let mut present = u32::from(masks.alive[place]);
-                if has_unborn {
-                    for at in Group::all(lanes) {
-                        present &=
-                            !(evaluator.life(at, index).age.below(0.0).to_bitmask() << at.first());
-                    }
-                }
-                let positions = &mut block.position;
-                let velocities = &mut block.velocity;
-                let contact_block = ContactBlock {
-                    positions,
-                    velocities,
-                    present,
-                    inside_source: masks.inside_source[place].into(),
-                };
-                let outcome = collide(
-                    lanes,
-                    evaluator.obstacles(),
-                    contact_block,
-                    #[inline(always)]
-                    |at| evaluator.contact_row(at, styles),
-                );
-                masks.inside_source[place] = outcome.inside_source as u16;
-                masks.alive[place] &= !outcome.popped as u16;
-                popped += outcome.popped.count_ones();
-                contacts += outcome.touched.count_ones();
-                if let Some(child_spawn) = child_spawn {
-                    for lane in iter_set_bits(outcome.popped) {
-                        let position = block.position.get(lane).into();
-                        let velocity = block.velocity.get(lane).into();
-                        let state = Kinematics { position, velocity };
-                        let ago = (step.time - epoch) as f32;
-                        children.add(
-                            child_spawn,
-                            *environment,
-                            Death { block, lane: number * BLOCK + lane, state, ago },
-                        );
-                    }
-                }
-            }
-
-            for block in &*blocks {
+            for block in &page.columns().blocks[strip] {
                 for at in Group::all(lanes) {
                     positions.include(at.load3(&block.position));
                     velocities.include(at.load3(&block.velocity));
@@ -100,11 +63,172 @@ impl PageStepper<'_> {
         page.state_bounds.positions = positions.aabb();
         page.state_bounds.velocities = velocities.aabb();
         page.epoch = epoch;
-        page.alive -= popped;
-        work.popped += popped as usize;
-        work.contacts += contacts as usize;
-        if contacts > 0 {
+        page.alive -= among_walls.work.popped as u32;
+        if among_walls.work.contacts > 0 {
             page.last_contact = step.time;
+        }
+        *work += among_walls.work;
+    }
+}
+
+/// Moves the first `count` blocks, which are a strip, as if there were no walls. `before` is shown each
+/// first, with its index.
+#[inline(always)]
+fn move_freely<L: Lanes>(
+    lanes: L,
+    evaluator: &Evaluator<'_>,
+    blocks: &mut [BubbleBlock],
+    count: usize,
+    mut before: impl FnMut(usize, &BubbleBlock),
+) {
+    let (blocks, upcoming) = blocks.split_at_mut(count);
+    for (index, block) in (0..STRIP).zip(blocks) {
+        lanes.prefetch(upcoming.get(index).map(BubbleBlock::motion));
+        before(index, block);
+        for at in Group::all(lanes) {
+            let state = evaluator.state(at, block, index);
+            at.store3(&mut block.position, state.position);
+            at.store3(&mut block.velocity, state.velocity);
+        }
+    }
+}
+
+/// Moves the strips of a page that can reach a wall.
+struct AmongWalls<'a, 'c> {
+    environment: Environment<'a>,
+    children: &'a mut ChildBatches<'c>,
+    buffers: &'a mut Option<ContactBuffers>,
+    child_spawn: Option<&'a ChildSpawn>,
+    /// Whether some bubbles may be unborn, or sticky.
+    needs_ages: bool,
+    /// A bubble that is younger than this was born in the interval.
+    newborn_age: f32,
+    /// The seconds from the end of the interval to that of the step.
+    ago: f32,
+    work: StepWork,
+}
+
+impl AmongWalls<'_, '_> {
+    #[inline(always)]
+    fn move_strip<L: Lanes>(
+        &mut self,
+        lanes: L,
+        evaluator: &Evaluator<'_>,
+        ColumnsMut { all_masks, blocks, styles }: ColumnsMut<'_>,
+        strip: Range<usize>,
+    ) {
+        let ContactBuffers { starts, candidates } = self.buffers.get_or_insert_default();
+        apart!(
+            lanes,
+            move_freely(
+                lanes,
+                evaluator,
+                &mut blocks[strip.start..],
+                strip.len(),
+                #[inline(always)]
+                |index, block| {
+                    starts[index] = [block.position, block.velocity];
+                }
+            )
+        );
+        apart!(lanes, {
+            let blocks = &blocks[strip.clone()];
+            let mut longest = lanes.splat(0.0);
+            for (block, [starts, _]) in
+                blocks.iter().zip(&*starts).filter(|_| evaluator.walls().lists_solids())
+            {
+                longest = longest_moves(lanes, longest, starts, &block.position);
+            }
+            let longest = longest.greatest_lane().sqrt();
+            for (block, candidates) in blocks.iter().zip(candidates) {
+                candidates.find(lanes, evaluator.walls(), &block.position, longest);
+            }
+        });
+        apart!(
+            lanes,
+            self.collide_strip(lanes, evaluator, ColumnsMut { all_masks, blocks, styles }, strip)
+        );
+    }
+
+    #[inline(always)]
+    fn collide_strip<L: Lanes>(
+        &mut self,
+        lanes: L,
+        evaluator: &Evaluator<'_>,
+        ColumnsMut { all_masks, blocks, styles }: ColumnsMut<'_>,
+        strip: Range<usize>,
+    ) {
+        let Some(ContactBuffers { starts, candidates }) = self.buffers else { return };
+        for (index, block) in (0..STRIP).zip(&mut blocks[strip.clone()]) {
+            let number = strip.start + index;
+            let styles = styles.get(number);
+            let masks = &mut all_masks[number / BLOCK];
+            let inside_source = u32::from(masks.inside_source[number % BLOCK]);
+            if inside_source == 0 && candidates[index].is_clear(evaluator.walls()) {
+                continue;
+            }
+            let mut present = u32::from(masks.alive[number % BLOCK]);
+            let mut newborn = 0;
+            let mut elapsed = Column::default();
+            for at in Group::all(lanes) {
+                at.store(&mut elapsed, evaluator.elapsed(at, index));
+                if self.needs_ages {
+                    let age = evaluator.life(at, index).age;
+                    present &= !(age.below(0.0).to_bitmask() << at.first());
+                    newborn |= age.below(self.newborn_age).to_bitmask() << at.first();
+                }
+            }
+            let [start_positions, start_velocities] = &starts[index];
+            let mut contact_block = ContactBlock {
+                start_positions,
+                start_velocities,
+                positions: &mut block.position,
+                velocities: &mut block.velocity,
+                elapsed: &elapsed,
+                responses: evaluator.responses(lanes, styles),
+                present,
+                newborn,
+                inside_source,
+            };
+            let influences = self.environment.influences;
+            let mut contacts = collide(
+                lanes,
+                influences,
+                evaluator.walls(),
+                &candidates[index],
+                &mut contact_block,
+            );
+            for lane in iter_set_bits(contacts.unsettled) {
+                let bit = 1 << lane;
+                let start = Kinematics {
+                    position: start_positions.get(lane).into(),
+                    velocity: start_velocities.get(lane).into(),
+                };
+                let bubble = Traveller {
+                    is_newborn: newborn & bit != 0,
+                    is_inside_source: inside_source & bit != 0,
+                    ..evaluator.traveller(start, styles, index, lane)
+                };
+                let outcome = evaluator.follow(bubble, 0.0);
+                contacts.touched = contacts.touched & !bit | u32::from(outcome.has_touched) << lane;
+                contacts.inside_source =
+                    contacts.inside_source & !bit | u32::from(outcome.is_inside_source) << lane;
+                masks.alive[number % BLOCK] &= !(u16::from(outcome.popped.is_some()) << lane);
+                block.position.set(lane, outcome.end.position.into());
+                block.velocity.set(lane, outcome.end.velocity.into());
+                self.work.popped += usize::from(outcome.popped.is_some());
+                if let Some((left, child_spawn)) = outcome.popped.zip(self.child_spawn) {
+                    let death = Death {
+                        block,
+                        lane: number * BLOCK + lane,
+                        state: outcome.end,
+                        ago: self.ago + left,
+                    };
+                    self.children.add(child_spawn, self.environment, death);
+                }
+            }
+            masks.inside_source[number % BLOCK] = contacts.inside_source as u16;
+            self.work.contacts += contacts.touched.count_ones() as usize;
         }
     }
 }

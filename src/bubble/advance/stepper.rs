@@ -10,13 +10,15 @@ use glam::Vec3;
 use super::children::ChildBatches;
 use super::surface::pop;
 use crate::bubble::conditions::Conditions;
+use crate::bubble::contact::block::ContactBuffers;
 use crate::bubble::counts::StepWork;
 use crate::bubble::emit::batch_list::BatchList;
 use crate::bubble::evaluate::{Environment, StripBuffers};
 use crate::bubble::store::expire::expire;
 use crate::bubble::store::page::Page;
 use crate::bubble::style::row;
-use crate::bubble::water::influences::{Interval, Neighbours};
+use crate::bubble::water::field_set::Strength;
+use crate::bubble::water::influences::{Interval, NearWalls, Neighbours};
 use crate::lanes::{Aabb, Lanes, apart};
 
 /// The seconds for which a page's bounds hold in still water. A longer time makes the bounds
@@ -27,13 +29,17 @@ const LONGEST_INTERVAL: f64 = 1.0 / 54.0;
 const SHORTEST_INTERVAL: f64 = 1.0 / 960.0;
 /// The most radians by which the fields near a page may turn its bubbles in one interval.
 const LARGEST_TURN: f64 = 0.15;
+/// The most radians by which the solids near a page may turn in one interval.
+const LARGEST_SOLID_TURN: f64 = 0.08;
 
 /// Advances pages, one after another.
 pub(crate) struct PageStepper<'a> {
     pub environment: Environment<'a>,
     pub step: &'a Conditions,
     pub buffers: StripBuffers,
-    pub near: Neighbours,
+    /// Made by the first page that reaches a wall.
+    pub contact_buffers: Option<ContactBuffers>,
+    pub near: Neighbours<'a>,
     pub children: ChildBatches<'a>,
     /// What has been done to the page in progress.
     pub work: StepWork,
@@ -54,7 +60,7 @@ impl<'a> PageStepper<'a> {
     ) -> Self {
         let (buffers, near, work) = Default::default();
         let children = ChildBatches { inbox: children, batch: Default::default(), page: 0 };
-        Self { environment, step, buffers, near, children, work }
+        Self { environment, step, buffers, contact_buffers: None, near, children, work }
     }
 
     /// Brings the page with this index to the end of the step.
@@ -64,7 +70,7 @@ impl<'a> PageStepper<'a> {
         let mut was_influenced = false;
         self.children.page = index;
         loop {
-            let next = self.next_move(lanes, page, was_influenced);
+            let next = self.next_move(page, was_influenced);
             // A bubble can die in the step of its birth. If it has children, it must first be moved
             // to where it dies.
             let horizon = match next {
@@ -89,8 +95,7 @@ impl<'a> PageStepper<'a> {
             self.work.disturbed += if was_influenced { page.alive as usize } else { 0 };
             apart!(lanes, self.rebase(lanes, page, epoch));
         }
-        self.buffers.flows.clear();
-        self.buffers.obstacles.clear();
+        self.buffers.clear_influences();
         if page.alive > 0 {
             self.update_bounds(lanes, page);
         }
@@ -100,21 +105,17 @@ impl<'a> PageStepper<'a> {
     /// The page's next move, if it needs one. The fields and solids that act during the move are
     /// left in the buffers.
     #[inline(always)]
-    fn next_move<L: Lanes>(
-        &mut self,
-        lanes: L,
-        page: &mut Page,
-        was_influenced: bool,
-    ) -> Option<Move> {
+    fn next_move(&mut self, page: &mut Page, was_influenced: bool) -> Option<Move> {
         let Self { environment, step, .. } = *self;
-        self.buffers.flows.clear();
-        self.buffers.obstacles.clear();
+        self.buffers.clear_influences();
         let from = page.epoch.max(step.start);
         // A step of zero duration still moves its bursts out of solids.
         if from >= step.time && (was_influenced || page.is_settled()) {
             return None;
         }
-        let Some(to) = self.end_of_interval(lanes, page, from) else {
+        let is_open_water = environment.influences.is_empty();
+        let to = if is_open_water { None } else { self.end_of_interval(page, from) };
+        let Some(to) = to else {
             page.clear_inside_source();
             return next_epoch(page, environment, step)
                 .map(|epoch| Move { epoch, is_influenced: false });
@@ -127,13 +128,12 @@ impl<'a> PageStepper<'a> {
             to: step.fraction(to),
             duration: (to - from) as f32,
         };
-        self.buffers.flows.extend(environment.influences.flows(&self.near, interval));
-        self.buffers.obstacles.extend(environment.influences.obstacles(
-            &self.near,
-            interval,
-            page.source_solid,
-        ));
-        if !self.buffers.obstacles.iter().any(|obstacle| obstacle.is_source) {
+        let influences = environment.influences;
+        let midway = (interval.from + interval.to) / 2.0;
+        self.buffers.flows.extend(influences.fields.flows(&self.near.fields, midway));
+        self.buffers.scattered_flows = self.near.fields.are_scattered.then_some(midway);
+        self.buffers.walls.set(influences, &self.near.walls, interval, page.source_solid);
+        if self.buffers.walls.is_empty() {
             page.clear_inside_source();
         }
         Some(Move { epoch: to, is_influenced: true })
@@ -141,13 +141,9 @@ impl<'a> PageStepper<'a> {
 
     /// Lists the fields and solids that the page can reach from time `from`, and returns when the
     /// next interval ends. `None` if the page reaches none in the rest of the step.
-    #[inline(always)]
-    fn end_of_interval<L: Lanes>(&mut self, lanes: L, page: &Page, from: f64) -> Option<f64> {
+    fn end_of_interval(&mut self, page: &Page, from: f64) -> Option<f64> {
         let Self { environment, step, .. } = *self;
         let influences = environment.influences;
-        if influences.is_empty() {
-            return None;
-        }
         let passes = environment.styles.get(page.style).rows[row::CONTACT][2] > 0.0;
         let with_solids = !passes || page.varying_rows & 1 << row::CONTACT != 0;
         let mut bounds = page.bounds_over(environment, from, step.time);
@@ -155,16 +151,24 @@ impl<'a> PageStepper<'a> {
         // The fields that are found can carry the page's bubbles to other fields, so the search
         // runs twice.
         for _ in 0..2 {
-            influences.find(lanes, &bounds, with_solids, &mut self.near);
-            let change_rate = f64::from(influences.change_rate(&self.near));
+            influences.fields.find(&bounds, &mut self.near.fields);
+            let Strength { change_rate, top_speed } = influences.fields.strength(&self.near.fields);
             if change_rate == 0.0 {
                 break;
             }
-            length = (LARGEST_TURN / change_rate).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
-            bounds = bounds.grown(Vec3::splat(influences.top_speed(&self.near) * length as f32));
+            length =
+                (LARGEST_TURN / f64::from(change_rate)).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+            bounds = bounds.grown(Vec3::splat(top_speed * length as f32));
+        }
+        self.near.walls =
+            if with_solids { influences.find_walls(&bounds) } else { NearWalls::default() };
+        let turn = f64::from(self.near.walls.largest_turn);
+        if turn > 0.0 {
+            length = (LARGEST_SOLID_TURN / turn * (step.time - step.start))
+                .clamp(SHORTEST_INTERVAL, length);
         }
         let rest = step.time - from;
-        let has_any = !self.near.is_empty();
+        let has_any = !self.near.fields.is_empty() || !self.near.walls.is_empty();
         let intervals = (rest / length) as u32 + 1;
         has_any.then_some(if intervals == 1 {
             step.time

@@ -4,8 +4,8 @@ use glam::DVec3;
 
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
 use crate::bubble::store::page::Page;
-use crate::bubble::water::influences::{Interval, Neighbours};
-use crate::lanes::{Backend, Lanes, Portable};
+use crate::bubble::water::influences::Interval;
+use crate::lanes::{Backend, Lanes};
 
 /// What a packing reads.
 #[derive(Clone, Copy)]
@@ -47,19 +47,21 @@ impl<'a> PackInput<'a> {
     where
         'a: 's,
     {
-        buffers.obstacles.clear();
+        buffers.walls.clear();
         if self.is_moved_out_of_solids(page) {
-            self.find_obstacles(page, buffers);
+            self.find_walls(page, buffers);
         }
         Evaluator::new(lanes, page, self.environment, self.time, buffers)
     }
 
     #[cold]
-    fn find_obstacles(&self, page: &Page, buffers: &mut StripBuffers) {
+    fn find_walls(&self, page: &Page, buffers: &mut StripBuffers) {
         let influences = self.environment.influences;
-        let mut near = Neighbours::default();
-        influences.find(Portable, &page.bounds, true, &mut near);
-        let instant = Interval { from: self.fraction, to: self.fraction, duration: 0.0 };
-        buffers.obstacles.extend(influences.obstacles(&near, instant, page.source_solid));
+        let duration = page.epoch - self.time;
+        let share = (duration / (self.now - self.time)) as f32;
+        let from = self.fraction + (1.0 - self.fraction) * share;
+        let backward = Interval { from, to: self.fraction, duration: duration as f32 };
+        let near = influences.find_walls(&page.bounds);
+        buffers.walls.set(influences, &near, backward, page.source_solid);
     }
 }

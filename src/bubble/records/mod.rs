@@ -14,7 +14,6 @@ use super::emit::hold::HeldCount;
 use super::spawn::streams::Stream;
 use super::style::nozzle::Nozzle;
 use super::style::table::{StyleSource, Styles};
-use super::water::influences::MovingSolid;
 use crate::collision::{PlacedSolid, Solid};
 use crate::error::{Error, Result, check_range, require};
 use crate::limits::{MAX_BUBBLES, MAX_RATE, MAX_STEP};
@@ -44,6 +43,10 @@ impl Bubbles {
             needed_until: source.needed_until,
             children_style: source.child,
         };
+        // Which solids count as still is no part of the state, so the file must not show it.
+        let mut solids: Vec<_> =
+            self.influences.moving.solids.iter().chain(self.influences.still.iter()).collect();
+        solids.sort_by_key(|solid| solid.seniority);
         Ok(BubblesRecord {
             seed: self.seed,
             max_bubbles: self.queue.capacity,
@@ -55,7 +58,8 @@ impl Bubbles {
             step_end: self.step.time,
             water: self.step.water,
             origin: self.step.origin,
-            solids: self.influences.solids.iter().map(export_solid).collect(),
+            solids: solids.into_iter().map(export_solid).collect(),
+            carriers: self.influences.carriers.clone(),
             solid_seabed: self.influences.seabed,
             held: self.hold.map(
                 |HeldCount {
@@ -180,9 +184,10 @@ impl Bubbles {
             ..Self::new(record.seed, record.max_bubbles, record.when_full)
         };
         bubbles.refresh_flow();
-        bubbles.influences.solids.extend(record.solids.into_iter().map(import_solid));
+        bubbles.influences.moving.solids.extend(record.solids.into_iter().map(import_solid));
+        bubbles.influences.moving.index();
+        bubbles.influences.carriers = record.carriers;
         bubbles.influences.seabed = record.solid_seabed;
-        bubbles.influences.index();
         record.emitters.into_iter().try_for_each(|emitter| bubbles.import_emitter(emitter))?;
         for FieldRecord { entity, serial, parent, parent_pose } in record.fields {
             bubbles.fields.import(entity, Mount::new(parent, parent_pose), serial)?;
@@ -281,18 +286,18 @@ fn unknown_style() -> Error {
     Error::Invalid { field: "styles", problem: "lack one that is in use".to_owned() }
 }
 
-fn export_solid(&MovingSolid { solid, movement, carrier }: &MovingSolid) -> SolidRecord {
-    let PlacedSolid { entity, seniority, core, rounding, .. } = solid;
-    SolidRecord { entity, serial: seniority, half_extents: core, rounding, movement, carrier }
+fn export_solid(solid: &PlacedSolid) -> SolidRecord {
+    let &PlacedSolid { entity, seniority, core, rounding, pose, motion, .. } = solid;
+    SolidRecord { entity, serial: seniority, half_extents: core, rounding, pose, motion }
 }
 
-fn import_solid(record: SolidRecord) -> MovingSolid {
-    let SolidRecord { entity, serial, half_extents, rounding, movement, carrier } = record;
-    let solid = PlacedSolid {
+fn import_solid(record: SolidRecord) -> PlacedSolid {
+    let SolidRecord { entity, serial, half_extents, rounding, pose, motion } = record;
+    PlacedSolid {
         rounding,
-        ..PlacedSolid::new(entity, &Solid::Box { half_extents }, movement.to, serial)
-    };
-    MovingSolid { solid, movement, carrier }
+        motion,
+        ..PlacedSolid::new(entity, &Solid::Box { half_extents }, pose, serial)
+    }
 }
 
 fn export_burst(batch: &SpawnBatch) -> BurstRecord {

@@ -159,13 +159,14 @@ impl Style {
     }
 }
 
-/// The contact row of a style: the factor on a bubble's inward speed that a contact removes, then
-/// whether the bubble pops and whether it passes through, as 0 or 1.
+/// The contact row of a style: the share of its closing speed that a bubble bounces with, and then
+/// whether it pops, passes through and sticks, as 0 or 1.
 fn contact_row(emitter: &Emitter) -> [f32; 4] {
     match emitter.on_contact {
-        Contact::Slide => [1.0, 0.0, 0.0, 0.0],
-        Contact::Bounce => [1.0 + emitter.bounce, 0.0, 0.0, 0.0],
+        Contact::Slide => [0.0; 4],
+        Contact::Bounce => [emitter.bounce + 0.0, 0.0, 0.0, 0.0],
         Contact::Pop => [0.0, 1.0, 0.0, 0.0],
         Contact::Pass => [0.0, 0.0, 1.0, 0.0],
+        Contact::Stick => [0.0, 0.0, 0.0, 1.0],
     }
 }

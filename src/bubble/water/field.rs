@@ -41,26 +41,27 @@ impl LocalFlow {
         }
     }
 
+    #[inline(always)]
+    pub fn velocity_at<F: Float>(&self, place: V3<F>) -> V3<F> {
+        let r = place - V3::like(place.x, self.centre);
+        let up = V3::like(place.x, self.up);
+        let per_range_squared = (self.range * self.range).recip();
+        let falloff =
+            (place.x.constant(1.0) - r.length_squared() * per_range_squared).at_least(0.0);
+        let pattern = match self.kind {
+            FieldKind::Jet => up,
+            FieldKind::Vortex => up.cross(r),
+            FieldKind::Sink => -r,
+        };
+        pattern * (falloff * falloff * self.strength)
+    }
+
     /// Adds the field's flow at each of `places` to `velocities`.
     #[inline(always)]
-    pub fn add_to<L: Lanes>(&self, lanes: L, places: &[Column3], velocities: &mut [Column3]) {
-        let centre = V3::splat(lanes, self.centre);
-        let up = V3::splat(lanes, self.up);
-        let per_range_squared = (self.range * self.range).recip();
+    pub fn add_to<L: Lanes>(self, lanes: L, places: &[Column3], velocities: &mut [Column3]) {
         for (place, velocity) in places.iter().zip(velocities) {
             for at in Group::all(lanes) {
-                let r = at.load3(place) - centre;
-                let falloff =
-                    (at.splat(1.0) - r.length_squared() * per_range_squared).at_least(0.0);
-                let pattern = match self.kind {
-                    FieldKind::Jet => up,
-                    FieldKind::Vortex => up.cross(r),
-                    FieldKind::Sink => -r,
-                };
-                at.store3(
-                    velocity,
-                    at.load3(velocity) + pattern * (falloff * falloff * self.strength),
-                );
+                at.store3(velocity, at.load3(velocity) + self.velocity_at(at.load3(place)));
             }
         }
     }

@@ -1,95 +1,88 @@
-//! The fields and solids of a step, and which of them a page can reach.
+//! The fields, solids and ground of a step, and which of them a page can reach.
+
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use glam::Vec3;
 use hecs::Entity;
 use smallvec::SmallVec;
 
-use super::contact::{Obstacle, Wall};
-use super::field::LocalFlow;
-use crate::collision::{BroadPhase, PlacedSolid, SearchStack, Sphere};
-use crate::definition::{Field, Water};
-use crate::lanes::{Aabb, Lanes, V3};
-use crate::pose::Movement;
+use super::field_set::{FieldSet, MovingField, NearFields};
+use crate::collision::{PlacedSolid, SolidTree, StillSolids, Terrain};
+use crate::lanes::{Aabb, Lanes, Portable};
 
-/// With no more fields and solids than this, testing each is faster than a tree.
-const FEW: usize = 16;
+/// A page that reaches no more solids than this tests all its bubbles against each.
+pub(crate) const FEW_SOLIDS: usize = 24;
 
-/// A field over a step, through which it moves in a straight line.
-#[derive(Clone, Copy)]
-pub(crate) struct MovingField {
-    /// The field at the end of the step.
-    flow: LocalFlow,
-    motion: Vec3,
-    first_up: Vec3,
-    /// Fields are summed in this order.
-    order: u64,
-}
-
-impl MovingField {
-    /// `parent` is the movement of the entity that the field rides on.
-    pub fn new(field: &Field, parent: &Movement, order: u64) -> Self {
-        let [from, to] = [&parent.from, &parent.to].map(|pose| pose.transform_point(field.offset));
-        let flow = LocalFlow::new(field, to, parent.to.up);
-        Self { flow, motion: to - from, first_up: parent.from.up, order }
-    }
-
-    fn at(&self, fraction: f32) -> LocalFlow {
-        let up = V3::from(self.first_up).lerp(self.flow.up.into(), fraction);
-        let mut flow = self.flow;
-        flow.centre -= self.motion * (1.0 - fraction);
-        flow.up = up.normalize_or(1e-6, flow.up.into()).into();
-        flow
-    }
-}
-
-/// A solid over a step.
-#[derive(Clone, Copy)]
-pub(crate) struct MovingSolid {
-    pub solid: PlacedSolid,
-    pub movement: Movement,
-    /// The nearest solid that this one rides on.
-    pub carrier: Option<Entity>,
+/// What gameplay gives the bubbles for a step. No result depends on whether a solid that stands still is
+/// listed among the moving ones.
+#[derive(Default)]
+pub(crate) struct StepInfluences {
+    pub fields: Vec<MovingField>,
+    /// With their motions over the whole step.
+    pub moving: Vec<PlacedSolid>,
+    /// Each solid that rides on another, with the nearest such other.
+    pub carriers: Vec<(Entity, Entity)>,
 }
 
 #[derive(Default)]
 pub(crate) struct Influences {
-    fields: Vec<MovingField>,
-    pub(in crate::bubble) solids: Vec<MovingSolid>,
+    pub(in crate::bubble) fields: FieldSet,
+    pub(in crate::bubble) moving: SolidTree,
+    pub(in crate::bubble) still: StillSolids,
+    /// In order.
+    pub(in crate::bubble) carriers: Vec<(Entity, Entity)>,
     /// The height of the seabed, if it is solid.
     pub(in crate::bubble) seabed: Option<f32>,
-    /// A sphere round the whole path of each field, and then of each solid.
-    bounds: BroadPhase,
-    /// A box around all those spheres.
-    extent: Aabb,
-    /// Each solid that rides on another, with that other, in order.
-    carriers: Vec<(Entity, Entity)>,
+    pub terrain: Option<Terrain>,
+    /// The most radians that any solid turns in the step.
+    largest_turn: f32,
 }
 
-/// The fields and solids that one page can reach, in the order that they are applied.
+/// The solids and the ground that a page can reach.
 #[derive(Default)]
-pub(crate) struct Neighbours {
-    /// Indices into [`Influences::bounds`].
-    found: SmallVec<[u32; 128]>,
-    has_seabed: bool,
-    stack: SearchStack,
+pub(crate) struct NearWalls<'a> {
+    /// In order of seniority. Empty if they are scattered.
+    pub solids: SmallVec<[&'a PlacedSolid; FEW_SOLIDS]>,
+    /// Whether there are so many solids that each bubble looks up its own.
+    pub are_scattered: bool,
+    pub has_seabed: bool,
+    pub has_terrain: bool,
+    /// The most radians that any of the solids turns in the step.
+    pub largest_turn: f32,
 }
 
-impl Neighbours {
+impl NearWalls<'_> {
     pub fn is_empty(&self) -> bool {
-        self.found.is_empty() && !self.has_seabed
+        self.solids.is_empty() && !(self.are_scattered || self.has_seabed || self.has_terrain)
     }
 }
 
+/// All that a page can reach.
+#[derive(Default)]
+pub(crate) struct Neighbours<'a> {
+    pub fields: NearFields,
+    pub walls: NearWalls<'a>,
+}
+
 /// The part of a step that a page is being moved through.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Interval {
-    /// The start and the end, as fractions of the step.
+    /// The start and the end, as fractions of the step. Drawing goes back in time.
     pub from: f32,
     pub to: f32,
-    /// In seconds.
+    /// In seconds, and never negative.
     pub duration: f32,
 }
 
+impl Interval {
+    /// The share of the interval that a second is; 0 if the interval takes no time.
+    #[inline(always)]
+    pub fn per_second(&self) -> f32 {
+        if self.duration > 1e-9 { self.duration.recip() } else { 0.0 }
+    }
+}
+
+/// A copy serves for packing, which reads no fields. The next step brings its own.
 impl Clone for Influences {
     fn clone(&self) -> Self {
         let mut copy = Self::default();
@@ -98,169 +91,128 @@ impl Clone for Influences {
     }
 
     fn clone_from(&mut self, other: &Self) {
-        self.fields.clone_from(&other.fields);
-        self.solids.clone_from(&other.solids);
+        self.moving.solids.clone_from(&other.moving.solids);
+        self.moving.index();
+        self.still.clone_from(&other.still);
+        self.carriers.clone_from(&other.carriers);
         self.seabed = other.seabed;
-        self.index();
+        self.terrain.clone_from(&other.terrain);
     }
 }
 
 impl Influences {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.bounds.spheres().is_empty() && self.seabed.is_none()
+        let has_solids = !self.moving.solids.is_empty() || !self.still.is_empty();
+        self.fields.is_empty() && !has_solids && self.seabed.is_none() && self.terrain.is_none()
     }
 
-    /// Takes the fields and solids of a new step, and leaves those lists empty.
+    /// Takes what a new step brings, and leaves its lists empty.
     pub fn replace(
         &mut self,
-        fields: &mut Vec<MovingField>,
-        solids: &mut Vec<MovingSolid>,
-        water: &Water,
+        step: &mut StepInfluences,
+        still: Option<&StillSolids>,
+        seabed: Option<f32>,
     ) {
-        self.fields.clear();
-        self.fields.append(fields);
-        self.solids.clear();
-        self.solids.append(solids);
-        self.seabed = if water.solid_seabed { water.seabed } else { None };
-        self.index();
-    }
-
-    /// Sorts and indexes the fields and solids, after the lists have changed.
-    pub(in crate::bubble) fn index(&mut self) {
-        self.fields.sort_unstable_by_key(|field| field.order);
-        self.solids.sort_unstable_by_key(|moving| moving.solid.seniority);
-        self.carriers.clear();
-        self.carriers.extend(
-            self.solids.iter().filter_map(|rider| Some((rider.solid.entity, rider.carrier?))),
-        );
-        self.carriers.sort_unstable();
-        let fields = self
-            .fields
-            .iter()
-            .map(|field| swept(field.flow.centre, field.motion, field.flow.range));
-        let solids = self.solids.iter().map(
-            |MovingSolid { solid, movement: Movement { from, to }, .. }| {
-                swept(to.position, to.position - from.position, solid.bounding_radius())
-            },
-        );
-        let spheres = self.bounds.refill();
-        spheres.extend(fields.chain(solids));
-        let boxes =
-            spheres.iter().map(|sphere| Aabb::around(sphere.centre, Vec3::splat(sphere.radius)));
-        self.extent = boxes.fold(Aabb::EMPTY, Aabb::union);
-    }
-
-    /// Moves the solids. Only packing reads the influences before the next step, and it reads no
-    /// fields.
-    pub fn translate(&mut self, by: Vec3) {
-        for MovingSolid { movement: Movement { from, to }, .. } in &mut self.solids {
-            from.position += by;
-            to.position += by;
+        self.fields.replace(&mut step.fields);
+        if !self.moving.solids.is_empty() || !step.moving.is_empty() {
+            self.moving.solids.clear();
+            self.moving.solids.append(&mut step.moving);
+            self.moving.index();
+            self.largest_turn =
+                self.moving.solids.iter().map(|solid| solid.motion.angle).fold(0.0, f32::max);
         }
+        self.carriers.clear();
+        self.carriers.append(&mut step.carriers);
+        self.carriers.sort_unstable();
+        match still {
+            Some(still) => self.still.clone_from(still),
+            None if !self.still.is_empty() => self.still = StillSolids::default(),
+            None => {}
+        }
+        self.seabed = seabed;
+    }
+
+    /// Moves the solids and the ground. Only packing reads the influences before the next step.
+    pub fn translate(&mut self, by: Vec3) {
+        self.moving.solids.extend(std::mem::take(&mut self.still).iter());
+        for solid in &mut self.moving.solids {
+            solid.pose.position += by;
+            solid.motion.pivot += by;
+        }
+        self.moving.index();
         self.seabed = self.seabed.map(|height| height + by.y);
-        self.index();
+        self.terrain.iter_mut().for_each(|terrain| terrain.translate(by));
     }
 
-    /// A quick test that is true for every box that reaches a field or a solid, and for some
-    /// others.
+    /// Visits the solids whose boxes overlap `bounds`, in no fixed order, and some more than once.
     #[inline(always)]
-    pub(crate) fn may_reach(&self, bounds: &Aabb) -> bool {
-        let spheres = self.bounds.spheres();
-        self.seabed.is_some_and(|height| bounds.min.y <= height)
-            || self.extent.overlaps(bounds)
-                && (spheres.len() > FEW || spheres.iter().any(|sphere| touches(sphere, bounds)))
-    }
-
-    /// Lists what a box reaches; with `with_solids` false, fields alone.
-    #[inline(always)]
-    pub(crate) fn find<L: Lanes>(
-        &self,
+    pub(in crate::bubble) fn each_solid<'a, L: Lanes>(
+        &'a self,
         lanes: L,
         bounds: &Aabb,
-        with_solids: bool,
-        near: &mut Neighbours,
-    ) {
-        let spheres = self.bounds.spheres();
-        let wanted = if with_solids { spheres.len() } else { self.fields.len() };
-        near.has_seabed = with_solids && self.seabed.is_some_and(|height| bounds.min.y <= height);
-        near.found.clear();
-        let found = std::cell::RefCell::new(&mut near.found);
-        let visit = |index: usize| {
-            if index < wanted && touches(&spheres[index], bounds) {
-                found.borrow_mut().push(index as u32);
+        mut visit: impl FnMut(&'a PlacedSolid) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.moving.each_in(lanes, bounds, &mut visit)?;
+        self.still.each_in(lanes, bounds, visit)
+    }
+
+    /// Whether a box may reach a field, a solid or the ground.
+    #[inline(always)]
+    pub(crate) fn may_reach(&self, bounds: &Aabb) -> bool {
+        !self.is_empty() && self.any_reaches(bounds)
+    }
+
+    fn any_reaches(&self, bounds: &Aabb) -> bool {
+        self.reaches_seabed(bounds)
+            || self.reaches_terrain(bounds)
+            || self.fields.any_reaches(bounds)
+            || self.each_solid(Portable, bounds, |_| Break(())).is_break()
+    }
+
+    fn reaches_seabed(&self, bounds: &Aabb) -> bool {
+        self.seabed.is_some_and(|height| bounds.min.y <= height + 4e-3 + 1e-5 * height.abs())
+    }
+
+    fn reaches_terrain(&self, bounds: &Aabb) -> bool {
+        self.terrain.as_ref().is_some_and(|terrain| terrain.may_reach(bounds))
+    }
+
+    /// The solids and the ground that a box reaches.
+    pub(crate) fn find_walls(&self, bounds: &Aabb) -> NearWalls<'_> {
+        let mut solids = SmallVec::<[&PlacedSolid; FEW_SOLIDS]>::new();
+        let search = self.each_solid(Portable, bounds, |solid| {
+            if solids.iter().any(|known| known.entity == solid.entity) {
+                return Continue(());
+            } else if solids.len() == FEW_SOLIDS {
+                solids.clear();
+                return Break(());
             }
-        };
-        if spheres.len() <= FEW {
-            (0..wanted).for_each(visit);
-        } else if self.extent.overlaps(bounds) {
-            let Aabb { min, max } = bounds.intersection(&self.extent);
-            let radius = 0.501 * V3::from(max - min).length_squared().sqrt() + rounding(max);
-            self.bounds.each_within(lanes, (min + max) * 0.5, radius, &mut near.stack, visit);
-            near.found.sort_unstable();
+            solids.push(solid);
+            Continue(())
+        });
+        solids.sort_unstable_by_key(|solid| solid.seniority);
+        let turns = solids.iter().map(|solid| solid.motion.angle);
+        NearWalls {
+            largest_turn: if search.is_break() {
+                self.largest_turn
+            } else {
+                turns.fold(0.0, f32::max)
+            },
+            solids,
+            are_scattered: search.is_break(),
+            has_seabed: self.reaches_seabed(bounds),
+            has_terrain: self.reaches_terrain(bounds),
         }
     }
 
-    fn near_fields<'a>(&'a self, near: &'a Neighbours) -> impl Iterator<Item = &'a MovingField> {
-        near.found.iter().map_while(|&index| self.fields.get(index as usize))
-    }
-
-    /// The sums of [`LocalFlow::top_speed`], and of [`LocalFlow::change_rate`], over the fields nearby.
-    pub(crate) fn top_speed(&self, near: &Neighbours) -> f32 {
-        self.near_fields(near).map(|field| field.flow.top_speed()).fold(0.0, |sum, one| sum + one)
-    }
-
-    pub(crate) fn change_rate(&self, near: &Neighbours) -> f32 {
-        self.near_fields(near).map(|field| field.flow.change_rate()).fold(0.0, |sum, one| sum + one)
-    }
-
-    /// The fields nearby, as they are midway through an interval.
-    pub(crate) fn flows<'a>(
-        &'a self,
-        near: &'a Neighbours,
-        interval: Interval,
-    ) -> impl Iterator<Item = LocalFlow> {
-        self.near_fields(near).map(move |field| field.at((interval.from + interval.to) / 2.0))
-    }
-
-    /// The solids nearby, as they are at the end of an interval, for bubbles that come out of
-    /// `source_solid`.
-    pub(crate) fn obstacles<'a>(
-        &'a self,
-        near: &'a Neighbours,
-        interval: Interval,
-        source_solid: Option<Entity>,
-    ) -> impl Iterator<Item = Obstacle> {
+    /// Whether a solid is `source`, or one that it rides on.
+    pub(in crate::bubble) fn is_source(&self, solid: &PlacedSolid, source: Option<Entity>) -> bool {
         let carrier = |rider: &Entity| {
             let index = self.carriers.binary_search_by_key(rider, |(rider, _)| *rider).ok()?;
             Some(self.carriers[index].1)
         };
-        let solids =
-            near.found.iter().filter_map(|&index| (index as usize).checked_sub(self.fields.len()));
-        let solids = solids.map(move |index| {
-            let MovingSolid { solid, movement, .. } = &self.solids[index];
-            let is_source =
-                std::iter::successors(source_solid, carrier).any(|entity| entity == solid.entity);
-            let path = Movement { from: movement.at(interval.from), to: movement.at(interval.to) };
-            Obstacle::moving(solid, &path, interval.duration, is_source)
-        });
-        let seabed = if near.has_seabed { self.seabed } else { None };
-        solids.chain(seabed.map(|height| Obstacle::still(Wall::Seabed { height })))
+        let chain = std::iter::successors(source, carrier);
+        chain.take(self.carriers.len() + 1).any(|entity| entity == solid.entity)
     }
-}
-
-/// A sphere around the whole path of a ball that has moved by `motion` to `end`.
-fn swept(end: Vec3, motion: Vec3, radius: f32) -> Sphere {
-    let radius = 1.001 * radius + V3::from(motion).length_squared().sqrt() / 2.0 + rounding(end);
-    Sphere::still(end - motion * 0.5, radius)
-}
-
-fn rounding(position: Vec3) -> f32 {
-    1e-3 + 4e-6 * position.abs().max_element()
-}
-
-#[inline(always)]
-fn touches(sphere: &Sphere, bounds: &Aabb) -> bool {
-    let nearest = sphere.centre.max(bounds.min).min(bounds.max);
-    V3::from(nearest - sphere.centre).length_squared() <= sphere.radius * sphere.radius
 }

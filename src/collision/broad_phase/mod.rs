@@ -41,15 +41,6 @@ pub(crate) struct Sphere {
     pub is_rider: bool,
 }
 
-impl Sphere {
-    /// A sphere at rest that stands for no entity, and is known by its index.
-    pub fn still(centre: Vec3, radius: f32) -> Self {
-        let entity = Entity::DANGLING;
-        let motion = Vec3::ZERO;
-        Self { entity, seniority: 0, centre, radius, motion, team: 0, is_rider: false }
-    }
-}
-
 /// A ball that moves in a straight line while the spheres do.
 #[derive(Clone, Copy)]
 pub(crate) struct Sweep {
@@ -259,16 +250,22 @@ impl<Confirm: Fn(usize, f32) -> Option<f32>> Query for Touching<'_, Confirm> {
 
     #[inline(always)]
     fn exact(&self, index: usize) -> f32 {
-        let Sweep { end, motion, span, width, team, .. } = *self.sweep;
+        let Sweep { width, team, .. } = *self.sweep;
         let sphere = &self.spheres[index];
-        let radius = sphere.radius + if team != 0 && team == sphere.team { 0.0 } else { width };
-        let fraction =
-            touch(V3::from(end - sphere.centre), V3::from((motion - sphere.motion) * span), radius);
-        if fraction < NEVER && radius > 0.0 {
-            (self.confirm)(index, fraction).unwrap_or(NEVER)
-        } else {
-            NEVER
-        }
+        let width = if team != 0 && team == sphere.team { 0.0 } else { width };
+        let fraction = self.sweep.first_touch(sphere, width);
+        fraction.and_then(|fraction| (self.confirm)(index, fraction)).unwrap_or(NEVER)
+    }
+}
+
+impl Sweep {
+    /// The fraction of the span at which the ball, with this radius, first touches a sphere.
+    #[inline(always)]
+    pub fn first_touch(&self, sphere: &Sphere, width: f32) -> Option<f32> {
+        let radius = sphere.radius + width;
+        let path = V3::from((self.motion - sphere.motion) * self.span);
+        let fraction = touch(V3::from(self.end - sphere.centre), path, radius);
+        (fraction < NEVER && radius > 0.0).then_some(fraction)
     }
 }
 

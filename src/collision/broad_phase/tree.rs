@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::{NEVER, QueryHit, Sphere};
+use crate::collision::index::sort_into_cells;
 use crate::lanes::{BLOCK, Column, Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
 
 /// The team of a lane that bounds spheres of several teams.
@@ -133,7 +134,7 @@ impl Tree {
         {
             self.order.clear();
             self.order.extend(0..spheres.len() as u32);
-            sort_into_cells(&mut self.order, spheres);
+            sort_into_cells(&mut self.order, &|index| spheres[index as usize].centre);
             self.fresh_looseness = self.fit_bounds(spheres);
         }
     }
@@ -226,26 +227,4 @@ impl Tree {
         }
         best
     }
-}
-
-/// Orders spheres so that each run of 16, of 256 and so on is compact, by halving along the longest axis.
-fn sort_into_cells(order: &mut [u32], spheres: &[Sphere]) {
-    if order.len() <= BLOCK {
-        return;
-    }
-    let centre = |index: &u32| spheres[*index as usize].centre;
-    let (low, high) = order
-        .iter()
-        .step_by(order.len() / BLOCK)
-        .map(centre)
-        .fold((Vec3::MAX, Vec3::MIN), |(low, high), centre| (low.min(centre), high.max(centre)));
-    let axis = (high - low).max_position();
-    let run = BLOCK.pow((order.len() - 1).ilog(BLOCK));
-    let middle = order.len().div_ceil(run) / 2 * run;
-    order.select_nth_unstable_by(middle, |a, b| {
-        centre(a)[axis].total_cmp(&centre(b)[axis]).then(a.cmp(b))
-    });
-    let (before, after) = order.split_at_mut(middle);
-    sort_into_cells(before, spheres);
-    sort_into_cells(after, spheres);
 }

@@ -147,14 +147,6 @@ pub fn mine(detail: Detail) -> Mesh {
         .with((0..HORNS).filter(|_| detail == Detail::Fine).map(horn))
 }
 
-/// A stone within a unit radius.
-pub fn stone(detail: Detail) -> Mesh {
-    ball(detail.pick((20, 14), (8, 6)), |at| {
-        0.8 + 0.11 * (4.0 * at.x + 3.0 * at.y).sin() * (3.5 * at.z + 1.0).sin()
-            + 0.07 * (8.0 * at.y + 7.0 * at.z - 5.0 * at.x).sin()
-    })
-}
-
 /// A winged glider round a target of unit radius.
 pub fn drone(detail: Detail) -> Mesh {
     let radius = |along: f32| 0.46 * rounded(along, 0.3, 0.01) * tapered(along, 0.35, 0.92);

@@ -124,11 +124,6 @@ pub fn sand(at: Vec2) -> Vec4 {
         .extend(0.0)
 }
 
-pub fn stone(at: Vec2) -> Vec4 {
-    let weed = vec3(0.5, 0.48, 0.45).lerp(vec3(0.25, 0.42, 0.24), noise(at, 6));
-    (weed * (0.65 + 0.3 * noise(at, 20) + 0.25 * noise(at, 64))).extend(0.0)
-}
-
 /// The light that a mirror ball shows: a hard glint, and the bright water above.
 pub fn sphere_map(at: Vec2) -> Vec4 {
     let across = 2.0 * at - 1.0;

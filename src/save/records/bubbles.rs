@@ -4,8 +4,9 @@ use glam::{DVec3, Vec3};
 use hecs::Entity;
 
 use super::Layout;
+use crate::collision::RigidMotion;
 use crate::definition::{Emitter, Water, WhenFull};
-use crate::pose::{Movement, Pose};
+use crate::pose::Pose;
 use crate::save::codec::{Words, records};
 
 records! {
@@ -22,6 +23,8 @@ records! {
         water: Water,
         origin: DVec3,
         solids: Vec<SolidRecord>,
+        /// Each of those that rides on another, with the nearest such other.
+        carriers: Vec<(Entity, Entity)>,
         solid_seabed: Option<f32>,
         held: Option<HeldRecord>,
         /// The sum of recent steps, each times the factor that a held count put on all rates.
@@ -48,9 +51,9 @@ records! {
         /// The solid is the points within `rounding` of a box.
         half_extents: Vec3,
         rounding: f32,
-        movement: Movement,
-        /// The nearest solid that it rides on.
-        carrier: Option<Entity>,
+        /// Where it ended.
+        pose: Pose,
+        motion: RigidMotion,
     }
 
     /// A held count, and what it has measured.

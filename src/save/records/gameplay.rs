@@ -6,7 +6,7 @@ use hecs::Entity;
 use crate::definition::{Controls, Emitter, Torpedo, Water};
 use crate::event::Event;
 use crate::pose::Pose;
-use crate::save::codec::records;
+use crate::save::codec::{Words, records};
 use crate::state::Shared;
 
 records! {
@@ -16,6 +16,7 @@ records! {
         last_step: f64,
         seed: u64,
         water: Water,
+        terrain: Option<TerrainRecord>,
         /// The sum of all shifts of the origin.
         origin: DVec3,
         auto_fire: bool,
@@ -32,9 +33,17 @@ records! {
         /// The jumps that the many riders of some entities have yet to follow.
         pending_jumps: Vec<JumpRecord>,
         /// The number of bodies and user's entities when the last step began, and `last_serial` then.
-traced_at_last_step: (u64, u64),
-/// Present only if the user has borrowed the world mutably since the last step.
+        traced_at_last_step: (u64, u64),
+        /// Present only if the user has borrowed the world mutably since the last step.
         free_ids_at_borrow: Option<FreeIdsRecord>,
+    }
+
+    struct TerrainRecord {
+        position: Vec3,
+        size: (f32, f32),
+        columns: usize,
+        /// The bits of each `f32`, a row after another.
+        heights: Words,
     }
 
     /// The ids that the user's new entities were to take, which tell the order of their spawning.
@@ -99,6 +108,8 @@ traced_at_last_step: (u64, u64),
         controls: Controls,
         /// What solids added to its velocity in the last substep.
         slide: Vec3,
+        /// The solids that it has bumped and is not yet clear of. `None` is the ground.
+        touching: Vec<Option<Entity>>,
         autopilot: AutopilotRecord,
         hardpoints: Vec<HardpointRecord>,
         /// The index of the hardpoint that is tried first at the next shot.

@@ -10,7 +10,7 @@ mod layout;
 mod values;
 mod world;
 
-pub(crate) use super::codec::Bytes;
+pub(crate) use super::codec::{Bytes, Words};
 pub(crate) use bubbles::*;
 pub(crate) use cameras::*;
 pub(crate) use gameplay::*;

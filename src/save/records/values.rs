@@ -2,10 +2,10 @@
 
 use glam::Vec3;
 
-use crate::collision::Solid;
+use crate::collision::{RigidMotion, Solid};
 use crate::component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo,
-    Mounted, MountedField, Spin, Target, Trace, Velocity,
+    Mounted, MountedField, Spin, Static, Target, Trace, Velocity,
 };
 use crate::definition::{Camera, Children, Controls, Emitter, Field, Torpedo, Water};
 use crate::error::Result;
@@ -35,6 +35,7 @@ macro_rules! structs {
 structs! {
     Pose { position = "position", forward = "forward", up = "up" }
     Movement { from = "from", to = "to" }
+    RigidMotion { shift = "shift", angle = "angle", axis = "axis", pivot = "pivot" }
     Aabb { min = "min", max = "max" }
     Velocity { linear = "linear", residual = "rounding" }
     Spin { angular = "angular" }
@@ -44,6 +45,7 @@ structs! {
     Trace { movement = "last_step", serial = "serial", checksum_order = "checksum_order" }
     Mounted { parent = "parent", settings = "settings", rate = "rate", phase = "phase" }
     MountedField { parent = "parent", field = "field" }
+    Static {}
     IsTorpedo {}
     IsSubmarine {}
     IsCamera {}
@@ -94,6 +96,7 @@ enums! {
         Hit { torpedo, target, position }
         Grounded { torpedo, position }
         Expired { torpedo, position }
+        Bump { hull, target, position, normal, speed }
         Lock { torpedo, target }
         LockLost { torpedo, target }
         TargetLost { camera, target }

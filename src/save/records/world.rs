@@ -5,7 +5,7 @@ use hecs::Entity;
 use crate::collision::Solid;
 use crate::component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo,
-    Mounted, MountedField, Spin, Target, Trace, Velocity,
+    Mounted, MountedField, Spin, Static, Target, Trace, Velocity,
 };
 use crate::pose::Pose;
 use crate::save::Record;
@@ -67,6 +67,7 @@ table_record! {
     trace: Trace,
     emitter: Mounted,
     field: MountedField,
+    is_static: Static,
     is_torpedo: IsTorpedo,
     is_submarine: IsSubmarine,
     is_camera: IsCamera,

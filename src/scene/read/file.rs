@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::actions::Verb;
 use super::error::{Fault, ReadResult, excerpt, line_of, suggestion};
 use super::table::{Table, read_fields};
+use super::terrain::{Images, terrain};
 use super::{definitions, effects, text};
 use crate::definition::{Emitter, SettingSource, View};
 use crate::error::check_range;
@@ -52,7 +53,7 @@ struct ActionDraft {
     other: Option<NameRef>,
 }
 
-pub(crate) fn read(source: &str) -> ReadResult<Scene> {
+pub(crate) fn read(source: &str, images: Images<'_>) -> ReadResult<Scene> {
     let entries = text::parse(source)?;
     let mut file = Table::new(&entries, "scene", 0);
     let format = file.get("format")?.unwrap_or(FORMAT);
@@ -66,6 +67,7 @@ pub(crate) fn read(source: &str) -> ReadResult<Scene> {
     read_fields!(file => builder: seed, max_bubbles, when_full);
     builder.water = file.table("water")?.map(definitions::water).transpose()?.unwrap_or_default();
     file.check(builder.validate())?;
+    let terrain = file.table("terrain")?.map(|table| terrain(table, images)).transpose()?.flatten();
     let load = file.table("hold")?.map(hold).transpose()?.unwrap_or_default();
 
     let mut drafts =
@@ -100,6 +102,7 @@ pub(crate) fn read(source: &str) -> ReadResult<Scene> {
     let scene = Scene {
         source: source.into(),
         builder,
+        terrain,
         load,
         groups,
         order,

@@ -1,11 +1,16 @@
-//! Where scenes come from: a file's bytes, or the built-in files.
+//! Where scenes come from: a file, its bytes, or the built-in files.
 
-use super::error::SceneError;
-use super::{file, text};
-use crate::limits::MAX_SCENE_BYTES;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::error::{SceneError, excerpt};
+use super::terrain::Images;
+use super::{file, image, text};
+use crate::limits::{MAX_IMAGE_BYTES, MAX_SCENE_BYTES};
 use crate::scene::plan::Scene;
 
-const BUILT_IN: [(&str, &str); 7] = [
+const BUILT_IN: [(&str, &str); 8] = [
     ("aqua", include_str!("../../../assets/aqua.toml")),
     ("fountain", include_str!("../../../assets/fountain.toml")),
     ("swirl", include_str!("../../../assets/swirl.toml")),
@@ -13,16 +18,57 @@ const BUILT_IN: [(&str, &str); 7] = [
     ("escort", include_str!("../../../assets/escort.toml")),
     ("hunt", include_str!("../../../assets/hunt.toml")),
     ("maelstrom", include_str!("../../../assets/maelstrom.toml")),
+    ("canyon", include_str!("../../../assets/canyon.toml")),
 ];
 
 impl Scene {
-    /// Reads the contents of a scene file, in UTF-8, or in UTF-16 with a byte-order mark.
+    /// Reads the contents of a scene file, in UTF-8, or in UTF-16 with a byte-order mark. A terrain's
+    /// `image` is refused: see [`open`](Self::open) and [`parse_with_images`](Self::parse_with_images).
     pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self, SceneError> {
-        if contents.as_ref().len() > MAX_SCENE_BYTES {
+        let problem =
+            "cannot be read, as this scene has no files beside it; use `heights` or `noise`";
+        Self::read(contents.as_ref(), &mut |_| Err(problem.to_owned()))
+    }
+
+    /// Like [`parse`](Self::parse). `images` gives the contents of the PNG file that a terrain names.
+    pub fn parse_with_images<Contents: AsRef<[u8]>>(
+        contents: impl AsRef<[u8]>,
+        mut images: impl FnMut(&str) -> io::Result<Contents>,
+    ) -> Result<Self, SceneError> {
+        Self::read(contents.as_ref(), &mut |name| {
+            let file = images(name)
+                .map_err(|error| format!("cannot be read: {}", excerpt(&error.to_string())))?;
+            image::decode(file.as_ref()).map(Some)
+        })
+    }
+
+    /// Like [`parse`](Self::parse), for the contents of the file at `path`. A terrain's `image` is found
+    /// beside that file.
+    pub fn parse_beside(
+        contents: impl AsRef<[u8]>,
+        path: impl AsRef<Path>,
+    ) -> Result<Self, SceneError> {
+        Self::parse_with_images(contents, |name| {
+            read_limited(
+                &path.as_ref().parent().unwrap_or(Path::new("")).join(name),
+                MAX_IMAGE_BYTES,
+            )
+        })
+    }
+
+    /// Reads a scene file, and the `image` of its terrain from beside it.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let contents = read_limited(path.as_ref(), MAX_SCENE_BYTES)
+            .map_err(|error| SceneError::of_file(format!("the file cannot be read: {error}")))?;
+        Self::parse_beside(contents, path)
+    }
+
+    pub(in crate::scene) fn read(contents: &[u8], images: Images<'_>) -> Result<Self, SceneError> {
+        if contents.len() > MAX_SCENE_BYTES {
             return Err(SceneError::of_file("the file is larger than 16 MiB, which is the limit"));
         }
-        let text = text::decode(contents.as_ref())?;
-        file::read(&text).map_err(|fault| fault.located(text.as_bytes()))
+        let text = text::decode(contents)?;
+        file::read(&text, images).map_err(|fault| fault.located(text.as_bytes()))
     }
 
     /// The time of each of the file's actions, earliest first.
@@ -34,4 +80,11 @@ impl Scene {
     pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
         BUILT_IN.into_iter()
     }
+}
+
+/// Reads one byte past `limit` at most, so that an endless file is refused.
+fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

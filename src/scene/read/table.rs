@@ -94,15 +94,19 @@ impl<'a> Table<'a> {
         value.ok_or_else(|| self.fault(key, format!("is missing from this {}", self.title)))
     }
 
-    /// Puts the library's refusal of a value on the line of its key.
     pub fn check(&self, outcome: Result<(), Error>) -> ReadResult<()> {
-        outcome.map_err(|error| match error {
+        outcome.map_err(|error| self.refusal(error))
+    }
+
+    /// Puts the library's refusal of a value on the line of its key.
+    pub fn refusal(&self, error: Error) -> Fault {
+        match error {
             Error::Invalid { field: "up", .. } if !self.has("up") => {
                 self.fault("forward", "is parallel to `up`, which is [0, 1, 0] unless it is given")
             }
             Error::Invalid { field, problem } => self.fault(field, problem),
             other => Fault { offset: self.offset, message: other.to_string() },
-        })
+        }
     }
 
     /// Refuses the first key that has not been asked for.

@@ -77,6 +77,8 @@ impl Stage {
         let members = vec![Vec::new(); scene.groups.len()];
         let progress = Progress { load, members, next_action: 0, steps: 0, resupply };
         let mut stage = Self { sim: builder.build()?, scene: Arc::new(scene.clone()), progress };
+        let seed = stage.progress.resupply.seed;
+        stage.sim.set_terrain(scene.terrain.as_ref().map(|plan| plan.build(seed)).transpose()?)?;
         stage.set_load(load).map(|()| stage)
     }
 

@@ -176,9 +176,10 @@ impl Resupply {
     }
 }
 
-/// Reflects a point that is under the seabed or over the surface back between them.
+/// Reflects a point that is under the ground or over the surface back between them.
 fn reflect_into_water(sim: &Sim, place: Vec3) -> Vec3 {
-    let floor = sim.water().floor();
+    let on_terrain = sim.terrain().map_or(f32::MIN, |terrain| terrain.height_at(place.x, place.z));
+    let floor = sim.water().floor().max(on_terrain);
     let ceiling = sim.water().ceiling();
     let height = if place.y < floor { 2.0 * floor - place.y } else { place.y };
     let height = if height > ceiling { 2.0 * ceiling - height } else { height };

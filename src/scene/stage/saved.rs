@@ -51,7 +51,9 @@ impl Stage {
         let damaged = |problem: String| Error::BadSave { problem };
         let mut run = save::decode(contents)?;
         let record = run.stage.take();
-        let scene = Scene::parse(record.as_ref().map_or("", |record| &record.scene))
+        // The run holds its own terrain, so the scene's image is not needed.
+        let text = record.as_ref().map_or("", |record| &record.scene);
+        let scene = Scene::read(text.as_bytes(), &mut |_| Ok(None))
             .map_err(|error| damaged(format!("holds a scene that cannot be read: {error}")))?;
         let progress =
             record.map(|record| import_progress(record, &scene, run.world.id_limit)).transpose();

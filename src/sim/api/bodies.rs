@@ -33,6 +33,8 @@ impl Sim {
             parts.add(Spin::new(body.spin));
         }
         add_shapes(&mut parts, Target::new(body.radius).team(body.team), body.solid);
-        Ok(self.state.spawn(parts.build()))
+        let entity = self.state.spawn(parts.build());
+        self.state.note_change_of_kind(entity);
+        Ok(entity)
     }
 }

@@ -55,6 +55,7 @@ impl Sim {
         } else {
             self.state.cameras.adjust(slot, camera, subject.filter(Pose::is_usable));
             set_pose(&mut self.state.world, entity, self.state.cameras.pose(slot));
+            self.state.queries.clear();
         }
         Ok(())
     }

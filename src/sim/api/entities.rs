@@ -95,6 +95,7 @@ impl Sim {
             }
         }
         set_pose(&mut self.state.world, child, after);
+        self.state.note_change_of_kind(child);
         self.state.move_riders(Jump { entity: child, before, after }, waits);
         Ok(())
     }

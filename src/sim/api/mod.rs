@@ -8,6 +8,7 @@ pub(super) mod emitters;
 pub(super) mod entities;
 pub(super) mod fields;
 pub(super) mod packing;
+mod queries;
 pub(super) mod registration;
 #[cfg(feature = "save")]
 mod saves;

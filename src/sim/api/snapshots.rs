@@ -45,13 +45,18 @@ impl Sim {
             .footprint(self.component_types.bytes_in(&self.state.world), scope == Scope::Everything)
     }
 
+    fn capture(&self, tables: &mut Tables, scope: Scope) {
+        let still = self.still_copy.get(&self.state, &self.component_types);
+        tables.capture(&self.state.world, &self.state.ids, &self.component_types, scope, still);
+    }
+
     fn copy_gameplay(&self, snapshot: &mut Snapshot, scope: Scope) -> Result<()> {
         check_registered(&self.state.world, &self.component_types, scope)?;
         let size = self.footprint(scope);
         size.ensure_beyond(snapshot.room)?;
         snapshot.size = size;
         snapshot.room = snapshot.room.with_room_for(size);
-        snapshot.tables.capture(&self.state.world, &self.state.ids, &self.component_types, scope);
+        self.capture(&mut snapshot.tables, scope);
         snapshot.game.copy_from(&self.state.game);
         snapshot.is_filled = true;
         Ok(())
@@ -70,6 +75,9 @@ impl Sim {
         let scope = if snapshot.is_whole() { Scope::Everything } else { Scope::WithoutCameras };
         check_registered(&self.state.world, &self.component_types, scope)?;
         snapshot.size.ensure_beyond(self.footprint(scope).with_slack())?;
+        if !self.still_copy.matches(&self.state, &snapshot.tables) {
+            self.state.still.mark_stale();
+        }
         self.state.ids.give_back(&mut self.state.world);
         restore_world(
             &mut self.state.world,
@@ -111,9 +119,9 @@ impl Sim {
 
     /// A hash of each part of the state. Entities count for what they are, and not for their ids.
     pub fn checksums(&self) -> Checksums {
-        let SimState { world, ids, game, effects, bubbles, cameras, .. } = &self.state;
+        let SimState { game, effects, bubbles, cameras, .. } = &self.state;
         let mut tables = Tables::default();
-        tables.capture(world, ids, &self.component_types, Scope::Hashed);
+        self.capture(&mut tables, Scope::Hashed);
         let effects = Some(Effects { clock: effects, bubbles, cameras });
         WholeState { tables: &tables, game, effects }.checksums()
     }

@@ -17,7 +17,8 @@ impl Sim {
         check_range("seconds", duration, 0.0, MAX_STEP)?;
         let Self { state, component_types, buffers, tasks, .. } = self;
         tasks.phases.clear();
-        let is_large = state.bubbles.is_worth_threads() || state.world.len() >= 4096;
+        let moving = (state.world.len() as usize).saturating_sub(state.still.indexed.len());
+        let is_large = state.bubbles.is_worth_threads() || moving >= 4096;
         let outcome = in_pool_if(is_large, || {
             scoped("step", || step::run(state, buffers, tasks, duration, &component_types.left_out))
         });

@@ -36,12 +36,13 @@ impl Sim {
         if let Ok(trace) = self.state.world.query_one_mut::<&mut Trace>(entity) {
             trace.restart(pose);
         }
+        self.state.still.mark_moved(&self.state.world, entity);
         self.state.follow_jump(Jump { entity, before, after: pose });
         Ok(())
     }
 
     /// Subtracts `by` from every position: of entities (yours too), bubbles, sighting lines, camera
-    /// goals and history, the surface and the seabed. Call it to keep the action near the origin,
+    /// goals and history, the surface, the seabed and the terrain. Call it to keep the action near the origin,
     /// where `f32` is precise.
     pub fn shift_origin(&mut self, by: impl Into<Vec3>) -> Result<()> {
         let by = by.into();
@@ -54,7 +55,14 @@ impl Sim {
             "by",
             "would put the surface or the seabed out of range",
         )?;
+        let mut terrain = self.state.game.terrain.clone();
+        terrain.iter_mut().for_each(|terrain| terrain.translate(-by));
+        let is_in_range = terrain.as_ref().is_none_or(|terrain| terrain.validate().is_ok());
+        require(is_in_range, "by", "would put the terrain out of range")?;
         self.state.game.water = water;
+        self.state.game.terrain = terrain;
+        self.state.still.mark_stale();
+        self.state.queries.clear();
         self.state.game.origin += by.as_dvec3();
         self.state.world.query_mut::<&mut Pose>().into_iter().for_each(|pose| pose.position -= by);
         self.state

@@ -116,7 +116,7 @@ impl Sim {
         targets.stand_still();
         let collidables = Collidables {
             targets: &targets,
-            obstacles: &self.buffers.solids,
+            terrain: self.state.game.terrain.as_ref(),
             attachments: &self.state.game.attachments,
         };
         collidables.nearest_target(

@@ -1,6 +1,6 @@
 //! The one walk over all of a simulation's state, and the checksums that come from it.
 
-use super::tables::Tables;
+use super::tables::{StillSummary, Tables};
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
 use crate::component::{
@@ -31,8 +31,13 @@ pub(crate) struct Effects<'a> {
 
 impl WholeState<'_> {
     pub fn walk(&self, visitor: &mut dyn Visitor) {
+        self.walk_where(visitor, |_| true);
+    }
+
+    /// `is_wanted` is that of [`Tables::walk`].
+    fn walk_where(&self, visitor: &mut dyn Visitor, is_wanted: fn(bool) -> bool) {
         self.game.walk(visitor);
-        self.tables.walk(visitor);
+        self.tables.walk(visitor, is_wanted);
         if let Some(Effects { clock, bubbles, cameras }) = self.effects {
             visitor.part(Part::Bubbles, &|visitor| {
                 visitor.field("effects", clock);
@@ -43,16 +48,50 @@ impl WholeState<'_> {
     }
 
     pub fn checksums(&self) -> Checksums {
-        let identities = self.identities();
+        self.with_still_summary(|still| {
+            let identities = self.identities_beside(still);
+            let mut hasher = Hasher::new(&identities);
+            *hasher.items_of(Part::Gameplay) = still.hash;
+            self.walk_where(&mut hasher, |is_summed_up| !is_summed_up);
+            hasher.finish()
+        })
+    }
+
+    fn with_still_summary<R>(&self, work: impl FnOnce(&StillSummary) -> R) -> R {
+        match &self.tables.still {
+            Some(shared) => work(shared.summary.get_or_init(|| self.sum_up_still_solids())),
+            None => work(&self.sum_up_still_solids()),
+        }
+    }
+
+    /// Still solids are ranked among themselves, so that no other entity can change their hashes.
+    fn sum_up_still_solids(&self) -> StillSummary {
+        let tables = self.tables.iter().filter(|table| table.holds_still_solids());
+        let rows = tables.flat_map(|table| {
+            table.entities.iter().zip(table.column::<Trace>().unwrap_or_default())
+        });
+        let mut ranked: Vec<_> =
+            rows.map(|(&entity, trace)| (trace.checksum_order, entity)).collect();
+        ranked.sort_by_key(|&(order, _)| order);
+        let mut identities = Identities::default();
+        for (rank, (_, entity)) in (0..).zip(ranked) {
+            identities.insert(Identity { entity, part: Part::Gameplay, key: combine(8, rank) });
+        }
         let mut hasher = Hasher::new(&identities);
-        self.walk(&mut hasher);
-        hasher.finish()
+        self.tables.walk(&mut hasher, |is_summed_up| is_summed_up);
+        let hash = *hasher.items_of(Part::Gameplay);
+        StillSummary { identities, hash }
     }
 
     /// Gives each entity an identity from its kind, and its place among the entities of that kind
     /// in its part.
     pub fn identities(&self) -> Identities {
-        let mut identities = Identities::default();
+        self.with_still_summary(|still| self.identities_beside(still))
+    }
+
+    fn identities_beside(&self, still: &StillSummary) -> Identities {
+        let mut identities = still.identities.clone();
+        let tables = || self.tables.iter().filter(|table| !table.holds_still_solids());
         let mut ranked = Vec::new();
         let game = self.game;
         let attachments = &game.attachments.store;
@@ -65,7 +104,7 @@ impl WholeState<'_> {
         // A snapshot of gameplay has no cameras, so a root that is not in the tables is taken to be
         // a camera.
         let mut is_gameplay = vec![false; self.tables.ids_ever_used as usize];
-        for table in self.tables.iter().filter(|table| !table.has::<IsCamera>()) {
+        for table in tables().filter(|table| !table.has::<IsCamera>()) {
             if !attachments.is_empty() {
                 for entity in table.entities.iter() {
                     is_gameplay.resize(is_gameplay.len().max(entity.id() as usize + 1), false);
@@ -74,7 +113,7 @@ impl WholeState<'_> {
             }
         }
         let mut new = NewEntities::new();
-        for table in self.tables.iter() {
+        for table in tables() {
             let entities = table.entities.iter().copied();
             let traces = if !table.has::<IsAttached>() { table.column::<Trace>() } else { None };
             if table.has::<IsTorpedo>() {
@@ -98,6 +137,7 @@ impl WholeState<'_> {
                     let joint = attachments.slot(entity).map(|slot| &attachments.hot[slot]);
                     let is_on_camera = joint.is_some_and(|joint| {
                         is_gameplay.get(joint.root.id() as usize) != Some(&true)
+                            && still.identities.get(joint.root).is_none()
                     });
                     let part = if is_on_camera { Part::Cameras } else { Part::Gameplay };
                     ranked.push(Ranked { part, order: joint.map_or(0, |at| at.serial), entity });

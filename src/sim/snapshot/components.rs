@@ -9,7 +9,7 @@ use super::saved_components::FileMethods;
 use crate::collision::Solid;
 use crate::component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo,
-    Mounted, MountedField, Spin, Target, Trace, Velocity,
+    Mounted, MountedField, Spin, Static, Target, Trace, Velocity,
 };
 use crate::pose::Pose;
 #[cfg(feature = "save")]
@@ -61,6 +61,7 @@ impl Default for ComponentTypes {
             own::<IsField>("IsField"),
             own::<Spin>("Spin"),
             own::<MountedField>("MountedField"),
+            own::<Static>("Static"),
         ];
         Self { own: known.len(), known, left_out: Vec::new() }
     }

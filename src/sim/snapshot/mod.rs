@@ -3,6 +3,7 @@
 pub(super) mod checksums;
 pub(super) mod components;
 pub(super) mod restore;
+pub(super) mod still;
 
 #[cfg(feature = "save")]
 pub(super) mod records;

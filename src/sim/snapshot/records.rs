@@ -1,6 +1,7 @@
 //! A whole simulation as the records of a saved file.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use hecs::Entity;
 
@@ -10,6 +11,7 @@ use super::{EffectsCopy, Snapshot};
 use crate::attachment::{Attachments, Jump};
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
+use crate::collision::Terrain;
 use crate::error::{Error, Result, check_range, require};
 use crate::ids::SpawnOrder;
 use crate::memory;
@@ -53,10 +55,10 @@ fn export_world(state: &SimState, types: &ComponentTypes) -> Result<WorldRecord>
         return Err(Error::Invalid { field: "saved", problem });
     }
     let mut copy = Tables::default();
-    copy.capture(&state.world, &state.ids, types, Scope::Everything);
+    copy.capture(&state.world, &state.ids, types, Scope::Everything, None);
     let mut tables = Vec::new();
     for ComponentTable { entities, columns, .. } in
-        copy.list.into_iter().filter(|table| !table.entities.is_empty())
+        copy.list.into_iter().map(Arc::unwrap_or_clone).filter(|table| !table.entities.is_empty())
     {
         let mut table = TableRecord { entities, ..TableRecord::default() };
         columns.into_iter().try_for_each(|mut column| column.export(&mut table))?;
@@ -86,6 +88,7 @@ fn export_gameplay(game: &Gameplay) -> Result<GameplayRecord> {
         last_step,
         seed,
         water,
+        terrain: game.terrain.as_ref().map(export_terrain).transpose()?,
         origin,
         auto_fire,
         last_serial: game.serials,
@@ -104,6 +107,22 @@ fn export_gameplay(game: &Gameplay) -> Result<GameplayRecord> {
     })
 }
 
+fn export_terrain(terrain: &Terrain) -> Result<TerrainRecord> {
+    let [columns, rows] = terrain.get_samples();
+    let mut heights = Vec::new();
+    heights.try_reserve_exact(columns * rows)?;
+    heights.extend(terrain.heights().map(f32::to_bits));
+    let size = terrain.get_size().into();
+    Ok(TerrainRecord { position: terrain.get_position(), size, columns, heights: Words(heights) })
+}
+
+fn import_terrain(
+    TerrainRecord { position, size, columns, heights }: TerrainRecord,
+) -> Result<Terrain> {
+    require(position.is_finite(), "terrain", "is nowhere")?;
+    Ok(Terrain::new(size, bytemuck::cast_slice(&heights.0), columns)?.position(position))
+}
+
 /// Builds a snapshot from records. The CRC has passed by now, so only a file that was made by other
 /// means can fail the checks here. They refuse what would make a step panic or never end.
 pub(crate) fn import(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
@@ -120,14 +139,16 @@ fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     let EffectsRecord { time, replay_left, restarting } = run.effects;
     check_range("replay_left", replay_left, 0.0, f64::MAX)?;
     require(run.bubbles.step_end == time, "bubbles", "are of another time")?;
-    let effects = EffectsCopy {
+    let mut effects = EffectsCopy {
         effects: EffectsClock { time, ahead: replay_left, fresh_emitters: restarting },
         bubbles: Bubbles::import(run.bubbles)?,
         cameras: Cameras::import(run.cameras)?,
     };
+    let game = import_gameplay(run.gameplay)?;
+    effects.bubbles.influences.terrain.clone_from(&game.terrain);
     Ok(Snapshot {
         tables: import_world(run.world, types)?,
-        game: import_gameplay(run.gameplay)?,
+        game,
         effects: Some(effects),
         is_filled: true,
         size,
@@ -157,11 +178,12 @@ fn import_world(record: WorldRecord, types: &ComponentTypes) -> Result<Tables> {
             let problem = format!("holds the component {name:?}: register it as `saved` first");
             return Err(Error::BadSave { problem });
         }
-        list.push(ComponentTable { entities: table.entities, columns, group: 0 });
+        list.push(Arc::new(ComponentTable { entities: table.entities, columns, group: 0 }));
     }
     let in_use: usize = list.iter().map(|table| table.entities.len()).sum();
     Ok(Tables {
         list,
+        still: None,
         ids_ever_used: (in_use + record.free.len()) as u32,
         free: record.free,
         peak: record.peak,
@@ -188,6 +210,7 @@ fn import_gameplay(record: GameplayRecord) -> Result<Gameplay> {
         last_step,
         seed,
         water,
+        terrain: record.terrain.map(import_terrain).transpose()?,
         origin,
         auto_fire,
         torpedoes: Torpedoes::import(record.torpedoes)?,

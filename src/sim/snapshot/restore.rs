@@ -134,8 +134,8 @@ impl Restore<'_> {
         places.resize(ids as usize, NOWHERE);
         is_taken.clear();
         is_taken.resize(places.len(), false);
-        for (table, ComponentTable { entities, .. }) in (0..).zip(&self.tables.list) {
-            for (row, &entity) in (0..).zip(entities) {
+        for (table, copy) in (0..).zip(&self.tables.list) {
+            for (row, &entity) in (0..).zip(&copy.entities) {
                 places[entity.id() as usize] = Place { entity, table, row };
             }
         }

@@ -1,16 +1,20 @@
 //! A copy of the hecs world: a table for each archetype, with its rows in their order.
 
 use std::any::{Any, TypeId};
+use std::sync::{Arc, OnceLock};
 
 use hecs::{Archetype, Component, Entity, World};
 
 use super::components::{AnyColumn, ComponentColumn, ComponentTypes};
-use crate::component::IsCamera;
+use crate::collision::Solid;
+use crate::component::{IsCamera, Static, Trace};
 use crate::error::{Error, Result};
 use crate::ids::IdAllocator;
+use crate::pose::Pose;
 use crate::random::combine;
 use crate::sim::world::new_entities::{component_set, is_new};
-use crate::state::{State, Visitor};
+use crate::sim::world::still::{Still, holds_still_solids, is_still_set};
+use crate::state::{Identities, State, Visitor};
 
 /// The part of the world that a copy takes.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,11 +23,17 @@ pub(crate) enum Scope {
     WithoutCameras,
     /// Only the components that checksums cover.
     Hashed,
+    StillSolids,
 }
 
 impl Scope {
     pub fn takes(self, archetype: &Archetype) -> bool {
-        !archetype.is_empty() && (self != Self::WithoutCameras || !archetype.has::<IsCamera>())
+        !archetype.is_empty()
+            && match self {
+                Self::Everything | Self::Hashed => true,
+                Self::WithoutCameras => !archetype.has::<IsCamera>(),
+                Self::StillSolids => holds_still_solids(archetype),
+            }
     }
 }
 
@@ -47,6 +57,10 @@ impl ComponentTable {
         self.columns.iter().any(|column| column.component_type() == component)
     }
 
+    pub fn holds_still_solids(&self) -> bool {
+        is_still_set(|component| self.has_type(component))
+    }
+
     pub fn has<T: Component>(&self) -> bool {
         self.has_type(TypeId::of::<T>())
     }
@@ -59,10 +73,44 @@ impl ComponentTable {
     }
 }
 
+/// Whether the index of still solids notices changes to a component of theirs.
+pub(crate) fn is_watched(component: TypeId) -> bool {
+    [TypeId::of::<Pose>(), TypeId::of::<Solid>(), TypeId::of::<Trace>(), TypeId::of::<Static>()]
+        .contains(&component)
+}
+
+/// Whether a copy of an archetype holds still solids, and nothing that can change unnoticed.
+pub(crate) fn is_shareable(archetype: &Archetype, types: &ComponentTypes) -> bool {
+    let mut known = types.known.iter().map(|known| known.component_type());
+    holds_still_solids(archetype)
+        && known.all(|component| is_watched(component) || !archetype.has_dynamic(component))
+}
+
+/// What copies of the world have in common while its still solids do not change.
+pub(crate) struct StillCopy {
+    pub version: u64,
+    pub tables: Vec<SharedTable>,
+    pub summary: OnceLock<StillSummary>,
+}
+
+pub(crate) struct SharedTable {
+    /// The index of its archetype, and that one's ids.
+    pub archetype: usize,
+    pub ids: Vec<u32>,
+    pub table: Arc<ComponentTable>,
+}
+
+/// The identities of all the still solids, and the sum of the hashes of their watched components.
+pub(crate) struct StillSummary {
+    pub identities: Identities,
+    pub hash: u64,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Tables {
     /// One for each archetype, empty ones too, so that each keeps its memory from copy to copy.
-    pub list: Vec<ComponentTable>,
+    pub list: Vec<Arc<ComponentTable>>,
+    pub still: Option<Arc<StillCopy>>,
     /// The entities that hecs would make next, the last first.
     pub free: Vec<Entity>,
     /// The number of ids that were in use or free.
@@ -73,7 +121,7 @@ pub(crate) struct Tables {
 
 impl Tables {
     pub fn iter(&self) -> impl Iterator<Item = &ComponentTable> {
-        self.list.iter().filter(|table| !table.entities.is_empty())
+        self.list.iter().map(Arc::as_ref).filter(|table| !table.entities.is_empty())
     }
 
     /// Every entity that has a `T`, with it.
@@ -83,21 +131,43 @@ impl Tables {
         })
     }
 
-    /// Copies the components of known types, into the memory of the last copy.
+    /// Copies the components of known types, into the memory of the last copy. The tables of `still`
+    /// are shared in place of that.
     pub fn capture(
         &mut self,
         world: &World,
         ids: &IdAllocator,
         types: &ComponentTypes,
         scope: Scope,
+        still: Option<Arc<StillCopy>>,
     ) {
-        self.list.resize_with(world.archetypes().len(), ComponentTable::default);
+        self.list.resize_with(world.archetypes().len(), Arc::default);
+        self.still = still;
+        let mut shared = self.still.iter().flat_map(|still| &still.tables).peekable();
         // A query goes through the archetypes and their rows in order, and only it has generations.
-        let mut query = world.query::<Entity>();
-        let mut entities = query.iter();
-        for (archetype, table) in world.archetypes().zip(&mut self.list) {
+        let mut still_query = world.query::<Entity>().with::<Still<'_>>();
+        let mut other_query = world.query::<Entity>().without::<Still<'_>>();
+        let mut still_entities = still_query.iter();
+        let mut other_entities = other_query.iter();
+        let mut passed = 0;
+        for (index, (archetype, table)) in world.archetypes().zip(&mut self.list).enumerate() {
+            let len = archetype.len() as usize;
+            if let Some(shared) = shared.next_if(|shared| shared.archetype == index) {
+                table.clone_from(&shared.table);
+                passed += len;
+                continue;
+            } else if Arc::strong_count(table) > 1 {
+                *table = Arc::default();
+            }
+            let table = Arc::make_mut(table);
             table.entities.clear();
-            table.entities.extend(entities.by_ref().take(archetype.len() as usize));
+            if holds_still_solids(archetype) {
+                table
+                    .entities
+                    .extend(still_entities.by_ref().skip(std::mem::take(&mut passed)).take(len));
+            } else {
+                table.entities.extend(other_entities.by_ref().take(len));
+            }
             debug_assert!(
                 table.entities.iter().map(|at| at.id()).eq(archetype.ids().iter().copied())
             );
@@ -126,9 +196,14 @@ impl Tables {
     }
 
     /// Shows each component as an item of its entity. Saved files hold whole tables instead.
-    pub fn walk(&self, visitor: &mut dyn Visitor) {
+    /// `is_wanted` is told whether a component is a watched one of a still solid.
+    pub fn walk(&self, visitor: &mut dyn Visitor, is_wanted: fn(bool) -> bool) {
         for table in self.iter() {
-            for column in table.columns.iter().filter(|column| column.is_hashed()) {
+            let is_still = table.holds_still_solids();
+            let hashed = table.columns.iter().filter(|column| column.is_hashed());
+            for column in
+                hashed.filter(|column| is_wanted(is_still && is_watched(column.component_type())))
+            {
                 let name = column.name().bytes().fold(0, |hash, byte| combine(hash, byte.into()));
                 visitor.enter(column.name());
                 for (row, &entity) in table.entities.iter().enumerate() {

@@ -10,6 +10,7 @@ use crate::pose::{Movement, Pose};
 use crate::sim::world::bridge::archetypes_with;
 use crate::sim::world::faults::Faults;
 use crate::sim::world::registry::{Kind, Registry, Stored};
+use crate::sim::world::still::{StillIndex, holds_still_solids};
 use crate::tasks::Tasks;
 
 const POSES_PER_TASK: usize = 8192;
@@ -84,14 +85,26 @@ pub(super) fn apply_velocities(world: &World, faults: &Faults, tasks: &Tasks, du
 }
 
 /// Records the end of a step in every trace.
-pub(super) fn extend_traces(world: &World, registry: &mut Registry, tasks: &Tasks) {
+pub(super) fn extend_traces(
+    world: &World,
+    registry: &mut Registry,
+    still: &StillIndex,
+    tasks: &Tasks,
+) {
     // After two steps in which an entity did not move, both ends of its trace equal its pose, and
     // need no update.
     let all_may_differ = registry.undisturbed_steps < 2;
     registry.undisturbed_steps += u8::from(all_may_differ);
+    for entity in still.loose() {
+        if let Ok((&pose, Trace { movement, .. })) =
+            world.query_one::<(&Pose, &mut Trace)>(entity).get()
+        {
+            *movement = Movement { from: movement.to, to: pose };
+        }
+    }
     for archetype in archetypes_with::<Trace>(world) {
         let has_changed = all_may_differ || is_moved_by_steps(archetype);
-        if !has_changed || Kind::of(archetype) == Kind::Attached {
+        if !has_changed || Kind::of(archetype) == Kind::Attached || holds_still_solids(archetype) {
             continue;
         }
         let (Some(poses), Some(mut traces)) =

@@ -1,10 +1,10 @@
 //! What the bubbles need from the world in a step: the paths of emitters, fields and solids.
 
-use hecs::{Entity, Satisfies, World};
+use hecs::{Entity, World};
 
-use crate::bubble::{Bubbles, Mount, MovingField, MovingSolid, ParentFacts};
-use crate::collision::{PlacedSolid, Solid};
-use crate::component::{IsAttached, IsField, MountedField, Spin, Trace};
+use crate::bubble::{Bubbles, Mount, MovingField, ParentFacts, StepInfluences};
+use crate::collision::Solid;
+use crate::component::{IsField, MountedField, Spin};
 use crate::pose::{Movement, Pose};
 use crate::sim::world::SimState;
 use crate::sim::world::bridge::{count_rows, with_poses};
@@ -96,30 +96,13 @@ pub(super) fn end_field_paths(world: &World, fields: &mut [Mount]) {
     }
 }
 
-/// Lists the solids' paths over the step, in its last substep.
-pub(super) fn gather_solids(state: &SimState, substep: Substep, solids: &mut Vec<MovingSolid>) {
-    if count_rows::<Solid>(&state.world) == 0 {
-        return;
-    }
-    type Row<'a> = (Entity, &'a Pose, &'a Solid, Option<&'a Trace>, Satisfies<&'a IsAttached>);
-    for (entity, &to, solid, trace, is_rider) in &mut state.world.query::<Row<'_>>() {
-        if !to.is_usable() || !solid.is_usable() {
-            state.game.faults.note(entity, if to.is_usable() { "Solid" } else { "Pose" });
-            continue;
-        }
-        let (movement, seniority) = match trace {
-            Some(Trace { movement, serial, .. }) if !is_rider && movement.to.is_usable() => {
-                (Movement { from: movement.to, to }, *serial)
-            }
-            _ => (state.movement_so_far(entity, to, substep), state.seniority(entity)),
-        };
-        let parent = if is_rider { state.parent(entity) } else { None };
-        let carrier =
-            parent.and_then(|parent| nearest_solid(&state.world, &state.game.attachments, parent));
-        solids.push(MovingSolid {
-            solid: PlacedSolid::new(entity, solid, to, seniority),
-            movement,
-            carrier,
-        });
-    }
+/// Lists the motions of solids over the whole step, in its last substep.
+pub(super) fn gather_solids(state: &SimState, substep: Substep, influences: &mut StepInfluences) {
+    let whole = Substep { number: 1, count: 1, duration: substep.duration * substep.count as f64 };
+    state.gather_moving_solids(whole, &mut influences.moving);
+    let riders = influences.moving.iter().filter(|solid| solid.root != solid.entity);
+    influences.carriers.extend(riders.filter_map(|solid| {
+        let parent = state.parent(solid.entity)?;
+        Some((solid.entity, nearest_solid(&state.world, &state.game.attachments, parent)?))
+    }));
 }

@@ -1,12 +1,10 @@
 //! The phase that moves cameras.
 
-use glam::Vec3;
 use hecs::World;
 
 use crate::camera::{Cameras, Occluders, StepLimits};
-use crate::collision::{Cells, Obstacles};
+use crate::collision::{Cells, Obstacles, RigidMotion};
 use crate::component::IsCamera;
-use crate::definition::Water;
 use crate::event::EventKind;
 use crate::sim::world::bridge::{with_poses, write_poses};
 use crate::sim::world::gameplay::Gameplay;
@@ -14,7 +12,7 @@ use crate::tasks::Tasks;
 
 /// Indexes the solids that cameras avoid, as if they stood still at their present poses.
 pub(super) fn prepare_solids(cameras: &Cameras, solids: &mut Obstacles) {
-    solids.solids.iter_mut().for_each(|solid| solid.motion = Vec3::ZERO);
+    solids.moving.iter_mut().for_each(|solid| solid.motion = RigidMotion::default());
     solids.prepare(cameras.store.len(), Cells::Fine, |slot| cameras.typical_reach(slot));
 }
 
@@ -22,17 +20,22 @@ pub(super) fn prepare_solids(cameras: &Cameras, solids: &mut Obstacles) {
 pub(super) fn follow(
     world: &World,
     cameras: &mut Cameras,
-    occluders: &Occluders<'_>,
+    game: &Gameplay,
+    obstacles: &Obstacles,
     tasks: &Tasks,
-    water: &Water,
     end: f64,
     seconds: f64,
 ) {
-    let limits = StepLimits::new(seconds as f32, water);
+    let terrain = game.terrain.as_ref();
+    let limits = StepLimits::new(seconds as f32, &game.water, terrain);
+    let occluders = &Occluders { obstacles, terrain, attachments: &game.attachments };
     with_poses(world, |poses| {
         cameras.follow(tasks, end, limits, occluders, |target| poses.unchecked(target));
     });
     cameras.blend_and_shake(tasks, end, seconds);
+    if let Some(terrain) = terrain {
+        cameras.keep_above(tasks, terrain);
+    }
 }
 
 /// Reports the targets that are gone or have no usable pose, and writes the cameras' poses to the world.

@@ -13,17 +13,15 @@ mod torpedoes;
 
 use std::any::TypeId;
 
-use hecs::{Archetype, Entity, World};
+use hecs::{Archetype, Entity};
 
 use super::world::SimState;
-use super::world::bridge::{archetypes_with, count_rows};
+use super::world::bridge::archetypes_with;
 use super::world::gameplay::Gameplay;
 use super::world::hierarchy::mounts::match_wake_to_speed;
 use super::world::launch::set_loaded;
 use super::world::new_entities::NewEntities;
-use super::world::registry::Registry;
-use crate::bubble::{Conditions, MovingField, MovingSolid};
-use crate::camera::Occluders;
+use crate::bubble::{Conditions, StepInfluences};
 use crate::collision::{BroadPhase, Obstacles, Solid};
 use crate::component::IsAttached;
 use crate::error::Result;
@@ -46,13 +44,12 @@ pub(crate) struct StepBuffers {
     shots: Vec<DueShot>,
     targets: BroadPhase,
     target_motions: Vec<Option<TargetMotion>>,
-    /// Hulls, torpedoes and cameras see the solids at different instants, and with grids for sweeps of
-    /// different lengths. Each keeps its own, because a grid is reused for as long as it fits.
+    /// Hulls, torpedoes and cameras see the moving solids at different instants, and with grids for sweeps
+    /// of different lengths. Each keeps its own, because a grid is reused for as long as it fits.
     hull_solids: Obstacles,
-    pub solids: Obstacles,
+    solids: Obstacles,
     camera_solids: Obstacles,
-    moving_fields: Vec<MovingField>,
-    moving_solids: Vec<MovingSolid>,
+    influences: StepInfluences,
 }
 
 /// Advances the state by `duration` seconds. `left_out` has the component types that must not affect it.
@@ -78,12 +75,14 @@ pub(crate) fn run(
     for number in 1..=count {
         let substep = Substep { number, count, duration: duration / count as f64 };
         let start = state.game.time + (number - 1) as f64 * substep.duration;
+        let first_event = state.game.new_events.len();
         advance_gameplay(state, buffers, tasks, substep, start);
         if let Some(seconds) = effects {
             advance_effects(state, buffers, tasks, substep, start, seconds);
         }
         tasks.phase("upkeep", |_| {
             torpedoes::report_endings(&mut state.game, start, substep, &mut buffers.entities);
+            submarines::report_bumps(&mut state.game, start, substep, first_event);
             state.despawn_all(&mut buffers.entities);
         });
     }
@@ -93,9 +92,7 @@ pub(crate) fn run(
         outcome = tasks.phase("bubbles", |tasks| state.bubbles.end_step(tasks)).and(outcome);
         state.effects.time += seconds;
     }
-    tasks.phase("upkeep", |tasks| {
-        end(&mut state.world, &mut state.game, &mut state.registry, tasks, duration)
-    });
+    tasks.phase("upkeep", |tasks| end(state, tasks, duration));
     outcome
 }
 
@@ -109,6 +106,7 @@ fn begin(
     left_out: &[TypeId],
 ) -> Result<()> {
     let mut outcome = Ok(());
+    let loan = state.registry.loan();
     state.registry.begin_step();
     state.sync_with_world(&mut buffers.entities);
     state.settle_riders();
@@ -116,6 +114,8 @@ fn begin(
         state.track_new_entities(&mut buffers.new_entities, left_out);
         outcome = fire_on_autopilot(state, &mut buffers.shots);
     }
+    state.still.begin_step(&state.world, loan);
+    state.queries.clear();
     state.game.torpedoes.candidates = 0;
     let has_fresh = !state.effects.fresh_emitters.is_empty() || !state.cameras.fresh.is_empty();
     if has_effects && has_fresh {
@@ -192,7 +192,7 @@ fn advance_gameplay(
                     seekers::locate_targets(state, targets, substep, target_motions);
                     seekers::release_lost(&mut state.game, target_motions, start);
                 }
-                if seekers::search(&mut state.game, targets, solids, tasks, start) {
+                if seekers::search(&mut state.game, targets, tasks, start) {
                     seekers::locate_targets(state, targets, substep, target_motions);
                 }
             });
@@ -209,7 +209,7 @@ fn advance_gameplay(
         if !are_targets_current {
             state.gather_targets(substep, true, targets, state.game.faults.callback());
         }
-        state.gather_solids(substep, &mut solids.solids);
+        state.gather_obstacles(substep, solids);
         torpedoes::find_endings(&mut state.world, &mut state.game, targets, solids, tasks, flight);
     });
 }
@@ -218,23 +218,13 @@ fn move_submarines(state: &mut SimState, solids: &mut Obstacles, tasks: &Tasks, 
     if state.game.submarines.store.is_empty() {
         return;
     }
-    let water = state.game.water;
     let duration = substep.duration as f32;
-    submarines::advance(&state.world, &mut state.game.submarines, tasks, &water, duration);
-    if count_rows::<Solid>(&state.world) > 0 {
-        if archetypes_with::<Solid>(&state.world).any(Archetype::has::<IsAttached>) {
-            attachments::place(&state.world, &mut state.game, tasks);
-        }
-        state.gather_solids(substep, &mut solids.solids);
-        submarines::slide(
-            &state.world,
-            &mut state.game.submarines,
-            solids,
-            tasks,
-            &water,
-            duration,
-        );
+    submarines::advance(&state.world, &mut state.game, tasks, duration);
+    if archetypes_with::<Solid>(&state.world).any(Archetype::has::<IsAttached>) {
+        attachments::place(&state.world, &mut state.game, tasks);
     }
+    state.gather_obstacles(substep, solids);
+    submarines::slide(&state.world, &mut state.game, solids, tasks, duration);
     for slot in 0..state.game.submarines.store.len() {
         match_wake_to_speed(&mut state.game.submarines, slot, &mut state.bubbles);
     }
@@ -264,19 +254,20 @@ fn advance_effects(
             move_cameras(state, &mut buffers.camera_solids, tasks, substep, end, seconds)
         });
         tasks.phase("fields", |_| {
-            bubbles::gather_fields(state, substep, &mut buffers.moving_fields);
+            bubbles::gather_fields(state, substep, &mut buffers.influences.fields);
             bubbles::end_field_paths(&state.world, &mut state.bubbles.fields.hot);
         });
         tasks.phase("solids", |_| {
-            if state.bubbles.may_have_bubbles() || !state.game.torpedoes.endings.items().is_empty()
-            {
-                bubbles::gather_solids(state, substep, &mut buffers.moving_solids);
+            let are_needed = state.bubbles.may_have_bubbles()
+                || !state.game.torpedoes.endings.items().is_empty();
+            if are_needed {
+                bubbles::gather_solids(state, substep, &mut buffers.influences);
             }
-            state.bubbles.influences.replace(
-                &mut buffers.moving_fields,
-                &mut buffers.moving_solids,
-                &state.game.water,
-            );
+            let Gameplay { water, terrain, .. } = &state.game;
+            let still = are_needed.then_some(&state.still.indexed);
+            let seabed = if water.solid_seabed { water.seabed } else { None };
+            state.bubbles.influences.replace(&mut buffers.influences, still, seabed);
+            state.bubbles.influences.terrain.clone_from(terrain);
         });
     }
     tasks.phase("emitters", |tasks| {
@@ -315,21 +306,11 @@ fn move_cameras(
     if state.cameras.store.is_empty() {
         return;
     }
-    solids.solids.clear();
     if state.cameras.has_had_avoid {
-        state.gather_solids(substep, &mut solids.solids);
+        state.gather_obstacles(substep, solids);
         cameras::prepare_solids(&state.cameras, solids);
     }
-    let occluders = Occluders { obstacles: solids, attachments: &state.game.attachments };
-    cameras::follow(
-        &state.world,
-        &mut state.cameras,
-        &occluders,
-        tasks,
-        &state.game.water,
-        end,
-        seconds,
-    );
+    cameras::follow(&state.world, &mut state.cameras, &state.game, solids, tasks, end, seconds);
     cameras::publish(&state.world, &mut state.cameras, &mut state.game, tasks, time);
     if state.game.attachments.has_root_among(|root| state.cameras.store.slot(root).is_some()) {
         attachments::place(&state.world, &mut state.game, tasks);
@@ -337,17 +318,12 @@ fn move_cameras(
 }
 
 /// Moves the clock on, reloads hardpoints, and publishes the step's events.
-fn end(
-    world: &mut World,
-    game: &mut Gameplay,
-    registry: &mut Registry,
-    tasks: &Tasks,
-    duration: f64,
-) {
+fn end(state: &mut SimState, tasks: &Tasks, duration: f64) {
+    let SimState { world, game, registry, still, .. } = state;
     game.time += duration;
     if duration > 0.0 {
         game.last_step = duration;
-        bodies::extend_traces(world, registry, tasks);
+        bodies::extend_traces(world, registry, still, tasks);
     }
     game.submarines.reload(game.time, |hardpoint| set_loaded(world, hardpoint, true));
     game.faults.report(world, game.time, &mut game.new_events);

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::collision::{BroadPhase, Obstacles};
+use crate::collision::BroadPhase;
 use crate::event::{Event, EventKind};
 use crate::sim::world::SimState;
 use crate::sim::world::gameplay::Gameplay;
@@ -59,14 +59,9 @@ pub(super) fn release_lost(game: &mut Gameplay, motions: &[Option<TargetMotion>]
 }
 
 /// Lets the seekers that are due look, and tells whether any has locked.
-pub(super) fn search(
-    game: &mut Gameplay,
-    targets: &BroadPhase,
-    obstacles: &Obstacles,
-    tasks: &Tasks,
-    time: f64,
-) -> bool {
-    let collidables = Collidables { targets, obstacles, attachments: &game.attachments };
+pub(super) fn search(game: &mut Gameplay, targets: &BroadPhase, tasks: &Tasks, time: f64) -> bool {
+    let collidables =
+        Collidables { targets, terrain: game.terrain.as_ref(), attachments: &game.attachments };
     let events_before = game.new_events.len();
     game.torpedoes.search(tasks, &collidables, time, |torpedo, target| {
         game.new_events.push(Event { time, kind: EventKind::Lock { torpedo, target } });

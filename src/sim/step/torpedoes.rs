@@ -42,12 +42,13 @@ pub(super) fn find_endings(
     tasks: &Tasks,
     step: FlightStep,
 ) {
-    let Gameplay { torpedoes, attachments, .. } = game;
-    if !targets.spheres().is_empty() || !obstacles.solids.is_empty() {
+    let Gameplay { torpedoes, attachments, terrain, .. } = game;
+    let terrain = terrain.as_ref();
+    if !targets.spheres().is_empty() || !obstacles.is_empty() || terrain.is_some() {
         let reach_of = |slot| torpedoes.typical_reach(slot, step.duration);
         targets.prepare(torpedoes.store.len(), Cells::Coarse, reach_of);
         obstacles.prepare(torpedoes.store.len(), Cells::Coarse, reach_of);
-        torpedoes.find_hits(tasks, &Collidables { targets, obstacles, attachments }, step);
+        torpedoes.find_hits(tasks, &Collidables { targets, terrain, attachments }, obstacles, step);
     }
     torpedoes.resolve_endings(step.duration);
     for ending in torpedoes.endings.items() {

@@ -35,10 +35,11 @@ impl SimState {
             self.cameras.set_target_velocity(slot, velocity.unwrap_or_default());
         }
         let before = self.cameras.pose(slot);
-        let limits = StepLimits::new(0.0, &self.game.water);
+        let limits = StepLimits::new(0.0, &self.game.water, self.game.terrain.as_ref());
         self.cameras.settle(slot, subject, self.effects.time, limits, start);
         let after = self.cameras.pose(slot);
         set_pose(&mut self.world, camera, after);
+        self.queries.clear();
         Some(Jump { entity: camera, before, after })
     }
 

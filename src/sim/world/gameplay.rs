@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::faults::Faults;
 use super::new_entities::Census;
 use crate::attachment::Attachments;
+use crate::collision::Terrain;
 use crate::definition::Water;
 use crate::event::{Event, EventKind};
 use crate::ids::SpawnOrder;
@@ -20,6 +21,7 @@ pub(crate) struct Gameplay {
     pub last_step: f64,
     pub seed: u64,
     pub water: Water,
+    pub terrain: Option<Terrain>,
     /// The sum of all shifts of the origin.
     pub origin: DVec3,
     pub auto_fire: bool,
@@ -37,7 +39,7 @@ pub(crate) struct Gameplay {
     pub census: Census,
 }
 
-state!(Gameplay { time, last_step, seed, water, origin, auto_fire, torpedoes, submarines,
+state!(Gameplay { time, last_step, seed, water, terrain, origin, auto_fire, torpedoes, submarines,
         attachments }
     unhashed { serials, events, new_events, faults, spawn_order, census });
 

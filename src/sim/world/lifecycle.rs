@@ -5,6 +5,7 @@ use hecs::{Archetype, DynamicBundle, Entity, World};
 use super::SimState;
 use super::bridge::count_rows;
 use super::registry::{Kind, Registry};
+use super::still::Still;
 use crate::component::{IsCamera, Trace};
 use crate::error::{Result, check_count};
 use crate::limits::MAX_OTHER_ENTITIES;
@@ -20,6 +21,7 @@ impl SimState {
     }
 
     pub(crate) fn spawn(&mut self, components: impl DynamicBundle) -> Entity {
+        self.queries.clear();
         let entity = self.ids.spawn(&mut self.world, components);
         self.drop_last_holder(entity);
         entity
@@ -31,12 +33,21 @@ impl SimState {
         entity
     }
 
+    /// Notes that an entity has come to be, or ceased to be, one that no step moves.
+    pub(crate) fn note_change_of_kind(&mut self, entity: Entity) {
+        self.queries.clear();
+        if self.world.satisfies::<Still<'_>>(entity) {
+            self.still.mark_stale();
+        }
+    }
+
     /// The world, for the user to change.
     pub(crate) fn borrow_world(&mut self) -> &mut World {
         self.ids.note_peak(&self.world);
         self.ids.give_back(&mut self.world);
         self.game.spawn_order.note(&self.world);
         self.registry.mark_borrowed();
+        self.queries.clear();
         &mut self.world
     }
 
@@ -56,6 +67,10 @@ impl SimState {
         while let Some(entity) = to_despawn.pop() {
             self.push_riders(entity, to_despawn);
             let is_traced = self.world.satisfies::<&Trace>(entity);
+            if is_traced && self.world.satisfies::<Still<'_>>(entity) {
+                self.still.mark_stale();
+            }
+            self.queries.clear();
             let is_stored = self.kind(entity).is_some_and(|kind| kind != Kind::Free);
             if self.world.despawn(entity).is_ok() || is_stored {
                 self.registry.traced = self.registry.traced.saturating_sub(is_traced.into());
@@ -138,6 +153,7 @@ impl SimState {
         self.registry = Registry::default();
         self.registry.riders = riders;
         self.registry.has_uncounted_parent = true;
+        self.queries.clear();
         self.registry.mark_borrowed();
     }
 }

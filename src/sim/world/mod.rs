@@ -2,7 +2,8 @@
 //!
 //! `registry` says what each entity is, `hierarchy` what it rides on, and `motion` how it has moved.
 //! `lifecycle` spawns and despawns, and notices what the user has done to the world. `bridge` copies
-//! poses between the world and the stores.
+//! poses between the world and the stores. `shapes` gathers what can be hit, and `still` and
+//! `query_index` keep indexes of that.
 
 pub(super) mod bridge;
 pub(super) mod cameras;
@@ -14,9 +15,11 @@ pub(super) mod lifecycle;
 pub(super) mod memory;
 pub(super) mod motion;
 pub(super) mod new_entities;
+pub(super) mod query_index;
 pub(super) mod registry;
 pub(super) mod replay;
 pub(super) mod shapes;
+pub(super) mod still;
 
 use std::fmt;
 
@@ -29,8 +32,10 @@ use crate::ids::IdAllocator;
 use crate::state::Interner;
 use gameplay::Gameplay;
 use memory::MemoryGuard;
+use query_index::QueryCache;
 use registry::Registry;
 use replay::EffectsClock;
+use still::StillIndex;
 
 /// Everything that a whole snapshot takes, with the indexes that are derived from it.
 pub(crate) struct SimState {
@@ -41,6 +46,8 @@ pub(crate) struct SimState {
     pub cameras: Cameras,
     pub ids: IdAllocator,
     pub registry: Registry,
+    pub still: StillIndex,
+    pub queries: QueryCache,
     pub memory: MemoryGuard,
     pub emitter_settings: Interner<Emitter>,
 }

@@ -131,6 +131,7 @@ impl SimState {
         for (entity, checksum_order, _) in entities.drain(..) {
             let trace = self.new_trace(self.written_pose(entity).unwrap_or(Pose::LOST));
             known_to_exist(self.world.insert_one(entity, Trace { checksum_order, ..trace }));
+            self.note_change_of_kind(entity);
         }
     }
 

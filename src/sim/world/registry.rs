@@ -114,6 +114,15 @@ impl Registry {
         }
     }
 
+    /// What the user can have done to the world since the last step began.
+    pub fn loan(&self) -> Loan {
+        match (self.was_borrowed, self.was_shared.load(Relaxed)) {
+            (true, _) => Loan::Exclusive,
+            (false, true) => Loan::Shared,
+            (false, false) => Loan::None,
+        }
+    }
+
     /// Notes, as a step begins, that the user may have written any component since the last.
     pub fn begin_step(&mut self) {
         if std::mem::take(self.was_shared.get_mut()) {
@@ -121,6 +130,16 @@ impl Registry {
             self.have_parents_moved = true;
         }
     }
+}
+
+/// How the user has borrowed the world.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Loan {
+    None,
+    /// Components may have been written.
+    Shared,
+    /// Entities and components may have come and gone too.
+    Exclusive,
 }
 
 /// The part of a store that does not depend on what it holds.

@@ -1,35 +1,41 @@
-//! Gathering what torpedoes can hit, and how each of those moved in a substep.
+//! Gathering the targets and the solids, and how each moved in a substep.
 
 use glam::Vec3;
 use hecs::{Entity, Or, Satisfies, World};
 
 use super::SimState;
-use super::bridge::archetypes_with;
+use super::bridge::{archetypes_with, count_rows};
 use super::registry::{Kind, Location};
+use super::still::Still;
 use crate::attachment::Attachments;
-use crate::collision::{BroadPhase, PlacedSolid, Solid, Sphere};
-use crate::component::{IsAttached, IsCamera, IsSubmarine, IsTorpedo, Target, Trace, Velocity};
+use crate::collision::{BroadPhase, Obstacles, PlacedSolid, RigidMotion, Solid, Sphere};
+use crate::component::{
+    IsAttached, IsCamera, IsSubmarine, IsTorpedo, Spin, Target, Trace, Velocity,
+};
 use crate::limits::MAX_DISTANCE;
-use crate::pose::Pose;
+use crate::pose::{Movement, Pose};
 use crate::substep::Substep;
 
 /// A query for the pose and the motion of an entity that has a `T`.
-type Row<'a, T> = (Entity, &'a Pose, &'a T, (Option<&'a Trace>, Option<&'a Velocity>, Kinds<'a>));
+type Row<'a, T> = (Entity, &'a Pose, &'a T, (Drivers<'a>, Kinds<'a>));
+type Drivers<'a> = (Option<&'a Trace>, Option<&'a Velocity>, Option<&'a Spin>);
 type Kinds<'a> = (Satisfies<&'a IsSubmarine>, Satisfies<MovesLate<'a>>);
 type MovesLate<'a> = Or<Or<&'a IsAttached, &'a IsTorpedo>, &'a IsCamera>;
+/// What the last part of a [`Row`] gives.
+type MoverRow<'a> = (Drivers<'a>, (bool, bool));
 
 #[derive(Clone, Copy)]
 struct Mover<'a> {
     trace: Option<&'a Trace>,
     velocity: Option<&'a Velocity>,
+    spin: Option<&'a Spin>,
     is_submarine: bool,
     is_late: bool,
 }
 
-impl<'a> From<(Option<&'a Trace>, Option<&'a Velocity>, (bool, bool))> for Mover<'a> {
-    fn from(row: (Option<&'a Trace>, Option<&'a Velocity>, (bool, bool))) -> Self {
-        let (trace, velocity, (is_submarine, is_late)) = row;
-        Self { trace, velocity, is_submarine, is_late }
+impl<'a> From<MoverRow<'a>> for Mover<'a> {
+    fn from(((trace, velocity, spin), (is_submarine, is_late)): MoverRow<'a>) -> Self {
+        Self { trace, velocity, spin, is_submarine, is_late }
     }
 }
 
@@ -130,25 +136,110 @@ impl SimState {
         has_late
     }
 
-    /// Replaces the contents of `solids` with the solids as they now are.
-    pub(crate) fn gather_solids(&self, substep: Substep, solids: &mut Vec<PlacedSolid>) {
+    /// Fills `obstacles` with the solids as they now are.
+    pub(crate) fn gather_obstacles(&self, substep: Substep, obstacles: &mut Obstacles) {
+        obstacles.still.clone_from(&self.still.indexed);
+        self.gather_moving_solids(substep, &mut obstacles.moving);
+    }
+
+    /// Replaces the contents of `solids` with those that are not in the index of still ones, and their
+    /// motions through a substep.
+    pub(crate) fn gather_moving_solids(&self, substep: Substep, solids: &mut Vec<PlacedSolid>) {
         solids.clear();
-        if archetypes_with::<Solid>(&self.world).next().is_none() {
+        if count_rows::<Solid>(&self.world) == self.still.indexed.len() {
             return;
         }
-        for (entity, pose, solid, mover) in &mut self.world.query::<Row<'_, Solid>>() {
-            if !pose.is_usable() || !solid.is_usable() {
+        let mut add = |(entity, pose, solid, mover): (Entity, &Pose, &Solid, MoverRow<'_>)| {
+            if pose.is_usable() && solid.is_usable() {
+                solids.push(self.place_solid(entity, solid, pose, mover.into(), substep));
+            } else {
                 self.game.faults.note(entity, if pose.is_usable() { "Solid" } else { "Pose" });
-                continue;
             }
-            let (PointPath { end, motion }, seniority) =
-                self.sweep_row(entity, pose, mover.into(), substep);
-            let mut placed =
-                PlacedSolid::new(entity, solid, Pose { position: end, ..*pose }, seniority);
-            placed.motion = motion;
-            placed.root = self.game.attachments.root(entity);
-            solids.push(placed);
+        };
+        self.world.query::<Row<'_, Solid>>().without::<Still<'_>>().iter().for_each(&mut add);
+        for entity in self.still.loose() {
+            self.world.query_one::<Row<'_, Solid>>(entity).get().into_iter().for_each(&mut add);
         }
+    }
+
+    fn place_solid(
+        &self,
+        entity: Entity,
+        solid: &Solid,
+        pose: &Pose,
+        mover: Mover<'_>,
+        substep: Substep,
+    ) -> PlacedSolid {
+        if let Some(trace) = mover.trace.filter(|_| !mover.is_late) {
+            let (pose, motion) = self.move_with(entity, pose, mover, pose, substep);
+            return PlacedSolid { motion, ..PlacedSolid::new(entity, solid, pose, trace.serial) };
+        }
+        let root = self.last_root(entity);
+        let mut query = self.world.query_one::<(&Pose, (Drivers<'_>, Kinds<'_>))>(root);
+        let carrier = query.get().ok().map(|(pose, row)| (pose, Mover::from(row)));
+        let (pose, motion) =
+            match carrier.filter(|(_, mover)| mover.trace.is_some() && !mover.is_late) {
+                Some((root_pose, mover)) => self.move_with(root, root_pose, mover, pose, substep),
+                None => {
+                    let velocity = self.velocity(entity).unwrap_or_default();
+                    (*pose, RigidMotion::straight(velocity * substep.duration as f32))
+                }
+            };
+        let root = self.game.attachments.root(entity);
+        PlacedSolid {
+            root,
+            motion,
+            ..PlacedSolid::new(entity, solid, pose, self.seniority(entity))
+        }
+    }
+
+    /// For something at `pose` that is fixed to a submarine or a free entity, its pose at the end of a
+    /// substep and its motion through that. A move or a turn that the user has written is spread over all
+    /// the substeps.
+    fn move_with(
+        &self,
+        root: Entity,
+        root_pose: &Pose,
+        mover: Mover<'_>,
+        pose: &Pose,
+        substep: Substep,
+    ) -> (Pose, RigidMotion) {
+        let duration = substep.duration as f32;
+        let from = mover
+            .trace
+            .map(|trace| trace.movement.to)
+            .filter(|from| from.is_usable() && root_pose.is_usable());
+        let from = from.unwrap_or(*root_pose);
+        if mover.is_submarine {
+            let so_far = RigidMotion::of(&Movement { from, to: *root_pose });
+            if substep.count == 1 {
+                return (*pose, so_far);
+            }
+            let shift = self.velocity(root).unwrap_or_default() * duration;
+            return (
+                *pose,
+                RigidMotion { shift, angle: so_far.angle / substep.number as f32, ..so_far },
+            );
+        }
+        let velocity = mover.velocity.and_then(Velocity::usable).unwrap_or_default();
+        let path = PointPath::of_free(from.position, root_pose.position, velocity, substep);
+        let spin = mover.spin.and_then(|spin| {
+            Some((spin.angular, spin.usable_rate().filter(|&rate| rate > 1e-15)?))
+        });
+        let (axis, angle, angle_ahead) = match spin {
+            Some((axis, rate)) => (axis, rate * duration, 0.0),
+            None => {
+                let written = RigidMotion::of(&Movement { from, to: *root_pose });
+                let each = written.angle / substep.count as f32;
+                (written.axis, each, each * (substep.count - substep.number) as f32)
+            }
+        };
+        let ahead = RigidMotion::straight(root_pose.position - path.end).turning(
+            axis,
+            angle_ahead,
+            root_pose.position,
+        );
+        (ahead.rewind(pose, 1.0), RigidMotion::straight(path.motion).turning(axis, angle, path.end))
     }
 
     /// [`sweep`](Self::sweep) and [`seniority`](Self::seniority), without a look-up in the registry
@@ -161,7 +252,7 @@ impl SimState {
         mover: Mover<'_>,
         substep: Substep,
     ) -> (PointPath, u64) {
-        let Mover { trace, velocity, is_submarine, is_late } = mover;
+        let Mover { trace, velocity, is_submarine, is_late, .. } = mover;
         match trace.filter(|_| !is_late) {
             Some(trace) if is_submarine => {
                 let submarines = &self.game.submarines;

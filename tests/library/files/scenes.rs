@@ -229,7 +229,10 @@ fn held_torpedoes_spread_through_the_water() {
     let by_a_hull =
         places.iter().filter(|place| hulls.iter().any(|hull| hull.distance(**place) < 6.0));
     assert!(by_a_hull.count() < 60);
-    assert!(places.iter().all(|place| (-42.0..=0.5).contains(&place.y)));
+    let dunes = stage.sim().terrain().unwrap();
+    assert!(
+        places.iter().all(|place| (dunes.height_at(place.x, place.z)..=0.5).contains(&place.y))
+    );
 }
 
 #[test]

@@ -64,6 +64,7 @@ impl SimState {
     /// Moves everything that rides on or follows an entity that has jumped.
     pub(crate) fn follow_jump(&mut self, jump: Jump) {
         self.registry.have_parents_moved = true;
+        self.queries.clear();
         // Effects have already seen the jumps that a replay repeats.
         let moves_effects = !self.effects.is_replaying();
         let mut jumps = vec![jump];

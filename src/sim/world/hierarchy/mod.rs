@@ -146,6 +146,7 @@ impl SimState {
             Some(Kind::Free) => self.drop_last_holder(child),
             _ => drop(self.free_slot(Kind::Attached, child.id())),
         }
+        self.note_change_of_kind(child);
         known_to_exist(self.world.insert(child, (pose, IsAttached)));
         self.registry.have_parents_moved = true;
         self.link_rider(parent, child);
