@@ -47,7 +47,7 @@ impl RigidMotion {
         }
         let angle = libm::atan2f(crosses.length_squared().sqrt(), dots - 1.0);
         // A half turn has no sine. There each axis and its image add up to a vector along the turn's.
-        let axis = if angle > 3.14 { longest_sum } else { crosses };
+        let axis = if angle > std::f32::consts::PI - 1.6e-3 { longest_sum } else { crosses };
         straight.turning(axis.into(), angle, to.position)
     }
 

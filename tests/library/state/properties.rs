@@ -44,9 +44,9 @@ fn make(
         Solid::Box { half_extents: vector },
     ];
     let shapes = [Shape::Line, Shape::Box, Shape::Ring, Shape::Disc, Shape::Sphere, Shape::Ball];
-    let contacts = [Contact::Slide, Contact::Bounce, Contact::Pop, Contact::Pass];
+    let contacts = [Contact::Slide, Contact::Bounce, Contact::Pop, Contact::Pass, Contact::Stick];
     let effect = Emitter::new(300.0).shape(shapes[first % 6]).size(vector).speed(a).outward(b);
-    let effect = effect.cone_degrees(60.0 * c).on_contact(contacts[second % 4]).lifetime(0.3);
+    let effect = effect.cone_degrees(60.0 * c).on_contact(contacts[second % 5]).lifetime(0.3);
     let effect =
         effect.rise([Rise::Given, Rise::Physical][second / 4 % 2]).radius_curve([(0.5, d)]);
     let glowing = Emitter::new(200.0).speed(b).speed_spread(c / 3.0).direction(vector);
@@ -145,6 +145,13 @@ fn make(
             let submarine = Submarine::new(pose).solid(solids[second % 3]).team(first as u16 % 3);
             return sim.add_submarine(submarine.radius(d).torpedo(torpedo)).map(Some);
         }
+        49 if first % 4 == 0 => sim.set_terrain(None)?,
+        49 => {
+            let terrain = Terrain::new([9.0 * a, 9.0], &[b, c, d, e, f, g], 2 + first % 2)?;
+            sim.set_terrain(terrain.position([0.0, -2.0, 0.0]))?
+        }
+        50 => drop(sim.cast(Cast::ray([a, b, c], vector, 9.0 * d).radius(e), Filter::ALL)?),
+        51 => sim.overlap(Overlap::sphere(vector, a), Filter::ALL, &mut Vec::new())?,
         _ => sim.step(a * 0.1)?,
     }
     Ok(None)
@@ -194,7 +201,7 @@ fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcom
 }
 
 fn calls() -> impl Strategy<Value = Vec<Call>> {
-    let call = (0_u8..64, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
+    let call = (0_u8..67, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
     proptest::collection::vec(call, 1..50)
 }
 
@@ -202,7 +209,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..54, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
+    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..57, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
         let expected = replay(&calls, Simd::Scalar);
         for (threads, simd) in (1..).zip(Simd::available().skip(1)) {
             prop_assert_eq!(on_threads(threads, || replay(&calls, simd)), expected, "{}", simd);
@@ -280,7 +287,7 @@ proptest! {
         let rock = original.add_body(rock).unwrap();
         let lid = Solid::Box { half_extents: Vec3::new(2.0, 0.5, 2.0) };
         original.add_body(Body::new(Pose::at([0.0, 2.5, 0.0])).solid(lid).spin(Vec3::Y)).unwrap();
-        let contacts = [Contact::Slide, Contact::Bounce, Contact::Pop, Contact::Pass];
+        let contacts = [Contact::Slide, Contact::Bounce, Contact::Pop, Contact::Pass, Contact::Stick];
         let spray = Emitter::new(300.0).speed(4.0 + 6.0 * speed).spread(3.0 * spread).damping(0.0);
         let spray = spray.acceleration([0.0, -12.0, 0.0]).lifetime(0.7).lifetime_spread(0.3);
         original.add_emitter(rock, spray.on_contact(contacts[contact]).bounce(bounce)).unwrap();

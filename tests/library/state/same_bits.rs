@@ -118,6 +118,7 @@ fn one_checksum_on_1_to_8_threads_and_every_back_end() {
         ("aqua", many.torpedoes(300)),
         ("hunt", many.torpedoes(2500).cameras(2100)),
         ("swirl", many),
+        ("canyon", Load::default().bubbles(40_001).torpedoes(300)),
         ("maelstrom", Load::default().bubbles(70_001)),
         ("salvo", many.torpedoes(5003)),
         ("escort", many.cameras(5003)),
