@@ -20,12 +20,12 @@ fn uneven() -> impl FnMut() -> f64 {
     move || FRAME * lengths.next().unwrap()
 }
 
-fn salvo() -> Load {
-    Load::default().torpedoes(100_000).bubbles(0)
+fn salvo(count: usize) -> Load {
+    Load::default().torpedoes(count).bubbles(0)
 }
 
-fn torpedoes_of_a_game() -> Work {
-    let (mut stage, mut length, mut count) = (steady("salvo", salvo()), uneven(), 0);
+fn torpedoes_of_a_game(torpedoes: usize) -> Work {
+    let (mut stage, mut length, mut count) = (steady("salvo", salvo(torpedoes)), uneven(), 0);
     let mut launched: Vec<Entity> = stage.sim().torpedoes().map(|state| state.entity).collect();
     let mut frame = move || {
         let world = stage.sim_mut().world_mut();
@@ -146,10 +146,12 @@ fn main() {
             entrant("restore", move || restores(bubbles)),
         ]
     };
-    let torpedoes = vec![
-        entrant("salvo", || stepper("salvo", salvo())),
-        entrant("in a game", torpedoes_of_a_game),
-    ];
+    let torpedoes = |count: usize| {
+        vec![
+            entrant("salvo", move || stepper("salvo", salvo(count))),
+            entrant("in a game", move || torpedoes_of_a_game(count)),
+        ]
+    };
     let cameras = vec![
         entrant("escort", || stepper("escort", Load::default().cameras(10_000))),
         entrant("in a game", cameras_of_a_game),
@@ -170,7 +172,8 @@ fn main() {
         vec![entrant("100k", move || hunters(10, keys)), entrant("1M", move || hunters(100, keys))]
     };
     turns::run(vec![
-        contest("game: 100k torpedoes", 2, torpedoes),
+        contest("game: 100k torpedoes", 2, torpedoes(100_000)),
+        contest("game: 1M torpedoes", 2, torpedoes(1_000_000)),
         contest("game: 10k cameras", 1, cameras),
         contest("rollback: no effects", 2, rollback(0)),
         contest("rollback: trails and wakes", 2, rollback(100_000)),

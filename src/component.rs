@@ -6,7 +6,7 @@ use hecs::Entity;
 
 use crate::definition::{Emitter, Field};
 use crate::lanes::V3;
-use crate::limits::{MAX_DISTANCE, MAX_SPEED, MAX_TURN_RATE};
+use crate::limits::{MAX_DISTANCE, MAX_SIGNATURE, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::{Movement, Pose};
 use crate::state::{Shared, state};
 
@@ -73,12 +73,15 @@ pub struct Target {
     pub radius: f32,
     /// Seekers and fuses pass over their own team. 0 is no team.
     pub team: u16,
+    /// How loud it is, from 0 to a million. A seeker picks the least distance² / signature, and never
+    /// finds a signature of 0.
+    pub signature: f32,
 }
 
 impl Target {
     /// A sphere with this radius in metres.
     pub fn new(radius: f32) -> Self {
-        Self { radius, team: 0 }
+        Self { radius, team: 0, signature: 1.0 }
     }
 
     /// Puts it on a team.
@@ -87,8 +90,20 @@ impl Target {
         Self { team, ..self }
     }
 
+    /// Makes it louder or quieter than the usual 1.
+    #[must_use]
+    pub fn signature(self, signature: f32) -> Self {
+        Self { signature, ..self }
+    }
+
+    /// Whether a body or a submarine with these settings needs the component.
+    pub(crate) fn is_needed(&self) -> bool {
+        self.radius > 0.0 || self.signature != 1.0
+    }
+
     pub(crate) fn is_usable(&self) -> bool {
         (0.0..=MAX_DISTANCE).contains(&self.radius)
+            && (0.0..=MAX_SIGNATURE).contains(&self.signature)
     }
 }
 
@@ -128,7 +143,7 @@ pub struct Hydroplane {
 }
 
 state!(Velocity { linear, residual });
-state!(Target { radius, team });
+state!(Target { radius, team, signature });
 state!(Hardpoint { is_loaded });
 state!(Hydroplane { span, chord });
 
@@ -194,11 +209,6 @@ impl Trace {
     /// Makes it as if the entity had stood at `pose` for the whole step.
     pub fn restart(&mut self, pose: Pose) {
         self.movement = Movement::still(pose);
-    }
-
-    pub fn translate(&mut self, by: Vec3) {
-        self.movement.from.position += by;
-        self.movement.to.position += by;
     }
 }
 

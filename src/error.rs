@@ -21,13 +21,15 @@ pub enum Error {
         problem: String,
     },
     /// An entity is gone, or is not what the call needs.
-    #[error("`{field}` must be {expected}")]
+    #[error("`{field}` must be {expected}{}", if *is_despawned { ", but it has been despawned" } else { "" })]
     #[non_exhaustive]
     WrongEntity {
         /// The setter or argument.
         field: &'static str,
         /// What it must be.
         expected: &'static str,
+        /// True if the entity is gone, and false if it exists but is of the wrong kind.
+        is_despawned: bool,
     },
     /// An entity would be attached to itself, directly or through others.
     #[error("`parent` is the child or is attached to it: attachments cannot form a cycle")]

@@ -34,6 +34,25 @@ pub enum EventKind {
         target: Entity,
         /// Where it touched.
         position: Vec3,
+        /// The unit vector out of what it hit.
+        normal: Vec3,
+        /// What fired it, which may be gone by now.
+        launcher: Option<Entity>,
+        /// The torpedo's [`team`](crate::Torpedo::team).
+        team: u16,
+        /// The torpedo's [`tag`](crate::Torpedo::tag).
+        tag: u64,
+    },
+    /// A torpedo met a [`Solid`](crate::Solid) before it was [armed](crate::Torpedo::arm_after), and ended
+    /// with no explosion.
+    #[non_exhaustive]
+    Dud {
+        /// The torpedo.
+        torpedo: Entity,
+        /// The solid.
+        target: Entity,
+        /// Where it touched.
+        position: Vec3,
     },
     /// A torpedo ended on the seabed or the [`Terrain`](crate::Terrain).
     #[non_exhaustive]
@@ -74,7 +93,8 @@ pub enum EventKind {
         /// What it now hunts.
         target: Entity,
     },
-    /// A homing torpedo's target is gone, or has been taken from it.
+    /// A homing torpedo's target is gone, has been taken from it, or has been teleported out of its
+    /// seeker's range. One that the seeker found is also lost with its [`Target`](crate::Target).
     #[non_exhaustive]
     LockLost {
         /// The torpedo.
@@ -102,12 +122,13 @@ pub enum EventKind {
 }
 
 impl EventKind {
-    /// The name in reports: `launch`, `hit`, `grounded`, `expired`, `bump`, `lock`,
+    /// The name in reports: `launch`, `hit`, `dud`, `grounded`, `expired`, `bump`, `lock`,
     /// `lock_lost`, `target_lost` or `bad_component`.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Launch { .. } => "launch",
             Self::Hit { .. } => "hit",
+            Self::Dud { .. } => "dud",
             Self::Grounded { .. } => "grounded",
             Self::Expired { .. } => "expired",
             Self::Bump { .. } => "bump",

@@ -110,7 +110,8 @@ pub use save::check_saved_header;
 #[cfg(feature = "scene")]
 pub use scene::{Estimate, Load, Scene, SceneError, Stage, StageSnapshot};
 pub use sim::{
-    EmitterState, Registration, Sim, SimBuilder, Snapshot, Stats, SubmarineState, TorpedoState,
+    EmitterState, Orbit, Registration, Sim, SimBuilder, Snapshot, Stats, SubmarineState,
+    TorpedoState,
 };
 pub use state::{Checksums, Difference, Part};
 pub use tasks::Span;

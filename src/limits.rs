@@ -33,5 +33,7 @@ pub(crate) const MAX_SPEED: f32 = 1e6;
 pub(crate) const MAX_DURATION: f32 = 1e6;
 /// Turn rates, in radians a second.
 pub(crate) const MAX_TURN_RATE: f32 = 1e3;
+/// A target's signature.
+pub(crate) const MAX_SIGNATURE: f32 = 1e6;
 /// Births a second from one emitter.
 pub(crate) const MAX_RATE: f32 = 1e9;

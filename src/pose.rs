@@ -41,6 +41,11 @@ impl Movement {
         Self { from: pose, to: pose }
     }
 
+    pub fn translate(&mut self, by: Vec3) {
+        self.from.position += by;
+        self.to.position += by;
+    }
+
     /// The pose at `fraction` of the way through.
     pub fn at(&self, fraction: f32) -> Pose {
         let Self { from, to } = *self;

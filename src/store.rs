@@ -197,6 +197,14 @@ pub(crate) struct Store<Block, Hot, Cold> {
     slots: Vec<u32>,
 }
 
+/// Grows a large list by an eighth. Doubling it would leave up to half of a large store unused.
+fn make_room_for_one<T>(list: &mut Vec<T>) {
+    const LARGE_BYTES: usize = 1 << 18;
+    if list.len() == list.capacity() && size_of_val(&list[..]) >= LARGE_BYTES {
+        list.reserve_exact(list.len() / 8);
+    }
+}
+
 /// The lists of a store, borrowed separately.
 pub(crate) struct StoreParts<'a, Block, Hot, Cold> {
     pub blocks: &'a mut [Block],
@@ -261,12 +269,17 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
         let slot = self.len();
         let id = entity.id() as usize;
         if slot.is_multiple_of(BLOCK) {
+            make_room_for_one(&mut self.blocks);
             self.blocks.push(Block::zeroed());
         }
         if self.slots.len() <= id {
             self.slots.resize(id + 1, VACANT);
         }
         self.slots[id] = slot as u32;
+        make_room_for_one(&mut self.owners);
+        make_room_for_one(&mut self.ids);
+        make_room_for_one(&mut self.hot);
+        make_room_for_one(&mut self.cold);
         self.owners.push(entity);
         self.ids.push(entity.id());
         self.hot.push(hot);

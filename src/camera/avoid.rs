@@ -1,115 +1,193 @@
-//! The first part of the output stage: keeping the line from a camera to its focus clear of solids and the
-//! terrain.
+//! Keeping a block of cameras clear of solids and the terrain. Lanes tell which lines may be blocked, and
+//! `sightline` tests those one by one.
 
+use glam::Vec3;
 use hecs::Entity;
 
-use super::TargetLink;
-use super::block::{CameraBlock, mode};
-use crate::attachment::Attachments;
-use crate::collision::{Obstacles, SearchStack, Sweep, Terrain};
-use crate::lanes::{
-    Column, Column3, Float, Group, Lanes, Mask, Relaxation, V3, flush, iter_set_bits,
-};
+use super::block::{CameraBlock, Link, Nearby, mode};
+use super::settings::SettingColumns;
+use super::sightline::{Occluders, Sightline, Suspects, eased, pulled};
+use crate::collision::StillSolids;
+use crate::lanes::{Aabb, Column, Column3, Float, Group, Lanes, Mask, iter_set_bits};
 
-/// How fast a pull toward the focus decays, in 1/s: 5% is left after half a second.
-const RELEASE_RATE: f32 = 6.0;
+/// In metres: how far a line can move before the solids near it are looked for again.
+const NEARBY_MARGIN: f32 = 2.0;
 
-/// The solids, treated as standing still at their present poses.
-pub(crate) struct Occluders<'a> {
-    pub obstacles: &'a Obstacles,
-    pub terrain: Option<&'a Terrain>,
-    pub attachments: &'a Attachments,
-}
-
-/// The cameras of a block.
-pub(super) struct BlockCameras<'a> {
+/// A block of cameras, apart from its columns of state.
+pub(super) struct Members<'a> {
     pub cameras: &'a [Entity],
-    pub links: &'a [TargetLink],
+    pub links: &'a [Link],
+    pub settings: &'a SettingColumns,
+    pub occluders: &'a Occluders<'a>,
 }
 
-/// Sets how far each camera is pulled toward its focus. A pull grows at once to what is needed, and
-/// any excess decays over the step of `h` seconds.
-#[inline(always)]
-pub(super) fn avoid<L: Lanes>(
-    lanes: L,
-    block: &mut CameraBlock,
-    members: &BlockCameras<'_>,
-    occluders: &Occluders<'_>,
-    h: f32,
-    stack: &mut SearchStack,
-) {
-    let direction = &mut block.direction;
-    let mut needed = Column::default();
-    if !occluders.obstacles.is_empty() || occluders.terrain.is_some() {
+/// Bitmasks of the lanes whose lines may touch each kind of thing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Candidates {
+    /// The solids of [`Nearby`].
+    listed: u32,
+    unlisted: u32,
+    terrain: u32,
+}
+
+impl Candidates {
+    pub fn any(self) -> u32 {
+        self.listed | self.unlisted | self.terrain
+    }
+
+    pub fn suspects<'a>(
+        self,
+        lane: usize,
+        nearby: &Nearby,
+        still: &'a StillSolids,
+    ) -> Suspects<'a> {
+        let listed =
+            |column: &Column| still.get((column.0[lane].to_bits() as usize).checked_sub(1)?);
+        let solids = (self.unlisted >> lane & 1 == 0)
+            .then(|| [listed(&nearby.solids[0]), listed(&nearby.solids[1])]);
+        Suspects { solids, terrain: self.terrain >> lane & 1 == 1 }
+    }
+}
+
+impl<'a> Members<'a> {
+    pub fn sightline(&self, block: &CameraBlock, lane: usize) -> Sightline<'a> {
+        let link = &self.links[lane];
+        Sightline {
+            occluders: self.occluders,
+            settings: &link.settings,
+            target: block.direction.sighted.get(lane),
+            radius: self.settings.avoid.0[lane],
+            own: [Some(self.cameras[lane]), link.target, None],
+        }
+    }
+
+    /// A bitmask of the lanes that have `avoid`, if there is anything to avoid.
+    #[inline(always)]
+    pub fn avoiding<L: Lanes>(&self, lanes: L) -> u32 {
+        if self.occluders.obstacles.is_empty() && self.occluders.limits.terrain.is_none() {
+            return 0;
+        }
+        let mut avoiding = 0;
+        for at in Group::all(lanes) {
+            avoiding |= (!at.load(&self.settings.avoid).below(0.0)).to_bitmask() << at.first();
+        }
+        avoiding & ((1 << self.links.len()) - 1)
+    }
+
+    /// Which of the `wanted` lanes' lines, from their targets to `eyes`, may be blocked.
+    #[inline(always)]
+    pub fn candidates<L: Lanes>(
+        &self,
+        lanes: L,
+        nearby: &mut Nearby,
+        targets: &Column3,
+        eyes: &Column3,
+        wanted: u32,
+    ) -> Candidates {
+        let Occluders { obstacles, limits, .. } = self.occluders;
+        let mut found = Candidates::default();
         let mut middles = Column3::default();
         let mut reaches = Column::default();
-        let mut avoiding = 0;
-        let mut near_ground = 0;
         for at in Group::all(lanes) {
-            let position = at.load3(&direction.law_pose.position);
-            let focus = at.load3(&direction.focus);
-            let radius = at.load(&direction.avoid);
-            let squared = (position - focus).length_squared();
-            let avoids = at.load(&block.mode).has_flag(mode::DIRECTED) & !radius.below(0.0);
-            avoiding |= (avoids & squared.above(0.0)).to_bitmask() << at.first();
-            at.store3(&mut middles, position.lerp(focus, at.splat(0.5)));
-            at.store(&mut reaches, squared.sqrt() * 0.5 + radius);
-            if let Some(terrain) = occluders.terrain {
-                near_ground |=
-                    terrain.may_touch(lanes, position, position - focus, radius) << at.first();
-            }
-        }
-        for lane in
-            iter_set_bits(avoiding & occluders.obstacles.candidate_lanes(lanes, &middles, &reaches))
-        {
-            let end = direction.law_pose.position.get(lane);
-            let focus = direction.focus.get(lane);
-            let width = direction.avoid.0[lane];
-            let anchor = middles.get(lane);
-            let reach = reaches.0[lane];
-            let sweep =
-                Sweep { end, motion: end - focus, span: 1.0, width, team: 0, anchor, reach };
-            let found = occluders.obstacles.first_touch(lanes, &sweep, stack, |solid| {
-                let target =
-                    members.links[lane].target.map(|target| occluders.attachments.root(target));
-                let is_own = solid.root == members.cameras[lane] || Some(solid.root) == target;
-                if is_own {
-                    None
-                } else {
-                    usable_width(width, solid.surface(V3::from(focus)).distance)
+            let eye = at.load3(eyes);
+            let target = at.load3(targets);
+            let radius = at.load(&self.settings.avoid);
+            if !obstacles.still.is_empty() {
+                let room = (eye.min(target) - at.load3(&nearby.bounds[0]))
+                    .min(at.load3(&nearby.bounds[1]) - eye.max(target));
+                let has_left = !radius.lt(room.x.min(room.y).min(room.z));
+                for lane in iter_set_bits(has_left.to_bitmask() << at.first() & wanted) {
+                    nearby.refresh(
+                        lane,
+                        [targets.get(lane), eyes.get(lane)],
+                        self.settings.avoid.0[lane],
+                        &obstacles.still,
+                    );
                 }
-            });
-            if let Some((touch, _)) = found {
-                needed.0[lane] = (1.0 - touch.at) * V3::from(sweep.motion).length();
+                let first = at.load(&nearby.solids[0]);
+                found.listed |= first.has_flag(Nearby::CROWDED - 1).to_bitmask() << at.first();
+                found.unlisted |= first.has_flag(Nearby::CROWDED).to_bitmask() << at.first();
+            }
+            if !obstacles.moving.is_empty() {
+                at.store3(&mut middles, eye.lerp(target, at.splat(0.5)));
+                at.store(&mut reaches, (eye - target).length() * 0.5 + radius);
+            }
+            if let Some(terrain) = limits.terrain {
+                found.terrain |= terrain.may_touch(lanes, eye, eye - target, radius) << at.first();
             }
         }
-        for (terrain, lane) in iter_set_bits(avoiding & near_ground)
-            .filter_map(|lane| Some((occluders.terrain?, lane)))
-        {
-            let focus = V3::from(direction.focus.get(lane));
-            let line = V3::from(direction.law_pose.position.get(lane)) - focus;
-            let clear = clear_of_terrain(terrain, focus, line, direction.avoid.0[lane]);
-            needed.0[lane] = needed.0[lane].max((1.0 - clear.unwrap_or(1.0)) * line.length());
+        found.unlisted |= obstacles.moving_candidate_lanes(lanes, &middles, &reaches);
+        Candidates {
+            listed: found.listed & wanted,
+            unlisted: found.unlisted & wanted,
+            terrain: found.terrain & wanted,
         }
     }
-    let kept = Relaxation::new(RELEASE_RATE * h).decay;
-    for at in Group::all(lanes) {
-        let needed = at.load(&needed);
-        let pull = at.load(&direction.pull);
-        let eased = if h > 0.0 { needed + flush(pull - needed) * kept } else { pull };
-        at.store(&mut direction.pull, eased.max(needed));
+
+    /// Sets each directed camera's own position: the law's, pulled toward the target until it sees that.
+    #[inline(always)]
+    pub fn avoid<L: Lanes>(&self, lanes: L, block: &mut CameraBlock) {
+        let limits = &self.occluders.limits;
+        let avoiding = self.avoiding(lanes);
+        let mut needed = Column::default();
+        let mut in_conflict = 0;
+        if avoiding != 0 {
+            let direction = &mut block.direction;
+            let candidates = self.candidates(
+                lanes,
+                &mut direction.nearby,
+                &direction.sighted,
+                &direction.law_pose.position,
+                avoiding,
+            );
+            for lane in iter_set_bits(candidates.any()) {
+                let suspects = candidates.suspects(
+                    lane,
+                    &block.direction.nearby,
+                    &self.occluders.obstacles.still,
+                );
+                let blockage = self
+                    .sightline(block, lane)
+                    .blockage(block.direction.law_pose.position.get(lane), suspects);
+                needed.0[lane] = blockage.pull;
+                in_conflict |= u32::from(blockage.is_target_inside) << lane;
+            }
+        }
+        for at in Group::all(lanes) {
+            let direction = &mut block.direction;
+            let mut position = at.load3(&direction.law_pose.position);
+            let pull = at.load(&direction.pull);
+            if pull.max(at.load(&needed)).above(0.0).any() {
+                let pull = eased(pull, at.load(&needed), limits.duration);
+                at.store(&mut direction.pull, pull);
+                let free = pulled(position, at.load3(&direction.sighted), pull);
+                let is_pulled = pull.above(0.0) & at.load(&block.mode).has_flag(mode::DIRECTED);
+                position = limits.confine(at, self.settings, free).when(is_pulled, position);
+                in_conflict |= (is_pulled & (position - free).magnitude().above(0.0)).to_bitmask()
+                    << at.first();
+            }
+            at.store3(&mut direction.own_position, position);
+        }
+        for lane in iter_set_bits(in_conflict & avoiding) {
+            let place = self.sightline(block, lane).place(block.direction.own_position.get(lane));
+            block.direction.own_position.set(lane, place);
+        }
     }
 }
 
-/// The radius to keep clear of something that is `room` from the focus. A focus within the avoidance
-/// radius would be blocked from everywhere, so the radius is then reduced. What holds the focus is ignored.
-fn usable_width(width: f32, room: f32) -> Option<f32> {
-    (room > 1e-3).then_some(if room > 1.01 * width { width } else { 0.9 * room })
-}
-
-/// The fraction of the line from a focus at which the terrain blocks it.
-fn clear_of_terrain(terrain: &Terrain, focus: V3<f32>, line: V3<f32>, width: f32) -> Option<f32> {
-    let room =
-        terrain.nearest(focus, 1.02 * width + 2e-3).map_or(f32::MAX, |surface| surface.distance);
-    Some(terrain.cast(focus, line, 1.0, usable_width(width, room)?)?.at)
+impl Nearby {
+    /// Puts a lane's box round a line with these ends, and lists the solids in it.
+    #[inline(never)]
+    fn refresh(&mut self, lane: usize, [from, to]: [Vec3; 2], radius: f32, still: &StillSolids) {
+        let bounds = Aabb { min: from.min(to), max: from.max(to) }
+            .grown(Vec3::splat(radius + NEARBY_MARGIN));
+        self.bounds[0].set(lane, bounds.min);
+        self.bounds[1].set(lane, bounds.max);
+        let slots = still.two_slots_in(&bounds).map_or([Self::CROWDED, 0], |slots| {
+            slots.map(|slot| slot.map_or(0, |slot| slot as u32 + 1))
+        });
+        for (column, slot) in self.solids.iter_mut().zip(slots) {
+            column.0[lane] = f32::from_bits(slot);
+        }
+    }
 }

@@ -1,12 +1,12 @@
-//! The layout of cameras in lanes. Views and laws are flags and coefficients, so any mix shares a
-//! block.
+//! The state of cameras in lanes. Views are flags, so any mix shares a block.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use hecs::Entity;
 
-use crate::definition::{Camera, Follow, Integrator, OffsetSpace, View};
-use crate::lanes::{Column, Column3, Float};
-use crate::state::columns;
+use crate::definition::{Camera, OffsetSpace, View};
+use crate::lanes::{Column, Column3, Float, Group, Lanes, Mask};
+use crate::state::{Shared, columns, state};
 use crate::store::PoseColumns;
 
 /// The bits of [`CameraBlock::mode`].
@@ -23,41 +23,33 @@ pub(super) mod mode {
     pub const WITH_HEADING: u32 = 1 << 6;
     /// The camera's up comes from the world, not from its target.
     pub const LEVEL: u32 = 1 << 7;
-    pub const RIGID: u32 = 1 << 8;
-    pub const LERP: u32 = 1 << 9;
-    /// With Euler steps, the camera stops dead near its goal.
-    pub const DAMPED: u32 = 1 << 10;
-    pub const EULER: u32 = 1 << 11;
-    pub const BOUNDED: u32 = 1 << 12;
-    /// The camera is *directed*: it uses the columns of [`Direction`].
-    pub const DIRECTED: u32 = 1 << 13;
+    /// Its lag must not tilt it either.
+    pub const UPRIGHT: u32 = 1 << 8;
+    /// Its subject is a delayed pose or a fixed point, and not its target's present pose.
+    pub const OWN_SUBJECT: u32 = 1 << 9;
+    /// It has neither a target nor a point to watch.
+    pub const NO_SUBJECT: u32 = 1 << 10;
+    pub const BOUNDED: u32 = 1 << 11;
+    /// The camera is *directed*: it uses the columns of [`Direction`](super::Direction).
+    pub const DIRECTED: u32 = 1 << 12;
+    /// Its rig has a blend, or an orbit that the player holds.
+    pub const BLENDING: u32 = 1 << 13;
+    pub const MANUAL: u32 = 1 << 14;
     /// Always set, so that the column's bits are normal floats, which are fast.
     pub const NORMAL: u32 = 1 << 30;
+    /// The views that do not turn to a look-at point.
+    pub const FIXED_FACING: u32 = RIDES | LOOKS_DOWN | NO_SUBJECT;
 }
 
-/// A step of any exact law is `x += q d + s v + r m` and `v = vd d + vv v + vm m`, where `d` is the
-/// vector to the old goal and `m` is the goal's move.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Gains {
-    pub q: Column,
-    pub s: Column,
-    pub r: Column,
-    pub vd: Column,
-    pub vv: Column,
-    pub vm: Column,
-    /// How many Euler steps to take instead; 0 for the exact law.
-    pub euler_steps: Column,
+/// What every step reads of a camera beside its block.
+pub(crate) struct Link {
+    /// `None` if the camera never had a target, or has lost it.
+    pub target: Option<Entity>,
+    /// Their `target` tells only whether the camera was given one.
+    pub settings: Shared<Camera>,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Orbit {
-    pub angle: Column,
-    pub rate: Column,
-    pub range: Column,
-    pub rise: Column,
-}
+state!(Link { target, settings });
 
 /// The columns that most cameras need come first, so that the rest stay out of the cache.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -69,84 +61,27 @@ pub(crate) struct CameraBlock {
     pub velocity: Column3,
     pub goal: Column3,
     pub offset: Column3,
-    pub look_at: Column3,
     pub mode: Column,
     /// 1 while the camera is still rolling toward its up, else 0.
     pub rolling: Column,
-    /// The gains for the duration of the last step.
-    pub gains: Gains,
-    /// The spring's stiffness and damping over its mass. For the lerp law, the damping is the rate.
-    pub stiffness: Column,
-    pub damping: Column,
-    pub orbit: Orbit,
-    pub bounds: [Column3; 2],
+    pub orbit_angle: Column,
     pub direction: Direction,
 }
 
-columns!(Orbit { angle, rate, range, rise });
-columns!(CameraBlock { pose, velocity, goal, offset, look_at, mode, rolling, stiffness, damping,
-        orbit, bounds, direction }
-    unhashed { last_pose, gains });
-
-impl CameraBlock {
-    /// Writes a camera's settings, and keeps its motion. `anchor` is where the fixed view stays.
-    pub(super) fn configure(
-        &mut self,
-        lane: usize,
-        camera: &Camera,
-        anchor: Vec3,
-        is_blending: bool,
-    ) {
-        use mode::*;
-        let is_directed = is_blending || camera.is_directed();
-        self.direct(lane, is_directed.then_some(camera));
-        let (view, offset) = match camera.view {
-            View::Chase => (0, camera.offset.unwrap_or(Vec3::new(0.0, 2.0, 8.0))),
-            View::Fixed => (ANCHORED | LEVEL, anchor),
-            View::FirstPerson => (RIDES, Vec3::ZERO),
-            View::Trail => (RIDES, camera.offset.unwrap_or_default()),
-            View::Plan => (LOOKS_DOWN | WORLD_OFFSET | LEVEL, Vec3::Y * camera.height),
-            View::Orbit => (ORBITS | LEVEL, Vec3::ZERO),
-        };
-        let (law, stiffness, damping) = match camera.follow {
-            Follow::Rigid => (RIGID, 0.0, 0.0),
-            Follow::Lerp => (LERP, 0.0, camera.rate),
-            Follow::Damped => (DAMPED, camera.rate * camera.rate / 4.0, camera.rate),
-            Follow::Spring => (0, camera.stiffness / camera.mass, camera.damping / camera.mass),
-        };
-        let options = [
-            (WORLD_OFFSET | WORLD_LOOK_AT, camera.offset_space == OffsetSpace::World),
-            (EULER, camera.integrator == Integrator::Euler && law != RIGID),
-            (WITH_HEADING, camera.with_heading),
-            (DIRECTED, is_directed),
-            (BOUNDED, camera.bounds.is_some()),
-        ];
-        let options: u32 = options.iter().filter(|option| option.1).map(|option| option.0).sum();
-        self.mode.0[lane] = f32::from_bits(NORMAL | view | law | options);
-        self.offset.set(lane, offset);
-        self.look_at
-            .set(lane, camera.look_at.filter(|_| camera.target.is_some()).unwrap_or_default());
-        self.stiffness.0[lane] = stiffness;
-        self.damping.0[lane] = damping;
-        self.orbit.rate.0[lane] = camera.orbit_rate;
-        self.orbit.range.0[lane] = camera.range;
-        self.orbit.rise.0[lane] = camera.rise;
-        let (min, max) = camera.bounds.unwrap_or((Vec3::MIN, Vec3::MAX));
-        self.bounds[0].set(lane, min);
-        self.bounds[1].set(lane, max);
-    }
-}
-
-/// The value of a setting that is off.
-const OFF: f32 = -1.0;
+columns!(CameraBlock { pose, velocity, goal, offset, mode, rolling, orbit_angle, direction }
+    unhashed { last_pose });
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Direction {
     /// The position that the law gives, and the facing that the view gives.
     pub law_pose: PoseColumns,
+    /// Where the camera is once it has avoided solids, before any blend or shake.
+    pub own_position: Column3,
     /// The point that the camera looks at.
     pub focus: Column3,
+    /// The point that it must see: its target now, or else the point that it watches, or else itself.
+    pub sighted: Column3,
     /// Where the subject was a step ago, if `has_subject` is 1.
     pub last_subject: Column3,
     pub has_subject: Column,
@@ -154,67 +89,107 @@ pub(crate) struct Direction {
     pub target_velocity: Column3,
     /// The rotation vector from the facing that the view gives to the camera's actual facing.
     pub lag: Column3,
-    /// How far solids have pulled the camera toward its focus, in metres.
+    /// How far solids have pulled the camera toward its target, in metres.
     pub pull: Column,
     /// The gain of the shake on what the camera shows, which a blend can raise.
     pub shake_gain: Column,
-    pub look_ahead: Column,
-    pub turn_rate: Column,
-    pub dead_zone: Column,
-    pub soft_bounds: Column,
-    pub avoid: Column,
-    pub shake: Column,
+    pub nearby: Nearby,
 }
 
-columns!(Direction {
-    law_pose,
-    focus,
-    last_subject,
-    has_subject,
-    target_velocity,
-    lag,
-    pull,
-    shake_gain,
-    look_ahead,
-    turn_rate,
-    dead_zone,
-    soft_bounds,
-    avoid,
-    shake
-});
+columns!(Direction { law_pose, own_position, focus, sighted, last_subject, has_subject, target_velocity,
+        lag, pull, shake_gain }
+    unhashed { nearby });
+
+/// A box round a camera's line of sight, and the still solids in it. For as long as the line stays in the
+/// box, no others need be looked for.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Nearby {
+    pub bounds: [Column3; 2],
+    /// The bits of each solid's slot plus 1, or of 0 for none. A first of [`CROWDED`](Self::CROWDED)
+    /// stands for more solids than fit.
+    pub solids: [Column; 2],
+}
+
+impl Nearby {
+    pub const CROWDED: u32 = 1 << 30;
+}
+
+/// What a camera's mode depends on beside its settings.
+#[derive(Clone, Copy)]
+pub(super) struct Roles {
+    pub is_blending: bool,
+    pub is_manual: bool,
+    pub is_shown_by_another: bool,
+}
 
 impl CameraBlock {
-    pub(super) fn is_directed(&self, lane: usize) -> bool {
-        self.mode.0[lane].has_flag(mode::DIRECTED)
+    /// Writes a camera's mode and offset, and keeps its motion. `anchor` is where the fixed view stays, or
+    /// the offset of an orbit that the player holds.
+    pub(super) fn configure(&mut self, lane: usize, camera: &Camera, anchor: Vec3, roles: Roles) {
+        use mode::*;
+        let Roles { is_blending, is_manual, is_shown_by_another } = roles;
+        let is_directed = is_blending || is_manual || is_shown_by_another || camera.is_directed();
+        self.set_directed(lane, is_directed);
+        let (view, offset) = match camera.view {
+            View::Chase => (0, camera.offset.unwrap_or(Vec3::new(0.0, 2.0, 8.0))),
+            View::Fixed => (ANCHORED | LEVEL, anchor),
+            View::FirstPerson => (RIDES, Vec3::ZERO),
+            View::Trail => (RIDES, camera.offset.unwrap_or_default()),
+            View::Plan => (LOOKS_DOWN | WORLD_OFFSET | LEVEL, Vec3::Y * camera.height),
+            View::Orbit if is_manual => (MANUAL | WORLD_OFFSET | LEVEL, anchor),
+            View::Orbit => (ORBITS | LEVEL, Vec3::ZERO),
+        };
+        let has_subject = camera.target.is_some() || camera.look_at.is_some();
+        let options = [
+            (WORLD_OFFSET | WORLD_LOOK_AT, camera.offset_space == OffsetSpace::World),
+            (WITH_HEADING, camera.with_heading),
+            (LEVEL | UPRIGHT, camera.upright && camera.view != View::Plan && has_subject),
+            (OWN_SUBJECT, camera.has_own_subject()),
+            (NO_SUBJECT, !has_subject),
+            (BOUNDED, camera.bounds.is_some()),
+            (DIRECTED, is_directed),
+            (BLENDING, is_blending),
+        ];
+        let options: u32 = options.iter().filter(|option| option.1).map(|option| option.0).sum();
+        self.mode.0[lane] = f32::from_bits(NORMAL | view | options);
+        self.offset.set(lane, offset);
+    }
+
+    pub(super) fn has(&self, lane: usize, flags: u32) -> bool {
+        self.mode.0[lane].has_flag(flags)
+    }
+
+    /// A bitmask of the lanes that have any of these flags.
+    #[inline(always)]
+    pub(super) fn lanes_with<L: Lanes>(&self, lanes: L, flags: u32) -> u32 {
+        let mut found = 0;
+        for at in Group::all(lanes) {
+            found |= at.load(&self.mode).has_flag(flags).to_bitmask() << at.first();
+        }
+        found
     }
 
     pub(super) fn law_pose_mut(&mut self, lane: usize) -> &mut PoseColumns {
-        if self.is_directed(lane) { &mut self.direction.law_pose } else { &mut self.pose }
+        if self.has(lane, mode::DIRECTED) { &mut self.direction.law_pose } else { &mut self.pose }
     }
 
-    /// Gives a lane the settings of a directed camera, or with `None` removes them. Call this
-    /// before the lane's mode is changed.
-    pub(super) fn direct(&mut self, lane: usize, camera: Option<&Camera>) {
-        let was_directed = self.is_directed(lane);
-        let direction = &mut self.direction;
-        let Some(camera) = camera else {
-            if was_directed {
-                self.pose.set(lane, &direction.law_pose.get(lane));
-                let columns: &mut [Column] =
-                    bytemuck::cast_slice_mut(std::slice::from_mut(direction));
-                columns.iter_mut().for_each(|column| column.0[lane] = 0.0);
-            }
+    /// Starts or ends a lane's use of [`Direction`]. Call this before the lane's mode is changed.
+    fn set_directed(&mut self, lane: usize, is_directed: bool) {
+        if is_directed == self.has(lane, mode::DIRECTED) {
             return;
-        };
-        if !was_directed {
-            direction.law_pose.set(lane, &self.pose.get(lane));
-            direction.focus.set(lane, self.pose.position.get(lane));
         }
-        direction.look_ahead.0[lane] = camera.look_ahead;
-        direction.turn_rate.0[lane] = camera.turn_rate.unwrap_or(OFF);
-        direction.dead_zone.0[lane] = camera.dead_zone;
-        direction.soft_bounds.0[lane] = camera.soft_bounds;
-        direction.avoid.0[lane] = camera.avoid.unwrap_or(OFF);
-        direction.shake.0[lane] = camera.shake;
+        let direction = &mut self.direction;
+        if is_directed {
+            direction.law_pose.set(lane, &self.pose.get(lane));
+            for point in [&mut direction.own_position, &mut direction.focus, &mut direction.sighted]
+            {
+                point.set(lane, self.pose.position.get(lane));
+            }
+        } else {
+            self.pose.set(lane, &direction.law_pose.get(lane));
+            let columns: &mut [Column] = bytemuck::cast_slice_mut(std::slice::from_mut(direction));
+            columns.iter_mut().for_each(|column| column.0[lane] = 0.0);
+        }
     }
 }

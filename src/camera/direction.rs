@@ -10,7 +10,8 @@ use glam::Vec3;
 
 use super::block::{CameraBlock, Direction, mode};
 use super::rotation::{opposite_turn, turn_between, turned};
-use super::view::Subject;
+use super::settings::SettingColumns;
+use super::view::{Subject, levelled};
 use crate::lanes::{Float, Frame, Group, Lanes, Mask, MaskOf, Relaxation, V3};
 
 /// How fast the velocity used for look-ahead follows the target's velocity, in 1/s.
@@ -33,6 +34,7 @@ pub(super) fn resume_law<L: Lanes>(at: Group<L>, block: &mut CameraBlock, direct
 pub(super) fn look_ahead<L: Lanes>(
     at: Group<L>,
     direction: &mut Direction,
+    settings: &SettingColumns,
     subject: Subject<L::Float>,
     sees: MaskOf<L>,
     h: f32,
@@ -52,7 +54,7 @@ pub(super) fn look_ahead<L: Lanes>(
         at.store(&mut direction.has_subject, at.splat(1.0).when(sees, at.splat(0.0)));
     }
     Subject {
-        position: subject.position + target_velocity * at.load(&direction.look_ahead),
+        position: subject.position + target_velocity * at.load(&settings.look_ahead),
         ..subject
     }
 }
@@ -72,15 +74,16 @@ pub(super) fn drag<F: Float>(goal: V3<F>, wanted: V3<F>, dead_zone: F) -> V3<F> 
 pub(super) fn soften<L: Lanes>(
     at: Group<L>,
     block: &CameraBlock,
+    settings: &SettingColumns,
     goal: V3<L::Float>,
 ) -> V3<L::Float> {
-    let margin = at.load(&block.direction.soft_bounds);
+    let margin = at.load(&settings.soft_bounds);
     let is_soft = margin.above(0.0) & at.load(&block.mode).has_flag(mode::BOUNDED);
     if !is_soft.any() {
         return goal;
     }
-    let low = at.load3(&block.bounds[0]);
-    let high = at.load3(&block.bounds[1]);
+    let low = at.load3(&settings.bounds[0]);
+    let high = at.load3(&settings.bounds[1]);
     let x = soften_axis(goal.x, low.x, high.x, margin);
     let y = soften_axis(goal.y, low.y, high.y, margin);
     let z = soften_axis(goal.z, low.z, high.z, margin);
@@ -104,6 +107,7 @@ fn soften_axis<F: Float>(goal: F, low: F, high: F, margin: F) -> F {
 pub(super) fn end_law<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
+    settings: &SettingColumns,
     before: Frame<L::Float>,
     directed: MaskOf<L>,
     h: f32,
@@ -111,7 +115,7 @@ pub(super) fn end_law<L: Lanes>(
     let direction = &mut block.direction;
     let zero = V3::splat(at.lanes, Vec3::ZERO);
     let frame = block.pose.load_frame(at);
-    let rate = at.load(&direction.turn_rate);
+    let rate = at.load(&settings.turn_rate);
     let lags = directed & !rate.below(0.0);
     let mut lag = zero;
     if lags.any() {
@@ -129,32 +133,41 @@ pub(super) fn end_law<L: Lanes>(
     direction.law_pose.store_frame(at, frame.when(directed, Frame { forward: zero, up: zero }));
 }
 
-/// A camera's own output: the law's pose with its lag, pulled clear of solids.
+/// A camera's own output: the law's pose, moved clear of solids and turned back to its focus, with its lag.
 #[inline(always)]
-pub(super) fn own_pose<L: Lanes>(at: Group<L>, direction: &Direction) -> Subject<L::Float> {
-    let mut position = at.load3(&direction.law_pose.position);
+pub(super) fn own_pose<L: Lanes>(at: Group<L>, block: &CameraBlock) -> Subject<L::Float> {
+    let direction = &block.direction;
+    let flags = at.load(&block.mode);
+    let position = at.load3(&direction.own_position);
     let mut frame = direction.law_pose.load_frame(at);
+    let is_moved = (position - at.load3(&direction.law_pose.position)).length_squared().above(0.0);
+    let is_aimed = is_moved & !flags.has_flag(mode::FIXED_FACING);
+    if is_aimed.any() {
+        let forward =
+            (at.load3(&direction.focus) - position).flushed().normalize_or(1e-4, frame.forward);
+        frame = frame.facing(forward).when(is_aimed, frame);
+    }
     let lag = at.load3(&direction.lag);
-    let pull = at.load(&direction.pull);
-    if lag.length_squared().above(0.0).any() {
+    let lags = lag.length_squared().above(0.0);
+    if lags.any() {
         frame = turned(frame, lag);
     }
-    if pull.above(0.0).any() {
-        let focus = at.load3(&direction.focus);
-        let fraction = pull / (focus - position).length_squared().sqrt().at_least(1e-20);
-        position = position.lerp(focus, fraction.at_most(1.0)).when(pull.above(0.0), position);
+    let is_tilted = is_aimed & flags.has_flag(mode::LEVEL) | lags & flags.has_flag(mode::UPRIGHT);
+    if is_tilted.any() {
+        frame = levelled(frame).when(is_tilted & !at.load(&block.rolling).above(0.0), frame);
     }
     Subject { position, frame }
 }
 
 /// Sets each directed camera's pose to its own output.
 #[inline(always)]
-pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock) {
+pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock, settings: &SettingColumns) {
     let directed = at.load(&block.mode).has_flag(mode::DIRECTED);
-    let own = own_pose(at, &block.direction);
-    let position = own.position.when(directed, at.load3(&block.pose.position));
-    at.store3(&mut block.pose.position, position);
+    let own = own_pose(at, block);
+    at.store3_where(directed, &mut block.pose.position, own.position);
     block.pose.store_frame(at, own.frame.when(directed, block.pose.load_frame(at)));
-    let shake = at.load(&block.direction.shake);
-    at.store(&mut block.direction.shake_gain, shake);
+    at.store(
+        &mut block.direction.shake_gain,
+        at.load(&settings.shake).when(directed, at.splat(0.0)),
+    );
 }

@@ -30,10 +30,6 @@ pub(super) struct History {
 state!(History { samples });
 
 impl History {
-    pub fn clear(&mut self) {
-        self.samples.clear();
-    }
-
     /// Adds the pose at `time`, and returns the one `delay` earlier, or the oldest that is known.
     pub fn delay(&mut self, time: f64, pose: Pose, delay: f32) -> Pose {
         if self.samples.is_empty() {

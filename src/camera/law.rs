@@ -1,6 +1,7 @@
 //! The follow laws: how a camera moves toward its goal.
 
-use super::block::{CameraBlock, mode};
+use super::block::CameraBlock;
+use super::settings::{SettingColumns, law_flag};
 use crate::lanes::{Float, Group, Lanes, Mask, Relaxation, V3, flush, round};
 use crate::state::state;
 
@@ -73,12 +74,17 @@ impl RecentSteps {
 
 /// Works out the gains for a step of length `h`.
 #[inline(always)]
-pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, recent: StepRange) {
+pub(super) fn prepare<L: Lanes>(
+    at: Group<L>,
+    settings: &mut SettingColumns,
+    h: f32,
+    recent: StepRange,
+) {
     let zero = at.splat(0.0);
     let one = at.splat(1.0);
-    let stiffness = at.load(&block.stiffness);
-    let damping = at.load(&block.damping);
-    let flags = at.load(&block.mode);
+    let stiffness = at.load(&settings.stiffness);
+    let damping = at.load(&settings.damping);
+    let flags = at.load(&settings.law);
     let k = stiffness * (h * h);
     let c = damping * h;
     let (s, g, j) = spring_integrals(k, c);
@@ -88,9 +94,9 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, r
     let (keeps, per_second) = if h > 1e-9 { (zero, at.splat(h.recip())) } else { (one, zero) };
     let rigid = [one, zero, one, zero, keeps, per_second];
 
-    let is_lerp = flags.has_flag(mode::LERP);
-    let is_rigid = flags.has_flag(mode::RIGID);
-    let gains = &mut block.gains;
+    let is_lerp = flags.has_flag(law_flag::LERP);
+    let is_rigid = flags.has_flag(law_flag::RIGID);
+    let gains = &mut settings.gains;
     let columns =
         [&mut gains.q, &mut gains.s, &mut gains.r, &mut gains.vd, &mut gains.vv, &mut gains.vm];
     for (i, column) in columns.into_iter().enumerate() {
@@ -112,7 +118,7 @@ pub(super) fn prepare<L: Lanes>(at: Group<L>, block: &mut CameraBlock, h: f32, r
     let can_be_pumped = (damping * damping).lt(stiffness * 2.0) & (frequency * longest).above(0.5);
     let is_pumped = can_be_pumped
         & (damping * ((longest + shortest) / 4.0)).lt(frequency * (longest - shortest));
-    let is_euler = flags.has_flag(mode::EULER)
+    let is_euler = flags.has_flag(law_flag::EULER)
         & !is_pumped
         & euler_steps.below(MOST_EULER_STEPS)
         & at.splat(h).above(1e-9);
@@ -182,6 +188,7 @@ pub(super) struct Goals<F> {
 pub(super) fn follow<L: Lanes>(
     at: Group<L>,
     block: &CameraBlock,
+    settings: &SettingColumns,
     goals: Goals<L::Float>,
     h: f32,
 ) -> Motion<L::Float> {
@@ -189,16 +196,16 @@ pub(super) fn follow<L: Lanes>(
     let v = at.load3(&block.velocity);
     let d = goals.old - x;
     let m = goals.new - goals.old;
-    let gains = &block.gains;
+    let gains = &settings.gains;
     let position = x + (d * at.load(&gains.q) + v * at.load(&gains.s) + m * at.load(&gains.r));
     let velocity = d * at.load(&gains.vd) + v * at.load(&gains.vv) + m * at.load(&gains.vm);
-    let position = goals.new.when(at.load(&block.mode).has_flag(mode::RIGID), position);
+    let position = goals.new.when(at.load(&settings.law).has_flag(law_flag::RIGID), position);
     let mut motion = Motion { position, velocity };
 
     let is_euler = at.load(&gains.euler_steps).above(0.0);
     if is_euler.any() {
-        motion =
-            euler(at, block, Motion { position: x, velocity: v }, goals, h).when(is_euler, motion);
+        motion = euler(at, settings, Motion { position: x, velocity: v }, goals, h)
+            .when(is_euler, motion);
     }
     motion
 }
@@ -207,17 +214,17 @@ pub(super) fn follow<L: Lanes>(
 #[inline(always)]
 fn euler<L: Lanes>(
     at: Group<L>,
-    block: &CameraBlock,
+    settings: &SettingColumns,
     mut motion: Motion<L::Float>,
     goals: Goals<L::Float>,
     duration: f32,
 ) -> Motion<L::Float> {
-    let stiffness = at.load(&block.stiffness);
-    let damping = at.load(&block.damping);
-    let flags = at.load(&block.mode);
-    let is_lerp = flags.has_flag(mode::LERP);
-    let is_damped = flags.has_flag(mode::DAMPED);
-    let mut left = at.load(&block.gains.euler_steps);
+    let stiffness = at.load(&settings.stiffness);
+    let damping = at.load(&settings.damping);
+    let flags = at.load(&settings.law);
+    let is_lerp = flags.has_flag(law_flag::LERP);
+    let is_damped = flags.has_flag(law_flag::DAMPED);
+    let mut left = at.load(&settings.gains.euler_steps);
     let fraction = left.at_least(1.0).recip();
     let h = fraction * duration;
     loop {

@@ -1,189 +1,177 @@
-//! Changes to one camera between steps: adding it, new settings, restarts and jumps.
+//! Cameras' settings, which those of one kind share, and their copy in lanes for the kernels.
 
+use std::sync::OnceLock;
+
+use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use hecs::Entity;
 
-use super::kernel::{self, Restart, StepLimits};
-use super::{Cameras, Rig, TargetLink};
-use crate::definition::{Camera, OffsetSpace, View};
-use crate::lanes::BLOCK;
-use crate::pose::Pose;
-use crate::store::PoseRows;
+use super::block::Link;
+use crate::definition::{Camera, Follow, Integrator};
+use crate::lanes::{BLOCK, Column, Column3};
+use crate::state::{Shared, State, Visitor};
 
-impl Cameras {
-    /// Adds a camera. Call [`settle`](Self::settle) next.
-    pub fn add(&mut self, entity: Entity, camera: Camera) {
-        let position = camera.position.unwrap_or_default();
-        let pose = Pose { position, ..camera.orientation };
-        let velocity = camera.velocity;
-        self.added += 1;
-        let serial = self.added;
-        let restart = Restart::Placed;
-        let history = Default::default();
-        let rig = Rig { serial, camera: camera.clone(), restart, history, blend: None };
-        let link = TargetLink { target: camera.target, has_own_subject: false, is_blending: false };
-        let slot = self.store.push(entity, link, rig);
-        let (block, lane) = self.store.lane_mut(slot);
-        block.pose.set(lane, &pose);
-        block.goal.set(lane, position);
-        block.offset.set(lane, position);
-        block.velocity.set(lane, velocity);
-        self.configure(slot, camera);
-        self.prepared_for = None;
+/// The value of a setting that is off.
+const OFF: f32 = -1.0;
+
+/// The settings without what tells one camera of a fleet from the next, which is its target.
+pub(super) fn shareable(camera: &Camera) -> Camera {
+    Camera { target: camera.target.map(|_| Entity::DANGLING), ..camera.clone() }
+}
+
+/// A camera's whole settings, made only when the user first asks for a reference to them.
+#[derive(Default)]
+pub(super) struct WholeSettings(pub OnceLock<Box<Camera>>);
+
+impl State for WholeSettings {
+    fn copy_from(&mut self, _: &Self) {
+        self.0.take();
     }
 
-    /// Changes a camera's settings without moving it. A view that becomes fixed with no position
-    /// stays where the camera is.
-    pub fn configure(&mut self, slot: usize, camera: Camera) {
-        let rig = &mut self.store.cold[slot];
-        let link = &mut self.store.hot[slot];
-        let old = &rig.camera;
-        if old.target != camera.target || old.view != View::Trail {
-            rig.history.clear();
-        }
-        if old.target != camera.target {
-            link.target = camera.target;
-        }
-        link.has_own_subject = camera.has_own_subject();
-        link.is_blending = rig.blend.is_some();
-        let law =
-            |it: &Camera| (it.follow, it.integrator, [it.stiffness, it.damping, it.mass, it.rate]);
-        self.prepared_for.take_if(|_| law(old) != law(&camera));
-        self.has_had_shake |= camera.shake > 0.0;
-        self.has_had_avoid |= camera.avoid.is_some();
-
-        let block = &mut self.store.blocks[slot / BLOCK];
-        let lane = slot % BLOCK;
-        let here = block.law_pose_mut(lane).position.get(lane);
-        let anchor = camera.position.unwrap_or(if old.view == View::Fixed {
-            block.offset.get(lane)
-        } else {
-            here
-        });
-        block.configure(lane, &camera, anchor, link.is_blending);
-        if camera.view == View::Fixed {
-            block.goal.set(lane, anchor);
-        }
-        self.followers.take_if(|pairs| pairs.len() > 2 * self.store.len());
-        if let Some((pairs, target)) = self.followers.as_mut().zip(camera.target) {
-            pairs.insert((target, self.store.owners()[slot]));
-        }
-        self.store.cold[slot].camera = camera;
+    fn duplicate(&self) -> Self {
+        Self::default()
     }
 
-    /// Changes settings other than the target and the view. The goal is moved by exactly the change
-    /// that they make to it, so that the law does not mistake that for a move of the target.
-    pub fn adjust(&mut self, slot: usize, camera: Camera, target: Option<Pose>) {
-        let goal_for = |cameras: &mut Self| {
-            let (block, lane) = cameras.store.lane_mut(slot);
-            target.map_or(Vec3::ZERO, |target| kernel::goal_for(lane, block, &target))
+    fn walk(&self, _: &mut dyn Visitor) {}
+}
+
+/// A step of any exact law is `x += q d + s v + r m` and `v = vd d + vv v + vm m`, where `d` is the
+/// vector to the old goal and `m` is the goal's move.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Gains {
+    pub q: Column,
+    pub s: Column,
+    pub r: Column,
+    pub vd: Column,
+    pub vv: Column,
+    pub vm: Column,
+    /// How many Euler steps to take instead; 0 for the exact law.
+    pub euler_steps: Column,
+}
+
+/// The bits of [`SettingColumns::law`].
+pub(super) mod law_flag {
+    pub const RIGID: u32 = 1 << 0;
+    pub const LERP: u32 = 1 << 1;
+    /// With Euler steps, the camera stops dead near its goal.
+    pub const DAMPED: u32 = 1 << 2;
+    pub const EULER: u32 = 1 << 3;
+}
+
+/// The settings of a block of cameras. Those with no comment are as in [`Camera`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct SettingColumns {
+    pub look_at: Column3,
+    pub law: Column,
+    /// For the duration of the step.
+    pub gains: Gains,
+    /// The spring's stiffness and damping over its mass. For the lerp law, the damping is the rate.
+    pub stiffness: Column,
+    pub damping: Column,
+    pub orbit_rate: Column,
+    pub range: Column,
+    pub rise: Column,
+    pub bounds: [Column3; 2],
+    pub look_ahead: Column,
+    pub turn_rate: Column,
+    pub dead_zone: Column,
+    pub soft_bounds: Column,
+    pub avoid: Column,
+    pub shake: Column,
+}
+
+impl SettingColumns {
+    /// The columns for work on one camera, which is in this lane.
+    pub fn single(lane: usize, camera: &Camera) -> Self {
+        let mut columns = Self::zeroed();
+        columns.set(lane, camera);
+        columns
+    }
+
+    fn set(&mut self, lane: usize, camera: &Camera) {
+        use law_flag::*;
+        let (law, stiffness, damping) = match camera.follow {
+            Follow::Rigid => (RIGID, 0.0, 0.0),
+            Follow::Lerp => (LERP, 0.0, camera.rate),
+            Follow::Damped => (DAMPED, camera.rate * camera.rate / 4.0, camera.rate),
+            Follow::Spring => (0, camera.stiffness / camera.mass, camera.damping / camera.mass),
         };
-        let old_goal = goal_for(self);
-        let is_fixed = camera.view == View::Fixed;
-        self.configure(slot, camera);
-        let change = goal_for(self) - old_goal;
-        let (block, lane) = self.store.lane_mut(slot);
-        block.goal.translate(lane, if is_fixed { Vec3::ZERO } else { change });
+        let is_euler = camera.integrator == Integrator::Euler && law != RIGID;
+        let look_at = camera.look_at.filter(|_| camera.target.is_some());
+        self.look_at.set(lane, look_at.unwrap_or_default());
+        let (min, max) = camera.bounds.unwrap_or((Vec3::MIN, Vec3::MAX));
+        self.bounds[0].set(lane, min);
+        self.bounds[1].set(lane, max);
+        self.law.0[lane] = f32::from_bits(if is_euler { law | EULER } else { law });
+        self.stiffness.0[lane] = stiffness;
+        self.damping.0[lane] = damping;
+        self.orbit_rate.0[lane] = camera.orbit_rate;
+        self.range.0[lane] = camera.range;
+        self.rise.0[lane] = camera.rise;
+        self.look_ahead.0[lane] = camera.look_ahead;
+        self.turn_rate.0[lane] = camera.turn_rate.unwrap_or(OFF);
+        self.dead_zone.0[lane] = camera.dead_zone;
+        self.soft_bounds.0[lane] = camera.soft_bounds;
+        self.avoid.0[lane] = camera.avoid.unwrap_or(OFF);
+        self.shake.0[lane] = camera.shake;
     }
+}
 
-    /// Restarts a camera's goal from its target. A camera that is blending keeps showing the same
-    /// picture.
-    pub fn settle(
-        &mut self,
-        slot: usize,
-        target: Option<Pose>,
-        time: f64,
-        limits: StepLimits<'_>,
-        restart: Restart,
-    ) {
-        let shown = self.movement(slot);
-        let mut subjects = PoseRows::new();
-        let link = &self.store.hot[slot];
-        let rig = &mut self.store.cold[slot];
-        rig.observe(link, target.as_ref(), time, &mut subjects, slot % BLOCK);
-        let is_blending = link.is_blending;
-        let (block, lane) = self.store.lane_mut(slot);
-        kernel::settle(lane, block, &subjects, limits, restart);
-        if is_blending {
-            block.pose.set(lane, &shown.to);
-            block.last_pose.set(lane, &shown.from);
+/// Columns, and what they were filled from.
+pub(super) struct FilledColumns {
+    pub columns: SettingColumns,
+    /// Holding the settings keeps their addresses from being reused.
+    sources: [Option<Shared<Camera>>; BLOCK],
+    /// The step's duration and the range of the recent ones that the gains are for.
+    pub gains_for: Option<[f32; 3]>,
+}
+
+impl Default for FilledColumns {
+    fn default() -> Self {
+        Self { columns: SettingColumns::zeroed(), sources: Default::default(), gains_for: None }
+    }
+}
+
+/// The columns of a block whose cameras differ, which it keeps from step to step.
+pub(super) type OwnColumns = Option<Box<FilledColumns>>;
+
+impl FilledColumns {
+    /// The columns for a block. Blocks of one kind of camera all use `self`, which a task keeps, so they
+    /// read no settings from memory and compute no gains.
+    #[inline(always)]
+    pub fn for_block<'a>(&'a mut self, links: &[Link], own: &'a mut OwnColumns) -> &'a mut Self {
+        let first = links[0].settings.address();
+        if links.iter().fold(0, |differences, link| differences | (link.settings.address() ^ first))
+            != 0
+        {
+            let own = own.get_or_insert_default();
+            own.refill(links.iter().map(|link| &link.settings));
+            return own;
         }
-    }
-
-    pub fn stop(&mut self, slot: usize) {
-        let (block, lane) = self.store.lane_mut(slot);
-        block.velocity.set(lane, Vec3::ZERO);
-    }
-
-    /// Sets the velocity that a camera uses for look-ahead.
-    pub fn set_target_velocity(&mut self, slot: usize, velocity: Vec3) {
-        let (block, lane) = self.store.lane_mut(slot);
-        if block.is_directed(lane) {
-            block.direction.target_velocity.set(lane, velocity);
+        if self.sources[0].as_ref().map(Shared::address) != Some(first) {
+            self.fill_all(&links[0].settings);
         }
+        self
     }
 
-    /// Moves a camera, its goal and its history by its target's jump. Call [`settle`](Self::settle)
-    /// next.
-    pub fn carry(&mut self, slot: usize, before: &Pose, after: &Pose) {
-        let Rig { camera, history, .. } = &mut self.store.cold[slot];
-        let has_turned = (before.forward, before.up) != (after.forward, after.up);
-        let moved = |pose: Pose, turns: bool| match turns && has_turned {
-            true => after.transform_pose(&before.relative(&pose)),
-            false => Pose { position: pose.position + (after.position - before.position), ..pose },
-        };
-        history.poses_mut().for_each(|pose| *pose = moved(*pose, true));
-        let turns = match camera.view {
-            View::Fixed => return,
-            View::Chase => camera.offset_space == OffsetSpace::Target,
-            View::FirstPerson | View::Trail => true,
-            View::Plan | View::Orbit => false,
-        };
-        let (block, lane) = self.store.lane_mut(slot);
-        let law_pose = block.law_pose_mut(lane);
-        law_pose.set(lane, &moved(law_pose.get(lane), turns));
-        block.goal.set(lane, moved(Pose::at(block.goal.get(lane)), turns).position);
-        let vectors =
-            [&mut block.velocity, &mut block.direction.target_velocity, &mut block.direction.lag];
-        if turns && has_turned {
-            for vector in vectors.into_iter() {
-                let local =
-                    Pose { position: Vec3::ZERO, ..*before }.relative(&Pose::at(vector.get(lane)));
-                vector.set(lane, after.transform_vector(local.position));
+    #[inline(never)]
+    fn refill<'a>(&mut self, settings: impl Iterator<Item = &'a Shared<Camera>>) {
+        for (lane, (source, camera)) in self.sources.iter_mut().zip(settings).enumerate() {
+            if source.as_ref().map(Shared::address) != Some(camera.address()) {
+                *source = Some(camera.clone());
+                self.columns.set(lane, camera);
+                self.gains_for = None;
             }
         }
     }
 
-    pub fn translate(&mut self, by: Vec3) {
-        self.jolts.translate(by);
-        for slot in 0..self.store.len() {
-            let Rig { camera, history, blend, .. } = &mut self.store.cold[slot];
-            history.poses_mut().for_each(|pose| pose.position += by);
-            blend.iter_mut().for_each(|blend| blend.translate(by));
-            camera.position = camera.position.map(|position| position + by);
-            camera.bounds = camera.bounds.map(|(min, max)| (min + by, max + by));
-            camera.look_at = camera.watched_point().map(|point| point + by).or(camera.look_at);
-            let is_fixed = camera.view == View::Fixed;
-            let (block, lane) = self.store.lane_mut(slot);
-            let is_directed = block.is_directed(lane);
-            let [low, high] = &mut block.bounds;
-            let direction = &mut block.direction;
-            let of_all = [
-                &mut block.pose.position,
-                &mut block.last_pose.position,
-                &mut block.goal,
-                low,
-                high,
-            ];
-            let of_directed = [
-                &mut direction.law_pose.position,
-                &mut direction.focus,
-                &mut direction.last_subject,
-            ];
-            let points = of_all.into_iter().chain(of_directed.into_iter().filter(|_| is_directed));
-            points
-                .chain(is_fixed.then_some(&mut block.offset))
-                .for_each(|point| point.translate(lane, by));
-        }
+    #[inline(never)]
+    fn fill_all(&mut self, camera: &Shared<Camera>) {
+        self.refill(std::iter::once(camera));
+        let columns: &mut [Column] =
+            bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.columns));
+        columns.iter_mut().for_each(|column| column.0 = [column.0[0]; BLOCK]);
     }
 }

@@ -1,4 +1,4 @@
-//! The last part of the output stage: shaking cameras as the sound of a jolt reaches them.
+//! Jolts, and how far they move a camera as their sound reaches it.
 
 use std::cell::RefCell;
 use std::f32::consts::TAU;
@@ -7,16 +7,15 @@ use glam::Vec3;
 use hecs::Entity;
 use smallvec::SmallVec;
 
-use super::block::CameraBlock;
 use crate::collision::{BroadPhase, SearchStack, Sphere};
-use crate::lanes::{BLOCK, Float, Group, Lanes, Mask, V3, dispatch, sin_cos};
+use crate::lanes::{
+    BLOCK, Bits, Column, Column3, Float, Group, Lanes, Mask, Portable, V3, apart, sin_cos,
+};
 use crate::limits::MAX_JOLTS;
 use crate::pose::Pose;
 use crate::random::unit;
 use crate::state::state;
-use crate::tasks::Tasks;
 
-const BLOCKS_PER_TASK: usize = 64;
 /// In m/s.
 const SPEED_OF_SOUND: f32 = 1500.0;
 /// In metres: the amplitude at the source, and the distance at which it has fallen to nothing.
@@ -50,9 +49,11 @@ pub(crate) struct Jolts {
     /// How many jolts the user has asked for.
     pub asked: u64,
     ranges: BroadPhase,
+    /// A row for each live jolt: its position and age; its first axis and amplitude; and its second axis.
+    rows: [Vec<[f32; 4]>; 3],
 }
 
-state!(Jolts { live, asked } scratch { ranges });
+state!(Jolts { live, asked } scratch { ranges, rows });
 
 impl Jolts {
     pub fn is_full(&self) -> bool {
@@ -80,10 +81,16 @@ impl Jolts {
         self.live.retain(|jolt| time - jolt.time < f64::from(DURATION + RANGE / SPEED_OF_SOUND));
     }
 
-    /// Moves what the cameras show by what they feel at `time`.
-    pub(super) fn shake(&mut self, tasks: &Tasks, blocks: &mut [CameraBlock], time: f64) {
-        if self.live.is_empty() {
-            return;
+    /// Prepares for [`shake`](Self::shake) at `time`.
+    pub(super) fn prepare(&mut self, time: f64) {
+        for rows in &mut self.rows {
+            rows.clear();
+            rows.reserve(self.live.capacity());
+        }
+        for jolt in &self.live {
+            self.rows[0].push(jolt.position.extend((time - jolt.time) as f32).into());
+            self.rows[1].push(jolt.axes[0].extend(AMPLITUDE * jolt.strength).into());
+            self.rows[2].push(jolt.axes[1].extend(0.0).into());
         }
         let are_many = self.live.len() > MOST_JOLTS_TRIED_BY_ALL;
         let ranges = (0..).zip(self.live.iter().filter(|_| are_many)).map(|(seniority, jolt)| {
@@ -96,89 +103,111 @@ impl Jolts {
                 centre,
                 radius: 1.01 * RANGE,
                 motion,
+                signature: 1.0,
                 team: 0,
                 is_rider: false,
             }
         });
         self.ranges.refill().extend(ranges);
-        let this = &*self;
-        tasks.for_each(blocks, BLOCKS_PER_TASK, |_, blocks| {
-            let mut stack = SearchStack::default();
-            dispatch!(tasks.backend, lanes => for block in blocks {
-                if are_many {
-                    this.shake_each(lanes, block, time, &mut stack);
-                } else {
-                    for at in Group::all(lanes) {
-                        shake(at, block, &mut this.live.iter(), time);
-                    }
-                }
-            });
-        });
     }
 
+    /// How far the jolts move cameras with these positions and gains. Each camera sums those in its range
+    /// from the oldest on, so its neighbours cannot change its result.
     #[inline(always)]
-    fn shake_each<L: Lanes>(
-        &self,
-        lanes: L,
-        block: &mut CameraBlock,
-        time: f64,
-        stack: &mut SearchStack,
-    ) {
-        for lane in 0..BLOCK {
-            if block.direction.shake_gain.0[lane] > 0.0 {
-                let near = RefCell::new(SmallVec::<[usize; 64]>::new());
-                let position = block.pose.position.get(lane);
-                self.ranges.each_within(lanes, position, 0.0, stack, |index| {
-                    near.borrow_mut().push(index)
-                });
-                // Jolts out of range would each add exactly zero, so the sum is the same as over
-                // all jolts.
-                let mut near = near.into_inner();
-                near.sort_unstable();
-                shake(
-                    Group::single(lane),
-                    block,
-                    &mut near.iter().map(|&index| &self.live[index]),
-                    time,
+    pub(super) fn shake<L: Lanes>(&self, lanes: L, positions: &Column3, gains: &Column) -> Column3 {
+        let mut moves = Column3::default();
+        if self.live.len() > MOST_JOLTS_TRIED_BY_ALL {
+            for lane in (0..BLOCK).filter(|&lane| gains.0[lane] > 0.0) {
+                moves.set(
+                    lane,
+                    limited(self.sum_of_near(positions.get(lane)), gains.0[lane]).into(),
                 );
             }
+            return moves;
         }
+        apart!(
+            lanes,
+            for at in Group::all(lanes) {
+                let gain = at.load(gains);
+                if gain.above(0.0).any() {
+                    at.store3(&mut moves, limited(self.sum_of_all(at, at.load3(positions)), gain));
+                }
+            }
+        );
+        moves
+    }
+
+    /// Few jolts are in range of any one camera. So each lane first marks its own in a word, and the lanes
+    /// then take their next jolts together.
+    #[inline(always)]
+    fn sum_of_all<L: Lanes>(&self, at: Group<L>, position: V3<L::Float>) -> V3<L::Float> {
+        /// The top bit is left out, as it would convert to a negative number.
+        const WORD: usize = 31;
+        let zero = at.splat(0.0);
+        let mut sum = V3::new(zero, zero, zero);
+        for (first, places) in (0_u32..).step_by(WORD).zip(self.rows[0].chunks(WORD)) {
+            let mut marks = zero.to_bits();
+            for (bit, &[x, y, z, _]) in places.iter().enumerate() {
+                let is_near = (position - V3::splat(at.lanes, Vec3::new(x, y, z)))
+                    .length_squared()
+                    .below(RANGE * RANGE);
+                marks = marks
+                    | L::Float::from_bits(marks.constant(1 << bit)).when(is_near, zero).to_bits();
+            }
+            loop {
+                let lowest = marks & (marks.constant(0) - marks);
+                let power = L::Float::from_int(lowest);
+                if !power.above(0.0).any() {
+                    break;
+                }
+                marks = marks ^ lowest;
+                let exponent = power.at_least(1.0).to_bits().shift_right(23);
+                let mut indices = Column::default();
+                at.store(
+                    &mut indices,
+                    L::Float::from_bits(exponent + marks.constant(first) - marks.constant(127)),
+                );
+                let [places, first_axes, second_axes] = &self.rows;
+                let rows = [
+                    at.gather(places, &indices),
+                    at.gather(first_axes, &indices),
+                    at.gather(second_axes, &indices),
+                ];
+                sum = (sum + swing(position, rows)).when(power.above(0.0), sum);
+            }
+        }
+        sum
+    }
+
+    #[inline(never)]
+    fn sum_of_near(&self, position: Vec3) -> V3<f32> {
+        let near = RefCell::new(SmallVec::<[usize; 64]>::new());
+        self.ranges.each_within(Portable, position, 0.0, &mut SearchStack::default(), |index| {
+            near.borrow_mut().push(index)
+        });
+        let mut near = near.into_inner();
+        near.sort_unstable();
+        let rows_of = |index: usize| self.rows.each_ref().map(|rows| rows[index]);
+        near.into_iter()
+            .fold(Vec3::ZERO.into(), |sum, index| sum + swing(position.into(), rows_of(index)))
     }
 }
 
+/// How far one jolt moves a camera. It is exactly zero out of range.
 #[inline(always)]
-fn shake<'a, L: Lanes>(
-    at: Group<L>,
-    block: &mut CameraBlock,
-    jolts: &mut impl Iterator<Item = &'a Jolt>,
-    time: f64,
-) {
-    let gain = at.load(&block.direction.shake_gain);
-    let position = at.load3(&block.pose.position);
-    if !gain.above(0.0).any() {
-        return;
-    }
-    let mut sum = V3::splat(at.lanes, Vec3::ZERO);
-    for jolt in jolts {
-        let squared = (position - V3::splat(at.lanes, jolt.position)).length_squared();
-        if !squared.below(RANGE * RANGE).any() {
-            continue;
-        }
-        let distance = squared.sqrt().at_most(RANGE);
-        let age = (at.splat((time - jolt.time) as f32) - distance * SPEED_OF_SOUND.recip())
-            .within(0.0, DURATION);
-        let near = (-distance + RANGE) * RANGE.recip();
-        let left = (-age + DURATION) * DURATION.recip();
-        let falloff = near * near * (near * -2.0 + 3.0);
-        let swing = sin_cos(age * (TAU * SWING_RATE)).0
-            * left
-            * left
-            * falloff
-            * (AMPLITUDE * jolt.strength);
-        let (sin, cos) = sin_cos(age * (TAU * TURN_RATE));
-        let way = V3::splat(at.lanes, jolt.axes[0]) * cos + V3::splat(at.lanes, jolt.axes[1]) * sin;
-        sum = sum + way * swing;
-    }
-    let cut = sum.length_squared().sqrt().at_least(GREATEST_SHAKE).recip() * GREATEST_SHAKE;
-    at.store3(&mut block.pose.position, position + sum * (gain * cut));
+fn swing<F: Float>(position: V3<F>, [[x, y, z, age], first, second]: [[F; 4]; 3]) -> V3<F> {
+    let distance = (position - V3::new(x, y, z)).length().at_most(RANGE);
+    let age = (age - distance * SPEED_OF_SOUND.recip()).within(0.0, DURATION);
+    let near = (-distance + RANGE) * RANGE.recip();
+    let left = (-age + DURATION) * DURATION.recip();
+    let falloff = near * near * (near * -2.0 + 3.0);
+    let swing = sin_cos(age * (TAU * SWING_RATE)).0 * left * left * falloff * first[3];
+    let (sin, cos) = sin_cos(age * (TAU * TURN_RATE));
+    (V3::new(first[0], first[1], first[2]) * cos + V3::new(second[0], second[1], second[2]) * sin)
+        * swing
+}
+
+#[inline(always)]
+fn limited<F: Float>(sum: V3<F>, gain: F) -> V3<F> {
+    sum * (gain * (sum.length().at_least(GREATEST_SHAKE).recip() * GREATEST_SHAKE))
 }

@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::block::{CameraBlock, mode};
+use super::settings::SettingColumns;
 use crate::lanes::{Float, Frame, Group, Lanes, Mask, V3, round, sin_cos};
 
 /// Within about 18° of looking along its up, a camera's roll is ill defined.
@@ -29,6 +30,7 @@ impl<F: Float> Subject<F> {
 pub(super) fn goal<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
+    settings: &SettingColumns,
     subject: Subject<L::Float>,
     h: f32,
 ) -> V3<L::Float> {
@@ -38,17 +40,26 @@ pub(super) fn goal<L: Lanes>(
     let mut goal = offset.when(flags.has_flag(mode::ANCHORED), goal);
     let orbits = flags.has_flag(mode::ORBITS);
     if orbits.any() {
-        let orbit = &mut block.orbit;
-        let before = at.load(&orbit.angle);
-        let angle = before + at.load(&orbit.rate) * h;
-        let angle = angle - round(angle * TAU.recip()) * TAU;
-        at.store(&mut orbit.angle, angle.when(orbits, before));
-        let (sin, cos) = sin_cos(angle);
-        let range = at.load(&orbit.range);
-        let place = V3::new(sin * range, sin * at.load(&orbit.rise), cos * range);
+        let before = at.load(&block.orbit_angle);
+        let angle = wrapped(before + at.load(&settings.orbit_rate) * h);
+        at.store(&mut block.orbit_angle, angle.when(orbits, before));
+        let place = place_in_orbit(angle, at.load(&settings.range), at.load(&settings.rise));
         goal = (subject.position + place).when(orbits, goal);
     }
     goal
+}
+
+/// The same angle, from −π to π.
+#[inline(always)]
+pub(super) fn wrapped<F: Float>(angle: F) -> F {
+    angle - round(angle * TAU.recip()) * TAU
+}
+
+/// The offset from its target of a camera that orbits by itself.
+#[inline(always)]
+pub(super) fn place_in_orbit<F: Float>(angle: F, range: F, rise: F) -> V3<F> {
+    let (sin, cos) = sin_cos(angle);
+    V3::new(sin * range, sin * rise, cos * range)
 }
 
 /// The point that a camera looks at.
@@ -56,9 +67,10 @@ pub(super) fn goal<L: Lanes>(
 pub(super) fn focus<L: Lanes>(
     at: Group<L>,
     block: &CameraBlock,
+    settings: &SettingColumns,
     subject: Subject<L::Float>,
 ) -> V3<L::Float> {
-    subject.point(at.load3(&block.look_at), at.load(&block.mode).has_flag(mode::WORLD_LOOK_AT))
+    subject.point(at.load3(&settings.look_at), at.load(&block.mode).has_flag(mode::WORLD_LOOK_AT))
 }
 
 /// An angle of roll.
@@ -76,6 +88,7 @@ pub(super) struct Roll {
 pub(super) fn orient<L: Lanes>(
     at: Group<L>,
     block: &mut CameraBlock,
+    settings: &SettingColumns,
     subject: Subject<L::Float>,
     position: V3<L::Float>,
     before: Frame<L::Float>,
@@ -84,14 +97,15 @@ pub(super) fn orient<L: Lanes>(
     let flags = at.load(&block.mode);
     let rides = flags.has_flag(mode::RIDES);
     let is_level = flags.has_flag(mode::LEVEL);
-    let look_at = focus(at, block, subject);
+    let look_at = focus(at, block, settings, subject);
     let mut forward = (look_at - position).flushed().normalize_or(1e-8, before.forward);
     let mut wanted_up = subject.frame.up;
     if is_level.any() {
         let looks_down = flags.has_flag(mode::LOOKS_DOWN);
         let north = V3::splat(at.lanes, Vec3::NEG_Z);
         let heading = subject.frame.forward.when(flags.has_flag(mode::WITH_HEADING), north);
-        forward = V3::splat(at.lanes, Vec3::NEG_Y).when(looks_down, forward);
+        forward = V3::splat(at.lanes, Vec3::NEG_Y)
+            .when(looks_down, subject.frame.forward.when(rides, forward));
         wanted_up =
             heading.when(looks_down, V3::splat(at.lanes, Vec3::Y)).when(is_level, wanted_up);
     }
@@ -99,7 +113,8 @@ pub(super) fn orient<L: Lanes>(
     let mut up = upright.normalize_or(1e-6, before.up);
 
     let is_unsure = upright.length_squared().below(OVERHEAD) | at.load(&block.rolling).above(0.0);
-    let is_limited = (is_level | is_unsure) & !rides;
+    let copies_subject = rides & !is_level;
+    let is_limited = (is_level | is_unsure) & !copies_subject;
     if is_limited.any() {
         let carried = before.facing(forward);
         let aim = up.when(upright.length_squared().above(1e-6), carried.up);
@@ -116,5 +131,13 @@ pub(super) fn orient<L: Lanes>(
         at.store(&mut block.rolling, at.splat(1.0).when(is_short, at.splat(0.0)));
         up = Frame { forward, up: rolled }.repaired().up.flushed().when(is_limited, up);
     }
-    subject.frame.when(rides, Frame { forward, up })
+    subject.frame.when(copies_subject, Frame { forward, up })
+}
+
+/// A frame with its horizon made level, unless it looks nearly straight up or down.
+#[inline(always)]
+pub(super) fn levelled<F: Float>(frame: Frame<F>) -> Frame<F> {
+    let up =
+        V3::like(frame.up.x, Vec3::Y).reject(frame.forward).normalize_or(0.1 * OVERHEAD, frame.up);
+    Frame { up: up.flushed(), ..frame }
 }

@@ -18,7 +18,7 @@ mod touch;
 
 pub(crate) use broad_phase::{BroadPhase, Cells, Cone, QueryHit, SearchStack, Sphere, Sweep};
 pub(crate) use escape::way_out;
-pub(crate) use index::{BoxTree, Ray, SolidTree, StillSolids};
+pub(crate) use index::{BoxTree, IndexIdentity, Ray, SolidTree, StillSolids};
 pub(crate) use motion::RigidMotion;
 pub(crate) use obstacles::Obstacles;
 pub(crate) use planes::Planes;

@@ -23,6 +23,14 @@ impl Obstacles {
 
     /// Indexes `moving` for sweeps. The arguments are those of [`BroadPhase::prepare`].
     pub fn prepare(&mut self, count: usize, cells: Cells, reach_of: impl Fn(usize) -> f32) {
+        self.prepare_long_sweeps();
+        if !self.moving.is_empty() {
+            self.bounds.prepare(count, cells, reach_of);
+        }
+    }
+
+    /// Indexes `moving` only for sweeps whose `reach` is `f32::MAX`, which need no grid.
+    pub fn prepare_long_sweeps(&mut self) {
         self.bounds.refill().extend(self.moving.iter().map(|solid| {
             let centre = solid.pose.position;
             let radius = solid.bounding_radius() + solid.motion.longest_swing(centre, 0.0);
@@ -32,23 +40,33 @@ impl Obstacles {
                 centre,
                 radius: 1.001 * radius + 4e-6 * centre.abs().max_element() + 1e-3,
                 motion: solid.motion.shift,
+                signature: 1.0,
                 team: 0,
                 is_rider: solid.root != solid.entity,
             }
         }));
-        if !self.moving.is_empty() {
-            self.bounds.prepare(count, cells, reach_of);
-        }
     }
 
     /// A bitmask of the lanes whose sweeps may touch a solid, from their anchors and reaches.
     #[inline(always)]
     pub fn candidate_lanes<L: Lanes>(&self, lanes: L, anchors: &Column3, reaches: &Column) -> u32 {
-        let still = self.still.candidate_lanes(lanes, anchors, reaches);
+        self.still.candidate_lanes(lanes, anchors, reaches)
+            | self.moving_candidate_lanes(lanes, anchors, reaches)
+    }
+
+    /// Like [`candidate_lanes`](Self::candidate_lanes), for the moving solids alone.
+    #[inline(always)]
+    pub fn moving_candidate_lanes<L: Lanes>(
+        &self,
+        lanes: L,
+        anchors: &Column3,
+        reaches: &Column,
+    ) -> u32 {
         if self.moving.is_empty() {
-            return still;
+            0
+        } else {
+            self.bounds.candidate_lanes(lanes, anchors, reaches)
         }
-        still | self.bounds.candidate_lanes(lanes, anchors, reaches)
     }
 
     /// The first solid that a sweep touches. `width_toward` gives the sweep's radius toward a solid,

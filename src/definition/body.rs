@@ -5,14 +5,14 @@ use glam::Vec3;
 use super::settings::{between, settings, within};
 use crate::collision::Solid;
 use crate::error::Result;
-use crate::limits::{MAX_DISTANCE, MAX_SPEED, MAX_TURN_RATE};
+use crate::limits::{MAX_DISTANCE, MAX_SIGNATURE, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
 
 settings! {
     /// Something that moves at constant velocity: a mount for emitters, or a thing to follow or hit.
     ///
     /// It becomes an entity with a [`Pose`], a [`Velocity`](crate::Velocity) if it moves, and a
-    /// [`Target`](crate::Target) if it has a radius.
+    /// [`Target`](crate::Target) if it has a radius or a signature.
     #[derive(Clone, Debug, PartialEq)]
     pub struct Body {
         keys {
@@ -26,6 +26,8 @@ settings! {
             radius: f32 = 0.0, set(f32), get(get_radius), check(between(0.0, MAX_DISTANCE));
             /// The team of its [`Target`](crate::Target). Default 0, which is no team.
             team: u16 = 0, set(u16), get(get_team);
+            /// How loud its [`Target`](crate::Target) is to seekers. Default 1.
+            signature: f32 = 1.0, set(f32), get(get_signature), check(between(0.0, MAX_SIGNATURE));
         }
         other {
             /// Where it starts.
@@ -48,7 +50,8 @@ impl Body {
         Self { pose, ..Self::default() }
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
         self.pose.validate("position")?;
         self.solid.as_ref().map_or(Ok(()), Solid::validate)?;
         self.check_each()

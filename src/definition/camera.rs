@@ -27,7 +27,8 @@ choices! {
         Trail = "trail",
         /// At `height` above the target, looking straight down.
         Plan = "plan",
-        /// Circling the target at `range`, rising and sinking.
+        /// Circling the target at `range`, rising and sinking, or where
+        /// [`set_orbit`](crate::Sim::set_orbit) puts it.
         Orbit = "orbit",
     }
 
@@ -123,15 +124,18 @@ settings! {
             /// The offset from the target in the chase and trail views.
             /// Default: (0, 2, 8) for chase, and none for trail.
             offset: Option<Vec3> = None,
-                set_some(impl Into<Vec3>), get(get_offset), check(within(MAX_DISTANCE));
+                set_some(impl Into<Vec3>), unset(without_offset),
+                get(get_offset), check(within(MAX_DISTANCE));
             /// The offset from the target to the point that the chase, fixed and orbit views look at.
             /// For a fixed camera with no target, that point in the world.
             look_at: Option<Vec3> = None,
-                set_some(impl Into<Vec3>), get(get_look_at), check(within(MAX_DISTANCE));
+                set_some(impl Into<Vec3>), unset(without_look_at),
+                get(get_look_at), check(within(MAX_DISTANCE));
             /// The velocity it starts with, in m/s. Default 0.
             velocity: Vec3 = Vec3::ZERO,
                 set(impl Into<Vec3>), get(get_velocity), check(within(MAX_SPEED));
-            bounds: Option<(Vec3, Vec3)> = None, get(get_bounds), check(check_bounds);
+            bounds: Option<(Vec3, Vec3)> = None, unset(without_bounds),
+                get(get_bounds), check(check_bounds);
             /// The spring's stiffness, in N/m. Default 1800.
             stiffness: f32 = 1800.0, set(f32), get(get_stiffness);
             /// The spring's damping, in N s/m. Default 600.
@@ -169,19 +173,22 @@ settings! {
             dead_zone: f32 = 0.0, set(f32), get(get_dead_zone), check(between(0.0, MAX_DISTANCE));
             /// The metres inside its bounds over which it eases to a stop. Default 0.
             soft_bounds: f32 = 0.0, set(f32), get(get_soft_bounds), check(between(0.0, MAX_DISTANCE));
-            /// The metres by which it keeps its line of sight clear of [`Solid`](crate::Solid)s, or `None`
-            /// to pass through them, which is the default.
+            /// The metres by which it keeps the line from its target clear of [`Solid`](crate::Solid)s and the
+            /// terrain, or `None` to pass through them, which is the default.
             avoid: Option<f32> = None,
                 set(impl Into<Option<f32>>), get(get_avoid), check(between(0.0, MAX_DISTANCE));
+            /// Whether it keeps the horizon level, whatever its target's roll. Default false.
+            upright: bool = false, set(bool), get(get_upright), since(2, false);
             /// The gain of its shaking at hits and [jolts](crate::Sim::jolt). Default 0.
             shake: f32 = 0.0, set(f32), get(get_shake), check(between(0.0, 1000.0));
         }
         other {
             /// What it follows, or followed until that was lost. Only the fixed view can do without.
-            target: Option<Entity> = None, set(Entity), get(get_target);
+            target: Option<Entity> = None, set(Entity), unset(without_target), get(get_target);
             /// Where it starts, and where the fixed view stays. Default: on its goal.
             position: Option<Vec3> = None,
-                set_some(impl Into<Vec3>), get(get_position), check(within(MAX_DISTANCE));
+                set_some(impl Into<Vec3>), unset(without_position),
+                get(get_position), check(within(MAX_DISTANCE));
             /// The way that a fixed camera with nothing to look at faces. Its position is not used.
             orientation: Pose = Pose::default();
         }
@@ -224,7 +231,8 @@ impl Camera {
         self
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
         self.check_each()?;
         self.orientation.validate("position")?;
         check_range("stiffness", self.stiffness, 0.0, 1e12 * self.mass)?;

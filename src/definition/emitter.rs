@@ -52,7 +52,8 @@ settings! {
             radius: f32 = 0.03, set(f32), get(get_radius), check(between(0.0, MAX_DISTANCE));
             /// The radius at death, in metres. Default: as at birth.
             end_radius: Option<f32> = None,
-                set(f32), get(get_end_radius), check(between(0.0, MAX_DISTANCE));
+                set(f32), unset(without_end_radius),
+                get(get_end_radius), check(between(0.0, MAX_DISTANCE));
             /// Each bubble is larger or smaller by up to this share of its radius, 0 to 1. Default 0.
             radius_spread: f32 = 0.0, set(f32), get(get_radius_spread), check(between(0.0, 1.0));
             /// Red, green, blue and alpha at birth, each 0 to 1. Default: opaque pale blue.
@@ -60,7 +61,8 @@ settings! {
                 set(impl Into<Vec4>), get(get_color), check(between(0.0, 1.0));
             /// The colour at death. Default: as at birth.
             end_color: Option<Vec4> = None,
-                set_some(impl Into<Vec4>), get(get_end_color), check(between(0.0, 1.0));
+                set_some(impl Into<Vec4>), unset(without_end_color),
+                get(get_end_color), check(between(0.0, 1.0));
             /// Where its bubbles are born, about its offset. Default: a point.
             shape: Shape = Shape::Point, set(Shape), get(get_shape);
             /// Adds this many m/s along a direction in the cone. Default 0.
@@ -85,8 +87,10 @@ settings! {
             period: Option<f64> = None,
                 set(impl Into<Option<f64>>), get(get_period),
                 check(between(SHORTEST_PERIOD, LONGEST_TIME));
-            radius_curve: Option<Arc<Vec<Key<f32>>>> = None, check(curve(1e6));
-            color_curve: Option<Arc<Vec<Key<Vec4>>>> = None, check(curve(1.0));
+            radius_curve: Option<Arc<Vec<Key<f32>>>> = None, unset(without_radius_curve),
+                check(curve(1e6));
+            color_curve: Option<Arc<Vec<Key<Vec4>>>> = None, unset(without_color_curve),
+                check(curve(1.0));
             /// The share of a bubble's light that is added to the picture instead of covering it, 0 to 1.
             /// Renderers get it in a [`RichBubbleInstance`](crate::RichBubbleInstance). Default 0.
             glow: f32 = 0.0, set(f32), get(get_glow), check(between(0.0, 1.0));
@@ -101,7 +105,7 @@ settings! {
             /// The shape's half extents along its parent's axes, in metres. Default 1 on each.
             size: Vec3 = Vec3::ONE,
                 set(impl Into<Vec3>), get(get_size), check(between(0.0, MAX_DISTANCE));
-            children: Option<Arc<Children>> = None, check(check_children);
+            children: Option<Arc<Children>> = None, unset(without_children), check(check_children);
         }
     }
 }
@@ -180,7 +184,8 @@ impl Emitter {
         still.spread(0.0).inherit(0.0)
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
         self.check_each()?;
         let Some(period) = self.period else { return Ok(()) };
         let problem = "must be no shorter than `duration`, which is for ever unless it is given";

@@ -46,7 +46,8 @@ impl Field {
         Self { kind, ..Self::defaults() }
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
         self.check_each()
     }
 }

@@ -14,6 +14,7 @@ use crate::error::{Result, check_positive, check_range};
 /// | Clause | Gives |
 /// |---|---|
 /// | `set(Argument)` | A chainable setter. `set_some` is the same for an `Option` that the setter fills |
+/// | `unset(name)` | A chainable call that puts an `Option` back to `None` |
 /// | `get(name)` | A getter that returns a copy |
 /// | `check(rule)` | A rule for `check_each`. It can read the other settings, as references, by name |
 /// | `part(Part)` | The checksum that the setting belongs to, if that is not its owner's |
@@ -48,6 +49,7 @@ macro_rules! settings {
         $field:ident: $type:ty = $default:expr
         $(, set($argument:ty))?
         $(, set_some($inner:ty))?
+        $(, unset($unsetter:ident))?
         $(, get($getter:ident))?
         $(, check($rule:expr))?
         $(, part($part:ident))?
@@ -60,6 +62,15 @@ macro_rules! settings {
 
         impl $name {
             $(settings!(@setter [$($doc)*] $field $(set $argument)? $(set_some $inner)?);)*
+
+            $($(
+                #[doc = concat!("Unsets its [`", stringify!($field), "`](Self::", stringify!($field), ").")]
+                #[must_use]
+                pub fn $unsetter(mut self) -> Self {
+                    self.$field = None;
+                    self
+                }
+            )?)*
 
             $($(
                 #[doc = concat!("Its [`", stringify!($field), "`](Self::", stringify!($field), ").")]

@@ -6,7 +6,7 @@ use super::settings::{between, positive, settings, within};
 use super::{Emitter, Torpedo};
 use crate::collision::Solid;
 use crate::error::{Result, check_range, check_vector};
-use crate::limits::{MAX_DISTANCE, MAX_DURATION, MAX_SPEED, MAX_TURN_RATE};
+use crate::limits::{MAX_DISTANCE, MAX_DURATION, MAX_SIGNATURE, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
 
 const HARDPOINTS: [[f32; 3]; 2] = [[1.0, -0.5, 0.0], [-1.0, -0.5, 0.0]];
@@ -45,6 +45,8 @@ settings! {
             radius: f32 = 0.0, set(f32), get(get_radius), check(between(0.0, MAX_DISTANCE));
             /// The team of its [`Target`](crate::Target), and of its torpedoes. Default 0, which is no team.
             team: u16 = 0, set(u16), get(get_team);
+            /// How loud its [`Target`](crate::Target) is to seekers. Default 1.
+            signature: f32 = 1.0, set(f32), get(get_signature), check(between(0.0, MAX_SIGNATURE));
             /// In m/s; negative is astern. Default −2.
             min_speed: f32 = -2.0, set(f32), get(get_min_speed), check(within(MAX_SPEED));
             /// In m/s. Default 20.
@@ -75,6 +77,9 @@ settings! {
                 set(f32), get(get_fire_interval), check(between(0.0, MAX_DURATION));
             /// The seconds that a fired hardpoint stays empty. Default 1.
             reload: f32 = 1.0, set(f32), get(get_reload), check(between(0.0, MAX_DURATION));
+            /// The torpedoes that it has left to fire, or `None` for no limit, which is the default.
+            ammunition: Option<usize> = None,
+                set(impl Into<Option<usize>>), get(get_ammunition), check(between(0, u32::MAX as usize));
             /// Where the wake leaves, in its own frame. Default: three round the stern.
             nozzles: Vec<Vec3> = NOZZLES.map(Vec3::from).into(), set(impl Into<Vec<Vec3>>);
         }
@@ -149,7 +154,8 @@ impl Submarine {
         5 + self.hardpoints.len() + self.nozzles.len()
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
         self.pose.validate("position")?;
         self.solid.as_ref().map_or(Ok(()), Solid::validate)?;
         self.check_each()?;

@@ -37,7 +37,8 @@ settings! {
             aim_ahead: f32 = 10.0, set(f32), get(get_aim_ahead), check(between(0.0, MAX_DISTANCE));
             /// The fastest it turns, in rad/s. Default 0.5.
             turn_rate: f32 = 0.5, set(f32), get(get_turn_rate), check(between(0.0, MAX_TURN_RATE));
-            /// The speed at which a submarine pushes it down off the hardpoint, in m/s. Default 1.5.
+            /// The speed at which a submarine pushes it down off the hardpoint, in m/s. Near the ground
+            /// it is cut so that a level shot clears that. Default 1.5.
             separation: f32 = 1.5, set(f32), get(get_separation), check(within(MAX_SPEED));
             /// Its roll in rad/s; positive is right side down. Default 3.
             spin: f32 = 3.0, set(f32), get(get_spin), check(within(MAX_TURN_RATE));
@@ -58,9 +59,12 @@ settings! {
             /// Its seeker passes over [`Target`](crate::Target)s of this team, and so does its fuse.
             /// Default 0, which is no team, or the team of the submarine that fires it.
             team: u16 = 0, set(u16), get(get_team);
+            /// Whether its seeker goes on looking while it is locked, and changes to a target whose
+            /// distance² / signature is at most half that of its own. Default false.
+            reacquire: bool = false, set(bool), get(get_reacquire), since(2, false);
             /// How near it must come to a target to hit it, in metres. Default 0.
             fuse: f32 = 0.0, set(f32), get(get_fuse), check(between(0.0, MAX_DISTANCE));
-            /// The age before which it hits nothing, in seconds. Default 0.
+            /// The age before which it hits no target, and is a dud on a solid, in seconds. Default 0.
             arm_after: f32 = 0.0, set(f32), get(get_arm_after), check(between(0.0, MAX_DURATION));
         }
         other {
@@ -70,12 +74,14 @@ settings! {
             velocity: Vec3 = Vec3::ZERO,
                 set(impl Into<Vec3>), get(get_velocity), check(within(MAX_SPEED));
             /// The line to steer onto: through this pose's position, along its forward.
-            sight: Option<Pose> = None, set(Pose), get(get_sight);
+            sight: Option<Pose> = None, set(Pose), unset(without_sight), get(get_sight);
             /// An entity that it never hits or locks, nor what rides on that.
-            launcher: Option<Entity> = None, set(Entity), get(get_launcher);
+            launcher: Option<Entity> = None, set(Entity), unset(without_launcher), get(get_launcher);
+            /// A number of your own, which its [`Hit`](crate::EventKind::Hit) gives back. Default 0.
+            tag: u64 = 0, set(u64), get(get_tag), since(2, 0);
             /// The seconds of its life that have already passed. Default 0.
             age: f32 = 0.0, set(f32), get(get_age), check(between(0.0, *lifetime));
-            target: Option<Entity> = None, get(get_target);
+            target: Option<Entity> = None, unset(without_target), get(get_target);
             /// The emitter that it carries, or `None`. Default: 200 bubbles a second from its tail.
             trail: Option<Emitter> = Some(Self::default_trail()),
                 set(impl Into<Option<Emitter>>), part(Bubbles);
@@ -131,7 +137,8 @@ impl Torpedo {
         self.explosion.as_ref()
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
         self.pose.validate("position")?;
 
         self.sight.map_or(Ok(()), |sight| sight.validate("sight"))?;

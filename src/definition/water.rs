@@ -22,9 +22,11 @@ settings! {
             eddy_size: f32 = 6.0,
                 set(f32), get(get_eddy_size), check(between(1e-3, MAX_DISTANCE)), part(Bubbles);
             /// The height at which bubbles pop, and submarines and cameras stop.
-            surface: Option<f32> = None, set(f32), get(get_surface), check(within(MAX_DISTANCE));
+            surface: Option<f32> = None, set(f32), unset(without_surface),
+                get(get_surface), check(within(MAX_DISTANCE));
             /// The height at which torpedoes end, and submarines and cameras stop.
-            seabed: Option<f32> = None, set(f32), get(get_seabed), check(within(MAX_DISTANCE));
+            seabed: Option<f32> = None, set(f32), unset(without_seabed),
+                get(get_seabed), check(within(MAX_DISTANCE));
             /// Whether bubbles meet the seabed as they would a [`Solid`](crate::Solid). Default false.
             solid_seabed: bool = false, set(bool), get(get_solid_seabed), part(Bubbles);
         }
@@ -47,7 +49,8 @@ impl Water {
         self.seabed.unwrap_or(f32::MIN)
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
         self.check_each()?;
         require(self.floor() < self.ceiling(), "seabed", "must be below `surface`")
     }

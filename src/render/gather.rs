@@ -149,6 +149,11 @@ impl<'a> Gatherer<'a> {
                 self.add(Shape::Torpedo, &pose, Vec3::ONE, 1.2);
             }
         }
+        for (entity, pose) in sim.ending_torpedoes(self.shot.fraction) {
+            if self.can_see(pose.position, 1.2) && self.shot.inside != Some(entity) {
+                self.add(Shape::Torpedo, &pose, Vec3::ONE, 1.2);
+            }
+        }
     }
 
     fn add_targets(&mut self) {

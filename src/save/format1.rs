@@ -287,7 +287,11 @@ fn table(r: &mut Reader<'_>) -> Result<TableRecord> {
                 }
                 "Target" => {
                     table.target = Some(r.repeat(count, |r| {
-                        Ok(Target { radius: r.field("radius")?, team: r.field("team")? })
+                        Ok(Target {
+                            radius: r.field("radius")?,
+                            team: r.field("team")?,
+                            signature: 1.0,
+                        })
                     })?)
                 }
                 "Solid" => table.solid = Some(r.repeat(count, solid)?),
@@ -409,6 +413,11 @@ fn event(r: &mut Reader<'_>) -> Result<Event> {
                 torpedo: r.field("torpedo")?,
                 target: r.field("target")?,
                 position: r.field("position")?,
+                // The file does not say, and the torpedo is gone.
+                launcher: None,
+                team: 0,
+                tag: 0,
+                normal: Vec3::Y,
             },
             2 => {
                 EventKind::Grounded { torpedo: r.field("torpedo")?, position: r.field("position")? }
@@ -436,6 +445,7 @@ fn torpedoes(r: &mut Reader<'_>) -> Result<TorpedoesRecord> {
     Ok(TorpedoesRecord {
         launched: r.field("launched")?,
         hit_candidates: r.field("candidates")?,
+        ended: Vec::new(),
         list,
     })
 }
@@ -450,7 +460,14 @@ fn torpedo(r: &mut Reader<'_>, entity: Entity) -> Result<TorpedoRecord> {
         launch_time: f64::from(high) + f64::from(low),
         last_pose: None,
         locked_on: r.field("target")?,
-        next_look: (next_look < f64::MAX).then_some(next_look),
+        next_look: (next_look < f64::MAX)
+            .then_some((next_look - f64::from(high) - f64::from(low)) as f32),
+        // A lock was kept until its target was gone, as one that was given still is.
+        is_found: false,
+        has_target_jumped: false,
+        time_to_go: 0.0,
+        reacquire: false,
+        tag: 0,
         seeker_range: r.within("seeker", |r| r.field("range"))?,
         seeker_degrees: if cos <= -1.0 { 180.0 } else { degrees },
         team: r.within("seeker", |r| r.field("team"))?,
@@ -519,6 +536,7 @@ fn submarine(r: &mut Reader<'_>, entity: Entity) -> Result<SubmarineRecord> {
         speed: r.field("speed")?,
         slide: r.field("slide")?,
         touching: Vec::new(),
+        ammunition: None,
         nozzles: r.field("nozzles")?,
         radius: r.field("radius")?,
         min_speed: r.field("min_speed")?,
@@ -577,6 +595,8 @@ fn camera(r: &mut Reader<'_>, entity: Entity) -> Result<CameraRecord> {
             target_velocity: r.field("pace")?,
             shake: r.field("felt_shake")?,
             law_pose: r.field("law_pose")?,
+            own_position: None,
+            sighted: None,
             focus: r.field("focus")?,
             last_subject: r.field("last_subject")?,
             lag: r.field("lag")?,
@@ -598,6 +618,8 @@ fn camera(r: &mut Reader<'_>, entity: Entity) -> Result<CameraRecord> {
         directed: is_directed.then_some(r.within("direction", directed)?),
         history: r.within("history", |r| list(r, "samples", sample))?,
         blend: option(r, "blend", blend)?,
+        has_been_shown: false,
+        orbit: None,
         serial: r.field("serial")?,
         pose: r.field("pose")?,
         last_pose: r.field("last_pose")?,
@@ -619,16 +641,27 @@ fn blend(r: &mut Reader<'_>) -> Result<BlendRecord> {
             lens: r.within("lens", lens)?,
             pose: r.field("pose")?,
             shake: r.field("shake")?,
+            aim: None,
         })
     };
+    // A blend began from a frozen picture. It now goes on from what it shows, for the time that it had left.
+    r.within("from", shown)?;
+    r.field::<Vec3>("turn")?;
+    let over: f32 = r.field("over")?;
+    let left = (f64::from(over) - r.field::<f64>("elapsed")?) as f32;
+    let is_over = left <= 1e-6 * over;
+    let now = r.within("shown", shown)?;
+    let LensRecord { fov_degrees, near, far } = now.lens;
     Ok(BlendRecord {
-        from: r.within("from", shown)?,
-        shown: r.within("shown", shown)?,
-        duration: r.field("over")?,
+        source: None,
+        from: ShownRecord { lens: LensRecord { fov_degrees, near, far }, aim: None, ..now },
+        shown: now,
+        duration: if is_over { over } else { left },
+        elapsed: if is_over { over.into() } else { 0.0 },
+        turn: Vec3::ZERO,
+        pull: 0.0,
         last_lens: r.within("last_lens", lens)?,
         to: r.field("to")?,
-        elapsed: r.field("elapsed")?,
-        turn: r.field("turn")?,
     })
 }
 

@@ -26,6 +26,7 @@ pub(super) enum Operation {
     Teleport {
         to: Pose,
         turns: bool,
+        speed: Option<f32>,
     },
     Despawn,
     SetRate(f32),
@@ -41,8 +42,17 @@ pub(super) enum Operation {
     Blend {
         over: f32,
     },
+    /// Yaw, pitch and range, where they change.
+    SetOrbit([Option<f32>; 3]),
     Retarget,
     ShiftOrigin(Vec3),
+}
+
+/// What some action of the scene gives a group of cameras.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Given {
+    pub target: bool,
+    pub orbit_view: bool,
 }
 
 pub(super) fn steered(held: Controls, [pitch, roll, yaw, throttle]: [Option<f32>; 4]) -> Controls {
@@ -64,13 +74,8 @@ impl Operation {
         }
     }
 
-    /// What `on` must be, if `group` is the wrong kind of thing. `is_given_target` is true if some
-    /// action gives the group a target.
-    pub fn needs_other_than(
-        &self,
-        group: &EntityGroup,
-        is_given_target: bool,
-    ) -> Option<&'static str> {
+    /// What `on` must be, if `group` is the wrong kind of thing.
+    pub fn needs_other_than(&self, group: &EntityGroup, given: Given) -> Option<&'static str> {
         let is_free = group.link.is_none();
         match (self, &group.kind) {
             (Self::Fire, Template::Submarine(submarine, _)) if !submarine.hardpoints.is_empty() => {
@@ -79,6 +84,9 @@ impl Operation {
             (Self::Fire, _) => Some("a submarine with hardpoints"),
             (Self::Steer(_), Template::Submarine(..)) => None,
             (Self::Steer(_), _) => Some("a submarine"),
+            (Self::Teleport { speed: Some(_), .. }, Template::Body(_)) => {
+                Some("a submarine, as it has a `speed`")
+            }
             (Self::Teleport { .. }, Template::Body(_) | Template::Submarine(..)) if is_free => None,
             (Self::Teleport { .. }, _) => Some("a submarine, or a body that rides on nothing"),
             (Self::SetRate(_) | Self::Burst(_), Template::Emitter(_)) => None,
@@ -86,7 +94,7 @@ impl Operation {
             (Self::SetField(_), Template::Field(_)) => None,
             (Self::SetField(_), _) => Some("a field"),
             (Self::SetCamera { view: Some(view), .. }, Template::Camera(_))
-                if is_free && !is_given_target && *view != View::Fixed =>
+                if is_free && !given.target && *view != View::Fixed =>
             {
                 Some("a camera with a target")
             }
@@ -94,6 +102,12 @@ impl Operation {
                 None
             }
             (Self::Reset | Self::SetCamera { .. } | Self::Blend { .. }, _) => Some("a camera"),
+            (Self::SetOrbit(_), Template::Camera(camera))
+                if camera.view == View::Orbit || given.orbit_view =>
+            {
+                None
+            }
+            (Self::SetOrbit(_), _) => Some("a camera with the orbit view"),
             (Self::Retarget, Template::Torpedo(_)) => None,
             (Self::Retarget, _) => Some("a torpedo"),
             (Self::Despawn | Self::ShiftOrigin(_), _) => None,
@@ -110,6 +124,7 @@ impl Operation {
                 | Self::Reset
                 | Self::SetCamera { .. }
                 | Self::Blend { .. }
+                | Self::SetOrbit(_)
         )
     }
 
@@ -138,9 +153,15 @@ impl Operation {
                     let held = manned.map(|state| state.controls).unwrap_or_default();
                     sim.steer(entity, steered(held, axes))?;
                 }
-                Self::Teleport { to, turns: true } => sim.teleport(entity, to)?,
-                Self::Teleport { to, .. } => {
-                    sim.teleport(entity, Pose { position: to.position, ..pose })?
+                Self::Teleport { to, turns, speed } => {
+                    speed.map_or(Ok(()), |speed| sim.set_speed(entity, speed))?;
+                    sim.teleport(
+                        entity,
+                        if turns { to } else { Pose { position: to.position, ..pose } },
+                    )?;
+                }
+                Self::SetOrbit([yaw, pitch, range]) if sim.orbit(entity).is_some() => {
+                    sim.set_orbit(entity, yaw, pitch, range)?
                 }
                 Self::Despawn => sim.despawn(entity)?,
                 Self::SetRate(rate) => sim.set_rate(entity, rate)?,
@@ -165,7 +186,7 @@ impl Operation {
                         Camera { target, look_at, view, follow, fov_degrees, ..old },
                     )?;
                 }
-                Self::Retarget | Self::ShiftOrigin(_) => {}
+                Self::Retarget | Self::SetOrbit(_) | Self::ShiftOrigin(_) => {}
             }
         }
         Ok(())

@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::lanes::{Backend, Simd};
 use crate::tasks::{Span, Tasks};
+pub use api::cameras::Orbit;
 pub use api::emitters::EmitterState;
 pub use api::registration::Registration;
 pub use api::stats::Stats;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{State, Visitor};
 
 /// A value that never changes, so that copies of state can point to it and files hold it once.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Shared<T>(Arc<T>);
 
 impl<T> Shared<T> {
@@ -15,8 +15,17 @@ impl<T> Shared<T> {
     }
 
     /// The value's address, which identifies it for as long as it lives.
+    #[inline(always)]
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
+    }
+
+    /// The address that all of `values` have; 0 if they differ.
+    #[inline(always)]
+    pub fn common_address<const N: usize>(values: &[Self; N]) -> usize {
+        let first = values[0].address();
+        let differences = values.iter().fold(0, |bits, value| bits | (value.address() ^ first));
+        if differences == 0 { first } else { 0 }
     }
 }
 
@@ -72,8 +81,14 @@ impl<T: Clone + PartialEq> Interner<T> {
         match self.recent.iter().position(|known| **known == *value) {
             Some(index) => self.recent[..=index].rotate_right(1),
             None => {
-                self.recent.truncate(Self::REMEMBERED - 1);
-                self.recent.insert(0, Shared::new(value.clone()));
+                // A value that changes in every frame reuses the memory of one that nothing holds any more.
+                let mut oldest =
+                    self.recent.drain(self.recent.len().min(Self::REMEMBERED - 1)..).next();
+                match oldest.as_mut().and_then(|oldest| Arc::get_mut(&mut oldest.0)) {
+                    Some(unused) => unused.clone_from(value),
+                    None => oldest = Some(Shared::new(value.clone())),
+                }
+                self.recent.splice(..0, oldest);
             }
         }
         self.recent[0].clone()

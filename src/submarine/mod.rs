@@ -8,6 +8,7 @@ mod lookout;
 mod motion;
 #[cfg(feature = "save")]
 mod records;
+mod settings;
 
 use std::f32::consts::TAU;
 
@@ -81,18 +82,31 @@ pub(crate) struct Equipment {
     pub next_rack: usize,
     pub nozzles: Vec<Entity>,
     /// The rate of each nozzle at cruise speed.
-    wake_rate: f32,
+    pub wake_rate: f32,
     pub torpedo: Shared<Torpedo>,
     reload: f32,
     fire_interval: f32,
+    /// The torpedoes left, those on the racks included; `None` for no limit.
+    pub ammunition: Option<usize>,
     /// The solids that the hull has bumped and is not yet clear of. `None` is the ground.
     touching: Vec<Option<Entity>>,
 }
 
-state!(Equipment { serial, racks, next_rack, torpedo, reload, fire_interval, touching }
+state!(Equipment { serial, racks, next_rack, torpedo, reload, fire_interval, ammunition, touching }
     bubbles { nozzles, wake_rate });
 
 impl Equipment {
+    /// Each hardpoint, and whether it holds a torpedo. The last torpedoes go to the racks that fire next.
+    pub fn loads(&self) -> impl Iterator<Item = (Entity, bool)> {
+        let (later, sooner) = self.racks.split_at(self.next_rack);
+        let mut left = self.ammunition.unwrap_or(usize::MAX);
+        sooner.iter().chain(later).map(move |rack| {
+            let is_loaded = !rack.is_empty && left > 0;
+            left -= usize::from(is_loaded);
+            (rack.hardpoint, is_loaded)
+        })
+    }
+
     /// When the first of the empty racks is loaded again.
     fn next_reload(&self) -> f64 {
         self.racks
@@ -122,7 +136,7 @@ pub(crate) struct Submarines {
 state!(Submarines { added, store } scratch { bumps, weapons });
 
 impl Submarines {
-    /// Adds a submarine with no parts yet, and returns its slot.
+    /// Adds a submarine with no parts yet.
     pub fn add(
         &mut self,
         entity: Entity,
@@ -130,22 +144,22 @@ impl Submarines {
         seed: u64,
         time: f64,
         origin: Vec3,
-    ) -> usize {
+    ) {
         self.added += 1;
         let key = combine(!seed, self.added);
         let first_shot = submarine.fire_interval * (0.25 + unit(key, 0));
         let next_shot = time + f64::from(first_shot);
         let timers = Timers { next_shot, next_reload: f64::MAX, wake_speed: f32::NAN };
-        let nozzles = submarine.nozzles.len().max(1) as f32;
         let equipment = Equipment {
             serial: self.added,
             racks: Vec::new(),
             next_rack: 0,
             nozzles: Vec::new(),
-            wake_rate: submarine.wake.as_ref().map_or(0.0, |wake| wake.rate / nozzles),
+            wake_rate: 0.0,
             torpedo: self.weapons.share(&submarine.weapon()),
-            reload: submarine.reload,
+            reload: 0.0,
             fire_interval: submarine.fire_interval,
+            ammunition: None,
             touching: Vec::with_capacity(MOST_CONTACTS / 2),
         };
         let slot = self.store.push(entity, timers, equipment);
@@ -153,29 +167,9 @@ impl Submarines {
         block.pose.set(lane, &submarine.pose);
         let depth = (submarine.pose.position.y - origin.y).clamp(-DEEPEST_HOME, DEEPEST_HOME);
         block.route.home.set(lane, origin + Vec3::Y * depth);
-        for (column, value) in [
-            (&mut block.speed, submarine.speed),
-            (&mut block.authority.pitch, submarine.pitch_authority),
-            (&mut block.authority.roll, submarine.roll_authority),
-            (&mut block.authority.yaw, submarine.yaw_authority),
-            (&mut block.acceleration, submarine.acceleration),
-            (&mut block.min_speed, submarine.min_speed),
-            (&mut block.max_speed, submarine.max_speed),
-            (&mut block.cruise_speed, submarine.cruise_speed),
-            (&mut block.min_flow, submarine.min_flow),
-            (&mut block.radius, submarine.radius),
-            (
-                &mut block.collision_radius,
-                submarine.radius.max(submarine.solid.map_or(0.0, |solid| solid.inner_radius())),
-            ),
-            (&mut block.route.engaged, f32::from(submarine.autopilot)),
-            (&mut block.route.roam, submarine.roam),
-            (&mut block.route.angle, unit(key, 1) * TAU),
-            (&mut block.route.skew, unit(key, 2) * TAU),
-        ] {
-            column.0[lane] = value;
-        }
-        slot
+        block.route.angle.0[lane] = unit(key, 1) * TAU;
+        block.route.skew.0[lane] = unit(key, 2) * TAU;
+        self.configure(slot, submarine, time);
     }
 
     pub fn speed(&self, slot: usize) -> f32 {
@@ -247,32 +241,34 @@ impl Submarines {
         outcome
     }
 
-    /// Records a shot from a rack, fired at `due`, and tells whether the rack is still empty at
-    /// `time`.
-    pub fn empty_rack(&mut self, slot: usize, rack: usize, due: f64, time: f64) -> bool {
+    pub fn set_racks(&mut self, slot: usize, racks: Vec<Rack>) {
+        self.store.cold[slot].racks = racks;
+        self.store.cold[slot].next_rack = 0;
+        self.store.hot[slot].next_reload = f64::MAX;
+    }
+
+    /// Records a shot from a rack, fired at `due`. It is now `time`.
+    pub fn empty_rack(&mut self, slot: usize, rack: usize, due: f64, time: f64) {
         let timers = &mut self.store.hot[slot];
         let equipment = &mut self.store.cold[slot];
         equipment.next_rack = (rack + 1) % equipment.racks.len();
+        equipment.ammunition = equipment.ammunition.map(|left| left.saturating_sub(1));
         let ready_at = due + f64::from(equipment.reload);
-        (equipment.racks[rack].ready_at, equipment.racks[rack].is_empty) =
-            (ready_at, ready_at > time);
+        equipment.racks[rack].ready_at = ready_at;
+        equipment.racks[rack].is_empty = ready_at > time;
         if ready_at > time {
             timers.next_reload = timers.next_reload.min(ready_at);
         }
-        ready_at > time
     }
 
-    /// Calls `load` with the hardpoint of each rack that has become ready by `time`.
-    pub fn reload(&mut self, time: f64, mut load: impl FnMut(Entity)) {
+    /// Reloads the racks that are ready by `time`. `show` gets the [loads](Equipment::loads) of each
+    /// submarine that has one.
+    pub fn reload(&mut self, time: f64, mut show: impl FnMut(Entity, bool)) {
         let all = self.store.hot.iter_mut().zip(&mut self.store.cold);
         let time = time + TIME_TOLERANCE;
         for (timers, equipment) in all.filter(|(timers, _)| timers.next_reload <= time) {
-            for rack in &mut equipment.racks {
-                if rack.is_empty && rack.ready_at <= time {
-                    rack.is_empty = false;
-                    load(rack.hardpoint);
-                }
-            }
+            equipment.racks.iter_mut().for_each(|rack| rack.is_empty &= rack.ready_at > time);
+            equipment.loads().for_each(|(hardpoint, is_loaded)| show(hardpoint, is_loaded));
             timers.next_reload = equipment.next_reload();
         }
     }

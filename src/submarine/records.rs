@@ -50,6 +50,7 @@ impl Submarines {
                 roam: block.route.roam.0[lane],
                 fire_interval: equipment.fire_interval,
                 reload: equipment.reload,
+                ammunition: equipment.ammunition,
                 torpedo: equipment.torpedo.clone(),
             }
         })?;
@@ -86,6 +87,7 @@ impl Submarines {
             torpedo,
             reload,
             fire_interval,
+            ammunition: record.ammunition,
             touching: record.touching.clone(),
         };
         let timers = Timers {

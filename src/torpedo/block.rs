@@ -3,12 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::definition::Water;
-use crate::lanes::{Column, Column3};
+use crate::lanes::{Column, Column3, Group, Lanes};
 use crate::state::columns;
 use crate::store::PoseColumns;
 
 /// Steps that should add up to an exact age can fall short of it by rounding.
-pub(super) const AGE_TOLERANCE: f32 = 1e-5;
+const AGE_TOLERANCE: f32 = 1e-5;
 
 /// The seconds over which the rounding errors of a far torpedo's moves cancel.
 const ROUNDING_PERIOD: f64 = 64.0;
@@ -28,15 +28,24 @@ pub(crate) struct TorpedoBlock {
     /// The time of launch, as a [`SplitTime`]. Ages come from it, because a sum of `f32` steps
     /// drifts.
     pub launched: [Column; 2],
-    pub thrust: Column,
-    pub max_speed: Column,
-    pub aim_ahead: Column,
-    pub turn_rate: Column,
-    pub spin: Column,
-    pub steer_after: Column,
-    pub lifetime: Column,
+    /// The columns from here on are read only if some torpedo homes.
+    pub homing: HomingColumns,
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct HomingColumns {
+    /// The bits of the target's index among the locked targets; 0 for none.
+    pub target_index: Column,
+    /// The estimate of the seconds until the torpedo meets its target.
+    pub time_to_go: Column,
+    /// The age at which the seeker next looks, or [`NOT_SEARCHING`].
+    pub next_look: Column,
+}
+
+pub(super) const NOT_SEARCHING: f32 = f32::MAX;
+
+columns!(HomingColumns { time_to_go, next_look } unhashed { target_index });
 columns!(TorpedoBlock {
     pose,
     last_forward,
@@ -44,13 +53,7 @@ columns!(TorpedoBlock {
     sight_origin,
     sight_direction,
     launched,
-    thrust,
-    max_speed,
-    aim_ahead,
-    turn_rate,
-    spin,
-    steer_after,
-    lifetime
+    homing
 });
 
 impl TorpedoBlock {
@@ -66,6 +69,18 @@ impl TorpedoBlock {
     pub(super) fn age(&self, lane: usize, time: f64) -> f32 {
         let [high, low] = &self.launched;
         (time - f64::from(high.0[lane]) - f64::from(low.0[lane])) as f32
+    }
+
+    /// The ages at a time, with [`AGE_TOLERANCE`] added.
+    #[inline(always)]
+    pub(super) fn ages<L: Lanes>(&self, at: Group<L>, time: SplitTime) -> L::Float {
+        let [high, low] = &self.launched;
+        (at.splat(time.high) - at.load(high)) + (at.splat(time.low + AGE_TOLERANCE) - at.load(low))
+    }
+
+    #[inline(always)]
+    pub(super) fn target_index(&self, lane: usize) -> usize {
+        self.homing.target_index.0[lane].to_bits() as usize
     }
 }
 

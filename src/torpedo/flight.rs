@@ -1,15 +1,15 @@
 //! The kernel that flies torpedoes.
 
-use std::f32::consts::PI;
-
-use super::block::{AGE_TOLERANCE, BLOCKS_PER_TASK, FlightStep, TorpedoBlock};
+use super::block::{BLOCKS_PER_TASK, FlightStep, TorpedoBlock};
 use super::ending::{Ending, expiry_or_grounding};
+use super::guidance::{Pursuit, aim_on_line};
 use super::locked::TargetMotion;
-use super::{Homing, TorpedoStore, Torpedoes};
+use super::settings::{FlightColumns, TorpedoSettings};
+use super::{TorpedoStore, Torpedoes};
 use crate::lanes::{
-    BLOCK, Column, Column3, Float, Frame, Group, Lanes, Mask, V3, dispatch, iter_set_bits,
-    small_sin_cos, turn_toward,
+    BLOCK, Float, Frame, Group, Lanes, Mask, V3, dispatch, iter_set_bits, turn_toward,
 };
+use crate::state::Shared;
 use crate::store::{BlocksWithPoses, PoseStrips};
 use crate::tasks::{Inbox, Tasks};
 
@@ -25,17 +25,8 @@ const BATCH: usize = 4;
 pub(crate) struct Flight<'a> {
     step: FlightStep,
     /// The motions of the locked targets; empty if no torpedo is locked.
-    motions: &'a [Option<TargetMotion>],
+    motions: &'a [TargetMotion],
     endings: &'a Inbox<Ending>,
-}
-
-/// The targets of a block of torpedoes.
-#[derive(Default)]
-struct Targets {
-    position: Column3,
-    velocity: Column3,
-    /// 1 where the torpedo has a target, else 0.
-    is_locked: Column,
 }
 
 impl Torpedoes {
@@ -44,7 +35,7 @@ impl Torpedoes {
     pub fn begin_flight<'a>(
         &'a mut self,
         step: FlightStep,
-        motions: &'a [Option<TargetMotion>],
+        motions: &'a [TargetMotion],
     ) -> (&'a mut TorpedoStore, Flight<'a>) {
         let motions = if self.has_locks() { motions } else { &[] };
         (&mut self.store, Flight { step, motions, endings: &self.endings })
@@ -56,9 +47,9 @@ impl Flight<'_> {
     /// that expire or ground.
     pub fn fly<'a>(&self, tasks: &Tasks, store: &'a mut TorpedoStore, poses: PoseStrips<'a, '_>) {
         let grain = poses.grain(BLOCKS_PER_TASK * BLOCK);
-        let homings = &store.hot;
+        let settings = &store.hot;
         tasks.for_each(BlocksWithPoses { blocks: &mut store.blocks, poses }, grain, |_, part| {
-            dispatch!(tasks.backend, lanes => self.fly_blocks(lanes, part, homings));
+            dispatch!(tasks.backend, lanes => self.fly_blocks(lanes, part, settings));
         });
     }
 
@@ -67,30 +58,33 @@ impl Flight<'_> {
         &self,
         lanes: L,
         part: BlocksWithPoses<'_, '_, TorpedoBlock>,
-        homings: &[Homing],
+        settings: &[Shared<TorpedoSettings>],
     ) {
         let first_slot = part.first() * BLOCK;
         let step = self.step;
-        let mut targets = Targets::default();
+        let mut columns: [FlightColumns; BATCH] = Default::default();
         let BlocksWithPoses { blocks, mut poses } = part;
-        let homings = &homings[first_slot..];
+        let settings = &settings[first_slot..];
         for first in (0..blocks.len()).step_by(BATCH) {
             let batch = first..blocks.len().min(first + BATCH);
-            for index in batch.clone() {
+            for (index, columns) in batch.clone().zip(&mut columns) {
                 lanes.prefetch(blocks.get(index + BATCH));
-                if self.gather(&homings[index * BLOCK..], &mut targets) {
-                    steer::<L, true>(lanes, &mut blocks[index], &targets, step);
+                columns.load(lanes, &settings[index * BLOCK..], step.duration);
+                if self.motions.is_empty() {
+                    steer::<L, false>(lanes, &mut blocks[index], columns, &[], step);
                 } else {
-                    steer::<L, false>(lanes, &mut blocks[index], &targets, step);
+                    steer::<L, true>(lanes, &mut blocks[index], columns, self.motions, step);
                 }
             }
-            for index in batch.clone() {
+            for (index, columns) in batch.clone().zip(&columns) {
                 lanes.prefetch(poses.beside(index + BATCH).first_chunk::<BLOCK>());
-                for lane in iter_set_bits(propel(lanes, &mut blocks[index], step)) {
-                    if index * BLOCK + lane < homings.len() {
+                for lane in iter_set_bits(propel(lanes, &mut blocks[index], columns, step)) {
+                    if let Some(settings) = settings.get(index * BLOCK + lane) {
+                        let slot = first_slot + index * BLOCK + lane;
                         self.endings.push(expiry_or_grounding(
                             &blocks[index],
-                            first_slot + index * BLOCK + lane,
+                            slot,
+                            settings.lifetime,
                             step,
                         ));
                     }
@@ -101,36 +95,6 @@ impl Flight<'_> {
             }
         }
     }
-
-    /// Fetches the targets of the first block of `homings`, and tells whether there are any.
-    #[inline(always)]
-    fn gather(&self, homings: &[Homing], targets: &mut Targets) -> bool {
-        if self.motions.is_empty() {
-            return false;
-        }
-        let mut has_any = false;
-        targets.is_locked = Column::default();
-        for (lane, homing) in (0..BLOCK).zip(homings).filter(|(_, homing)| homing.target.is_some())
-        {
-            let Some(TargetMotion { position, velocity }) =
-                self.motions[homing.target_index as usize]
-            else {
-                continue;
-            };
-            targets.position.set(lane, position);
-            targets.velocity.set(lane, velocity);
-            targets.is_locked.0[lane] = 1.0;
-            has_any = true;
-        }
-        has_any
-    }
-}
-
-/// The torpedoes' ages at the start of the substep.
-#[inline(always)]
-fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], step: FlightStep) -> L::Float {
-    (at.splat(step.clock.high) - at.load(high))
-        + (at.splat(step.clock.low + AGE_TOLERANCE) - at.load(low))
 }
 
 /// Spins a block, and turns it toward its sighting lines or its targets. [`propel`] must follow.
@@ -138,58 +102,65 @@ fn age<L: Lanes>(at: Group<L>, [high, low]: &[Column; 2], step: FlightStep) -> L
 fn steer<L: Lanes, const HOMES: bool>(
     lanes: L,
     block: &mut TorpedoBlock,
-    targets: &Targets,
+    settings: &FlightColumns,
+    motions: &[TargetMotion],
     step: FlightStep,
 ) {
     for at in Group::all(lanes) {
-        let frame = spin(block.pose.load_frame(at), at.load(&block.spin) * step.duration);
+        let frame =
+            spin(block.pose.load_frame(at), at.load(&settings.spin[0]), at.load(&settings.spin[1]));
         at.store3(&mut block.last_forward, frame.forward);
         let position = at.load3(&block.pose.position);
-        let line = at.load3(&block.sight_direction);
-        let mut aim = line * at.load(&block.aim_ahead)
-            - (position - at.load3(&block.sight_origin)).reject(line);
-        if HOMES {
-            let toward =
-                (at.load3(&targets.position) - position).normalize_or(1e-12, frame.forward);
-            let velocity = at.load3(&block.velocity);
-            let thrust = at.load(&block.thrust);
-            let to_intercept = intercept(toward, at.load3(&targets.velocity), velocity, thrust);
-            aim = to_intercept.when(at.load(&targets.is_locked).above(0.0), aim);
+        let age = block.ages(at, step.clock);
+        let index = L::Float::from_int(at.load(&block.homing.target_index).to_bits());
+        let mut aim = position;
+        if !HOMES || index.below(0.5).any() {
+            let offset = position - at.load3(&block.sight_origin);
+            aim =
+                aim_on_line(offset, at.load3(&block.sight_direction), at.load(&settings.aim_ahead));
         }
-        let limit = small_sin_cos((at.load(&block.turn_rate) * step.duration).at_most(PI));
+        if HOMES && index.above(0.5).any() {
+            let [target, target_velocity] =
+                TargetMotion::gather(at, motions, &block.homing.target_index);
+            let pursuit = Pursuit {
+                offset: target - position,
+                target_velocity,
+                velocity: at.load3(&block.velocity),
+                forward: frame.forward,
+                thrust: at.load(&settings.thrust),
+                max_speed: at.load(&settings.max_speed),
+                per_thrust: at.load(&settings.per_thrust),
+                per_max_speed: at.load(&settings.per_max_speed),
+            };
+            let (to_intercept, time_to_go) = pursuit.aim(at.load(&block.homing.time_to_go));
+            let time_left =
+                (time_to_go.min(at.load(&settings.lifetime) - age) - step.duration).at_least(0.0);
+            at.store(&mut block.homing.time_to_go, time_left.when(index.above(0.5), at.splat(0.0)));
+            aim = to_intercept.when(index.above(0.5), aim);
+        }
+        let limit = (at.load(&settings.turn[0]), at.load(&settings.turn[1]));
         let (steered, _) = turn_toward(frame.forward, aim, frame.up, limit);
-        let is_old_enough = at.load(&block.steer_after).le(age(at, &block.launched, step));
-        let is_guided = is_old_enough & !position.y.above(step.surface);
+        let is_guided = at.load(&settings.steer_after).le(age) & !position.y.above(step.surface);
         block.pose.store_frame(at, face(frame, steered.when(is_guided, frame.forward)));
     }
 }
 
-/// The direction to point in so as to meet a target that lies along the unit vector `toward`.
-///
-/// The wanted velocity matches the target's across the line of sight, and spends the rest of the
-/// torpedo's speed along it. The torpedo points along that velocity, and leans to cancel its
-/// sideways error within a second.
-#[inline(always)]
-fn intercept<F: Float>(toward: V3<F>, target_velocity: V3<F>, velocity: V3<F>, thrust: F) -> V3<F> {
-    let across = target_velocity.reject(toward);
-    let speed_squared = velocity.length_squared();
-    let closing = (speed_squared - across.length_squared()).max(speed_squared * 0.25).sqrt();
-    let wanted = across + toward * closing;
-    wanted.normalize_or(1e-12, toward)
-        + (wanted - velocity).reject(toward) * thrust.at_least(1e-3).recip()
-}
-
 /// Moves a block, and returns a bitmask of the lanes that have expired or grounded.
 #[inline(always)]
-fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32 {
+fn propel<L: Lanes>(
+    lanes: L,
+    block: &mut TorpedoBlock,
+    settings: &FlightColumns,
+    step: FlightStep,
+) -> u32 {
     let h = step.duration;
     let mut ended = 0;
     for at in Group::all(lanes) {
         let frame = block.pose.load_frame(at).repaired();
         let start = at.load3(&block.pose.position);
-        let velocity = at.load3(&block.velocity) + frame.forward * (at.load(&block.thrust) * h);
+        let velocity = at.load3(&block.velocity) + frame.forward * (at.load(&settings.thrust) * h);
         let speed = velocity.length_squared().sqrt();
-        let max_speed = at.load(&block.max_speed);
+        let max_speed = at.load(&settings.max_speed);
         let mut velocity =
             (velocity * (max_speed / speed.max(max_speed).at_least(1e-20))).flushed();
         let is_airborne = start.y.above(step.surface);
@@ -197,7 +168,7 @@ fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32
             let coasting = at.load3(&block.velocity);
             let falling = V3 { y: coasting.y - GRAVITY * h, ..coasting };
             // Spare lanes have no lifetime, and must stay at rest.
-            velocity = falling.when(is_airborne & at.load(&block.lifetime).above(0.0), velocity);
+            velocity = falling.when(is_airborne & at.load(&settings.lifetime).above(0.0), velocity);
         }
         let mut position = start + velocity * at.splat(h);
         let precise_range = speed * (h * MOVES_OF_PRECISE_RANGE);
@@ -209,7 +180,7 @@ fn propel<L: Lanes>(lanes: L, block: &mut TorpedoBlock, step: FlightStep) -> u32
         at.store3(&mut block.pose.position, position);
         at.store3(&mut block.velocity, velocity);
         block.pose.store_frame(at, frame);
-        let has_expired = at.load(&block.lifetime).le(age(at, &block.launched, step) + h);
+        let has_expired = at.load(&settings.lifetime).le(block.ages(at, step.clock) + h);
         ended |= (has_expired | position.y.le(at.splat(step.seabed))).to_bitmask() << at.first();
     }
     ended
@@ -226,8 +197,7 @@ fn unbiased_motion<F: Float>(start: V3<F>, velocity: V3<F>, step: FlightStep) ->
 }
 
 #[inline(always)]
-pub(super) fn spin<F: Float>(frame: Frame<F>, angle: F) -> Frame<F> {
-    let (sin, cos) = small_sin_cos(angle);
+pub(super) fn spin<F: Float>(frame: Frame<F>, sin: F, cos: F) -> Frame<F> {
     Frame { up: frame.up * cos + frame.right() * sin, ..frame }
 }
 

@@ -4,99 +4,71 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use glam::Vec3;
-use hecs::Entity;
 
 use super::Torpedoes;
 use super::block::{BLOCKS_PER_TASK, FlightStep, TorpedoBlock};
 use super::ending::{EndCause, Ending};
-use crate::attachment::Attachments;
-use crate::collision::{
-    BroadPhase, Cone, Obstacles, QueryHit, SearchStack, Sphere, Sweep, Terrain,
-};
-use crate::lanes::{BLOCK, Column, Float, Group, Lanes, V3, dispatch, iter_set_bits};
+use super::sight::{Collidables, Ignored};
+use crate::collision::{QueryHit, SearchStack, Sweep, Terrain};
+use crate::lanes::{BLOCK, Column, Float, Group, Lanes, Portable, V3, dispatch, iter_set_bits};
 use crate::tasks::Tasks;
 
-/// The targets of a step, and what can hide them from a torpedo.
-pub(crate) struct Collidables<'a> {
-    pub targets: &'a BroadPhase,
-    pub terrain: Option<&'a Terrain>,
-    pub attachments: &'a Attachments,
-}
-
-/// A torpedo and its launcher. The torpedo ignores both, and all that rides on them.
-type Ignored = [Option<Entity>; 2];
-
 impl Collidables<'_> {
-    fn is_ignored(&self, entity: Entity, is_rider: bool, ignored: Ignored) -> bool {
-        let is_of =
-            |one: Entity| entity == one || is_rider && self.attachments.rides_on(entity, one);
-        ignored.into_iter().flatten().any(is_of)
-    }
-
-    #[inline(always)]
-    pub fn nearest_target<L: Lanes>(
+    /// The first target that a torpedo goes off at. One that is within its fuse but out of sight counts
+    /// only for a direct hit.
+    fn first_target(
         &self,
-        lanes: L,
-        cone: &Cone,
-        stack: &mut SearchStack,
-        ignored: Ignored,
-    ) -> Option<Entity> {
-        let found = self.targets.nearest(lanes, cone, stack, |target| {
-            !self.is_ignored(target.entity, target.is_rider, ignored)
-                && self.is_in_sight(cone.apex, target.centre - target.motion, target.radius)
-        });
-        Some(self.targets.spheres()[found?.index].entity)
-    }
-
-    fn is_in_sight(&self, eye: Vec3, centre: Vec3, radius: f32) -> bool {
-        self.terrain.is_none_or(|terrain| terrain.can_see(eye, centre, radius))
-    }
-
-    /// When a torpedo goes off at a target that came within its fuse at this fraction of its sweep. If
-    /// the ground is between them then, only a direct hit counts.
-    fn detonation(&self, sweep: &Sweep, target: &Sphere, fraction: f32) -> Option<f32> {
-        let rest = sweep.span * (1.0 - fraction);
-        let place = sweep.end - sweep.motion * rest;
-        match self.is_in_sight(place, target.centre - target.motion * rest, target.radius) {
-            true => Some(fraction),
-            false => sweep.first_touch(target, 0.0),
-        }
-    }
-
-    #[inline(always)]
-    fn first_target<L: Lanes>(
-        &self,
-        lanes: L,
+        slot: usize,
         sweep: &Sweep,
         stack: &mut SearchStack,
         ignored: Ignored,
-    ) -> Option<(f32, EndCause)> {
+    ) -> Option<Ending> {
         let spheres = self.targets.spheres();
         let QueryHit { at, seniority, index } =
-            self.targets.first_touch(lanes, sweep, stack, |index, fraction| {
+            self.targets.first_touch(Portable, sweep, stack, |index, fraction| {
                 let target = &spheres[index];
+                let rest = sweep.span * (1.0 - fraction);
                 if self.is_ignored(target.entity, target.is_rider, ignored) {
-                    return None;
+                    None
+                } else if self.is_in_sight(sweep.end - sweep.motion * rest, target, rest, ignored) {
+                    Some(fraction)
+                } else {
+                    sweep.first_touch(target, 0.0)
                 }
-                self.detonation(sweep, target, fraction)
             })?;
-        Some((at, EndCause::Hit { seniority, target: spheres[index].entity }))
+        let target = &spheres[index];
+        let rest = sweep.span * (1.0 - at);
+        let outward = V3::from(sweep.end - target.centre - (sweep.motion - target.motion) * rest);
+        Some(Ending {
+            slot,
+            cause: EndCause::Hit { seniority, target: target.entity },
+            fraction: (1.0 - sweep.span) + at * sweep.span,
+            normal: outward.normalize_or(1e-12, Vec3::Y.into()).into(),
+        })
     }
 
-    #[inline(always)]
-    fn first_solid<L: Lanes>(
+    /// The first solid that a torpedo meets. It is a dud in the first `unarmed` of the substep.
+    fn first_solid(
         &self,
-        lanes: L,
-        obstacles: &Obstacles,
+        slot: usize,
         sweep: &Sweep,
+        unarmed: f32,
         stack: &mut SearchStack,
         ignored: Ignored,
-    ) -> Option<(f32, EndCause)> {
-        let (touch, solid) =
-            obstacles.first_touch(lanes, &Sweep { width: 0.0, ..*sweep }, stack, |solid| {
-                (!self.is_ignored(solid.entity, solid.root != solid.entity, ignored)).then_some(0.0)
-            })?;
-        Some((touch.at, EndCause::Hit { seniority: solid.seniority, target: solid.entity }))
+    ) -> Option<Ending> {
+        let width_toward = |solid: &_| (!self.is_ignored_solid(solid, ignored)).then_some(0.0);
+        let (touch, solid) = self.obstacles.first_touch(Portable, sweep, stack, width_toward)?;
+        let seniority = solid.seniority;
+        let target = solid.entity;
+        Some(Ending {
+            slot,
+            cause: match touch.at < unarmed {
+                true => EndCause::Dud { seniority, target },
+                false => EndCause::Hit { seniority, target },
+            },
+            fraction: touch.at + 0.0,
+            normal: solid.motion.turn_back(touch.surface.normal, 1.0 - touch.at).into(),
+        })
     }
 }
 
@@ -106,18 +78,13 @@ impl Torpedoes {
     pub fn typical_reach(&self, slot: usize, duration: f32) -> f32 {
         let (block, lane) = self.store.lane(slot);
         let speed = V3::from(block.velocity.get(lane)).length_squared().sqrt();
-        let soon = (speed + 4.0 * block.thrust.0[lane]).min(block.max_speed.0[lane]);
-        1.01 * speed.max(soon) * duration + self.store.hot[slot].fuse
+        let settings = &self.store.hot[slot];
+        let soon = (speed + 4.0 * settings.thrust).min(settings.max_speed);
+        1.01 * speed.max(soon) * duration + settings.fuse
     }
 
     /// Notes the first thing that each torpedo touched in the last step.
-    pub fn find_hits(
-        &mut self,
-        tasks: &Tasks,
-        collidables: &Collidables<'_>,
-        obstacles: &Obstacles,
-        step: FlightStep,
-    ) {
+    pub fn find_hits(&mut self, tasks: &Tasks, collidables: &Collidables<'_>, step: FlightStep) {
         let this = &*self;
         let candidates = AtomicUsize::new(0);
         tasks.for_each(&self.store.blocks[..], BLOCKS_PER_TASK, |first, blocks| {
@@ -126,7 +93,7 @@ impl Torpedoes {
                 if let Some(terrain) = collidables.terrain {
                     this.find_groundings(lanes, block, index * BLOCK, terrain, step);
                 }
-                this.find_hits_of_block(lanes, index, collidables, obstacles, step, &mut stack);
+                this.find_hits_of_block(lanes, index, collidables, step, &mut stack);
             });
             candidates.fetch_add(stack.tests, Relaxed);
         });
@@ -156,6 +123,7 @@ impl Torpedoes {
                     slot: first + lane,
                     cause: EndCause::Grounded,
                     fraction: touch.at + 0.0,
+                    normal: Vec3::ZERO,
                 });
             }
         }
@@ -167,7 +135,6 @@ impl Torpedoes {
         lanes: L,
         index: usize,
         collidables: &Collidables<'_>,
-        obstacles: &Obstacles,
         step: FlightStep,
         stack: &mut SearchStack,
     ) {
@@ -177,8 +144,8 @@ impl Torpedoes {
         let mut travels = Column::default();
         let mut reaches = Column::default();
         if self.feature_counts.fused > 0 {
-            for (fuse, homing) in fuses.0.iter_mut().zip(&self.store.hot[first..]) {
-                *fuse = homing.fuse;
+            for (fuse, settings) in fuses.0.iter_mut().zip(&self.store.hot[first..]) {
+                *fuse = settings.fuse;
             }
         }
         for at in Group::all(lanes) {
@@ -192,42 +159,52 @@ impl Torpedoes {
             near[0] =
                 live & collidables.targets.candidate_lanes(lanes, &block.pose.position, &reaches);
         }
-        if !obstacles.is_empty() {
-            near[1] = live & obstacles.candidate_lanes(lanes, &block.pose.position, &travels);
+        if !collidables.obstacles.is_empty() {
+            near[1] =
+                live & collidables.obstacles.candidate_lanes(lanes, &block.pose.position, &travels);
         }
         for lane in iter_set_bits(near[0] | near[1]) {
-            let slot = first + lane;
-            let end = block.pose.position.get(lane);
-            let details = &self.store.cold[slot];
-            let mut unarmed = 0.0;
-            if details.arm_after > 0.0 {
-                unarmed =
-                    ((details.arm_after - block.age(lane, step.start)) / step.duration).max(0.0);
-            }
-            let sweep = Sweep {
-                end,
-                motion: block.velocity.get(lane) * step.duration,
-                span: 1.0 - unarmed,
-                width: fuses.0[lane],
-                team: details.seeker.team,
-                anchor: end,
-                reach: reaches.0[lane],
-            };
-            let is_near = near.map(|near| near >> lane & 1 == 1 && unarmed <= 1.0);
-            let ignored = [Some(self.store.owners()[slot]), details.launcher];
-            let mut touches = [None; 2];
-            if is_near[0] {
-                touches[0] = collidables.first_target(lanes, &sweep, stack, ignored);
-            }
-            if is_near[1] {
-                let sweep = Sweep { reach: travels.0[lane], ..sweep };
-                touches[1] = collidables.first_solid(lanes, obstacles, &sweep, stack, ignored);
-            }
-            for (at, cause) in touches.into_iter().flatten() {
-                let fraction = unarmed + at * sweep.span;
-                self.endings.push(Ending { slot, cause, fraction: fraction + 0.0 });
-            }
+            let is_near = near.map(|near| near >> lane & 1 == 1);
+            self.find_hits_of(first + lane, is_near, travels.0[lane], collidables, step, stack);
         }
+    }
+
+    /// The exact tests of one torpedo that has moved `travel` metres.
+    #[inline(never)]
+    fn find_hits_of(
+        &self,
+        slot: usize,
+        [is_near_target, is_near_solid]: [bool; 2],
+        travel: f32,
+        collidables: &Collidables<'_>,
+        step: FlightStep,
+        stack: &mut SearchStack,
+    ) {
+        let (block, lane) = self.store.lane(slot);
+        let settings = &self.store.hot[slot];
+        let mut unarmed = 0.0;
+        if settings.arm_after > 0.0 {
+            unarmed = ((settings.arm_after - block.age(lane, step.start)) / step.duration).max(0.0);
+        }
+        let end = block.pose.position.get(lane);
+        let motion = block.velocity.get(lane) * step.duration;
+        let team = settings.seeker.team;
+        let path = Sweep { end, motion, span: 1.0, width: 0.0, team, anchor: end, reach: travel };
+        let ignored = [Some(self.store.owners()[slot]), self.store.cold[slot].launcher];
+        let mut endings = [None; 2];
+        if is_near_target && unarmed <= 1.0 {
+            let armed = Sweep {
+                span: 1.0 - unarmed,
+                width: settings.fuse,
+                reach: travel + settings.fuse,
+                ..path
+            };
+            endings[0] = collidables.first_target(slot, &armed, stack, ignored);
+        }
+        if is_near_solid {
+            endings[1] = collidables.first_solid(slot, &path, unarmed, stack, ignored);
+        }
+        endings.into_iter().flatten().for_each(|ending| self.endings.push(ending));
     }
 
     /// Keeps each torpedo's earliest ending, moves the torpedo back to where that happened, and

@@ -1,24 +1,77 @@
 //! The entities that torpedoes are locked on, in a list small enough for the cache.
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use hecs::Entity;
 
-use super::Homing;
+use crate::lanes::{Column, Group, Lanes, V3};
 
-const UNLISTED: u32 = u32::MAX;
-
-/// A target as a substep begins.
-#[derive(Clone, Copy)]
+/// A target as a substep begins. All zeros stand for one that is gone, or has lost its pose.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(32))]
 pub(crate) struct TargetMotion {
     pub position: Vec3,
+    /// That of its `Target`, or else 1.
+    pub signature: f32,
     pub velocity: Vec3,
+    pub flags: u32,
 }
 
-/// The list may also hold entities that no torpedo is locked on any more.
+impl TargetMotion {
+    pub const EXISTS: u32 = 1;
+    pub const HAS_TARGET_COMPONENT: u32 = 2;
+
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+
+    /// The positions and the velocities of the targets that a group's lanes of `indices` name.
+    #[inline(always)]
+    pub(super) fn gather<L: Lanes>(
+        at: Group<L>,
+        motions: &[Self],
+        indices: &Column,
+    ) -> [V3<L::Float>; 2] {
+        let rows: &[[[f32; 4]; 2]] = bytemuck::cast_slice(motions);
+        let indices = &indices.0[at.first()..][..L::WIDTH];
+        let [x, y, z, _] = at.lanes.transpose(
+            #[inline(always)]
+            |lane| rows[indices[lane].to_bits() as usize][0],
+        );
+        let position = V3::new(x, y, z);
+        let [x, y, z, _] = at.lanes.transpose(
+            #[inline(always)]
+            |lane| rows[indices[lane].to_bits() as usize][1],
+        );
+        [position, V3::new(x, y, z)]
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LockedTarget {
+    /// `None` for an entity that is gone.
+    pub entity: Option<Entity>,
+    /// How often it has been teleported since the last step.
+    pub(super) jumps: u16,
+    /// Whether some lock on it may have been made by a seeker.
+    pub(super) was_found: bool,
+}
+
+impl LockedTarget {
+    /// Whether any lock on this target may have to end.
+    pub(super) fn is_in_doubt(&self, motion: &TargetMotion) -> bool {
+        let is_gone = self.entity.is_some() && !motion.has(TargetMotion::EXISTS);
+        is_gone
+            || self.jumps > 0
+            || self.was_found && !motion.has(TargetMotion::HAS_TARGET_COMPONENT)
+    }
+}
+
+/// The list may also hold entities that no torpedo is locked on any more. Its first entry is unused, so
+/// that an index of 0 can mean no target.
 #[derive(Default)]
 pub(crate) struct LockedTargets {
-    /// `None` for an entity that is gone.
-    entities: Vec<Option<Entity>>,
+    pub list: Vec<LockedTarget>,
     /// Each entity's index in the list, by its id.
     indices: Vec<u32>,
     /// The length beyond which the list is rebuilt, to drop the entries that are not needed.
@@ -28,63 +81,57 @@ pub(crate) struct LockedTargets {
 // A derived `clone_from` would not reuse memory.
 impl Clone for LockedTargets {
     fn clone(&self) -> Self {
-        Self { entities: self.entities.clone(), indices: self.indices.clone(), ..*self }
+        Self { list: self.list.clone(), indices: self.indices.clone(), ..*self }
     }
 
-    fn clone_from(&mut self, Self { entities, indices, rebuild_at }: &Self) {
-        self.entities.clone_from(entities);
+    fn clone_from(&mut self, Self { list, indices, rebuild_at }: &Self) {
+        self.list.clone_from(list);
         self.indices.clone_from(indices);
         self.rebuild_at = *rebuild_at;
     }
 }
 
 impl LockedTargets {
-    pub fn entities(&self) -> &[Option<Entity>] {
-        &self.entities
-    }
-
-    pub fn capacity(&self) -> usize {
-        self.entities.capacity()
-    }
-
     #[inline]
     pub fn index_of(&self, entity: Entity) -> Option<usize> {
         let index = *self.indices.get(entity.id() as usize)? as usize;
-        (*self.entities.get(index)? == Some(entity)).then_some(index)
+        (self.list.get(index)?.entity == Some(entity)).then_some(index)
     }
 
     /// Returns an entity's index, after adding it if it is not listed.
-    pub(super) fn insert(&mut self, entity: Entity) -> u32 {
+    pub(super) fn insert(&mut self, entity: Entity, is_found: bool) -> usize {
         /// No world has so many ids. A larger one, such as `Entity::DANGLING`, must not size the table.
         const MOST_IDS: usize = 1 << 26;
-        self.index_of(entity).unwrap_or_else(|| {
+        let index = self.index_of(entity).unwrap_or_else(|| {
             let id = entity.id() as usize;
-            let index = self.entities.len();
+            let index = self.list.len().max(1);
             if id < MOST_IDS {
-                self.indices.resize(self.indices.len().max(id + 1), UNLISTED);
+                self.indices.resize(self.indices.len().max(id + 1), 0);
                 self.indices[id] = index as u32;
             }
-            self.entities.push(Some(entity));
+            self.list.resize(index + 1, LockedTarget::default());
+            self.list[index].entity = Some(entity);
             index
-        }) as u32
+        });
+        self.list[index].was_found |= is_found;
+        index
     }
 
-    pub(super) fn rebuild(&mut self, torpedoes: &mut [Homing]) {
-        self.entities.clear();
-        for homing in torpedoes {
-            homing.target_index = homing.target.map_or(0, |target| self.insert(target));
+    pub fn note_jump(&mut self, entity: Entity) {
+        if let Some(index) = self.index_of(entity) {
+            self.list[index].jumps = self.list[index].jumps.saturating_add(1);
         }
-        self.rebuild_at = 2 * self.entities.len() + 64;
-        self.entities.reserve(self.rebuild_at + 64);
     }
 
     pub(super) fn needs_rebuild(&self) -> bool {
-        self.entities.len() > self.rebuild_at
+        self.list.len() > self.rebuild_at
     }
 
-    /// Marks as gone the entities that have no motion, and tells whether there were any.
-    pub(super) fn forget_missing(&mut self, motions: &[Option<TargetMotion>]) -> bool {
-        let missing = self.entities.iter_mut().zip(motions).filter(|(_, motion)| motion.is_none());
-        missing.filter_map(|(entity, _)| entity.take()).count() > 0
+    /// Empties the list, and has `refill` insert the targets that are still needed.
+    pub(super) fn rebuild(&mut self, refill: impl FnOnce(&mut Self)) {
+        self.list.clear();
+        refill(self);
+        self.rebuild_at = 2 * self.list.len() + 64;
+        self.list.reserve(self.rebuild_at + 64);
     }
 }

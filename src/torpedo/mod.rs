@@ -1,63 +1,52 @@
 //! Guided torpedoes.
 //!
-//! In each step, `seeker` finds targets for those that home, `flight` moves them all, and `hits` finds
-//! how flights end.
+//! In each step, `seeker` finds targets for those that home, `flight` moves them all by the laws of
+//! `guidance`, and `hits` finds how flights end.
 
 mod block;
 mod ending;
 mod flight;
+mod guidance;
 mod hits;
 mod locked;
 #[cfg(feature = "save")]
 mod records;
 mod seeker;
+mod separation;
+mod settings;
+mod sight;
 
 use glam::Vec3;
 use hecs::Entity;
 
 use crate::definition::{Emitter, Guidance, Torpedo};
-use crate::lanes::{Frame, V3};
+use crate::lanes::{Frame, V3, small_sin_cos};
 use crate::pose::{Movement, Pose};
 use crate::state::{Interner, Shared, state};
 use crate::store::Store;
 use crate::tasks::Inbox;
 pub(crate) use block::FlightStep;
-use block::TorpedoBlock;
-pub(crate) use ending::{EndCause, Ending};
+use block::{NOT_SEARCHING, TorpedoBlock};
+pub(crate) use ending::{EndCause, EndedFlight, Ending};
 use flight::spin;
-pub(crate) use hits::Collidables;
 use locked::LockedTargets;
 pub(crate) use locked::TargetMotion;
-use seeker::Lock;
-pub(crate) use seeker::Seeker;
+use seeker::{Lock, LockChange};
+pub(crate) use separation::Release;
+pub(crate) use settings::Seeker;
+use settings::TorpedoSettings;
+pub(crate) use sight::Collidables;
 
-/// What a step reads of a torpedo only if some torpedo homes or has a fuse.
-#[derive(Clone, Copy)]
-pub(crate) struct Homing {
-    /// The entity that the torpedo is locked on.
-    target: Option<Entity>,
-    /// When the seeker next looks; [`NOT_SEARCHING`] if the torpedo is locked or follows a line.
-    next_look: f64,
-    /// The target's index in [`LockedTargets`].
-    target_index: u32,
-    fuse: f32,
-}
-
-const NOT_SEARCHING: f64 = f64::MAX;
-
-state!(Homing { target, next_look, fuse } unhashed { target_index });
-
+/// What is a torpedo's own, and is seldom read.
 pub(crate) struct TorpedoDetails {
-    launcher: Option<Entity>,
-    pub burst: usize,
-    pub explosion: Option<Shared<Emitter>>,
+    pub launcher: Option<Entity>,
+    pub tag: u64,
     /// Rises with each launch, and so orders torpedoes whatever their ids and slots.
     pub serial: u64,
-    seeker: Seeker,
-    arm_after: f32,
+    lock: Lock,
 }
 
-state!(TorpedoDetails { launcher, serial, seeker, arm_after } bubbles { burst, explosion });
+state!(TorpedoDetails { launcher, tag, serial, lock });
 
 /// How many torpedoes need each kind of extra work, so that a plain salvo pays for none.
 #[derive(Clone, Copy, Default)]
@@ -67,28 +56,16 @@ struct FeatureCounts {
     fused: usize,
 }
 
-impl FeatureCounts {
-    /// Adds a torpedo to the counts, or with a `sign` of -1 removes it.
-    fn count(&mut self, homing: &Homing, sign: isize) {
-        for (count, applies) in [
-            (&mut self.locked, homing.target.is_some()),
-            (&mut self.searching, homing.next_look < NOT_SEARCHING),
-            (&mut self.fused, homing.fuse > 0.0),
-        ] {
-            *count = count.wrapping_add_signed(sign * isize::from(applies));
-        }
-    }
-}
-
-pub(crate) type TorpedoStore = Store<TorpedoBlock, Homing, TorpedoDetails>;
+pub(crate) type TorpedoStore = Store<TorpedoBlock, Shared<TorpedoSettings>, TorpedoDetails>;
 
 #[derive(Default)]
 pub(crate) struct Torpedoes {
     pub store: TorpedoStore,
     /// The flights that ended in the last substep, in order of time once they have been resolved.
     pub endings: Inbox<Ending>,
-    /// The locks that seekers have made in the last substep.
-    locks: Inbox<Lock>,
+    /// The flights that ended in the last step that had a duration.
+    pub ended: Vec<EndedFlight>,
+    lock_changes: Inbox<LockChange>,
     /// Pairs of torpedo and target that the broad phase has passed on in this step.
     pub candidates: usize,
     pub locked: LockedTargets,
@@ -97,49 +74,50 @@ pub(crate) struct Torpedoes {
     /// By entity id, the poses that the last step began with, if it had several substeps. The start of a
     /// single step follows from its end, which spares every step a copy of every pose.
     starts: Vec<Pose>,
+    settings: Interner<TorpedoSettings>,
     explosions: Interner<Emitter>,
 }
 
 state!(Torpedoes { launched, store }
-    unhashed { starts, candidates, locked, feature_counts }
-    scratch { endings, locks, explosions });
+    unhashed { starts, ended, candidates, locked, feature_counts }
+    scratch { endings, lock_changes, settings, explosions });
 
 impl Torpedoes {
     pub fn add(&mut self, entity: Entity, torpedo: &Torpedo, time: f64) {
         self.launched += 1;
-        let &Torpedo { launcher, burst, arm_after, fuse, .. } = torpedo;
-        let serial = self.launched;
+        let &Torpedo { launcher, tag, .. } = torpedo;
         let explosion = torpedo.explosion.as_ref().map(|bubbles| self.explosions.share(bubbles));
-        let details = TorpedoDetails {
-            launcher,
-            burst,
-            explosion,
-            serial,
-            seeker: Seeker::of(torpedo),
-            arm_after,
-        };
-        let homing = Homing { target: None, next_look: NOT_SEARCHING, target_index: 0, fuse };
-        self.feature_counts.count(&homing, 1);
-        let slot = self.store.push(entity, homing, details);
+        let settings = self.settings.share(&TorpedoSettings::of(torpedo, explosion));
+        let details =
+            TorpedoDetails { launcher, tag, serial: self.launched, lock: Lock::default() };
+        let slot = self.store.push(entity, settings, details);
         let (block, lane) = self.store.lane_mut(slot);
         block.pose.set(lane, &torpedo.pose);
         block.velocity.set(lane, torpedo.velocity);
         block.set_launch_time(lane, time - f64::from(torpedo.age));
-        block.thrust.0[lane] = torpedo.thrust;
-        block.max_speed.0[lane] = torpedo.max_speed;
-        block.aim_ahead.0[lane] = torpedo.aim_ahead;
-        block.turn_rate.0[lane] = torpedo.turn_rate;
-        block.spin.0[lane] = torpedo.spin;
-        block.steer_after.0[lane] = torpedo.steer_after;
-        block.lifetime.0[lane] = torpedo.lifetime;
+        block.homing.next_look.0[lane] = NOT_SEARCHING;
+        self.count_features(slot, 1);
         self.set_sight(slot, &torpedo.sight.unwrap_or(torpedo.pose));
         if torpedo.guidance == Guidance::Homing {
             self.home(slot, torpedo.target, time);
         }
     }
 
+    /// Adds a torpedo to the counts, or with a `sign` of -1 removes it.
+    fn count_features(&mut self, slot: usize, sign: isize) {
+        let (block, lane) = self.store.lane(slot);
+        let FeatureCounts { locked, searching, fused } = &mut self.feature_counts;
+        for (count, applies) in [
+            (locked, block.target_index(lane) != 0),
+            (searching, block.homing.next_look.0[lane] < NOT_SEARCHING),
+            (fused, self.store.hot[slot].fuse > 0.0),
+        ] {
+            *count = count.wrapping_add_signed(sign * isize::from(applies));
+        }
+    }
+
     pub fn remove(&mut self, slot: usize) {
-        self.feature_counts.count(&self.store.hot[slot], -1);
+        self.count_features(slot, -1);
         self.store.remove(slot);
     }
 
@@ -149,7 +127,7 @@ impl Torpedoes {
     }
 
     pub fn target(&self, slot: usize) -> Option<Entity> {
-        self.store.hot[slot].target
+        self.store.cold[slot].lock.target
     }
 
     pub fn velocity(&self, slot: usize) -> Vec3 {
@@ -180,6 +158,9 @@ impl Torpedoes {
     /// Prepares for a step of this many substeps.
     pub fn begin_step(&mut self, substeps: usize) {
         self.starts.clear();
+        self.ended.clear();
+        // Room for an ordinary fight, so that a steady one does not allocate.
+        self.ended.reserve(if self.store.is_empty() { 0 } else { 256 });
         for (slot, owner) in self.store.owners().iter().enumerate().take_while(|_| substeps > 1) {
             let id = owner.id() as usize;
             let (block, lane) = self.store.lane(slot);
@@ -204,7 +185,8 @@ impl Torpedoes {
             let forward = V3::from(last_forward);
             let lean = now.up.dot(forward) / now.forward.dot(forward).max(0.1);
             let unturned = Frame { up: now.up - now.forward * lean, ..now }.facing(forward);
-            let frame = spin(unturned, -block.spin.0[lane] * duration);
+            let (sin, cos) = small_sin_cos(-self.store.hot[slot].spin * duration);
+            let frame = spin(unturned, sin, cos);
             Pose::from_frame(to.position - block.velocity.get(lane) * duration, frame)
         });
         Movement { from, to }
@@ -217,5 +199,6 @@ impl Torpedoes {
             block.sight_origin.translate(lane, by);
         }
         self.starts.iter_mut().for_each(|start| start.position += by);
+        self.ended.iter_mut().for_each(|ended| ended.movement.translate(by));
     }
 }

@@ -148,6 +148,8 @@ struct ReportedEvent<'a> {
     normal: Option<[f32; 3]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     speed: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    team: Option<u16>,
 }
 
 enum Source<'a> {
@@ -308,7 +310,15 @@ fn describe<'a>(event: &Event, names: &'a HashMap<Entity, String>) -> ReportedEv
         EventKind::Launch { launcher, .. } => {
             ReportedEvent { launcher: launcher.and_then(name), ..bare }
         }
-        EventKind::Hit { target, position, .. } => {
+        EventKind::Hit { target, position, normal, launcher, team, .. } => ReportedEvent {
+            target: name(target),
+            position: Some(position.into()),
+            normal: Some(normal.into()),
+            launcher: launcher.and_then(name),
+            team: Some(team),
+            ..bare
+        },
+        EventKind::Dud { target, position, .. } => {
             ReportedEvent { target: name(target), position: Some(position.into()), ..bare }
         }
         EventKind::Grounded { position, .. } | EventKind::Expired { position, .. } => {

@@ -1,4 +1,4 @@
-//! Finding, among many moving spheres, the first that a path touches or the nearest in a cone.
+//! Finding, among many moving spheres, the first that a path touches or the loudest in a cone.
 //!
 //! A hashed grid tells most paths in a few operations that nothing is near. A path that is too long for
 //! the grid, or falls in a crowded cell, goes to a tree instead, which is fitted only in a step that
@@ -35,6 +35,8 @@ pub(crate) struct Sphere {
     pub radius: f32,
     /// How far the sphere moved in the substep.
     pub motion: Vec3,
+    /// How loud the sphere is to a seeker.
+    pub signature: f32,
     /// The team, or 0 for none.
     pub team: u16,
     /// Whether the sphere's entity rides on another.
@@ -71,7 +73,7 @@ pub(crate) struct Cone {
 
 #[derive(Clone, Copy)]
 pub(crate) struct QueryHit {
-    /// The fraction of a sweep's span, or the distance from a cone's apex.
+    /// The fraction of a sweep's span, or the distance from a cone's apex over the root of the signature.
     pub at: f32,
     pub seniority: u64,
     pub index: usize,
@@ -197,9 +199,10 @@ impl BroadPhase {
         if needs_tree { self.tree().search(lanes, &query, stack) } else { best }.if_any()
     }
 
-    /// The sphere with the nearest centre in a cone, among those that are `wanted`. It needs no grid.
+    /// The sphere in a cone whose centre has the least distance² / signature, among those that are
+    /// `wanted`. It needs no grid.
     #[inline(always)]
-    pub fn nearest<L: Lanes>(
+    pub fn loudest<L: Lanes>(
         &self,
         lanes: L,
         cone: &Cone,
@@ -313,7 +316,8 @@ impl<Wanted: Fn(&Sphere) -> bool> Query for Seeing<'_, Wanted> {
         let least = (distance - spread).at_least(0.0);
         let is_seen =
             is_in_cone & least.le(at.splat(range)) & !is_of_team(at.load(&node.team), team);
-        least.when(is_seen, at.splat(NEVER))
+        let loudness = at.load(&node.loudness);
+        (least / loudness.at_least(1e-30)).when(is_seen & loudness.above(0.0), at.splat(NEVER))
     }
 
     #[inline(always)]
@@ -323,6 +327,6 @@ impl<Wanted: Fn(&Sphere) -> bool> Query for Seeing<'_, Wanted> {
         let offset = V3::from(sphere.centre - sphere.motion - cone.apex);
         let distance = offset.length_squared().sqrt();
         let is_in_cone = cone.cos <= -1.0 || offset.dot(cone.axis.into()) >= distance * cone.cos;
-        if is_in_cone && (self.wanted)(sphere) { distance } else { NEVER }
+        if is_in_cone && (self.wanted)(sphere) { distance / sphere.signature.sqrt() } else { NEVER }
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Node {
     /// The greatest radius of any sphere below.
     pub radius: Column,
     pub team: Column,
+    /// The root of the greatest signature of any sphere below.
+    pub loudness: Column,
     /// The least seniority of any sphere below, in two halves.
     seniority: [[u32; BLOCK]; 2],
 }
@@ -59,13 +61,21 @@ struct SphereRanges {
     centre: [Vec3; 2],
     motion: [Vec3; 2],
     radius: f32,
+    signature: f32,
     team: f32,
     seniority: u64,
 }
 
 impl SphereRanges {
-    fn of(&Sphere { centre, motion, radius, team, seniority, .. }: &Sphere) -> Self {
-        Self { centre: [centre; 2], motion: [motion; 2], radius, team: team.into(), seniority }
+    fn of(&Sphere { centre, motion, radius, signature, team, seniority, .. }: &Sphere) -> Self {
+        Self {
+            centre: [centre; 2],
+            motion: [motion; 2],
+            radius,
+            signature,
+            team: team.into(),
+            seniority,
+        }
     }
 
     fn join(self, other: Self) -> Self {
@@ -74,6 +84,7 @@ impl SphereRanges {
             centre: both(self.centre, other.centre),
             motion: both(self.motion, other.motion),
             radius: self.radius.max(other.radius),
+            signature: self.signature.max(other.signature),
             team: if self.team == other.team { self.team } else { MIXED },
             seniority: self.seniority.min(other.seniority),
         }
@@ -104,6 +115,7 @@ impl Level {
         node.motion.set(lane, (ranges.motion[0] + ranges.motion[1]) / 2.0);
         node.spread.0[lane] = spread;
         node.radius.0[lane] = ranges.radius;
+        node.loudness.0[lane] = ranges.signature.sqrt();
         node.team.0[lane] = ranges.team;
         node.seniority[0][lane] = ranges.seniority as u32;
         node.seniority[1][lane] = (ranges.seniority >> 32) as u32;

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use super::solid::PlacedSolid;
 use crate::lanes::{Aabb, Lanes};
-pub(crate) use still::StillSolids;
+pub(crate) use still::{IndexIdentity, StillSolids};
 pub(super) use tree::sort_into_cells;
 pub(crate) use tree::{BoxTree, Ray};
 

@@ -1,7 +1,7 @@
 //! The solids that stand still, indexed once and shared by all who look for them.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use hecs::Entity;
 
@@ -9,7 +9,7 @@ use super::SolidTree;
 use super::clearance::Clearance;
 use super::tree::Ray;
 use crate::collision::solid::PlacedSolid;
-use crate::lanes::{Aabb, Column, Column3, Lanes};
+use crate::lanes::{Aabb, Column, Column3, Lanes, Portable};
 
 #[derive(Default)]
 struct Indexed {
@@ -27,6 +27,10 @@ pub(crate) struct StillSolids {
     is_present: Arc<Vec<bool>>,
     len: usize,
 }
+
+/// Tells one index from another, without keeping it alive.
+#[derive(Clone, Default)]
+pub(crate) struct IndexIdentity(Weak<Indexed>);
 
 impl StillSolids {
     pub fn new(solids: Vec<PlacedSolid>) -> Self {
@@ -64,6 +68,35 @@ impl StillSolids {
     #[inline(always)]
     pub fn is_present(&self, slot: usize) -> bool {
         self.is_present[slot]
+    }
+
+    /// Makes `identity` that of this index, and tells whether it was another's. Slots mean the same for as
+    /// long as it is not.
+    pub fn identify(&self, identity: &mut IndexIdentity) -> bool {
+        let is_new = identity.0.as_ptr() != Arc::as_ptr(&self.indexed);
+        if is_new {
+            identity.0 = Arc::downgrade(&self.indexed);
+        }
+        is_new
+    }
+
+    /// The solid in a slot, if it is present.
+    #[inline]
+    pub fn get(&self, slot: usize) -> Option<&PlacedSolid> {
+        self.indexed.tree.solids.get(slot).filter(|_| self.is_present[slot])
+    }
+
+    /// The slots, present or not, whose boxes overlap `bounds`; `None` if there are more than two.
+    pub fn two_slots_in(&self, bounds: &Aabb) -> Option<[Option<usize>; 2]> {
+        let mut slots = [None; 2];
+        let search = self.indexed.tree.boxes.each_in(Portable, bounds, |slot| {
+            let place = slots.iter_mut().find(|place| place.is_none_or(|other| other == slot));
+            place.map_or(ControlFlow::Break(()), |place| {
+                *place = Some(slot);
+                ControlFlow::Continue(())
+            })
+        });
+        search.is_continue().then_some(slots)
     }
 
     pub fn remove(&mut self, slot: usize) {

@@ -40,16 +40,31 @@ records! {
         last_pose: Pose,
         velocity: Vec3,
         goal: Vec3,
-        /// Where the fixed view stays. No other view uses it.
+        /// Where the fixed view stays, or the offset of an orbit that the player holds.
         anchor: Vec3,
         /// Whether it is still rolling toward its up.
         is_rolling: bool,
         orbit_angle: f32,
-        /// Only for a camera that blends, or has a setting that changes what its law gives.
+        /// Only for a camera that has a part in a blend, a held orbit, or a setting that changes what its law gives.
         directed: Option<DirectedRecord>,
         /// The times and poses of a trail camera's target, oldest first.
         history: Vec<(f64, Pose)>,
         blend: Option<BlendRecord>,
+        /// Whether it has ever taken part in a blend.
+        has_been_shown: bool,
+        orbit: Option<OrbitRecord>,
+    }
+
+    /// An orbit that the player holds. The first three are each a yaw, a pitch and a range.
+    struct OrbitRecord {
+        goal: Vec3,
+        /// The present values less the goal.
+        lag: Vec3,
+        velocity: Vec3,
+        /// Whether the goal has been set since the last step.
+        is_new: bool,
+        /// How far the camera was from its goal as a pause began.
+        paused_offset: Option<Vec3>,
     }
 
     /// How a camera was last restarted.
@@ -63,6 +78,9 @@ records! {
     struct DirectedRecord {
         /// Where its law has it, before avoidance, blends and shake.
         law_pose: Pose,
+        /// Where it is after avoidance, and the point that this keeps in sight. Format 1 has neither.
+        own_position: Option<Vec3>,
+        sighted: Option<Vec3>,
         /// The point that it looks at.
         focus: Vec3,
         /// Where its subject was a step ago, and whether it had one then.
@@ -72,7 +90,7 @@ records! {
         target_velocity: Vec3,
         /// The rotation vector from the way that it should face to the way that it does.
         lag: Vec3,
-        /// How far solids have pulled it toward its focus, in metres.
+        /// How far solids have pulled it toward its target, in metres.
         pull: f32,
         /// The gain of its shake, which a blend can raise.
         shake: f32,
@@ -80,6 +98,8 @@ records! {
 
     struct BlendRecord {
         to: Entity,
+        /// The camera that `from` is the live output of. With none, it is held relative to its target.
+        source: Option<Entity>,
         from: ShownRecord,
         shown: ShownRecord,
         /// In seconds.
@@ -87,6 +107,8 @@ records! {
         elapsed: f64,
         /// The rotation vector from the facing of `from` to that of `to`, as it last was.
         turn: Vec3,
+        /// How far solids have pulled the mix toward its target, in metres.
+        pull: f32,
         /// As the last step began.
         last_lens: LensRecord,
     }
@@ -95,6 +117,23 @@ records! {
         pose: Pose,
         lens: LensRecord,
         shake: f32,
+        /// Format 1 has none.
+        aim: Option<AimRecord>,
+    }
+
+    struct AimRecord {
+        /// How far ahead the look-at point is.
+        focus_distance: f32,
+        /// The point that avoidance keeps in sight, and the entities that it is the mix of.
+        target: Vec3,
+        anchors: (AnchorRecord, AnchorRecord),
+        avoid: Option<f32>,
+    }
+
+    struct AnchorRecord {
+        entity: Option<Entity>,
+        position: Vec3,
+        weight: f32,
     }
 
     struct LensRecord {

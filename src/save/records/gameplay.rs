@@ -5,7 +5,7 @@ use hecs::Entity;
 
 use crate::definition::{Controls, Emitter, Torpedo, Water};
 use crate::event::Event;
-use crate::pose::Pose;
+use crate::pose::{Movement, Pose};
 use crate::save::codec::{Words, records};
 use crate::state::Shared;
 
@@ -57,6 +57,14 @@ records! {
         /// The figure that `Stats` gives for the last step.
         hit_candidates: usize,
         list: Vec<TorpedoRecord>,
+        ended: Vec<EndedFlightRecord>,
+    }
+
+    /// A flight that ended in the last step, at the fraction `until` of it.
+    struct EndedFlightRecord {
+        torpedo: Entity,
+        movement: Movement,
+        until: f32,
     }
 
     /// The fields from `thrust` on are the settings of the same names.
@@ -73,8 +81,13 @@ records! {
         sight_origin: Vec3,
         sight_direction: Vec3,
         locked_on: Option<Entity>,
-        /// When its seeker next looks, if it is searching.
-        next_look: Option<f64>,
+        /// Whether its seeker found that target, and whether that has been teleported since the last step.
+        is_found: bool,
+        has_target_jumped: bool,
+        /// Its estimate of the seconds until it meets that target.
+        time_to_go: f32,
+        /// The age at which its seeker next looks, if it is searching.
+        next_look: Option<f32>,
         thrust: f32,
         max_speed: f32,
         aim_ahead: f32,
@@ -83,6 +96,8 @@ records! {
         steer_after: f32,
         lifetime: f32,
         launcher: Option<Entity>,
+        tag: u64,
+        reacquire: bool,
         seeker_range: f32,
         seeker_degrees: f32,
         team: u16,
@@ -133,6 +148,7 @@ records! {
         roam: f32,
         fire_interval: f32,
         reload: f32,
+        ammunition: Option<usize>,
         torpedo: Shared<Torpedo>,
     }
 

@@ -39,7 +39,7 @@ structs! {
     Aabb { min = "min", max = "max" }
     Velocity { linear = "linear", residual = "rounding" }
     Spin { angular = "angular" }
-    Target { radius = "radius", team = "team" }
+    Target { radius = "radius", team = "team", signature = "signature" }
     Hardpoint { is_loaded = "is_loaded" }
     Hydroplane { span = "span", chord = "chord" }
     Trace { movement = "last_step", serial = "serial", checksum_order = "checksum_order" }
@@ -93,7 +93,8 @@ enums! {
     }
     EventKind {
         Launch { torpedo, launcher }
-        Hit { torpedo, target, position }
+        Hit { torpedo, target, position, normal, launcher, team, tag }
+        Dud { torpedo, target, position }
         Grounded { torpedo, position }
         Expired { torpedo, position }
         Bump { hull, target, position, normal, speed }

@@ -9,8 +9,9 @@ use super::table::Table;
 use super::value::{Value, one_of};
 use crate::definition::{Camera, Controls, Field, FieldKind};
 use crate::error::{check_range, check_vector};
-use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_RATE};
+use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_RATE, MAX_SPEED};
 use crate::scene::action::{Operation, steered};
+use crate::sim::Orbit;
 
 /// The value of `do`: a reader of that action's other keys.
 #[derive(Clone, Copy)]
@@ -29,6 +30,7 @@ impl Value for Verb {
             ("reset", Self(|_| Ok(Operation::Reset))),
             ("set_camera", Self(set_camera)),
             ("blend", Self(blend)),
+            ("set_orbit", Self(set_orbit)),
             ("retarget", Self(|_| Ok(Operation::Retarget))),
             ("shift_origin", Self(shift_origin)),
         ];
@@ -50,8 +52,10 @@ fn steer(table: &mut Table<'_>) -> ReadResult<Operation> {
 
 fn teleport(table: &mut Table<'_>) -> ReadResult<Operation> {
     let to = pose(table, "position")?;
+    let speed = table.get("speed")?;
     argument::<Vec3>(table, "position")?;
-    Ok(Operation::Teleport { to, turns: table.has("forward") || table.has("up") })
+    table.check(check_range("speed", speed.unwrap_or(0.0), -MAX_SPEED, MAX_SPEED))?;
+    Ok(Operation::Teleport { to, turns: table.has("forward") || table.has("up"), speed })
 }
 
 fn set_rate(table: &mut Table<'_>) -> ReadResult<Operation> {
@@ -83,6 +87,11 @@ fn set_camera(table: &mut Table<'_>) -> ReadResult<Operation> {
 fn blend(table: &mut Table<'_>) -> ReadResult<Operation> {
     let over = table.get("over")?.unwrap_or(2.0);
     table.check(check_range("over", over, 0.0, MAX_DURATION)).map(|()| Operation::Blend { over })
+}
+
+fn set_orbit(table: &mut Table<'_>) -> ReadResult<Operation> {
+    let values = [table.get("yaw")?, table.get("pitch")?, table.get("range")?];
+    table.check(Orbit::validate(values)).map(|()| Operation::SetOrbit(values))
 }
 
 fn shift_origin(table: &mut Table<'_>) -> ReadResult<Operation> {

@@ -1,6 +1,6 @@
 //! Reading a whole scene file: its tables, the names that join them, and their order.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::actions::Verb;
 use super::error::{Fault, ReadResult, excerpt, line_of, suggestion};
@@ -10,7 +10,7 @@ use super::{definitions, effects, text};
 use crate::definition::{Emitter, SettingSource, View};
 use crate::error::check_range;
 use crate::limits::MAX_BUBBLES;
-use crate::scene::action::{Action, Operation};
+use crate::scene::action::{Action, Given, Operation};
 use crate::scene::group::{Count, EntityGroup, Members, Placement, Template, split_copy};
 use crate::scene::load::Load;
 use crate::scene::plan::Scene;
@@ -89,12 +89,16 @@ pub(crate) fn read(source: &str, images: Images<'_>) -> ReadResult<Scene> {
     let links = links.collect::<ReadResult<Vec<_>>>()?;
     let mut groups: Vec<EntityGroup> = drafts.iter().map(|draft| draft.group.clone()).collect();
     groups.iter_mut().zip(links).for_each(|(group, link)| group.link = link);
-    let gives_target = script.iter().filter(|draft| {
-        matches!(draft.action.operation, Operation::SetCamera { .. }) && draft.other.is_some()
-    });
-    let targeted: HashSet<usize> =
-        gives_target.filter_map(|draft| Some(names.find(draft.on.as_ref()?).ok()?.group)).collect();
-    let actions = script.into_iter().map(|draft| aim(draft, &names, &groups, &targeted));
+    let mut given = vec![Given::default(); groups.len()];
+    for draft in &script {
+        if let Operation::SetCamera { view, .. } = draft.action.operation
+            && let Some(Ok(Members { group, .. })) = draft.on.as_ref().map(|on| names.find(on))
+        {
+            given[group].target |= draft.other.is_some();
+            given[group].orbit_view |= view == Some(View::Orbit);
+        }
+    }
+    let actions = script.into_iter().map(|draft| aim(draft, &names, &groups, &given));
     let mut actions = actions.collect::<ReadResult<Vec<_>>>()?;
     actions.sort_by(|a, b| a.at.total_cmp(&b.at));
 
@@ -204,7 +208,7 @@ fn aim(
     ActionDraft { action, on, other }: ActionDraft,
     names: &Names<'_>,
     groups: &[EntityGroup],
-    targeted: &HashSet<usize>,
+    given: &[Given],
 ) -> ReadResult<Action> {
     let Some(on) = on else { return Ok(action) };
     let members = names.find(&on)?;
@@ -218,7 +222,7 @@ fn aim(
             return Err(reference.fault("which is what the action is `on`"));
         }
     }
-    match action.operation.needs_other_than(group, targeted.contains(&members.group)) {
+    match action.operation.needs_other_than(group, given[members.group]) {
         Some(needed) => {
             Err(on.fault(&format!("a {}; this action needs {needed}", group.kind.name())))
         }

@@ -306,7 +306,7 @@ impl Stage {
         cameras
             .flat_map(|(_, members)| members)
             .copied()
-            .find(|&camera| self.sim.camera(camera).is_some())
+            .find(|&camera| self.sim.camera_slot(camera).is_ok())
     }
 
     fn groups(&self) -> impl Iterator<Item = (&EntityGroup, &Vec<Entity>)> {

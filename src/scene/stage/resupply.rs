@@ -119,6 +119,7 @@ impl Resupply {
         ended.extend(sim.events().iter().filter_map(|event| {
             match event.kind {
                 EventKind::Hit { torpedo, .. }
+                | EventKind::Dud { torpedo, .. }
                 | EventKind::Grounded { torpedo, .. }
                 | EventKind::Expired { torpedo, .. } => self
                     .origins

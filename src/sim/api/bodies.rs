@@ -11,7 +11,7 @@ use crate::sim::Sim;
 
 /// Adds the components by which torpedoes can hit a body or a submarine.
 pub(crate) fn add_shapes(parts: &mut EntityBuilder, target: Target, solid: Option<Solid>) {
-    if target.radius > 0.0 {
+    if target.is_needed() {
         parts.add(target);
     }
     if let Some(solid) = solid {
@@ -32,7 +32,11 @@ impl Sim {
         if body.spin != Vec3::ZERO {
             parts.add(Spin::new(body.spin));
         }
-        add_shapes(&mut parts, Target::new(body.radius).team(body.team), body.solid);
+        add_shapes(
+            &mut parts,
+            Target::new(body.radius).team(body.team).signature(body.signature),
+            body.solid,
+        );
         let entity = self.state.spawn(parts.build());
         self.state.note_change_of_kind(entity);
         Ok(entity)

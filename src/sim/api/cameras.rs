@@ -1,9 +1,10 @@
 //! The calls that add, change and read cameras.
 
+use std::f32::consts::FRAC_PI_2;
+
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::attachment::Jump;
 use crate::camera::{Lens, Restart};
 use crate::definition::{Camera, View};
 use crate::error::{Error, Result, check_count, check_range, check_vector, require};
@@ -14,6 +15,28 @@ use crate::sim::Sim;
 use crate::sim::world::bridge::set_pose;
 use crate::sim::world::registry::Kind;
 use crate::viewpoint::Viewpoint;
+
+/// Where an orbit camera is going, from its target. See [`Sim::set_orbit`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Orbit {
+    /// In radians from +Z toward +X, from −π to π.
+    pub yaw: f32,
+    /// In radians above the level, from −π/2 to π/2.
+    pub pitch: f32,
+    /// In metres.
+    pub range: f32,
+}
+
+impl Orbit {
+    pub(crate) fn validate([yaw, pitch, range]: [Option<f32>; 3]) -> Result<()> {
+        /// π/2 as people round it.
+        const STEEPEST: f32 = FRAC_PI_2 + 1e-3;
+        check_range("yaw", yaw.unwrap_or(0.0), -1e5, 1e5)?;
+        check_range("pitch", pitch.unwrap_or(0.0), -STEEPEST, STEEPEST)?;
+        check_range("range", range.unwrap_or(0.0), 0.0, MAX_DISTANCE)
+    }
+}
 
 impl Sim {
     /// Adds a camera. Its entity has a [`Pose`], so it can carry things and be followed in turn.
@@ -36,7 +59,7 @@ impl Sim {
     /// Nothing but what is changed is affected, so a zoom can call this in every frame.
     pub fn set_camera(&mut self, entity: Entity, camera: Camera) -> Result<()> {
         let slot = self.camera_slot(entity)?;
-        let old = &self.state.cameras.store.cold[slot].camera;
+        let old = self.state.cameras.settings(slot);
         let link = &self.state.cameras.store.hot[slot];
         let lost = old
             .target
@@ -60,22 +83,88 @@ impl Sim {
         Ok(())
     }
 
-    /// Has `camera` show what `to` shows: position, facing and lens go from what it shows now to those
-    /// of `to`, which keeps moving, and then stay with them. 0 seconds is a cut.
+    /// Has `camera` show what `to` shows: position, look-at point and lens go from those of the camera
+    /// that it shows now to those of `to`, while both keep moving, and then stay with them. 0 seconds is a
+    /// cut. Its own bounds and avoidance hold throughout.
     ///
     /// Its own law runs on unseen. Blend it to itself to go back, as it does if `to` is despawned.
     pub fn blend_camera(&mut self, camera: Entity, to: Entity, seconds: f32) -> Result<()> {
         let slot = self.camera_slot(camera)?;
-        self.camera_slot(to).or(Err(Error::WrongEntity { field: "to", expected: "a camera" }))?;
+        let other =
+            self.camera_slot(to).map_err(|_| self.state.wrong_entity(to, "to", "a camera"))?;
         check_range("seconds", seconds, 0.0, MAX_DURATION)?;
-        let before = self.state.cameras.pose(slot);
+        for slot in [slot, other] {
+            self.state.cameras.prepare_to_be_shown(slot, self.state.camera_target_pose(slot));
+        }
         self.state.cameras.start_blend(slot, to, seconds);
-        let after = self.state.cameras.pose(slot);
-        set_pose(&mut self.state.world, camera, after);
-        if after != before {
-            self.state.follow_jump(Jump { entity: camera, before, after });
+        if seconds == 0.0 && self.state.cameras.is_blending(slot) {
+            let jump = self.state.refresh_blend(slot);
+            if jump.after != jump.before {
+                self.state.follow_jump(jump);
+            }
         }
         Ok(())
+    }
+
+    /// Puts a camera with the [orbit](View::Orbit) view in the player's hands. Its goal is then target +
+    /// range (cos pitch sin yaw, sin pitch, cos pitch cos yaw), and its `orbit_rate` adds to the yaw. Angles
+    /// are in radians, and a value of `None` stays as it is.
+    ///
+    /// The camera's law smooths all three, so it goes round its target. While your game is paused, call
+    /// `step(0.0)`, which takes it to a new goal at once.
+    ///
+    /// ```
+    /// # use wakeline::{Camera, Sim, Submarine, View};
+    /// # let mut sim = Sim::new();
+    /// # let boat = sim.add_submarine(Submarine::default())?;
+    /// let camera = sim.add_camera(Camera::chase(boat).view(View::Orbit).orbit_rate(0.0))?;
+    /// let drag = 0.2;
+    /// sim.set_orbit(camera, sim.orbit(camera).unwrap().yaw + drag, 0.4, None)?;
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    pub fn set_orbit(
+        &mut self,
+        camera: Entity,
+        yaw: impl Into<Option<f32>>,
+        pitch: impl Into<Option<f32>>,
+        range: impl Into<Option<f32>>,
+    ) -> Result<()> {
+        let (yaw, pitch, range) = (yaw.into(), pitch.into(), range.into());
+        Orbit::validate([yaw, pitch, range])?;
+        let slot = self.orbit_slot(camera)?;
+        let old = self.state.cameras.orbit(slot);
+        let goal = Vec3::new(
+            yaw.unwrap_or(old.x),
+            pitch.unwrap_or(old.y).clamp(-FRAC_PI_2, FRAC_PI_2),
+            range.unwrap_or(old.z),
+        );
+        self.state.cameras.set_orbit(slot, goal);
+        self.state.cameras.find_focus(slot, self.state.camera_target_pose(slot));
+        Ok(())
+    }
+
+    /// Takes an orbit camera out of the player's hands, as a change of view does too.
+    pub fn release_orbit(&mut self, camera: Entity) -> Result<()> {
+        let slot = self.orbit_slot(camera)?;
+        if self.state.cameras.release_orbit(slot) {
+            self.state.restart_camera(camera, Restart::Redirected);
+        }
+        Ok(())
+    }
+
+    /// The goal of a camera with the orbit view.
+    pub fn orbit(&self, camera: Entity) -> Option<Orbit> {
+        let [yaw, pitch, range] = self.state.cameras.orbit(self.orbit_slot(camera).ok()?).into();
+        Some(Orbit { yaw, pitch, range })
+    }
+
+    fn orbit_slot(&self, camera: Entity) -> Result<usize> {
+        let orbits =
+            |&slot: &usize| self.state.cameras.store.hot[slot].settings.view == View::Orbit;
+        let slot = self.state.slot(Kind::Camera, camera).filter(orbits);
+        slot.ok_or_else(|| {
+            self.state.wrong_entity(camera, "camera", "a camera with the orbit view")
+        })
     }
 
     /// The other camera that a camera shows or is blending to, if there is one.
@@ -129,12 +218,12 @@ impl Sim {
 
     pub(crate) fn camera_slot(&self, camera: Entity) -> Result<usize> {
         let slot = self.state.slot(Kind::Camera, camera);
-        slot.ok_or(Error::WrongEntity { field: "camera", expected: "a camera" })
+        slot.ok_or_else(|| self.state.wrong_entity(camera, "camera", "a camera"))
     }
 
     /// A camera's settings. Change a copy and hand it to [`set_camera`](Self::set_camera).
     pub fn camera(&self, entity: Entity) -> Option<&Camera> {
-        self.camera_slot(entity).ok().map(|slot| &self.state.cameras.store.cold[slot].camera)
+        self.camera_slot(entity).ok().map(|slot| self.state.cameras.whole_settings(slot))
     }
 
     /// Every camera, in no particular order.

@@ -4,7 +4,7 @@ use hecs::Entity;
 
 use crate::component::Mounted;
 use crate::definition::Emitter;
-use crate::error::{Error, Result, check_range};
+use crate::error::{Result, check_range};
 use crate::limits::{MAX_BUBBLES, MAX_RATE};
 use crate::pose::Pose;
 use crate::sim::Sim;
@@ -40,7 +40,7 @@ impl Sim {
 
     pub(crate) fn emitter_slot(&self, emitter: Entity) -> Result<usize> {
         let slot = self.state.slot(Kind::Emitter, emitter);
-        slot.ok_or(Error::WrongEntity { field: "emitter", expected: "an emitter" })
+        slot.ok_or_else(|| self.state.wrong_entity(emitter, "emitter", "an emitter"))
     }
 
     /// Sets an emitter's births a second. 0 switches it off, but for any births `per_metre`.

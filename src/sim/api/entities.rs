@@ -48,7 +48,7 @@ impl Sim {
         });
         let expected = "an entity with a finite `Pose`";
         let pose = pose.or_else(|| self.pose(entity)).filter(Pose::is_usable);
-        pose.ok_or(Error::WrongEntity { field: "entity", expected })
+        pose.ok_or_else(|| self.state.wrong_entity(entity, "entity", expected))
     }
 
     /// Makes `child` ride on `parent`, at the pose `local` in the parent's frame, in place of any
@@ -60,7 +60,7 @@ impl Sim {
         local.validate("local")?;
         if !matches!(self.state.kind(child), Some(Kind::Free | Kind::Attached)) {
             let expected = "an entity that exists, and is no submarine, torpedo, camera or emitter";
-            return Err(Error::WrongEntity { field: "child", expected });
+            return Err(self.state.wrong_entity(child, "child", expected));
         }
         let after = self.state.usable_pose(parent, "parent")?.transform_pose(&local);
         // If `parent` rides on `child`, the way up to `child` is no longer than `child`'s list of
@@ -80,7 +80,7 @@ impl Sim {
     /// Frees an attached entity, which stays where it is.
     pub fn detach(&mut self, child: Entity) -> Result<()> {
         if self.state.kind(child) != Some(Kind::Attached) {
-            return Err(Error::WrongEntity { field: "child", expected: "attached" });
+            return Err(self.state.wrong_entity(child, "child", "attached"));
         }
         let waits = !self.state.game.attachments.unsettled.is_empty();
         let poses = self.state.written_pose(child).zip(self.pose(child));
@@ -103,7 +103,7 @@ impl Sim {
     /// Removes an entity and all that rides on it. Its bubbles live on.
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
         if !self.state.world.contains(entity) {
-            return Err(Error::WrongEntity { field: "entity", expected: "an entity that exists" });
+            return Err(self.state.wrong_entity(entity, "entity", "an entity that exists"));
         }
         self.buffers.entities.push(entity);
         self.state.despawn_all(&mut self.buffers.entities);

@@ -4,7 +4,7 @@ use hecs::Entity;
 
 use crate::component::{IsField, MountedField};
 use crate::definition::Field;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::sim::Sim;
 
 impl Sim {
@@ -40,9 +40,9 @@ impl Sim {
     /// Changes a field from the next step on.
     pub fn set_field(&mut self, entity: Entity, field: Field) -> Result<()> {
         field.validate()?;
-        let mounted = self.state.world.query_one_mut::<&mut MountedField>(entity);
+        let refusal = self.state.wrong_entity(entity, "field", "a field");
         let mounted =
-            mounted.or(Err(Error::WrongEntity { field: "field", expected: "a field" }))?;
+            self.state.world.query_one_mut::<&mut MountedField>(entity).or(Err(refusal))?;
         let offset = field.offset;
         mounted.field = field;
         self.state.move_nozzle(entity, offset);

@@ -1,38 +1,17 @@
 //! Building, steering and firing submarines.
 
-use glam::Vec3;
 use hecs::Entity;
 
 use super::bodies::add_shapes;
-use crate::attachment::Joint;
-use crate::component::{Hardpoint, Hydroplane, IsAttached, IsSubmarine, Target};
-use crate::definition::{Controls, Emitter, Submarine};
-use crate::error::{Error, Result, require};
+use crate::component::IsSubmarine;
+use crate::definition::{Controls, Submarine};
+use crate::error::{Result, check_range, require};
+use crate::limits::MAX_SPEED;
 use crate::pose::Pose;
 use crate::sim::Sim;
 use crate::sim::world::hierarchy::mounts::match_wake_to_speed;
+use crate::sim::world::hull_parts::target_of;
 use crate::sim::world::registry::Kind;
-use crate::submarine::Rack;
-
-struct Fin {
-    position: [f32; 3],
-    up: Vec3,
-    size: Hydroplane,
-    /// The radians that its leading edge lifts at full pitch, roll and yaw.
-    hinge: [f32; 3],
-}
-
-const fn fin(position: [f32; 3], up: Vec3, [span, chord]: [f32; 2], hinge: [f32; 3]) -> Fin {
-    Fin { position, up, size: Hydroplane { span, chord }, hinge }
-}
-
-/// A fin at the stern deflects the other way, because it pushes the tail.
-const FINS: [Fin; 4] = [
-    fin([0.0, 1.15, -0.9], Vec3::Y, [2.0, 0.5], [0.45, 0.0, 0.0]),
-    fin([0.75, 0.0, 2.9], Vec3::Y, [1.1, 0.7], [-0.4, -0.3, 0.0]),
-    fin([-0.75, 0.0, 2.9], Vec3::Y, [1.1, 0.7], [-0.4, 0.3, 0.0]),
-    fin([0.0, 0.0, 2.9], Vec3::X, [2.3, 0.7], [0.0, 0.0, 0.45]),
-];
 
 /// A submarine as it is now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +27,8 @@ pub struct SubmarineState {
     pub controls: Controls,
     /// Whether the autopilot has the helm.
     pub autopilot: bool,
+    /// The torpedoes that it has left; `None` if there is no limit.
+    pub ammunition: Option<usize>,
 }
 
 impl Sim {
@@ -58,60 +39,60 @@ impl Sim {
         let pose = submarine.pose;
         let mut parts = hecs::EntityBuilder::new();
         parts.add(pose).add(IsSubmarine).add(self.state.new_trace(pose));
-        add_shapes(&mut parts, Target::new(submarine.radius).team(submarine.team), submarine.solid);
+        add_shapes(&mut parts, target_of(&submarine), submarine.solid);
         let entity = self.state.spawn(parts.build());
         let home = -self.state.game.origin.as_vec3();
-        let slot = self.state.game.submarines.add(
-            entity,
-            &submarine,
-            self.state.game.seed,
-            self.state.game.time,
-            home,
-        );
-        for Fin { position, up, size, hinge } in FINS {
-            self.add_part(entity, Pose::at(position).facing(Vec3::NEG_Z, up), Some(hinge), size);
-        }
-        let hardpoints = submarine.hardpoints.iter();
-        let hardpoints =
-            hardpoints.map(|&at| self.add_part(entity, at, None, Hardpoint { is_loaded: true }));
-        let racks = hardpoints.map(Rack::new).collect();
-        let mut nozzles = Vec::new();
-        if let Some(wake) = submarine.wake.filter(Emitter::runs) {
-            for &nozzle in &submarine.nozzles {
-                let wake = wake
-                    .clone()
-                    .offset(nozzle + wake.offset)
-                    .per_metre(wake.per_metre / submarine.nozzles.len() as f32);
-                nozzles.push(self.state.mount_staggered(entity, pose, wake));
-            }
-        }
-        // Spawning may have freed stale slots, and so moved this one.
-        let slot = self.state.game.submarines.store.slot(entity).unwrap_or(slot);
-        let equipment = &mut self.state.game.submarines.store.cold[slot];
-        equipment.racks = racks;
-        equipment.nozzles = nozzles;
-        match_wake_to_speed(&mut self.state.game.submarines, slot, &mut self.state.bubbles);
+        let game = &mut self.state.game;
+        game.submarines.add(entity, &submarine, game.seed, game.time, home);
+        self.state.add_fins(entity);
+        self.state.fit_hardpoints(entity, &submarine.hardpoints);
+        self.state.fit_wake(entity, &submarine);
         Ok(entity)
     }
 
-    fn add_part(
-        &mut self,
-        parent: Entity,
-        local: Pose,
-        hinge: Option<[f32; 3]>,
-        part: impl hecs::Component,
-    ) -> Entity {
-        let pose = self.state.written_pose(parent).unwrap_or_default().transform_pose(&local);
-        let entity = self.state.spawn((pose, IsAttached, part));
-        self.state.link_rider(parent, entity);
-        let joint = Joint { parent, root: parent, hinge, serial: self.state.game.next_serial() };
-        self.state.game.attachments.add(entity, joint, &local, &pose);
-        entity
+    /// A submarine's settings, with the pose, speed and ammunition that it has now. Change the copy and
+    /// hand it to [`set_submarine`](Self::set_submarine).
+    pub fn submarine_settings(&self, submarine: Entity) -> Option<Submarine> {
+        Some(self.state.submarine_settings(self.submarine_slot(submarine).ok()?))
+    }
+
+    /// Changes a running submarine, as for damage or a respawn. It takes every setting but the pose, which
+    /// [`teleport`](Self::teleport) changes. A `speed` that is out of the new range is cut to fit.
+    /// Hardpoints and nozzles that have changed are replaced, with all that rides on them.
+    ///
+    /// ```
+    /// # use wakeline::{Sim, Submarine};
+    /// let mut sim = Sim::new();
+    /// let boat = sim.add_submarine(Submarine::default().speed(12.0))?;
+    /// let damaged = sim.submarine_settings(boat).unwrap().max_speed(4.0).yaw_authority(0.1);
+    /// sim.set_submarine(boat, damaged)?;
+    /// assert_eq!(sim.submarine(boat).unwrap().speed, 4.0);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    pub fn set_submarine(&mut self, entity: Entity, submarine: Submarine) -> Result<()> {
+        let slot = self.submarine_slot(entity)?;
+        check_range("speed", submarine.speed, -MAX_SPEED, MAX_SPEED)?;
+        let speed = submarine.speed.min(submarine.max_speed).max(submarine.min_speed);
+        let submarine = submarine.speed(speed).pose(Pose::default());
+        submarine.validate()?;
+        let old = self.state.submarine_settings(slot);
+        self.state.check_room(submarine.entities().saturating_sub(old.entities()))?;
+        self.state.refit(entity, &old, &submarine);
+        Ok(())
+    }
+
+    /// Sets a submarine's speed along its forward at once, to the nearest that it is capable of.
+    pub fn set_speed(&mut self, submarine: Entity, speed: f32) -> Result<()> {
+        check_range("speed", speed, -MAX_SPEED, MAX_SPEED)?;
+        let slot = self.submarine_slot(submarine)?;
+        self.state.game.submarines.set_speed(slot, speed);
+        match_wake_to_speed(&mut self.state.game.submarines, slot, &mut self.state.bubbles);
+        Ok(())
     }
 
     pub(crate) fn submarine_slot(&self, submarine: Entity) -> Result<usize> {
         let slot = self.state.slot(Kind::Submarine, submarine);
-        slot.ok_or(Error::WrongEntity { field: "submarine", expected: "a submarine" })
+        slot.ok_or_else(|| self.state.wrong_entity(submarine, "submarine", "a submarine"))
     }
 
     /// Every submarine, in no particular order.
@@ -136,6 +117,7 @@ impl Sim {
             speed: submarines.speed(slot),
             controls: submarines.controls(slot),
             autopilot: submarines.has_autopilot(slot),
+            ammunition: submarines.store.cold[slot].ammunition,
         })
     }
 
@@ -161,7 +143,8 @@ impl Sim {
         self.state.game.auto_fire = on;
     }
 
-    /// Fires from the next loaded hardpoint, and returns the torpedo; `None` if none is loaded.
+    /// Fires from the next loaded hardpoint, and returns the torpedo; `None` if none is loaded, as when
+    /// the [`ammunition`](Submarine::ammunition) has run out.
     pub fn fire(&mut self, submarine: Entity) -> Result<Option<Entity>> {
         let slot = self.submarine_slot(submarine)?;
         self.state.check_room_for_torpedo()?;

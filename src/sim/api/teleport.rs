@@ -5,7 +5,7 @@ use hecs::Entity;
 
 use crate::attachment::Jump;
 use crate::component::Trace;
-use crate::error::{Error, Result, check_vector, require};
+use crate::error::{Result, check_vector, require};
 use crate::limits::MAX_DISTANCE;
 use crate::pose::Pose;
 use crate::sim::Sim;
@@ -17,10 +17,8 @@ impl Sim {
     /// along the way. Use it, in place of writing the [`Pose`], when an entity of your own jumps.
     pub fn teleport(&mut self, entity: Entity, pose: Pose) -> Result<()> {
         pose.validate("pose")?;
-        let refusal = Error::WrongEntity {
-            field: "entity",
-            expected: "an entity with a `Pose` that is not attached, an emitter or a camera",
-        };
+        let expected = "an entity with a `Pose` that is not attached, an emitter or a camera";
+        let refusal = self.state.wrong_entity(entity, "entity", expected);
         let (Some(Location { kind, slot }), Some(before)) =
             (self.state.locate(entity), self.state.written_pose(entity))
         else {
@@ -37,6 +35,12 @@ impl Sim {
             trace.restart(pose);
         }
         self.state.still.mark_moved(&self.state.world, entity);
+        if self.state.game.torpedoes.has_locks() {
+            let moved: Vec<Entity> = self.state.attachments_under(entity).collect();
+            for moved in moved.into_iter().chain([entity]) {
+                self.state.game.torpedoes.locked.note_jump(moved);
+            }
+        }
         self.state.follow_jump(Jump { entity, before, after: pose });
         Ok(())
     }
@@ -69,7 +73,7 @@ impl Sim {
             .world
             .query_mut::<&mut Trace>()
             .into_iter()
-            .for_each(|trace| trace.translate(-by));
+            .for_each(|trace| trace.movement.translate(-by));
         self.state.game.torpedoes.translate(-by);
         self.state.game.submarines.translate(-by);
         self.state.game.attachments.translate(-by);

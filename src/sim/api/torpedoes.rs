@@ -5,7 +5,7 @@ use hecs::Entity;
 
 use crate::collision::{BroadPhase, SearchStack};
 use crate::definition::Torpedo;
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::event::EventKind;
 use crate::lanes::Scalar;
 use crate::pose::Pose;
@@ -30,6 +30,12 @@ pub struct TorpedoState {
     pub sight: Pose,
     /// What it is locked on.
     pub target: Option<Entity>,
+    /// What fired it, which may be gone by now.
+    pub launcher: Option<Entity>,
+    /// Its [`team`](Torpedo::team).
+    pub team: u16,
+    /// Its [`tag`](Torpedo::tag).
+    pub tag: u64,
 }
 
 impl Sim {
@@ -37,7 +43,8 @@ impl Sim {
     ///
     /// # Errors
     ///
-    /// Besides a bad setting: [`Error::TooMany`] at the limit, and [`Error::OutOfMemory`].
+    /// Besides a bad setting: [`TooMany`](crate::Error::TooMany) at the limit, and
+    /// [`OutOfMemory`](crate::Error::OutOfMemory).
     pub fn launch(&mut self, torpedo: Torpedo) -> Result<Entity> {
         torpedo.validate()?;
         torpedo.target.map(|target| self.state.usable_pose(target, "target")).transpose()?;
@@ -47,7 +54,7 @@ impl Sim {
 
     pub(crate) fn torpedo_slot(&self, torpedo: Entity) -> Result<usize> {
         let slot = self.state.slot(Kind::Torpedo, torpedo);
-        slot.ok_or(Error::WrongEntity { field: "torpedo", expected: "in flight" })
+        slot.ok_or_else(|| self.state.wrong_entity(torpedo, "torpedo", "in flight"))
     }
 
     /// The torpedoes in flight, in no particular order.
@@ -68,7 +75,25 @@ impl Sim {
             age,
             sight: self.state.game.torpedoes.sight(slot),
             target: self.state.game.torpedoes.target(slot),
+            launcher: self.state.game.torpedoes.store.cold[slot].launcher,
+            team: self.state.game.torpedoes.store.hot[slot].seeker.team,
+            tag: self.state.game.torpedoes.store.cold[slot].tag,
         })
+    }
+
+    /// The torpedoes that ended in the last step but still flew at this `fraction` of it, each with its
+    /// pose then. Draw them beside the others' [`pose_between`](Self::pose_between).
+    pub fn ending_torpedoes(&self, fraction: f32) -> impl Iterator<Item = (Entity, Pose)> + '_ {
+        let flying =
+            self.state.game.torpedoes.ended.iter().filter(move |ended| fraction < ended.until);
+        flying.map(move |ended| (ended.torpedo, ended.movement.at(fraction / ended.until)))
+    }
+
+    /// Gives a torpedo in flight a new [`tag`](Torpedo::tag), as after [`fire`](Self::fire).
+    pub fn set_tag(&mut self, torpedo: Entity, tag: u64) -> Result<()> {
+        let slot = self.torpedo_slot(torpedo)?;
+        self.state.game.torpedoes.store.cold[slot].tag = tag;
+        Ok(())
     }
 
     /// Gives a torpedo in flight a new line to steer onto, as down a wire: through this pose's
@@ -104,7 +129,7 @@ impl Sim {
     }
 
     /// What the seeker of a submarine's torpedo would lock, were it to look now from where the submarine
-    /// is: for a sight, or for [`fire_at`](Self::fire_at). It goes through every target.
+    /// is: for a sight, or for [`fire_at`](Self::fire_at). It goes through every target, and every solid that moves.
     pub fn seek(&self, submarine: Entity) -> Option<Entity> {
         let slot = self.state.slot(Kind::Submarine, submarine)?;
         let submarines = &self.state.game.submarines.store;
@@ -114,16 +139,17 @@ impl Sim {
         let now = Substep { number: 1, count: 1, duration: 0.0 };
         self.state.gather_targets(now, false, &mut targets, |_, _| ());
         targets.stand_still();
+        let mut obstacles = self.state.obstacles_now();
+        obstacles.prepare_long_sweeps();
         let collidables = Collidables {
             targets: &targets,
+            obstacles: &obstacles,
             terrain: self.state.game.terrain.as_ref(),
             attachments: &self.state.game.attachments,
         };
-        collidables.nearest_target(
-            Scalar,
-            &cone,
-            &mut SearchStack::default(),
-            [Some(submarine), None],
+        let ignored = [Some(submarine), None];
+        Some(
+            collidables.loudest_target(Scalar, &cone, &mut SearchStack::default(), ignored)?.entity,
         )
     }
 }

@@ -1,6 +1,6 @@
 //! A whole simulation as the records of a saved file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use hecs::Entity;
@@ -15,6 +15,7 @@ use crate::collision::Terrain;
 use crate::error::{Error, Result, check_range, require};
 use crate::ids::SpawnOrder;
 use crate::memory;
+use crate::pose::Pose;
 use crate::save::records::*;
 use crate::sim::world::SimState;
 use crate::sim::world::faults::{BrokenComponent, Faults};
@@ -132,6 +133,18 @@ pub(crate) fn import(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     })
 }
 
+fn poses_of_camera_targets(world: &WorldRecord, cameras: &CamerasRecord) -> HashMap<Entity, Pose> {
+    let followed: HashSet<Entity> =
+        cameras.list.iter().filter_map(|camera| camera.following).collect();
+    let rows = world
+        .tables
+        .iter()
+        .flat_map(|table| table.entities.iter().zip(table.pose.iter().flatten()));
+    rows.filter(|(entity, pose)| followed.contains(entity) && pose.is_usable())
+        .map(|(&entity, &pose)| (entity, pose))
+        .collect()
+}
+
 fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     let size = footprint_of(&run);
     size.ensure_beyond(Footprint::default())?;
@@ -139,10 +152,11 @@ fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     let EffectsRecord { time, replay_left, restarting } = run.effects;
     check_range("replay_left", replay_left, 0.0, f64::MAX)?;
     require(run.bubbles.step_end == time, "bubbles", "are of another time")?;
+    let targets = poses_of_camera_targets(&run.world, &run.cameras);
     let mut effects = EffectsCopy {
         effects: EffectsClock { time, ahead: replay_left, fresh_emitters: restarting },
         bubbles: Bubbles::import(run.bubbles)?,
-        cameras: Cameras::import(run.cameras)?,
+        cameras: Cameras::import(run.cameras, &|entity| targets.get(&entity).copied())?,
     };
     let game = import_gameplay(run.gameplay)?;
     effects.bubbles.influences.terrain.clone_from(&game.terrain);

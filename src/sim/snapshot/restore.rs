@@ -156,7 +156,11 @@ impl Restore<'_> {
                 if stays && place.entity != Entity::DANGLING {
                     let expected = "of a time when no camera's id was in other use: despawn the \
                                     cameras that were added since, or take whole snapshots";
-                    return Err(Error::WrongEntity { field: "snapshot", expected });
+                    return Err(Error::WrongEntity {
+                        field: "snapshot",
+                        expected,
+                        is_despawned: false,
+                    });
                 } else if !stays && place.entity != entity {
                     surplus.push(entity);
                     continue;

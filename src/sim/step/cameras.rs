@@ -26,16 +26,11 @@ pub(super) fn follow(
     end: f64,
     seconds: f64,
 ) {
-    let terrain = game.terrain.as_ref();
-    let limits = StepLimits::new(seconds as f32, &game.water, terrain);
-    let occluders = &Occluders { obstacles, terrain, attachments: &game.attachments };
+    let limits = StepLimits::new(seconds as f32, &game.water, game.terrain.as_ref());
+    let occluders = &Occluders { obstacles, attachments: &game.attachments, limits };
     with_poses(world, |poses| {
-        cameras.follow(tasks, end, limits, occluders, |target| poses.unchecked(target));
+        cameras.step(tasks, (end, seconds), occluders, |target| poses.unchecked(target))
     });
-    cameras.blend_and_shake(tasks, end, seconds);
-    if let Some(terrain) = terrain {
-        cameras.keep_above(tasks, terrain);
-    }
 }
 
 /// Reports the targets that are gone or have no usable pose, and writes the cameras' poses to the world.

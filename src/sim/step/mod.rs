@@ -43,7 +43,7 @@ pub(crate) struct StepBuffers {
     new_entities: NewEntities,
     shots: Vec<DueShot>,
     targets: BroadPhase,
-    target_motions: Vec<Option<TargetMotion>>,
+    target_motions: Vec<TargetMotion>,
     /// Hulls, torpedoes and cameras see the moving solids at different instants, and with grids for sweeps
     /// of different lengths. Each keeps its own, because a grid is reused for as long as it fits.
     hull_solids: Obstacles,
@@ -183,18 +183,11 @@ fn advance_gameplay(
             bodies::spin(&state.world, &state.game.faults, duration);
         });
         tasks.phase("submarines", |tasks| move_submarines(state, hull_solids, tasks, substep));
-        if state.game.torpedoes.has_homing() {
+        if state.game.torpedoes.has_locks() || state.game.torpedoes.has_searchers() {
             tasks.phase("seekers", |tasks| {
                 are_targets_current =
                     !state.gather_targets(substep, false, targets, state.game.faults.callback());
-                state.game.torpedoes.drop_unused_targets();
-                if state.game.torpedoes.has_locks() {
-                    seekers::locate_targets(state, targets, substep, target_motions);
-                    seekers::release_lost(&mut state.game, target_motions, start);
-                }
-                if seekers::search(&mut state.game, targets, tasks, start) {
-                    seekers::locate_targets(state, targets, substep, target_motions);
-                }
+                seekers::run(state, targets, solids, target_motions, tasks, (substep, start));
             });
         }
         tasks.phase("torpedoes", |tasks| {
@@ -325,8 +318,13 @@ fn end(state: &mut SimState, tasks: &Tasks, duration: f64) {
         game.last_step = duration;
         bodies::extend_traces(world, registry, still, tasks);
     }
-    game.submarines.reload(game.time, |hardpoint| set_loaded(world, hardpoint, true));
+    game.submarines
+        .reload(game.time, |hardpoint, is_loaded| set_loaded(world, hardpoint, is_loaded));
     game.faults.report(world, game.time, &mut game.new_events);
     std::mem::swap(&mut game.events, &mut game.new_events);
     game.new_events.clear();
+    // A salvo of a million launches would otherwise keep its events' memory for good.
+    if game.new_events.capacity() > 16 * (game.events.len() + 256) {
+        game.new_events.shrink_to(4 * (game.events.len() + 256));
+    }
 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::collision::BroadPhase;
+use crate::collision::{BroadPhase, Obstacles};
 use crate::event::{Event, EventKind};
 use crate::sim::world::SimState;
 use crate::sim::world::gameplay::Gameplay;
@@ -12,27 +12,67 @@ use crate::substep::Substep;
 use crate::tasks::Tasks;
 use crate::torpedo::{Collidables, TargetMotion};
 
-/// Fills `motions` with where each locked target is as the substep begins; `None` for one that is
-/// gone or has lost its pose.
-pub(super) fn locate_targets(
+/// Ends the locks that are lost, and lets the seekers look, in the substep that begins at the time `start`.
+/// It leaves in `motions` where each locked target then is.
+pub(super) fn run(
+    state: &mut SimState,
+    targets: &BroadPhase,
+    obstacles: &mut Obstacles,
+    motions: &mut Vec<TargetMotion>,
+    tasks: &Tasks,
+    (substep, start): (Substep, f64),
+) {
+    let mut has_list_changed = false;
+    if state.game.torpedoes.has_locks() {
+        locate_targets(state, targets, substep, motions);
+        let Gameplay { torpedoes, new_events, .. } = &mut state.game;
+        torpedoes.release_lost(motions, start, |torpedo, target| {
+            new_events.push(Event { time: start, kind: EventKind::LockLost { torpedo, target } });
+        });
+    }
+    if state.game.torpedoes.has_searchers() {
+        state.gather_obstacles(substep, obstacles);
+        obstacles.prepare_long_sweeps();
+        let Gameplay { torpedoes, new_events, terrain, attachments, .. } = &mut state.game;
+        let collidables =
+            Collidables { targets, obstacles, terrain: terrain.as_ref(), attachments };
+        torpedoes.search(tasks, &collidables, motions, start, |torpedo, target| {
+            new_events.push(Event { time: start, kind: EventKind::Lock { torpedo, target } });
+            has_list_changed = true;
+        });
+    }
+    if state.game.torpedoes.drop_unused_targets() || has_list_changed {
+        locate_targets(state, targets, substep, motions);
+    }
+}
+
+fn locate_targets(
     state: &SimState,
     targets: &BroadPhase,
     substep: Substep,
-    motions: &mut Vec<Option<TargetMotion>>,
+    motions: &mut Vec<TargetMotion>,
 ) {
     let locked = &state.game.torpedoes.locked;
     let per_second = (substep.duration as f32).max(1e-9).recip();
-    let along = |end: Vec3, motion: Vec3| TargetMotion {
-        position: end - motion,
-        velocity: motion * per_second,
+    let at = |position: Vec3, velocity: Vec3| TargetMotion {
+        position,
+        velocity,
+        signature: 1.0,
+        flags: TargetMotion::EXISTS,
     };
+    let along = |end: Vec3, motion: Vec3| at(end - motion, motion * per_second);
     motions.clear();
-    motions.reserve(locked.capacity());
-    motions.resize(locked.entities().len(), None);
+    motions.reserve(locked.list.capacity());
+    motions.resize(locked.list.len(), TargetMotion::default());
     // Most locks are on entities with a `Target`, whose paths have been gathered already.
     for sphere in targets.spheres() {
         if let Some(index) = locked.index_of(sphere.entity) {
-            motions[index] = Some(along(sphere.centre, sphere.motion));
+            let flags = TargetMotion::EXISTS | TargetMotion::HAS_TARGET_COMPONENT;
+            motions[index] = TargetMotion {
+                signature: sphere.signature,
+                flags,
+                ..along(sphere.centre, sphere.motion)
+            };
         }
     }
     let locate = |entity: Entity| {
@@ -43,28 +83,12 @@ pub(super) fn locate_targets(
                 along(path.end, path.motion)
             }
             // The other kinds have yet to move in this substep.
-            _ => TargetMotion { position: pose.position, velocity: state.velocity(entity)? },
+            _ => at(pose.position, state.velocity(entity)?),
         })
     };
-    for (motion, entity) in motions.iter_mut().zip(locked.entities()) {
-        *motion = motion.or_else(|| entity.and_then(locate));
+    for (motion, listed) in motions.iter_mut().zip(&locked.list) {
+        if !motion.has(TargetMotion::EXISTS) {
+            *motion = listed.entity.and_then(locate).unwrap_or_default();
+        }
     }
-}
-
-/// Ends the locks on targets that have no entry in `motions`.
-pub(super) fn release_lost(game: &mut Gameplay, motions: &[Option<TargetMotion>], time: f64) {
-    game.torpedoes.release_lost(motions, time, |torpedo, target| {
-        game.new_events.push(Event { time, kind: EventKind::LockLost { torpedo, target } });
-    });
-}
-
-/// Lets the seekers that are due look, and tells whether any has locked.
-pub(super) fn search(game: &mut Gameplay, targets: &BroadPhase, tasks: &Tasks, time: f64) -> bool {
-    let collidables =
-        Collidables { targets, terrain: game.terrain.as_ref(), attachments: &game.attachments };
-    let events_before = game.new_events.len();
-    game.torpedoes.search(tasks, &collidables, time, |torpedo, target| {
-        game.new_events.push(Event { time, kind: EventKind::Lock { torpedo, target } });
-    });
-    game.new_events.len() > events_before
 }

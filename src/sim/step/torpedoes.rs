@@ -13,14 +13,16 @@ use crate::sim::world::bridge::{set_pose, write_poses_with};
 use crate::sim::world::gameplay::Gameplay;
 use crate::substep::Substep;
 use crate::tasks::Tasks;
-use crate::torpedo::{Collidables, EndCause, Ending, FlightStep, TargetMotion, Torpedoes};
+use crate::torpedo::{
+    Collidables, EndCause, EndedFlight, Ending, FlightStep, TargetMotion, TorpedoDetails, Torpedoes,
+};
 
 static DEFAULT_EXPLOSION: LazyLock<Emitter> = LazyLock::new(Torpedo::default_explosion);
 
 pub(super) fn fly(
     world: &World,
     torpedoes: &mut Torpedoes,
-    motions: &[Option<TargetMotion>],
+    motions: &[TargetMotion],
     tasks: &Tasks,
     step: FlightStep,
 ) {
@@ -48,7 +50,7 @@ pub(super) fn find_endings(
         let reach_of = |slot| torpedoes.typical_reach(slot, step.duration);
         targets.prepare(torpedoes.store.len(), Cells::Coarse, reach_of);
         obstacles.prepare(torpedoes.store.len(), Cells::Coarse, reach_of);
-        torpedoes.find_hits(tasks, &Collidables { targets, terrain, attachments }, obstacles, step);
+        torpedoes.find_hits(tasks, &Collidables { targets, obstacles, terrain, attachments }, step);
     }
     torpedoes.resolve_endings(step.duration);
     for ending in torpedoes.endings.items() {
@@ -79,14 +81,14 @@ pub(super) fn impacts(
     let hits = endings.items().iter().filter(|ending| matches!(ending.cause, EndCause::Hit { .. }));
     let impacts = hits.map(move |ending| {
         let (block, lane) = store.lane(ending.slot);
-        let details = &store.cold[ending.slot];
+        let settings = &store.hot[ending.slot];
         let elapsed = f64::from(ending.fraction) * substep.duration;
         Impact {
             position: block.pose.position.get(lane),
             age: substep.duration - elapsed + substep.remaining(),
-            serial: details.serial,
-            explosion: details.explosion.as_deref().unwrap_or(&DEFAULT_EXPLOSION),
-            burst: details.burst,
+            serial: store.cold[ending.slot].serial,
+            explosion: settings.explosion.as_deref().unwrap_or(&DEFAULT_EXPLOSION),
+            burst: settings.burst,
         }
     });
     impacts.filter(move |impact| impact.age <= seconds * (1.0 + 1e-9))
@@ -99,17 +101,28 @@ pub(super) fn report_endings(
     substep: Substep,
     ended: &mut Vec<Entity>,
 ) {
-    let Torpedoes { endings, store, .. } = &mut game.torpedoes;
-    for Ending { slot, cause, fraction } in endings.items().drain(..) {
-        let torpedo = store.owners()[slot];
-        let (block, lane) = store.lane(slot);
-        let position = block.pose.position.get(lane);
+    let torpedoes = &mut game.torpedoes;
+    for index in 0..torpedoes.endings.items().len() {
+        let Ending { slot, cause, fraction, normal } = torpedoes.endings.items()[index];
+        let torpedo = torpedoes.store.owners()[slot];
+        let movement = torpedoes.movement(slot, fraction * substep.duration as f32);
+        let position = movement.to.position;
+        let TorpedoDetails { launcher, tag, .. } = torpedoes.store.cold[slot];
+        let team = torpedoes.store.hot[slot].seeker.team;
         let kind = match cause {
-            EndCause::Hit { target, .. } => EventKind::Hit { torpedo, target, position },
+            EndCause::Hit { target, .. } => {
+                EventKind::Hit { torpedo, target, position, normal, launcher, team, tag }
+            }
+            EndCause::Dud { target, .. } => EventKind::Dud { torpedo, target, position },
             EndCause::Grounded => EventKind::Grounded { torpedo, position },
             EndCause::Expired => EventKind::Expired { torpedo, position },
         };
         game.new_events.push(Event { time: start + f64::from(fraction) * substep.duration, kind });
+        if substep.duration > 0.0 {
+            let until = ((substep.number - 1) as f32 + fraction) / substep.count as f32;
+            torpedoes.ended.push(EndedFlight { torpedo, movement, until });
+        }
         ended.push(torpedo);
     }
+    torpedoes.endings.items().clear();
 }

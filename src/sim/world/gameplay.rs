@@ -1,6 +1,6 @@
 //! The part of the state that rollback restores, apart from the hecs world.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::faults::Faults;
 use super::new_entities::Census;
@@ -47,6 +47,13 @@ impl Gameplay {
     /// Adds an event to those of the step in progress, or of the next.
     pub fn report(&mut self, time: f64, kind: EventKind) {
         self.new_events.push(Event { time, kind });
+    }
+
+    /// The height of the higher of the seabed and the terrain.
+    pub fn ground_at(&self, place: Vec3) -> f32 {
+        let on_terrain =
+            self.terrain.as_ref().map_or(f32::MIN, |terrain| terrain.height_at(place.x, place.z));
+        self.water.floor().max(on_terrain)
     }
 
     pub fn next_serial(&mut self) -> u64 {

@@ -7,6 +7,7 @@ use crate::component::{Hardpoint, IsTorpedo};
 use crate::definition::{Emitter, Torpedo};
 use crate::event::EventKind;
 use crate::pose::Pose;
+use crate::torpedo::Release;
 
 impl SimState {
     pub(crate) fn launch_valid(&mut self, torpedo: Torpedo) -> Entity {
@@ -47,10 +48,16 @@ impl SimState {
         let hardpoint = equipment.racks[index].hardpoint;
         let torpedo = self.torpedo_from(slot, &self.local_pose(hardpoint)?);
         let torpedo = target.into_iter().fold(torpedo, Torpedo::target);
-        if self.game.submarines.empty_rack(slot, index, due, self.game.time) {
-            set_loaded(&mut self.world, hardpoint, false);
-        }
+        self.game.submarines.empty_rack(slot, index, due, self.game.time);
+        self.show_loads(slot);
         Some(self.launch_valid(torpedo))
+    }
+
+    /// Marks which of a submarine's hardpoints hold a torpedo.
+    pub(crate) fn show_loads(&mut self, slot: usize) {
+        for (hardpoint, is_loaded) in self.game.submarines.store.cold[slot].loads() {
+            set_loaded(&mut self.world, hardpoint, is_loaded);
+        }
     }
 
     /// The torpedo that a submarine would release from a hardpoint at `local`.
@@ -58,7 +65,14 @@ impl SimState {
         let (block, lane) = self.game.submarines.store.lane(slot);
         let pose = block.pose.get(lane);
         let torpedo = Torpedo::clone(&self.game.submarines.store.cold[slot].torpedo);
-        let velocity = self.game.submarines.velocity(slot) - pose.up * torpedo.separation;
+        let release = Release {
+            torpedo: &torpedo,
+            hull: pose,
+            hardpoint: local,
+            speed: self.game.submarines.speed(slot),
+        };
+        let separation = release.separation(|place| self.game.ground_at(place));
+        let velocity = self.game.submarines.velocity(slot) - pose.up * separation;
         let torpedo = torpedo.pose(pose.transform_pose(local)).velocity(velocity);
         // If the torpedo's preset target is gone, its seeker finds another.
         let target = torpedo.target.filter(|&target| self.world.contains(target));

@@ -10,6 +10,7 @@ pub(super) mod cameras;
 pub(super) mod faults;
 pub(super) mod gameplay;
 pub(super) mod hierarchy;
+pub(crate) mod hull_parts;
 pub(super) mod launch;
 pub(super) mod lifecycle;
 pub(super) mod memory;

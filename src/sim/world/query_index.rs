@@ -9,7 +9,7 @@ use hecs::{Entity, World};
 use super::SimState;
 use super::still::{Still, StillIndex};
 use crate::attachment::Attachments;
-use crate::collision::{PlacedSolid, Ray, Solid, SolidTree, Surface, Terrain, Touch};
+use crate::collision::{Obstacles, PlacedSolid, Ray, Solid, SolidTree, Surface, Terrain, Touch};
 use crate::component::{Target, Trace};
 use crate::lanes::{Aabb, Lanes, Portable, V3};
 use crate::limits::MAX_DISTANCE;
@@ -74,7 +74,8 @@ impl QueryIndex {
 
         self.targets.solids.clear();
         self.teams.clear();
-        for (entity, &Target { radius, team }, pose, trace) in &mut world.query::<Row<'_, Target>>()
+        for (entity, &Target { radius, team, .. }, pose, trace) in
+            &mut world.query::<Row<'_, Target>>()
         {
             if let Some(sphere) =
                 place(entity, &Solid::Sphere { radius }, pose, trace).filter(|_| radius > 0.0)
@@ -98,15 +99,27 @@ pub(crate) struct Searchable<'a> {
 }
 
 impl SimState {
-    pub(crate) fn searchable<'a>(&'a self, filter: Filter<'a>) -> Searchable<'a> {
-        let index = self.queries.index.get_or_init(|| {
+    fn query_index(&self) -> &QueryIndex {
+        self.queries.index.get_or_init(|| {
             let spare = self.queries.spare.lock().unwrap_or_else(PoisonError::into_inner).take();
             let mut index = spare.unwrap_or_default();
             index.fill(self);
             index
-        });
+        })
+    }
+
+    /// The solids as queries see them between steps. The moving ones are not yet indexed.
+    pub(crate) fn obstacles_now(&self) -> Obstacles {
+        let index = self.query_index();
+        let mut obstacles = Obstacles::default();
+        obstacles.still.clone_from(&index.still.indexed);
+        obstacles.moving.clone_from(&index.solids.solids);
+        obstacles
+    }
+
+    pub(crate) fn searchable<'a>(&'a self, filter: Filter<'a>) -> Searchable<'a> {
         Searchable {
-            index,
+            index: self.query_index(),
             attachments: &self.game.attachments,
             terrain: self.game.terrain.as_ref().filter(|_| filter.ground),
             seabed: self.game.water.seabed.filter(|_| filter.ground),

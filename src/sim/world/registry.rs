@@ -12,6 +12,7 @@ use super::hierarchy::riders::Riders;
 use crate::component::{
     IsAttached, IsCamera, IsSubmarine, IsTorpedo, Mounted, MountedField, Spin, Velocity,
 };
+use crate::error::Error;
 use crate::store::Store;
 
 /// What moves an entity.
@@ -190,6 +191,16 @@ impl SimState {
         let stored = |kind| Some(Location { kind, slot: self.slot(kind, entity)? });
         let free = || self.world.contains(entity).then_some(Location { kind: Kind::Free, slot: 0 });
         Kind::STORED.into_iter().find_map(stored).or_else(free)
+    }
+
+    /// The error for an `entity`, given as `field`, that is not what a call `expected`.
+    pub(crate) fn wrong_entity(
+        &self,
+        entity: Entity,
+        field: &'static str,
+        expected: &'static str,
+    ) -> Error {
+        Error::WrongEntity { field, expected, is_despawned: !self.world.contains(entity) }
     }
 
     pub(crate) fn kind(&self, entity: Entity) -> Option<Kind> {

@@ -108,7 +108,7 @@ impl SimState {
         if archetypes_with::<Target>(&self.world).next().is_none() {
             return false;
         }
-        for (entity, pose, target @ &Target { radius, team }, mover) in
+        for (entity, pose, target @ &Target { radius, team, signature }, mover) in
             &mut self.world.query::<Row<'_, Target>>()
         {
             if !pose.is_usable() || !target.is_usable() {
@@ -129,6 +129,7 @@ impl SimState {
                 centre,
                 radius,
                 motion,
+                signature,
                 team,
                 is_rider: is_late,
             });

@@ -2,7 +2,7 @@
 
 mod bubbles;
 mod hulls;
-mod model;
+pub mod model;
 mod queries;
 mod still;
 mod terrain;

@@ -66,12 +66,22 @@ fn homing_matches_a_model_in_f64() {
         let torpedo =
             sim.launch(homing(Pose::default()).thrust(thrust as f32).target(target)).unwrap();
         let (mut x, mut v, mut f, h) = (DVec3::ZERO, DVec3::ZERO, DVec3::NEG_Z, 1.0 / hz);
+        let mut t = 0.0_f64;
         for step in 0..(8.0 * hz) as u32 {
+            let top = (400.0 - v.reject_from(f).length_squared()).max(0.0).sqrt();
+            let free = ((top - v.dot(f)) / thrust).clamp(0.0, t);
+            let z = thrust * top / 400.0 * (t - free);
+            let [decay, first, second] =
+                [1.0 - z / 3.0, (t - free) * (1.0 + z / 6.0), (t - free).powi(2) * (0.5 + z / 6.0)]
+                    .map(|numerator| numerator / (1.0 + 2.0 * z / 3.0 + z * z / 6.0));
+            let gap = prey - x + target_velocity * t - v * (free + first);
+            let (reach, rate) =
+                (thrust * (free * free / 2.0 + free * first + second), target_velocity - v * decay);
+            let closing = thrust * (free * decay + first) - rate.dot(gap.normalize());
+            let change = ((gap.length() - reach) / closing.max(5.001)).max(-t / 2.0);
+            t = ((t + change).min(30.0 - f64::from(step) * h) - h).max(0.0);
             if f64::from(step) >= hz {
-                let l = (prey - x).normalize();
-                let across = target_velocity.reject_from(l);
-                let want = across + l * (v.dot(v) - across.dot(across)).max(v.dot(v) / 4.0).sqrt();
-                let aim = want.normalize() + (want - v).reject_from(l) / thrust;
+                let aim = gap + rate * change;
                 f = f.rotate_axis(f.cross(aim).normalize(), f.angle_between(aim).min(0.5 * h));
             }
             v = (v + f * thrust * h).clamp_length_max(20.0);

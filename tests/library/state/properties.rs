@@ -152,6 +152,16 @@ fn make(
         }
         50 => drop(sim.cast(Cast::ray([a, b, c], vector, 9.0 * d).radius(e), Filter::ALL)?),
         51 => sim.overlap(Overlap::sphere(vector, a), Filter::ALL, &mut Vec::new())?,
+        52 => sim.set_orbit(one, a, (b < 1.0).then_some(b), c * 9.0)?,
+        53 => return sim.add_camera(directed.view(View::Orbit).upright(first % 2 == 0)).map(Some),
+        54 => sim.release_orbit(one)?,
+        55 => {
+            let settings = sim.submarine_settings(one).unwrap_or_default().max_speed(a).radius(b);
+            let settings =
+                settings.signature(c).ammunition(first % 3).nozzles(vec![vector; second % 3]);
+            sim.set_submarine(one, settings.hardpoints(vec![pose; first % 2]))?
+        }
+        56 => return sim.launch(homing.reacquire(true).seeker_range(9.0 * a)).map(Some),
         _ => sim.step(a * 0.1)?,
     }
     Ok(None)
@@ -201,7 +211,7 @@ fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcom
 }
 
 fn calls() -> impl Strategy<Value = Vec<Call>> {
-    let call = (0_u8..67, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
+    let call = (0_u8..73, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
     proptest::collection::vec(call, 1..50)
 }
 
@@ -209,7 +219,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..57, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
+    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..63, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
         let expected = replay(&calls, Simd::Scalar);
         for (threads, simd) in (1..).zip(Simd::available().skip(1)) {
             prop_assert_eq!(on_threads(threads, || replay(&calls, simd)), expected, "{}", simd);

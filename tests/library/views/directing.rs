@@ -293,7 +293,7 @@ fn a_blend_goes_by_the_smoothstep_to_a_moving_camera_and_stays_with_it() {
             let (share, eye) =
                 (3.0 * t * t - 2.0 * t * t * t, sim.viewpoint(director, 1.0).unwrap());
             assert_near(eye.pose.position, vec3(4.0 * time, 10.0, 0.0) * share, 1e-4);
-            assert_close(heading(&sim, director), f64::from(FRAC_PI_2 * share), 1e-5);
+            assert_close(heading(&sim, director), f64::from(share.atan2(1.0 - share)), 1e-5);
             assert_close(eye.fov_degrees, f64::from(40.0 + 40.0 * share), 1e-4);
         }
         assert_eq!(
@@ -325,7 +325,9 @@ fn interruptions_rings_and_despawns_cause_no_jump() {
         sim.step(FRAME).unwrap();
         let after = sim.viewpoint(a, 1.0).unwrap();
         assert_near(after.pose.position, before.pose.position, 0.4);
-        assert_near(after.pose.forward(), before.pose.forward(), 0.08);
+        // Mixing look-at points 140° apart in 2 s turns by up to 2 tan 70° × 0.75 / 60 = 0.069 a frame, and
+        // the camera that is blended to turns by up to 0.025 itself.
+        assert_near(after.pose.forward(), before.pose.forward(), 0.094);
         assert_close(after.fov_degrees, before.fov_degrees.into(), 1.0);
         assert_sound(&sim);
     }

@@ -2,3 +2,5 @@
 
 mod cameras;
 mod directing;
+mod orbits;
+mod output;

@@ -70,6 +70,7 @@ impl SimState {
         let mut jumps = vec![jump];
         let mut riders = Vec::new();
         let mut carried = HashSet::new();
+        let mut refreshed = HashSet::new();
         while !jumps.is_empty() {
             let mut next = 0;
             while let Some(&Jump { entity: parent, after: pose, .. }) = jumps.get(next) {
@@ -83,7 +84,7 @@ impl SimState {
                 }
             }
             jumps = if moves_effects {
-                self.move_cameras_with(&jumps, &mut carried)
+                self.move_cameras_with(&jumps, &mut carried, &mut refreshed)
             } else {
                 Vec::new()
             };

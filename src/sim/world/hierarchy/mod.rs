@@ -11,7 +11,7 @@ use super::{SimState, known_to_exist};
 use crate::attachment::Joint;
 use crate::bubble::{Bubbles, Mount};
 use crate::component::{IsAttached, MountedField};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::pose::Pose;
 use crate::submarine::Submarines;
 
@@ -76,7 +76,7 @@ impl SimState {
 
     pub(crate) fn usable_pose(&self, entity: Entity, field: &'static str) -> Result<Pose> {
         let pose = self.last_pose(entity).filter(Pose::is_usable);
-        pose.ok_or(Error::WrongEntity { field, expected: "an entity with a finite `Pose`" })
+        pose.ok_or_else(|| self.wrong_entity(entity, field, "an entity with a finite `Pose`"))
     }
 
     /// What an attachment or an emitter rides on.
