@@ -8,9 +8,7 @@ use hecs::Entity;
 
 #[cfg(feature = "save")]
 use crate::error::{Result, require};
-use crate::lanes::{
-    BLOCK, Column, Column3, Frame, Group, Lanes, MaskOf, V3, nine_from_rows, nine_to_rows,
-};
+use crate::lanes::{BLOCK, Column, Column3, Frame, Group, Lanes, MaskOf, V3};
 use crate::pose::{Pose, is_usable};
 use crate::state::{LaneState, State, Visitor, columns};
 use crate::tasks::Split;
@@ -48,23 +46,19 @@ impl PoseColumns {
     /// Writes the first lanes to `poses`, which is at most a block long.
     #[inline(always)]
     pub fn copy_to<L: Lanes>(&self, lanes: L, poses: &mut [Pose]) {
-        let Ok(poses) = <&mut [Pose; BLOCK]>::try_from(&mut *poses) else {
-            return poses.iter_mut().zip(0..BLOCK).for_each(|(pose, lane)| *pose = self.get(lane));
-        };
-        let mut rows = PoseRows::new();
+        let mut rows = [[0.0; 8]; BLOCK];
         for at in Group::all(lanes) {
             let p = at.load3(&self.position);
             let Frame { forward: f, up: u } = self.load_frame(at);
-            at.store_rows(
-                &mut rows.0,
-                nine_to_rows::<L>([p.x, p.y, p.z, f.x, f.y, f.z, u.x, u.y, u.z]),
-            );
+            at.store_rows(&mut rows, lanes.eight_to_rows([p.x, p.y, p.z, f.x, f.y, f.z, u.x, u.y]));
         }
-        let mut whole = [Pose::default(); BLOCK];
-        for (pose, row) in whole.iter_mut().zip(&rows.0) {
-            *pose = Pose::from_floats(row);
+        // Unrolled, this loop would be compiled to shuffles across poses, which take twice as long.
+        let rows = std::hint::black_box(&rows[..]);
+        for ((pose, &[a, b, c, d, e, f, g, h]), &i) in
+            poses.iter_mut().zip(rows).zip(&self.up.0[2].0)
+        {
+            *pose = Pose::from_floats(&[a, b, c, d, e, f, g, h, i]);
         }
-        *poses = whole;
     }
 
     #[inline(always)]
@@ -80,25 +74,39 @@ impl PoseColumns {
 }
 
 /// The poses of a block of items, as the world holds them.
-#[repr(align(64))]
-pub(crate) struct PoseRows([[f32; 9]; BLOCK]);
+pub(crate) struct PoseRows {
+    /// The first eight floats of each pose, and the ninth.
+    rows: [[[f32; 4]; 2]; BLOCK],
+    last: Column,
+}
 
 impl PoseRows {
     #[inline(always)]
     pub fn new() -> Self {
-        Self([Pose::LOST.floats(); BLOCK])
+        Self { rows: [[[f32::NAN; 4]; 2]; BLOCK], last: Column([f32::NAN; BLOCK]) }
     }
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, pose: Option<&Pose>) {
-        self.0[lane] = pose.unwrap_or(&Pose::LOST).floats();
+        let [a, b, c, d, e, f, g, h, i] = pose.unwrap_or(&Pose::LOST).floats();
+        self.rows[lane] = [[a, b, c, d], [e, f, g, h]];
+        self.last.0[lane] = i;
     }
 
     /// The positions and frames, and a mask of the lanes that have a usable pose. The other lanes
     /// are undefined.
     #[inline(always)]
     pub fn load<L: Lanes>(&self, at: Group<L>) -> (V3<L::Float>, Frame<L::Float>, MaskOf<L>) {
-        let [x, y, z, a, b, c, d, e, f] = nine_from_rows::<L>(at.load_rows(&self.0));
+        let rows = &self.rows[at.first()..][..L::WIDTH];
+        let [x, y, z, a] = at.lanes.transpose(
+            #[inline(always)]
+            |lane| rows[lane][0],
+        );
+        let [b, c, d, e] = at.lanes.transpose(
+            #[inline(always)]
+            |lane| rows[lane][1],
+        );
+        let f = at.load(&self.last);
         let position = V3::new(x, y, z);
         let frame = Frame { forward: V3::new(a, b, c), up: V3::new(d, e, f) };
         (position, frame, is_usable(position, frame.up))

@@ -116,6 +116,9 @@ impl<'a> Members<'a> {
                 found.terrain |= terrain.may_touch(lanes, eye, eye - target, radius) << at.first();
             }
         }
+        for lane in iter_set_bits(found.listed & wanted) {
+            lanes.prefetch(obstacles.still.get(nearby.solids[0].0[lane].to_bits() as usize - 1));
+        }
         found.unlisted |= obstacles.moving_candidate_lanes(lanes, &middles, &reaches);
         Candidates {
             listed: found.listed & wanted,

@@ -186,7 +186,7 @@ fn lean_between(from: &CameraOutput, to: &CameraOutput) -> f32 {
         .focus_distance
         .min(to.focus_distance)
         .min(V3::from(to.focus() - from.focus()).length());
-    12.0 * (0.34 * scale - nearest.length()).max(0.0)
+    4.0 * (0.34 * scale - nearest.length()).max(0.0)
 }
 
 /// A vector that gives a frame its roll. It is the world's up for a level frame, whatever its pitch, so a

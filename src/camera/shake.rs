@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::collision::{BroadPhase, SearchStack, Sphere};
 use crate::lanes::{
-    BLOCK, Bits, Column, Column3, Float, Group, Lanes, Mask, Portable, V3, apart, sin_cos,
+    BLOCK, Column, Column3, Float, Group, Lanes, Portable, ROUNDER, V3, apart, sin_cos,
 };
 use crate::limits::MAX_JOLTS;
 use crate::pose::Pose;
@@ -28,8 +28,18 @@ const SWING_RATE: f32 = 9.0;
 const TURN_RATE: f32 = 1.7;
 /// The most that jolts together move a camera, in metres for a gain of 1.
 const GREATEST_SHAKE: f32 = 3.0;
-/// With more jolts than this, each camera looks up those in its range.
+/// With more jolts than this, each camera looks up those in its range. Below it, a byte can name one.
 const MOST_JOLTS_TRIED_BY_ALL: usize = 256;
+
+/// The width of a slab in metres, and the number after which they repeat.
+const SLAB_WIDTH: f32 = 32.0;
+const SLABS: usize = 64;
+
+/// The number of the slab that holds a coordinate, in the low bits.
+#[inline(always)]
+fn slab<F: Float>(coordinate: F) -> F {
+    (coordinate * SLAB_WIDTH.recip()).within(-4e6, 4e6) + ROUNDER
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Jolt {
@@ -51,9 +61,11 @@ pub(crate) struct Jolts {
     ranges: BroadPhase,
     /// A row for each live jolt: its position and age; its first axis and amplitude; and its second axis.
     rows: [Vec<[f32; 4]>; 3],
+    /// For each 64 jolts, and each slab across X and then across Z, a bit for each that reaches the slab.
+    slabs: Vec<[[u64; SLABS]; 2]>,
 }
 
-state!(Jolts { live, asked } scratch { ranges, rows });
+state!(Jolts { live, asked } scratch { ranges, rows, slabs });
 
 impl Jolts {
     pub fn is_full(&self) -> bool {
@@ -109,6 +121,18 @@ impl Jolts {
             }
         });
         self.ranges.refill().extend(ranges);
+        self.slabs.clear();
+        for jolts in self.live.chunks(64).take_while(|_| !are_many) {
+            let mut slabs = [[0; SLABS]; 2];
+            for (bit, jolt) in jolts.iter().enumerate() {
+                for (slabs, centre) in slabs.iter_mut().zip([jolt.position.x, jolt.position.z]) {
+                    let [first, last] = [centre - 1.01 * RANGE, centre + 1.01 * RANGE]
+                        .map(|end| f32::to_bits(slab(end)));
+                    (first..=last).for_each(|slab| slabs[slab as usize % SLABS] |= 1 << bit);
+                }
+            }
+            self.slabs.push(slabs);
+        }
     }
 
     /// How far the jolts move cameras with these positions and gains. Each camera sums those in its range
@@ -125,58 +149,76 @@ impl Jolts {
             }
             return moves;
         }
-        apart!(
-            lanes,
+        let lanes = lanes.whole();
+        apart!(lanes, {
+            self.sum_all(lanes, positions, gains, &mut moves);
             for at in Group::all(lanes) {
-                let gain = at.load(gains);
-                if gain.above(0.0).any() {
-                    at.store3(&mut moves, limited(self.sum_of_all(at, at.load3(positions)), gain));
-                }
+                let sum = at.load3(&moves);
+                at.store3(&mut moves, limited(sum, at.load(gains)));
             }
-        );
+        });
         moves
     }
 
-    /// Few jolts are in range of any one camera. So each lane first marks its own in a word, and the lanes
-    /// then take their next jolts together.
+    /// Few jolts are in range of any one camera. So the pairs of a camera and a jolt in its range are listed
+    /// first, and then worked out in full vectors.
     #[inline(always)]
-    fn sum_of_all<L: Lanes>(&self, at: Group<L>, position: V3<L::Float>) -> V3<L::Float> {
-        /// The top bit is left out, as it would convert to a negative number.
-        const WORD: usize = 31;
-        let zero = at.splat(0.0);
-        let mut sum = V3::new(zero, zero, zero);
-        for (first, places) in (0_u32..).step_by(WORD).zip(self.rows[0].chunks(WORD)) {
-            let mut marks = zero.to_bits();
-            for (bit, &[x, y, z, _]) in places.iter().enumerate() {
-                let is_near = (position - V3::splat(at.lanes, Vec3::new(x, y, z)))
-                    .length_squared()
-                    .below(RANGE * RANGE);
-                marks = marks
-                    | L::Float::from_bits(marks.constant(1 << bit)).when(is_near, zero).to_bits();
-            }
-            loop {
-                let lowest = marks & (marks.constant(0) - marks);
-                let power = L::Float::from_int(lowest);
-                if !power.above(0.0).any() {
-                    break;
+    fn sum_all<L: Lanes>(&self, lanes: L, positions: &Column3, gains: &Column, sums: &mut Column3) {
+        let mut places = [Column::default(); 2];
+        for at in Group::all(lanes) {
+            at.store(&mut places[0], slab(at.load(&positions.0[0])));
+            at.store(&mut places[1], slab(at.load(&positions.0[2])));
+        }
+        let mut pairs = [(0_u8, 0_u8); BLOCK * 64 + 1];
+        for (first, [across_x, across_z]) in (0..).step_by(64).zip(&self.slabs) {
+            let mut count = 0;
+            for lane in (0..BLOCK).filter(|&lane| gains.0[lane] > 0.0) {
+                let [x, z] =
+                    places.each_ref().map(|place| place.0[lane].to_bits() as usize % SLABS);
+                let mut near = across_x[x] & across_z[z];
+                while near != 0 {
+                    let jolt = first + near.trailing_zeros() as usize;
+                    near &= near - 1;
+                    pairs[count] = (lane as u8, jolt as u8);
+                    let offset =
+                        V3::from(positions.get(lane) - Vec3::from_slice(&self.rows[0][jolt]));
+                    count += usize::from(offset.length_squared() < RANGE * RANGE);
                 }
-                marks = marks ^ lowest;
-                let exponent = power.at_least(1.0).to_bits().shift_right(23);
-                let mut indices = Column::default();
-                at.store(
-                    &mut indices,
-                    L::Float::from_bits(exponent + marks.constant(first) - marks.constant(127)),
-                );
-                let [places, first_axes, second_axes] = &self.rows;
+            }
+            self.add_swings(lanes, &pairs[..count], positions, sums);
+        }
+    }
+
+    /// Each pair is a lane and a jolt.
+    #[inline(always)]
+    fn add_swings<L: Lanes>(
+        &self,
+        lanes: L,
+        pairs: &[(u8, u8)],
+        positions: &Column3,
+        sums: &mut Column3,
+    ) {
+        for pairs in pairs.chunks(BLOCK) {
+            let mut places = Column3::default();
+            let mut jolts = Column::default();
+            for (index, &(lane, jolt)) in (0..BLOCK).zip(pairs) {
+                places.set(index, positions.get(usize::from(lane) % BLOCK));
+                jolts.0[index] = f32::from_bits(jolt.into());
+            }
+            for at in Group::all(lanes) {
+                let [sources, first_axes, second_axes] = &self.rows;
                 let rows = [
-                    at.gather(places, &indices),
-                    at.gather(first_axes, &indices),
-                    at.gather(second_axes, &indices),
+                    at.gather(sources, &jolts),
+                    at.gather(first_axes, &jolts),
+                    at.gather(second_axes, &jolts),
                 ];
-                sum = (sum + swing(position, rows)).when(power.above(0.0), sum);
+                let swing = swing(at.load3(&places), rows);
+                at.store3(&mut places, swing);
+            }
+            for (index, &(lane, _)) in (0..BLOCK).zip(pairs) {
+                sums.translate(usize::from(lane) % BLOCK, places.get(index));
             }
         }
-        sum
     }
 
     #[inline(never)]

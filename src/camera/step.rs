@@ -3,13 +3,13 @@
 use hecs::Entity;
 
 use super::avoid::Members;
-use super::block::{CameraBlock, mode};
+use super::block::{CameraBlock, Direction, mode};
 use super::settings::FilledColumns;
 use super::shake::Jolts;
 use super::sightline::{Occluders, Sightline, Suspects};
 use super::{Cameras, Rig, direction, kernel, law};
 use crate::lanes::{
-    BLOCK, Column3, Float, Group, Lanes, Mask, Portable, V3, apart, dispatch, iter_set_bits,
+    BLOCK, Column, Column3, Float, Group, Lanes, Mask, Portable, V3, apart, dispatch, iter_set_bits,
 };
 use crate::pose::Pose;
 use crate::store::{PoseRows, StoreParts};
@@ -88,6 +88,9 @@ impl Cameras {
                     subjects = PoseRows::new();
                 }
                 for (lane, link) in (0..BLOCK).zip(links) {
+                    // The next block's common columns are asked for bit by bit, as a CPU drops a burst.
+                    lanes.prefetch_after(&*block, size_of::<CameraBlock>() + 2 * lane * size_of::<Column>());
+                    lanes.prefetch_after(&*block, size_of::<CameraBlock>() + (2 * lane + 1) * size_of::<Column>());
                     subjects.set(lane, link.target.and_then(pose_of));
                 }
                 for lane in iter_set_bits(block.lanes_with(lanes, mode::OWN_SUBJECT)) {
@@ -141,26 +144,39 @@ fn step_block<L: Lanes>(
     if block.lanes_with(lanes, mode::DIRECTED) == 0 {
         apart!(
             lanes,
-            for at in Group::all(lanes) {
-                alone |= kernel::step::<L, false>(at, block, members.settings, subjects, limits);
+            for at in Group::all(lanes.whole()) {
+                alone |= kernel::step::<_, false>(at, block, members.settings, subjects, limits);
             }
         );
         return alone;
     }
-    lanes.prefetch(Some(&block.direction));
-    apart!(
-        lanes,
-        for at in Group::all(lanes) {
-            alone |= kernel::step::<L, true>(at, block, members.settings, subjects, limits);
-        }
-    );
     apart!(lanes, {
-        members.avoid(lanes, block);
-        for at in Group::all(lanes) {
+        for at in Group::all(lanes.whole()) {
+            alone |= kernel::step::<_, true>(at, block, members.settings, subjects, limits);
+        }
+        prefetch_next_direction(lanes, block, 0);
+    });
+    apart!(lanes, {
+        members.avoid(lanes.whole(), block);
+        prefetch_next_direction(lanes, block, 1);
+        for at in Group::all(lanes.whole()) {
             direction::show(at, block, members.settings);
         }
+        prefetch_next_direction(lanes, block, 2);
     });
     alone
+}
+
+/// Asks for one third of the next block's [`Direction`].
+#[inline(always)]
+fn prefetch_next_direction<L: Lanes>(lanes: L, block: &CameraBlock, third: usize) {
+    const THIRD: usize = size_of::<Direction>() / size_of::<Column>() / 3 + 1;
+    for column in third * THIRD..(third + 1) * THIRD {
+        lanes.prefetch_after(
+            &block.direction,
+            size_of::<CameraBlock>() + column * size_of::<Column>(),
+        );
+    }
 }
 
 /// Moves what the cameras show by their shake, as far as their limits allow.

@@ -100,19 +100,6 @@ impl<L: Lanes> Group<L> {
         }
     }
 
-    #[inline(always)]
-    pub fn load_rows<const FIELDS: usize>(
-        self,
-        rows: &[[f32; FIELDS]; BLOCK],
-    ) -> [L::Float; FIELDS] {
-        let floats = rows[self.first()..][..L::WIDTH].as_flattened();
-        let mut woven = [self.splat(0.0); FIELDS];
-        for (index, vector) in woven.iter_mut().enumerate() {
-            *vector = self.lanes.load(&floats[index * L::WIDTH..][..L::WIDTH]);
-        }
-        woven
-    }
-
     /// Each lane's place in the block.
     #[inline(always)]
     pub fn numbers(self) -> L::Float {

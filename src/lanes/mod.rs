@@ -28,7 +28,7 @@ pub(crate) use math::{
 };
 pub(crate) use portable::Portable;
 use rows::Order;
-pub(crate) use rows::{four_to_rows, nine_from_rows, nine_to_rows, to_rows};
+pub(crate) use rows::{four_to_rows, nine_to_rows, to_rows};
 pub(crate) use scalar::Scalar;
 pub(crate) use vector::{Frame, V3, turn_toward};
 
@@ -37,7 +37,11 @@ pub(crate) trait Lanes: Copy {
     /// Lanes in a vector. Divides [`BLOCK`].
     const WIDTH: usize;
     type Float: Float;
+    type Whole: Lanes;
 
+    /// The same instruction set, on a whole block at once where that is faster. A kernel that is one long
+    /// chain of dependent operations leaves the CPU waiting, and two interleaved chains fill those gaps.
+    fn whole(self) -> Self::Whole;
     fn splat(self, value: f32) -> Self::Float;
     /// `values` has exactly `WIDTH` items.
     fn load(self, values: &[f32]) -> Self::Float;

@@ -11,7 +11,12 @@ pub(crate) struct Portable;
 impl Lanes for Portable {
     const WIDTH: usize = 4;
     type Float = f32x4;
+    type Whole = Self;
 
+    #[inline(always)]
+    fn whole(self) -> Self {
+        self
+    }
     #[inline(always)]
     fn splat(self, value: f32) -> f32x4 {
         f32x4::splat(value)

@@ -10,9 +10,8 @@ use super::{BLOCK, Float, Lanes};
 pub(crate) type Order = [u32; BLOCK];
 
 struct Interleaving<const FIELDS: usize> {
-    /// For each field, from the order of items to the lanes that they have in rows, and back.
+    /// For each field, from the order of items to the lanes that they have in rows.
     scatter: [Order; FIELDS],
-    gather: [Order; FIELDS],
     /// For each vector of rows and each field, a bitmask of the lanes that hold that field.
     masks: [[u32; FIELDS]; FIELDS],
 }
@@ -21,7 +20,7 @@ impl<const FIELDS: usize> Interleaving<FIELDS> {
     const fn new(width: usize) -> Self {
         assert!(FIELDS % 2 == 1);
         let orders = [[0; BLOCK]; FIELDS];
-        let mut weave = Self { scatter: orders, gather: orders, masks: [[0; FIELDS]; FIELDS] };
+        let mut weave = Self { scatter: orders, masks: [[0; FIELDS]; FIELDS] };
         let mut place = 0;
         while place < FIELDS * width {
             let item = place / FIELDS;
@@ -29,7 +28,6 @@ impl<const FIELDS: usize> Interleaving<FIELDS> {
             let vector = place / width;
             let lane = place % width;
             weave.scatter[field][lane] = item as u32;
-            weave.gather[field][item] = lane as u32;
             weave.masks[vector][field] |= 1 << lane;
             place += 1;
         }
@@ -55,22 +53,6 @@ pub(crate) fn to_rows<L: Lanes, const FIELDS: usize>(
     rows
 }
 
-/// The inverse of [`to_rows`].
-#[inline(always)]
-pub(crate) fn from_rows<L: Lanes, const FIELDS: usize>(
-    rows: [L::Float; FIELDS],
-) -> [L::Float; FIELDS] {
-    let weave = &const { Interleaving::<FIELDS>::new(L::WIDTH) };
-    let mut fields = [rows[0]; FIELDS];
-    for (index, field) in fields.iter_mut().enumerate() {
-        for (row, masks) in rows.iter().zip(&weave.masks).skip(1) {
-            *field = row.blend(masks[index], *field);
-        }
-        *field = field.permute(&weave.gather[index]);
-    }
-    fields
-}
-
 /// [`to_rows`] in two rounds of three, which takes half the blends.
 #[inline(always)]
 pub(crate) fn nine_to_rows<L: Lanes>([a, b, c, d, e, f, g, h, i]: [L::Float; 9]) -> [L::Float; 9] {
@@ -80,20 +62,6 @@ pub(crate) fn nine_to_rows<L: Lanes>([a, b, c, d, e, f, g, h, i]: [L::Float; 9])
     let [a, b, c] = to_rows::<L, 3>([x[0], y[0], z[0]]);
     let [d, e, f] = to_rows::<L, 3>([x[1], y[1], z[1]]);
     let [g, h, i] = to_rows::<L, 3>([x[2], y[2], z[2]]);
-    [a, b, c, d, e, f, g, h, i]
-}
-
-/// The inverse of [`nine_to_rows`].
-#[inline(always)]
-pub(crate) fn nine_from_rows<L: Lanes>(
-    [a, b, c, d, e, f, g, h, i]: [L::Float; 9],
-) -> [L::Float; 9] {
-    let x = from_rows::<L, 3>([a, b, c]);
-    let y = from_rows::<L, 3>([d, e, f]);
-    let z = from_rows::<L, 3>([g, h, i]);
-    let [a, d, g] = from_rows::<L, 3>([x[0], y[0], z[0]]);
-    let [b, e, h] = from_rows::<L, 3>([x[1], y[1], z[1]]);
-    let [c, f, i] = from_rows::<L, 3>([x[2], y[2], z[2]]);
     [a, b, c, d, e, f, g, h, i]
 }
 

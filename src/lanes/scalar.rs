@@ -11,7 +11,12 @@ pub(crate) struct Scalar;
 impl Lanes for Scalar {
     const WIDTH: usize = 1;
     type Float = f32;
+    type Whole = Self;
 
+    #[inline(always)]
+    fn whole(self) -> Self {
+        self
+    }
     #[inline(always)]
     fn splat(self, value: f32) -> f32 {
         value

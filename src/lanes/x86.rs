@@ -109,11 +109,16 @@ fearless_simd::kernel!(
 );
 
 macro_rules! back_end {
-    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident, $transpose:ident, $prefetch:ident $(, $eight_to_rows:ident)?) => {
+    ($token:ident, $whole:ident, $width:literal, $float:ident, $transpose:ident, $prefetch:ident $(, $eight_to_rows:ident)?) => {
         impl super::Lanes for $token {
             const WIDTH: usize = $width;
             type Float = $float<$token>;
+            type Whole = $whole;
 
+            #[inline(always)]
+            fn whole(self) -> $whole {
+                self.into()
+            }
             #[inline(always)]
             fn apart<R>(self, stage: impl FnOnce() -> R) -> R {
                 fearless_simd::Simd::vectorize(self, stage)
@@ -157,7 +162,11 @@ macro_rules! back_end {
                 $prefetch(self, std::ptr::from_ref(place).cast::<i8>().wrapping_add(bytes));
             }
         }
+    };
+}
 
+macro_rules! vectors {
+    ($token:ident, $width:literal, $float:ident, $mask:ident, $bits:ident, $int:ident, $permute:ident) => {
         impl super::Float for $float<$token> {
             type Mask = $mask<$token>;
             type Bits = $bits<$token>;
@@ -261,16 +270,59 @@ macro_rules! back_end {
     };
 }
 
-back_end!(
-    Avx2,
-    8,
-    f32x8,
-    mask32x8,
-    u32x8,
-    i32x8,
-    permute_8,
-    transpose_8,
-    prefetch_8,
-    transpose_8_by_8
-);
-back_end!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16, transpose_16, prefetch_16);
+back_end!(Avx2, Avx2Pair, 8, f32x8, transpose_8, prefetch_8, transpose_8_by_8);
+back_end!(Avx512, Avx512, 16, f32x16, transpose_16, prefetch_16);
+vectors!(Avx2, 8, f32x8, mask32x8, u32x8, i32x8, permute_8);
+vectors!(Avx2, 16, f32x16, mask32x16, u32x16, i32x16, permute_pair);
+vectors!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16);
+
+/// A whole block in two AVX2 vectors, which every operation takes in turn.
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2Pair(Avx2);
+
+impl From<Avx2> for Avx2Pair {
+    #[inline(always)]
+    fn from(token: Avx2) -> Self {
+        Self(token)
+    }
+}
+
+#[inline(always)]
+fn permute_pair(_: Avx2, values: [f32; 16], order: [u32; 16]) -> [f32; 16] {
+    order.map(|lane| values[lane as usize % 16])
+}
+
+impl super::Lanes for Avx2Pair {
+    const WIDTH: usize = 16;
+    type Float = f32x16<Avx2>;
+    type Whole = Self;
+
+    #[inline(always)]
+    fn whole(self) -> Self {
+        self
+    }
+    #[inline(always)]
+    fn apart<R>(self, stage: impl FnOnce() -> R) -> R {
+        self.0.apart(stage)
+    }
+    #[inline(always)]
+    fn splat(self, value: f32) -> Self::Float {
+        f32x16::splat(self.0, value)
+    }
+    #[inline(always)]
+    fn load(self, values: &[f32]) -> Self::Float {
+        f32x16::from_slice(self.0, values)
+    }
+    #[inline(always)]
+    fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [Self::Float; 4] {
+        let [a, b, c, d] = self.0.transpose(
+            #[inline(always)]
+            |lane| row_of(lane),
+        );
+        let [e, f, g, h] = self.0.transpose(
+            #[inline(always)]
+            |lane| row_of(8 + lane),
+        );
+        [a.combine(e), b.combine(f), c.combine(g), d.combine(h)]
+    }
+}

@@ -26,6 +26,8 @@ pub(crate) struct Flight<'a> {
     step: FlightStep,
     /// The motions of the locked targets; empty if no torpedo is locked.
     motions: &'a [TargetMotion],
+    /// Whether all torpedoes share their settings.
+    all_alike: bool,
     endings: &'a Inbox<Ending>,
 }
 
@@ -38,7 +40,15 @@ impl Torpedoes {
         motions: &'a [TargetMotion],
     ) -> (&'a mut TorpedoStore, Flight<'a>) {
         let motions = if self.has_locks() { motions } else { &[] };
-        (&mut self.store, Flight { step, motions, endings: &self.endings })
+        (
+            &mut self.store,
+            Flight {
+                step,
+                motions,
+                all_alike: self.feature_counts.unusual == 0,
+                endings: &self.endings,
+            },
+        )
     }
 }
 
@@ -68,17 +78,34 @@ impl Flight<'_> {
         for first in (0..blocks.len()).step_by(BATCH) {
             let batch = first..blocks.len().min(first + BATCH);
             for (index, columns) in batch.clone().zip(&mut columns) {
-                lanes.prefetch(blocks.get(index + BATCH));
-                columns.load(lanes, &settings[index * BLOCK..], step.duration);
+                // A CPU drops prefetches that come all at once, so each stage asks for a part of a later block.
+                lanes.prefetch(blocks.get(index + BATCH).map(|later| &later.pose));
+                if !self.motions.is_empty() {
+                    lanes.prefetch(blocks.get(index + BATCH).map(|later| &later.homing));
+                }
+                columns.load(lanes, &settings[index * BLOCK..], self.all_alike, step.duration);
                 if self.motions.is_empty() {
-                    steer::<L, false>(lanes, &mut blocks[index], columns, &[], step);
+                    steer::<_, false>(lanes.whole(), &mut blocks[index], columns, &[], step);
                 } else {
-                    steer::<L, true>(lanes, &mut blocks[index], columns, self.motions, step);
+                    steer::<_, true>(
+                        lanes.whole(),
+                        &mut blocks[index],
+                        columns,
+                        self.motions,
+                        step,
+                    );
                 }
             }
             for (index, columns) in batch.clone().zip(&columns) {
-                lanes.prefetch(poses.beside(index + BATCH).first_chunk::<BLOCK>());
-                for lane in iter_set_bits(propel(lanes, &mut blocks[index], columns, step)) {
+                if let Some(later) = blocks.get(index + BATCH) {
+                    lanes.prefetch(Some(&later.last_forward));
+                    lanes.prefetch(Some(&later.velocity));
+                    lanes.prefetch(Some(&later.sight_origin));
+                    lanes.prefetch(Some(&later.sight_direction));
+                    lanes.prefetch(Some(&later.launched));
+                }
+                for lane in iter_set_bits(propel(lanes.whole(), &mut blocks[index], columns, step))
+                {
                     if let Some(settings) = settings.get(index * BLOCK + lane) {
                         let slot = first_slot + index * BLOCK + lane;
                         self.endings.push(expiry_or_grounding(
@@ -91,6 +118,7 @@ impl Flight<'_> {
                 }
             }
             for index in batch {
+                lanes.prefetch(poses.beside(index + BATCH).first_chunk::<BLOCK>());
                 blocks[index].pose.copy_to(lanes, poses.beside(index));
             }
         }
@@ -138,11 +166,39 @@ fn steer<L: Lanes, const HOMES: bool>(
             at.store(&mut block.homing.time_to_go, time_left.when(index.above(0.5), at.splat(0.0)));
             aim = to_intercept.when(index.above(0.5), aim);
         }
-        let limit = (at.load(&settings.turn[0]), at.load(&settings.turn[1]));
-        let (steered, _) = turn_toward(frame.forward, aim, frame.up, limit);
+        let steered = turn(at, frame, aim, settings);
         let is_guided = at.load(&settings.steer_after).le(age) & !position.y.above(step.surface);
         block.pose.store_frame(at, face(frame, steered.when(is_guided, frame.forward)));
     }
+}
+
+/// The forward after a step's turn toward `aim`, to within what [`Frame::repaired`] mends.
+///
+/// For the usual small turn this adds the part of the aim that is across the forward, cut to the tangent of
+/// the limit. That takes under half the operations of [`turn_toward`], which serves for the rest.
+#[inline(always)]
+fn turn<L: Lanes>(
+    at: Group<L>,
+    frame: Frame<L::Float>,
+    aim: V3<L::Float>,
+    settings: &FlightColumns,
+) -> V3<L::Float> {
+    /// That of 0.03 rad. One Newton step restores the length after such a turn to 3e-7.
+    const LEAST_COTANGENT: f32 = 33.0;
+    let along = frame.forward.dot(aim);
+    let across = aim - frame.forward * along;
+    let sideways = across.length();
+    let cotangent = at.load(&settings.turn_cotangent);
+    let scale = (sideways * cotangent).max(along);
+    let turned = frame.forward + across * scale.at_least(1e-6).recip();
+    // Straight astern there is no side to turn to, and a very short aim has no direction.
+    let is_unusual =
+        cotangent.below(LEAST_COTANGENT) | scale.below(1e-6) | sideways.lt(along * -1e-4);
+    if !is_unusual.any() {
+        return turned;
+    }
+    let limit = (at.load(&settings.turn[0]), at.load(&settings.turn[1]));
+    turn_toward(frame.forward, aim, frame.up, limit).0.when(is_unusual, turned)
 }
 
 /// Moves a block, and returns a bitmask of the lanes that have expired or grounded.

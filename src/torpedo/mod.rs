@@ -54,6 +54,8 @@ struct FeatureCounts {
     locked: usize,
     searching: usize,
     fused: usize,
+    /// Those whose settings are not the `usual_settings`.
+    unusual: usize,
 }
 
 pub(crate) type TorpedoStore = Store<TorpedoBlock, Shared<TorpedoSettings>, TorpedoDetails>;
@@ -70,6 +72,8 @@ pub(crate) struct Torpedoes {
     pub candidates: usize,
     pub locked: LockedTargets,
     feature_counts: FeatureCounts,
+    /// The settings of the first torpedo since there were none.
+    usual_settings: Option<Shared<TorpedoSettings>>,
     launched: u64,
     /// By entity id, the poses that the last step began with, if it had several substeps. The start of a
     /// single step follows from its end, which spares every step a copy of every pose.
@@ -79,7 +83,7 @@ pub(crate) struct Torpedoes {
 }
 
 state!(Torpedoes { launched, store }
-    unhashed { starts, ended, candidates, locked, feature_counts }
+    unhashed { starts, ended, candidates, locked, feature_counts, usual_settings }
     scratch { endings, lock_changes, settings, explosions });
 
 impl Torpedoes {
@@ -106,11 +110,16 @@ impl Torpedoes {
     /// Adds a torpedo to the counts, or with a `sign` of -1 removes it.
     fn count_features(&mut self, slot: usize, sign: isize) {
         let (block, lane) = self.store.lane(slot);
-        let FeatureCounts { locked, searching, fused } = &mut self.feature_counts;
+        if self.store.len() == 1 && self.feature_counts.unusual == 0 && sign > 0 {
+            self.usual_settings = Some(self.store.hot[slot].clone());
+        }
+        let usual = self.usual_settings.as_ref().map(Shared::address);
+        let FeatureCounts { locked, searching, fused, unusual } = &mut self.feature_counts;
         for (count, applies) in [
             (locked, block.target_index(lane) != 0),
             (searching, block.homing.next_look.0[lane] < NOT_SEARCHING),
             (fused, self.store.hot[slot].fuse > 0.0),
+            (unusual, Some(self.store.hot[slot].address()) != usual),
         ] {
             *count = count.wrapping_add_signed(sign * isize::from(applies));
         }

@@ -95,17 +95,23 @@ pub(super) struct FlightColumns {
     /// The sines and the cosines of the substep's spin, and of its greatest turn.
     pub spin: [Column; 2],
     pub turn: [Column; 2],
+    /// The cotangent of that turn.
+    pub turn_cotangent: Column,
 }
 
 impl FlightColumns {
-    /// Takes the first block of `settings`. Spare lanes get zeros.
+    /// Takes the first block of `settings`, which the caller may know to be `all_alike`. Spare lanes get zeros.
     #[inline(always)]
     pub fn load<L: Lanes>(
         &mut self,
         lanes: L,
         settings: &[Shared<TorpedoSettings>],
+        all_alike: bool,
         duration: f32,
     ) {
+        if all_alike && self.source != 0 && settings.len() >= BLOCK {
+            return;
+        }
         let source = settings.first_chunk::<BLOCK>().map_or(0, Shared::common_address);
         if source != 0 && source == self.source {
             return;
@@ -144,6 +150,7 @@ impl FlightColumns {
             let (sin, cos) = small_sin_cos((turn_rate * duration).at_most(std::f32::consts::PI));
             at.store(&mut self.turn[0], sin);
             at.store(&mut self.turn[1], cos);
+            at.store(&mut self.turn_cotangent, cos / sin.at_least(1e-20));
         }
     }
 }

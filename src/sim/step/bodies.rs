@@ -114,8 +114,10 @@ pub(super) fn extend_traces(
         };
         let items = (&poses[..], &mut traces[..]);
         tasks.for_each(items, POSES_PER_TASK, |_, (poses, traces)| {
-            for (&pose, Trace { movement, .. }) in poses.iter().zip(traces) {
-                *movement = Movement { from: movement.to, to: pose };
+            // Building a whole `Movement` would go through the stack, and stall on reading that back.
+            for (pose, Trace { movement, .. }) in poses.iter().zip(traces) {
+                movement.from = movement.to;
+                movement.to = *pose;
             }
         });
     }

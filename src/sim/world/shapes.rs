@@ -245,7 +245,7 @@ impl SimState {
 
     /// [`sweep`](Self::sweep) and [`seniority`](Self::seniority), without a look-up in the registry
     /// for the two common kinds.
-    #[inline]
+    #[inline(always)]
     fn sweep_row(
         &self,
         entity: Entity,

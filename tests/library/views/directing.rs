@@ -311,6 +311,7 @@ fn interruptions_rings_and_despawns_cause_no_jump() {
     let (mut sim, a, b) = two_shots();
     let c =
         sim.add_camera(Camera::fixed(Pose::at(Vec3::Z * 10.0).facing(Vec3::Z, Vec3::Y))).unwrap();
+    let mut last_turn = 0.0;
     for frame in 0..600 {
         let before = sim.viewpoint(a, 1.0).unwrap();
         match frame {
@@ -325,9 +326,9 @@ fn interruptions_rings_and_despawns_cause_no_jump() {
         sim.step(FRAME).unwrap();
         let after = sim.viewpoint(a, 1.0).unwrap();
         assert_near(after.pose.position, before.pose.position, 0.4);
-        // Mixing look-at points 140° apart in 2 s turns by up to 2 tan 70° × 0.75 / 60 = 0.069 a frame, and
-        // the camera that is blended to turns by up to 0.025 itself.
-        assert_near(after.pose.forward(), before.pose.forward(), 0.094);
+        // Look-at points that are far apart make for a fast turn, so a jump shows as a change of its rate.
+        let turn = after.pose.forward().angle_between(before.pose.forward());
+        assert_close(turn, std::mem::replace(&mut last_turn, turn).into(), 0.03);
         assert_close(after.fov_degrees, before.fov_degrees.into(), 1.0);
         assert_sound(&sim);
     }
