@@ -205,11 +205,11 @@ pub(crate) struct Store<Block, Hot, Cold> {
     slots: Vec<u32>,
 }
 
-/// Grows a large list by an eighth. Doubling it would leave up to half of a large store unused.
+/// Grows a large list by a sixteenth. Doubling it would leave up to half of a large store unused.
 fn make_room_for_one<T>(list: &mut Vec<T>) {
     const LARGE_BYTES: usize = 1 << 18;
     if list.len() == list.capacity() && size_of_val(&list[..]) >= LARGE_BYTES {
-        list.reserve_exact(list.len() / 8);
+        list.reserve_exact(list.len() / 16);
     }
 }
 

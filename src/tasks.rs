@@ -118,7 +118,12 @@ impl Tasks {
 }
 
 /// The threads of the pool that work would go to; 1 if that is the global pool, and it cannot start.
+#[inline]
 pub(crate) fn thread_count() -> usize {
+    // Knowing this when it is compiled keeps rayon's code out of a page that can have no threads.
+    if cfg!(all(target_family = "wasm", not(target_feature = "atomics"))) {
+        return 1;
+    }
     static HAS_GLOBAL_POOL: LazyLock<bool> = LazyLock::new(|| {
         // rayon panics when a pool that failed to start is used. Starting it here gives an error instead,
         // with a source. WebAssembly has no threads to start, and rayon falls back to one by itself.

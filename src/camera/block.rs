@@ -109,6 +109,9 @@ pub(crate) struct Nearby {
     /// The bits of each solid's slot plus 1, or of 0 for none. A first of [`CROWDED`](Self::CROWDED)
     /// stands for more solids than fit.
     pub solids: [Column; 2],
+    /// A ball round those solids.
+    pub centre: Column3,
+    pub radius: Column,
 }
 
 impl Nearby {

@@ -21,6 +21,10 @@ const TARGET_VELOCITY_RATE: f32 = 4.0;
 #[inline(always)]
 pub(super) fn resume_law<L: Lanes>(at: Group<L>, block: &mut CameraBlock, directed: MaskOf<L>) {
     let law = &block.direction.law_pose;
+    if !(!directed).any() {
+        at.store3(&mut block.pose.position, at.load3(&law.position));
+        return block.pose.store_frame(at, law.load_frame(at));
+    }
     let shown = &block.pose;
     let position = at.load3(&law.position).when(directed, at.load3(&shown.position));
     let frame = law.load_frame(at).when(directed, shown.load_frame(at));
@@ -62,6 +66,9 @@ pub(super) fn look_ahead<L: Lanes>(
 /// The goal, dragged along by `wanted` once that point leaves the dead zone.
 #[inline(always)]
 pub(super) fn drag<F: Float>(goal: V3<F>, wanted: V3<F>, dead_zone: F) -> V3<F> {
+    if !dead_zone.above(0.0).any() {
+        return wanted;
+    }
     let distance = (wanted - goal).length_squared().sqrt();
     let dragged = wanted + (goal - wanted) * (dead_zone / distance.at_least(1e-20));
     // The margin keeps rounding from dragging a goal that is already on the edge.
@@ -163,9 +170,15 @@ pub(super) fn own_pose<L: Lanes>(at: Group<L>, block: &CameraBlock) -> Subject<L
 #[inline(always)]
 pub(super) fn show<L: Lanes>(at: Group<L>, block: &mut CameraBlock, settings: &SettingColumns) {
     let directed = at.load(&block.mode).has_flag(mode::DIRECTED);
-    let own = own_pose(at, block);
-    at.store3_where(directed, &mut block.pose.position, own.position);
-    block.pose.store_frame(at, own.frame.when(directed, block.pose.load_frame(at)));
+    // The kernel has left the law's pose there, which most cameras show as it is.
+    let moved = at.load3(&block.direction.own_position) - at.load3(&block.pose.position);
+    if (directed & moved.magnitude().max(at.load3(&block.direction.lag).magnitude()).above(0.0))
+        .any()
+    {
+        let own = own_pose(at, block);
+        at.store3_where(directed, &mut block.pose.position, own.position);
+        block.pose.store_frame(at, own.frame.when(directed, block.pose.load_frame(at)));
+    }
     at.store(
         &mut block.direction.shake_gain,
         at.load(&settings.shake).when(directed, at.splat(0.0)),

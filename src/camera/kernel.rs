@@ -6,9 +6,9 @@ use super::block::{CameraBlock, mode};
 use super::direction::{drag, end_law, look_ahead, own_pose, resume_law, show, soften};
 use super::law::{Goals, Motion, follow};
 use super::limits::{ANY_ROLL, StepLimits};
+use super::output::sightline::pulled;
 use super::rotation::turn_between;
 use super::settings::SettingColumns;
-use super::sightline::pulled;
 use super::view::{Subject, focus, goal, orient};
 use crate::lanes::{Float, Group, Lanes, Mask, MaskOf, V3};
 use crate::pose::{LOST_BEYOND_SQUARED, Pose};
@@ -67,24 +67,29 @@ pub(super) fn step<L: Lanes, const DIRECTS: bool>(
         motion = motion.when((goals.new - goals.old).length_squared().above(0.0), was);
     }
     let size = motion.position.length_squared() + motion.velocity.length_squared();
-    let at_rest = Motion { position: goals.new, velocity: V3::splat(at.lanes, Vec3::ZERO) };
-    let motion =
-        confine(at, block, settings, motion.when(size.below(LOST_BEYOND_SQUARED), at_rest), limits);
+    let is_lost = !size.below(LOST_BEYOND_SQUARED);
+    if is_lost.any() {
+        motion = Motion { position: goals.new, velocity: V3::splat(at.lanes, Vec3::ZERO) }
+            .when(is_lost, motion);
+    }
+    let motion = confine(at, block, settings, motion, limits);
 
     let before = block.pose.load_frame(at);
     let was_rolling = at.load(&block.rolling);
-    let frame = orient(at, block, settings, subject, motion.position, before, limits.roll);
+    let mut frame = orient(at, block, settings, subject, motion.position, before, limits.roll);
     let mut turns = is_seen;
     if h == 0.0 {
         // In a step of zero duration, a camera turns only if its subject has been moved.
         let turn = (frame.forward - before.forward).length_squared();
         turns = turns & (turn + (frame.up - before.up).length_squared()).above(1e-11);
     }
-    let rolling = at.load(&block.rolling).when(turns, was_rolling);
-    at.store(&mut block.rolling, rolling);
+    if (!turns).any() {
+        at.store_where(!turns, &mut block.rolling, was_rolling);
+        frame = frame.when(turns, before);
+    }
     at.store3(&mut block.pose.position, motion.position.flushed());
     at.store3(&mut block.velocity, motion.velocity.flushed());
-    block.pose.store_frame(at, frame.when(turns, before));
+    block.pose.store_frame(at, frame);
     if DIRECTS {
         let focus = focus(at, block, settings, subject)
             .when(directed & is_seen, at.load3(&block.direction.focus));

@@ -1,12 +1,9 @@
 //! Follow cameras.
 //!
 //! A `view` gives a goal and a facing, and a `law` moves the camera toward that goal; `kernel` runs both,
-//! with the extras of `direction`. The output stage then makes the pose that is shown, and never feeds back
-//! into the law: `avoid`, then `blend`, then `shake`, each within the camera's `limits`. `step` has the
-//! order of all that.
+//! with the extras of `direction` and `orbit`. The `output` stage then makes the pose that is shown, within
+//! the camera's `limits`, and never feeds back into the law. `step` has the order of all that.
 
-mod avoid;
-mod blend;
 mod block;
 mod changes;
 mod direction;
@@ -20,8 +17,6 @@ mod output;
 mod records;
 mod rotation;
 mod settings;
-mod shake;
-mod sightline;
 mod step;
 mod view;
 
@@ -37,7 +32,6 @@ use crate::pose::{Movement, Pose};
 use crate::state::{Interner, state};
 use crate::store::Store;
 use crate::tasks::Inbox;
-use blend::Blend;
 use block::{CameraBlock, Link, mode};
 use history::History;
 #[cfg(feature = "scene")]
@@ -46,10 +40,11 @@ pub(crate) use kernel::Restart;
 use law::RecentSteps;
 pub(crate) use limits::StepLimits;
 use orbit::ManualOrbit;
-pub(crate) use output::Lens;
+use output::blend::Blend;
+pub(crate) use output::mix::Lens;
+use output::shake::Jolts;
+pub(crate) use output::sightline::Occluders;
 use settings::{OwnColumns, WholeSettings};
-use shake::Jolts;
-pub(crate) use sightline::Occluders;
 
 /// What is a camera's own, and is seldom read.
 pub(crate) struct Rig {
@@ -152,6 +147,11 @@ impl Cameras {
             before.chain(after).map(|&(_, camera)| camera).filter(still_depends).collect();
         self.followers = Some(pairs);
         cameras
+    }
+
+    /// Orders slots from the oldest camera on.
+    pub fn sort_slots(&self, slots: &mut [usize]) {
+        slots.sort_unstable_by_key(|&slot| self.store.cold[slot].serial);
     }
 
     pub fn is_blending(&self, slot: usize) -> bool {

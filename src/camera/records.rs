@@ -2,16 +2,16 @@
 
 use hecs::Entity;
 
-use super::blend::{Blend, DEFAULT_FOCUS_DISTANCE, Progress};
 use super::block::{Link, mode};
 use super::history::{History, Sample};
 use super::kernel::Restart;
 use super::law::{RecentSteps, StepRange};
 use super::orbit::ManualOrbit;
-use super::output::{Anchor, CameraOutput, Lens, Turn};
+use super::output::blend::{Blend, DEFAULT_FOCUS_DISTANCE, Progress};
+use super::output::mix::{Anchor, CameraOutput, Lens, Turn};
+use super::output::shake::Jolt;
+use super::output::sightline::pulled;
 use super::settings::shareable;
-use super::shake::Jolt;
-use super::sightline::pulled;
 use super::{Cameras, Rig};
 use crate::definition::View;
 use crate::error::{Result, check_count, require};

@@ -2,11 +2,11 @@
 
 use hecs::Entity;
 
-use super::avoid::Members;
 use super::block::{CameraBlock, Direction, mode};
+use super::output::avoid::Members;
+use super::output::shake::Jolts;
+use super::output::sightline::{Occluders, Sightline, Suspects};
 use super::settings::FilledColumns;
-use super::shake::Jolts;
-use super::sightline::{Occluders, Sightline, Suspects};
 use super::{Cameras, Rig, direction, kernel, law};
 use crate::lanes::{
     BLOCK, Column, Column3, Float, Group, Lanes, Mask, Portable, V3, apart, dispatch, iter_set_bits,
@@ -157,9 +157,9 @@ fn step_block<L: Lanes>(
         prefetch_next_direction(lanes, block, 0);
     });
     apart!(lanes, {
-        members.avoid(lanes.whole(), block);
+        members.avoid(lanes, block);
         prefetch_next_direction(lanes, block, 1);
-        for at in Group::all(lanes.whole()) {
+        for at in Group::all(lanes) {
             direction::show(at, block, members.settings);
         }
         prefetch_next_direction(lanes, block, 2);

@@ -21,7 +21,9 @@ pub(super) struct Subject<F> {
 impl<F: Float> Subject<F> {
     #[inline(always)]
     fn point(self, offset: V3<F>, in_world_axes: F::Mask) -> V3<F> {
-        self.position + offset.when(in_world_axes, self.frame.rotate(offset))
+        let turned = self.frame.rotate(offset);
+        self.position
+            + if in_world_axes.any() { offset.when(in_world_axes, turned) } else { turned }
     }
 }
 
@@ -131,7 +133,8 @@ pub(super) fn orient<L: Lanes>(
         at.store(&mut block.rolling, at.splat(1.0).when(is_short, at.splat(0.0)));
         up = Frame { forward, up: rolled }.repaired().up.flushed().when(is_limited, up);
     }
-    subject.frame.when(copies_subject, Frame { forward, up })
+    let frame = Frame { forward, up };
+    if copies_subject.any() { subject.frame.when(copies_subject, frame) } else { frame }
 }
 
 /// A frame with its horizon made level, unless it looks nearly straight up or down.

@@ -287,6 +287,21 @@ impl From<Avx2> for Avx2Pair {
     }
 }
 
+impl Avx2Pair {
+    #[inline(always)]
+    fn half_transposed(
+        self,
+        first: usize,
+        row_of: &impl Fn(usize) -> [f32; 4],
+    ) -> [f32x8<Avx2>; 4] {
+        super::Lanes::transpose(
+            self.0,
+            #[inline(always)]
+            |lane| row_of(first + lane),
+        )
+    }
+}
+
 #[inline(always)]
 fn permute_pair(_: Avx2, values: [f32; 16], order: [u32; 16]) -> [f32; 16] {
     order.map(|lane| values[lane as usize % 16])
@@ -315,14 +330,8 @@ impl super::Lanes for Avx2Pair {
     }
     #[inline(always)]
     fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [Self::Float; 4] {
-        let [a, b, c, d] = self.0.transpose(
-            #[inline(always)]
-            |lane| row_of(lane),
-        );
-        let [e, f, g, h] = self.0.transpose(
-            #[inline(always)]
-            |lane| row_of(8 + lane),
-        );
+        let [a, b, c, d] = self.half_transposed(0, &row_of);
+        let [e, f, g, h] = self.half_transposed(8, &row_of);
         [a.combine(e), b.combine(f), c.combine(g), d.combine(h)]
     }
 }

@@ -7,14 +7,14 @@ use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
 const PINNED: [(&str, &str, u32); 8] = [
-    ("aqua", "beabb5c723ea7bb6", 0xf3255fec),
+    ("aqua", "447bfd69fc59d9f8", 0xcd0c2ef8),
     ("fountain", "f03c1d5140b929cd", 0x9ed733a4),
     ("swirl", "808f7860eba53d88", 0xfa28d815),
-    ("salvo", "e4ecc949c3e02cfb", 0x08ecbfd5),
-    ("escort", "5e14d9b6aa243b8d", 0x215e3968),
-    ("hunt", "74b62f9b62d4c6ef", 0xa7487948),
-    ("maelstrom", "57c9989bdf692508", 0x5e39f182),
-    ("canyon", "2cec2fbf039f9ac6", 0x4a35287b),
+    ("salvo", "addde6b1c362098f", 0xfc8ddb3d),
+    ("escort", "75a472ff88fbe550", 0x215e3968),
+    ("hunt", "14557ceeda9239c0", 0x87620423),
+    ("maelstrom", "cfcf26959316b737", 0x5e39f182),
+    ("canyon", "674d282d5a107c25", 0x40c83d71),
 ];
 
 /// Long enough for launches, hits, blends and depth charges.

@@ -83,6 +83,22 @@ fn a_printed_scene_runs_like_the_built_in_one() {
 }
 
 #[test]
+fn the_report_tells_who_fired_a_hit_and_where_a_dud_ended() {
+    let scene = "body = [{ name = 'wall', position = [0, 0, -10], solid = { box = [50, 50, 2] } }]
+        submarine = [{ name = 's', team = 4, speed = 0 }]
+        torpedo = [{ position = [9, 0, 5], arm_after = 3 }]
+        action = [{ at = 0, do = 'fire', on = 's' }]";
+    let report = Folder::with("wall.toml", scene).json("run wall.toml --time 3");
+    let [.., hit, dud] = list(&report["events"]) else { panic!("{report}") };
+    assert_eq!(
+        [&hit["launcher"], &hit["team"], &hit["normal"]],
+        [&json!("s"), &json!(4), &json!([0.0, 0.0, 1.0])]
+    );
+    assert_eq!([&dud["kind"], &dud["target"]], ["dud", "wall"]);
+    assert!((number(&dud["position"][2]) + 8.0).abs() < 1e-3, "{dud}");
+}
+
+#[test]
 fn the_report_has_locks_and_the_lens_that_each_camera_shows() {
     let scene = "body = [{ name = 'prey', position = [0, 0, -99], radius = 1 }]
         torpedo = [{ guidance = 'homing' }]

@@ -84,6 +84,19 @@ fn a_run_saved_in_format_1_opens_whole_and_goes_on() {
         let mut resumed = folder.json(&format!("run --resume paused.run --hz 20 {flags}"));
         // The version that wrote the fixture reported no bumps, though its scout met the rock too.
         resumed["events"].as_array_mut().unwrap().retain(|event| event["kind"] != "bump");
+        if flags == "--time 4" {
+            // That version led homing torpedoes less, and blended from a frozen picture.
+            for (path, tolerance) in [("/torpedoes/1", 5e-3), ("/entities/director/forward", 0.01)]
+            {
+                assert_holds(
+                    &stored.pointer_mut(path).unwrap().take(),
+                    &resumed.pointer_mut(path).unwrap().take(),
+                    tolerance,
+                    path,
+                );
+            }
+            stored["entities"].as_object_mut().unwrap().remove("director");
+        }
         assert_holds(&stored, &resumed, tolerance, flags);
     }
 }

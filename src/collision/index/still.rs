@@ -86,6 +86,11 @@ impl StillSolids {
         self.indexed.tree.solids.get(slot).filter(|_| self.is_present[slot])
     }
 
+    /// The solid in a slot, present or not.
+    pub fn indexed_at(&self, slot: usize) -> &PlacedSolid {
+        &self.indexed.tree.solids[slot]
+    }
+
     /// The slots, present or not, whose boxes overlap `bounds`; `None` if there are more than two.
     pub fn two_slots_in(&self, bounds: &Aabb) -> Option<[Option<usize>; 2]> {
         let mut slots = [None; 2];

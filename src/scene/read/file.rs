@@ -242,7 +242,7 @@ impl<'a> Names<'a> {
             .enumerate()
             .filter_map(|(index, draft)| Some((index, draft.name.as_ref()?)));
         let mut named: Vec<(usize, &NameRef)> = named.collect();
-        named.sort_by_key(|(_, name)| name.offset);
+        named.sort_unstable_by_key(|(_, name)| name.offset);
         let mut groups = HashMap::new();
         for &(index, name) in &named {
             if groups.insert(name.name.as_str(), index).is_some() {

@@ -41,8 +41,8 @@ pub(super) fn publish(
     tasks: &Tasks,
     time: f64,
 ) {
+    cameras.sort_slots(&mut cameras.without_subject.lock());
     let Cameras { store, without_subject, .. } = cameras;
-    without_subject.items().sort_unstable_by_key(|&slot| store.cold[slot].serial);
     for slot in without_subject.items().drain(..) {
         let camera = store.owners()[slot];
         let link = &mut store.hot[slot];

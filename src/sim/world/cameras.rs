@@ -95,7 +95,7 @@ impl SimState {
                 let Some(slot) = self.slot(Kind::Camera, camera) else { continue };
                 let is_blending = self.cameras.is_blending(slot);
                 if is_blending {
-                    blending.push((self.cameras.store.cold[slot].serial, slot));
+                    blending.push(slot);
                 }
                 if self.cameras.store.hot[slot].target != Some(jump.entity) || !done.insert(camera)
                 {
@@ -110,9 +110,9 @@ impl SimState {
             }
         }
         // Blends come last, so that both of the cameras that one mixes have been moved.
-        blending.sort_unstable();
+        self.cameras.sort_slots(&mut blending);
         blending.dedup();
-        for (_, slot) in blending {
+        for slot in blending {
             let jump = self.refresh_blend(slot);
             if jump.before != jump.after && refreshed.insert(jump.entity) {
                 moved.push(jump);

@@ -66,6 +66,12 @@ pub(crate) fn component_set(archetype: &Archetype, left_out: &[TypeId]) -> u64 {
     kept.fold(0, |sum, component| sum ^ hasher.hash_one(component))
 }
 
+/// `key` is no closure, because each copy of the sort adds 7 kB to the browser's download.
+#[inline(never)]
+fn sort(entities: &mut NewEntities, key: fn(u64, &NewEntity) -> (u64, u64)) {
+    entities.sort_unstable_by_key(|(_, place, new)| key(*place, new));
+}
+
 /// Numbers the entities from 0, and leaves them in the order that checksums take them in.
 ///
 /// That is the order of their numbers, unless gameplay has despawned something since the last step.
@@ -81,15 +87,15 @@ pub(crate) fn sort_new_entities(
     if !spawn_order.place(entities) {
         entities.iter_mut().for_each(|(_, place, new)| *place = new.row);
     }
-    entities.sort_unstable_by_key(|(_, place, new)| (new.group, *place));
+    sort(entities, |place, new| (new.group, place));
     for group in entities.chunk_by_mut(|a, b| a.2.group == b.2.group) {
         let key = group.iter().fold(0, |sum: u64, (.., new)| sum.wrapping_add(new.pose_hash));
         group.iter_mut().for_each(|(.., new)| new.group = key);
     }
-    entities.sort_unstable_by_key(|(_, place, new)| (new.group, *place));
+    sort(entities, |place, new| (new.group, place));
     (0..).zip(&mut *entities).for_each(|(serial, (.., new))| new.serial = serial);
     if has_despawned() {
-        entities.sort_unstable_by_key(|(.., new)| (new.pose_hash, new.serial));
+        sort(entities, |_, new| (new.pose_hash, new.serial));
     }
 }
 
@@ -127,7 +133,7 @@ impl SimState {
         let first = self.game.serials + 1;
         (first..).zip(&mut *entities).for_each(|(order, (_, place, _))| *place = order);
         // Inserting in the order of spawning leaves the rows of the user's queries in that order.
-        entities.sort_unstable_by_key(|(.., new)| new.serial);
+        sort(entities, |_, new| (new.serial, 0));
         for (entity, checksum_order, _) in entities.drain(..) {
             let trace = self.new_trace(self.written_pose(entity).unwrap_or(Pose::LOST));
             known_to_exist(self.world.insert_one(entity, Trace { checksum_order, ..trace }));

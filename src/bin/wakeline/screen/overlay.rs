@@ -130,7 +130,7 @@ impl Overlay {
 /// The round number of milliseconds that has room for all but the rare longest frames.
 fn graph_top(history: &[Split]) -> f32 {
     let mut frames: Vec<f64> = history.iter().map(|split| split.iter().sum()).collect();
-    frames.sort_by(f64::total_cmp);
+    frames.sort_unstable_by(f64::total_cmp);
     let long = frames.get(frames.len() * 19 / 20).map_or(0.0, |&frame| frame as f32);
     let round = (0..7).flat_map(|power| [1.0, 2.0, 5.0].map(|first| first * 10_f32.powi(power)));
     round.into_iter().find(|&top| top > 1.1 * long).unwrap_or(long)

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::rotation::{opposite_turn, turn_between, turned};
+use crate::camera::rotation::{opposite_turn, turn_between, turned};
 use crate::lanes::{Frame, V3};
 use crate::pose::Pose;
 use crate::state::state;
@@ -29,7 +29,7 @@ impl Lens {
 
 /// One of the entities that an output's target is the mix of.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Anchor {
+pub(in crate::camera) struct Anchor {
     pub entity: Option<Entity>,
     /// Where the entity last was, and its share of the mix.
     pub position: Vec3,
@@ -39,7 +39,7 @@ pub(super) struct Anchor {
 state!(Anchor { entity, position, weight });
 
 #[derive(Clone, Copy)]
-pub(super) struct CameraOutput {
+pub(in crate::camera) struct CameraOutput {
     pub pose: Pose,
     /// How far ahead its look-at point is, in metres.
     pub focus_distance: f32,
@@ -136,7 +136,7 @@ fn two_heaviest(first: [Anchor; 2], second: [Anchor; 2]) -> [Anchor; 2] {
 
 /// The rotation vector from the facing of one output to that of another, in the last step.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Turn {
+pub(in crate::camera) struct Turn {
     pub vector: Vec3,
 }
 

@@ -3,25 +3,25 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::Cameras;
-use super::block::mode;
-use super::direction::own_pose;
-use super::output::{Anchor, CameraOutput, Lens, Turn};
+use super::mix::{Anchor, CameraOutput, Lens, Turn};
 use super::sightline::{Occluders, Sightline, Suspects, eased, pulled};
+use crate::camera::Cameras;
+use crate::camera::block::mode;
+use crate::camera::direction::own_pose;
 use crate::definition::Camera;
 use crate::lanes::{Group, V3};
 use crate::pose::Pose;
 use crate::state::state;
 
 /// In metres: how far ahead a view with no look-at point looks.
-pub(super) const DEFAULT_FOCUS_DISTANCE: f32 = 10.0;
+pub(in crate::camera) const DEFAULT_FOCUS_DISTANCE: f32 = 10.0;
 
 /// Where an entity is, if it has a usable pose.
 pub(crate) type PositionOf<'a> = &'a dyn Fn(Entity) -> Option<Vec3>;
 
 /// How far the step in progress has got with a blend.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Progress {
+pub(in crate::camera) enum Progress {
     #[default]
     Done,
     Due,
@@ -29,7 +29,7 @@ pub(super) enum Progress {
     Waiting,
 }
 
-pub(super) struct Blend {
+pub(in crate::camera) struct Blend {
     /// The camera to blend to, which is the camera itself when it blends back.
     pub to: Entity,
     /// The camera to blend from. With `None`, `from` is held relative to its target.
@@ -220,14 +220,15 @@ impl Cameras {
 
     /// Advances the blends of `slots`, each after those of the cameras that it mixes. In a cycle of blends,
     /// the camera that closes the cycle uses the oldest camera's own output.
-    pub(super) fn advance_blends(
+    pub(in crate::camera) fn advance_blends(
         &mut self,
         slots: &mut Vec<usize>,
         seconds: f64,
         occluders: &Occluders<'_>,
         position_of: PositionOf<'_>,
     ) {
-        slots.sort_unstable_by_key(|&slot| std::cmp::Reverse(self.store.cold[slot].serial));
+        self.sort_slots(slots);
+        slots.reverse();
         slots.iter().for_each(|&slot| self.set_progress(slot, Progress::Due));
         while let Some(&slot) = slots.last() {
             let Some(blend) = self.blend(slot).filter(|blend| blend.progress != Progress::Done)

@@ -5,8 +5,8 @@ use std::cell::Cell;
 use glam::Vec3;
 use hecs::Entity;
 
-use super::limits::StepLimits;
 use crate::attachment::Attachments;
+use crate::camera::limits::StepLimits;
 use crate::collision::{Obstacles, PlacedSolid, SearchStack, Sweep, way_out};
 use crate::definition::Camera;
 use crate::lanes::{Float, Portable, Relaxation, V3, flush};
@@ -22,7 +22,7 @@ pub(crate) struct Occluders<'a> {
 }
 
 /// A camera that avoids solids.
-pub(super) struct Sightline<'a> {
+pub(in crate::camera) struct Sightline<'a> {
     pub occluders: &'a Occluders<'a>,
     pub settings: &'a Camera,
     pub target: Vec3,
@@ -34,7 +34,7 @@ pub(super) struct Sightline<'a> {
 
 /// What blocks a line.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Blockage {
+pub(in crate::camera) struct Blockage {
     /// How far the camera must come toward its target, in metres.
     pub pull: f32,
     /// Whether the target is inside a solid, which then blocks no line but may hold the camera too.
@@ -43,7 +43,7 @@ pub(super) struct Blockage {
 
 /// Which solids and ground a line can touch.
 #[derive(Clone, Copy)]
-pub(super) struct Suspects<'a> {
+pub(in crate::camera) struct Suspects<'a> {
     /// `None` for any solid.
     pub solids: Option<[Option<&'a PlacedSolid>; 2]>,
     pub terrain: bool,
@@ -66,7 +66,10 @@ impl Sightline<'_> {
         let length = V3::from(line).length();
         let is_target_inside = Cell::new(false);
         let width_toward = |solid: &PlacedSolid| {
-            if !may_touch(solid, self.target, line, self.radius) || self.is_own(solid) {
+            let reach = solid.bounding_radius() + self.radius;
+            if !may_touch(self.target.into(), line.into(), solid.pose.position.into(), reach)
+                || self.is_own(solid)
+            {
                 return None;
             }
             let width = usable_width(self.radius, solid.surface(V3::from(self.target)).distance);
@@ -168,14 +171,18 @@ impl Sightline<'_> {
     }
 }
 
-/// False if a line with this radius surely misses a solid.
-fn may_touch(solid: &PlacedSolid, start: Vec3, line: Vec3, radius: f32) -> bool {
-    let line = V3::from(line);
-    let offset = V3::from(solid.pose.position - start);
-    let along = (offset.dot(line) / line.length_squared().max(1e-20)).clamp(0.0, 1.0);
-    let reach =
-        1.01 * (solid.bounding_radius() + radius) + 2.0 * solid.skin(V3::from(start)) + 1e-3;
-    (offset - line * along).length_squared() <= reach * reach
+/// False if a line surely passes further than `reach` from a centre.
+#[inline(always)]
+pub(in crate::camera) fn may_touch<F: Float>(
+    start: V3<F>,
+    line: V3<F>,
+    centre: V3<F>,
+    reach: F,
+) -> F::Mask {
+    let offset = centre - start;
+    let along = (offset.dot(line) / line.length_squared().at_least(1e-20)).within(0.0, 1.0);
+    let reach = reach * 1.01 + (start.magnitude() + centre.magnitude()) * 4e-6 + 2e-3;
+    (offset - line * along).length_squared().le(reach * reach)
 }
 
 /// The radius to keep clear of something that is `room` from the target. A target within the avoidance
@@ -186,7 +193,7 @@ fn usable_width(width: f32, room: f32) -> Option<f32> {
 
 /// A pull after a step of `h` seconds. It grows at once to what is needed, and any excess decays.
 #[inline(always)]
-pub(super) fn eased<F: Float>(pull: F, needed: F, h: f32) -> F {
+pub(in crate::camera) fn eased<F: Float>(pull: F, needed: F, h: f32) -> F {
     let kept = Relaxation::new(RELEASE_RATE * h).decay;
     let eased = if h > 0.0 { needed + flush(pull - needed) * kept } else { pull };
     eased.max(needed)
@@ -194,7 +201,7 @@ pub(super) fn eased<F: Float>(pull: F, needed: F, h: f32) -> F {
 
 /// A position, moved `pull` metres toward a target but not past it.
 #[inline(always)]
-pub(super) fn pulled<F: Float>(position: V3<F>, target: V3<F>, pull: F) -> V3<F> {
+pub(in crate::camera) fn pulled<F: Float>(position: V3<F>, target: V3<F>, pull: F) -> V3<F> {
     let fraction = pull / (target - position).length().at_least(1e-20);
     position.lerp(target, fraction.at_most(1.0)).when(pull.above(0.0), position)
 }

@@ -4,17 +4,17 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::block::{CameraBlock, Link, Nearby, mode};
-use super::settings::SettingColumns;
-use super::sightline::{Occluders, Sightline, Suspects, eased, pulled};
+use super::sightline::{Occluders, Sightline, Suspects, eased, may_touch, pulled};
+use crate::camera::block::{CameraBlock, Link, Nearby, mode};
+use crate::camera::settings::SettingColumns;
 use crate::collision::StillSolids;
-use crate::lanes::{Aabb, Column, Column3, Float, Group, Lanes, Mask, iter_set_bits};
+use crate::lanes::{Aabb, Column, Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
 
 /// In metres: how far a line can move before the solids near it are looked for again.
 const NEARBY_MARGIN: f32 = 2.0;
 
 /// A block of cameras, apart from its columns of state.
-pub(super) struct Members<'a> {
+pub(in crate::camera) struct Members<'a> {
     pub cameras: &'a [Entity],
     pub links: &'a [Link],
     pub settings: &'a SettingColumns,
@@ -23,7 +23,7 @@ pub(super) struct Members<'a> {
 
 /// Bitmasks of the lanes whose lines may touch each kind of thing.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Candidates {
+pub(in crate::camera) struct Candidates {
     /// The solids of [`Nearby`].
     listed: u32,
     unlisted: u32,
@@ -105,7 +105,10 @@ impl<'a> Members<'a> {
                     );
                 }
                 let first = at.load(&nearby.solids[0]);
-                found.listed |= first.has_flag(Nearby::CROWDED - 1).to_bitmask() << at.first();
+                let reach = at.load(&nearby.radius) + radius;
+                let is_near = may_touch(target, eye - target, at.load3(&nearby.centre), reach);
+                found.listed |=
+                    (first.has_flag(Nearby::CROWDED - 1) & is_near).to_bitmask() << at.first();
                 found.unlisted |= first.has_flag(Nearby::CROWDED).to_bitmask() << at.first();
             }
             if !obstacles.moving.is_empty() {
@@ -115,9 +118,6 @@ impl<'a> Members<'a> {
             if let Some(terrain) = limits.terrain {
                 found.terrain |= terrain.may_touch(lanes, eye, eye - target, radius) << at.first();
             }
-        }
-        for lane in iter_set_bits(found.listed & wanted) {
-            lanes.prefetch(obstacles.still.get(nearby.solids[0].0[lane].to_bits() as usize - 1));
         }
         found.unlisted |= obstacles.moving_candidate_lanes(lanes, &middles, &reaches);
         Candidates {
@@ -186,11 +186,20 @@ impl Nearby {
             .grown(Vec3::splat(radius + NEARBY_MARGIN));
         self.bounds[0].set(lane, bounds.min);
         self.bounds[1].set(lane, bounds.max);
-        let slots = still.two_slots_in(&bounds).map_or([Self::CROWDED, 0], |slots| {
-            slots.map(|slot| slot.map_or(0, |slot| slot as u32 + 1))
-        });
+        let Some(slots) = still.two_slots_in(&bounds) else {
+            self.solids[0].0[lane] = f32::from_bits(Self::CROWDED);
+            return;
+        };
         for (column, slot) in self.solids.iter_mut().zip(slots) {
-            column.0[lane] = f32::from_bits(slot);
+            column.0[lane] = f32::from_bits(slot.map_or(0, |slot| slot as u32 + 1));
+        }
+        if let Some(first) = slots[0] {
+            let [first, last] =
+                [first, slots[1].unwrap_or(first)].map(|slot| still.indexed_at(slot));
+            let half_gap = 0.5 * (last.pose.position - first.pose.position);
+            self.centre.set(lane, first.pose.position + half_gap);
+            self.radius.0[lane] =
+                V3::from(half_gap).length() + first.bounding_radius().max(last.bounding_radius());
         }
     }
 }

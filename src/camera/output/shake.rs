@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::collision::{BroadPhase, SearchStack, Sphere};
 use crate::lanes::{
-    BLOCK, Column, Column3, Float, Group, Lanes, Portable, ROUNDER, V3, apart, sin_cos,
+    BLOCK, Column, Column3, Float, Group, Lanes, Mask, Portable, ROUNDER, V3, apart, sin_cos,
 };
 use crate::limits::MAX_JOLTS;
 use crate::pose::Pose;
@@ -28,9 +28,11 @@ const SWING_RATE: f32 = 9.0;
 const TURN_RATE: f32 = 1.7;
 /// The most that jolts together move a camera, in metres for a gain of 1.
 const GREATEST_SHAKE: f32 = 3.0;
-/// With more jolts than this, each camera looks up those in its range. Below it, a byte can name one.
-const MOST_JOLTS_TRIED_BY_ALL: usize = 256;
+/// With more jolts than this, each camera looks them up in a tree. Below it, a byte can name one.
+const MOST_JOLTS_IN_SLABS: usize = 256;
 
+/// With more jolts than this, each camera finds those that are near by its slabs.
+const MOST_JOLTS_WITHOUT_SLABS: usize = 8;
 /// The width of a slab in metres, and the number after which they repeat.
 const SLAB_WIDTH: f32 = 32.0;
 const SLABS: usize = 64;
@@ -42,7 +44,7 @@ fn slab<F: Float>(coordinate: F) -> F {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Jolt {
+pub(in crate::camera) struct Jolt {
     pub time: f64,
     pub position: Vec3,
     pub strength: f32,
@@ -55,7 +57,7 @@ state!(Jolt { time, position, strength, axes });
 #[derive(Default)]
 pub(crate) struct Jolts {
     /// The jolts that can still be felt, oldest first.
-    pub(super) live: Vec<Jolt>,
+    pub(in crate::camera) live: Vec<Jolt>,
     /// How many jolts the user has asked for.
     pub asked: u64,
     ranges: BroadPhase,
@@ -79,12 +81,12 @@ impl Jolts {
         let axes = if axes.is_usable() { [axes.forward, axes.up] } else { [Vec3::X, Vec3::Y] };
         if !self.is_full() {
             // Room for an ordinary fight, so that a steady one does not allocate.
-            self.live.reserve(MOST_JOLTS_TRIED_BY_ALL.saturating_sub(self.live.len()));
+            self.live.reserve(MOST_JOLTS_IN_SLABS.saturating_sub(self.live.len()));
             self.live.push(Jolt { time, position, strength, axes });
         }
     }
 
-    pub(super) fn translate(&mut self, by: Vec3) {
+    pub(in crate::camera) fn translate(&mut self, by: Vec3) {
         self.live.iter_mut().for_each(|jolt| jolt.position += by);
     }
 
@@ -94,7 +96,7 @@ impl Jolts {
     }
 
     /// Prepares for [`shake`](Self::shake) at `time`.
-    pub(super) fn prepare(&mut self, time: f64) {
+    pub(in crate::camera) fn prepare(&mut self, time: f64) {
         for rows in &mut self.rows {
             rows.clear();
             rows.reserve(self.live.capacity());
@@ -104,7 +106,7 @@ impl Jolts {
             self.rows[1].push(jolt.axes[0].extend(AMPLITUDE * jolt.strength).into());
             self.rows[2].push(jolt.axes[1].extend(0.0).into());
         }
-        let are_many = self.live.len() > MOST_JOLTS_TRIED_BY_ALL;
+        let are_many = self.live.len() > MOST_JOLTS_IN_SLABS;
         let ranges = (0..).zip(self.live.iter().filter(|_| are_many)).map(|(seniority, jolt)| {
             let entity = Entity::DANGLING;
             let centre = jolt.position;
@@ -122,7 +124,12 @@ impl Jolts {
         });
         self.ranges.refill().extend(ranges);
         self.slabs.clear();
-        for jolts in self.live.chunks(64).take_while(|_| !are_many) {
+        self.slabs.reserve(self.live.capacity().min(MOST_JOLTS_IN_SLABS) / 64);
+        for jolts in self
+            .live
+            .chunks(64)
+            .take_while(|_| !are_many && self.live.len() > MOST_JOLTS_WITHOUT_SLABS)
+        {
             let mut slabs = [[0; SLABS]; 2];
             for (bit, jolt) in jolts.iter().enumerate() {
                 for (slabs, centre) in slabs.iter_mut().zip([jolt.position.x, jolt.position.z]) {
@@ -138,9 +145,14 @@ impl Jolts {
     /// How far the jolts move cameras with these positions and gains. Each camera sums those in its range
     /// from the oldest on, so its neighbours cannot change its result.
     #[inline(always)]
-    pub(super) fn shake<L: Lanes>(&self, lanes: L, positions: &Column3, gains: &Column) -> Column3 {
+    pub(in crate::camera) fn shake<L: Lanes>(
+        &self,
+        lanes: L,
+        positions: &Column3,
+        gains: &Column,
+    ) -> Column3 {
         let mut moves = Column3::default();
-        if self.live.len() > MOST_JOLTS_TRIED_BY_ALL {
+        if self.live.len() > MOST_JOLTS_IN_SLABS {
             for lane in (0..BLOCK).filter(|&lane| gains.0[lane] > 0.0) {
                 moves.set(
                     lane,
@@ -164,6 +176,26 @@ impl Jolts {
     /// first, and then worked out in full vectors.
     #[inline(always)]
     fn sum_all<L: Lanes>(&self, lanes: L, positions: &Column3, gains: &Column, sums: &mut Column3) {
+        if self.slabs.is_empty() {
+            let mut pairs = [(0, 0); BLOCK * MOST_JOLTS_WITHOUT_SLABS];
+            let mut count = 0;
+            for (jolt, source) in (0..).zip(&self.rows[0]) {
+                let mut near = 0;
+                for at in Group::all(lanes) {
+                    let offset = at.load3(positions) - V3::splat(lanes, Vec3::from_slice(source));
+                    near |= (offset.length_squared().below(RANGE * RANGE)
+                        & at.load(gains).above(0.0))
+                    .to_bitmask()
+                        << at.first();
+                }
+                // Writing every lane, and keeping only some, spares a branch that cannot be predicted.
+                for lane in 0..BLOCK {
+                    pairs[count % pairs.len()] = (lane as u8, jolt);
+                    count += (near >> lane & 1) as usize;
+                }
+            }
+            return self.add_swings(lanes, &pairs[..count], positions, sums);
+        }
         let mut places = [Column::default(); 2];
         for at in Group::all(lanes) {
             at.store(&mut places[0], slab(at.load(&positions.0[0])));
