@@ -26,7 +26,7 @@ use_target $target 1.96.0
 # files, and the remapping keeps the builder's folders out of them.
 # The usual inlining would add 700 kB, for no speed: the kernels force what they need.
 # The linker pads every address and function index to five bytes unless it is told to compress them.
-flags=(-Ctarget-feature=+simd128 -Cllvm-args=-inline-threshold=60 -Clink-arg=--max-memory=$((2 << 30))
+flags=(-Ctarget-feature=+simd128 -Cllvm-args=-inline-threshold=45 -Clink-arg=--max-memory=$((2 << 30))
     -Clink-arg=--compress-relocations
     "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo")
 CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \

@@ -163,9 +163,18 @@ impl CameraBlock {
         self.mode.0[lane].has_flag(flags)
     }
 
+    /// Whether any lane has any of these flags.
+    #[inline(always)]
+    pub(super) fn any_has(&self, flags: u32) -> bool {
+        self.mode.0.iter().fold(0, |all, mode| all | mode.to_bits()) & flags != 0
+    }
+
     /// A bitmask of the lanes that have any of these flags.
     #[inline(always)]
     pub(super) fn lanes_with<L: Lanes>(&self, lanes: L, flags: u32) -> u32 {
+        if !self.any_has(flags) {
+            return 0;
+        }
         let mut found = 0;
         for at in Group::all(lanes) {
             found |= at.load(&self.mode).has_flag(flags).to_bitmask() << at.first();

@@ -199,6 +199,9 @@ pub(super) fn follow<L: Lanes>(
     let gains = &settings.gains;
     let position = x + (d * at.load(&gains.q) + v * at.load(&gains.s) + m * at.load(&gains.r));
     let velocity = d * at.load(&gains.vd) + v * at.load(&gains.vv) + m * at.load(&gains.vm);
+    if !at.load(&settings.law).has_flag(law_flag::RIGID | law_flag::EULER).any() {
+        return Motion { position, velocity };
+    }
     let position = goals.new.when(at.load(&settings.law).has_flag(law_flag::RIGID), position);
     let mut motion = Motion { position, velocity };
 

@@ -141,7 +141,7 @@ fn step_block<L: Lanes>(
 ) -> u32 {
     let limits = members.occluders.limits;
     let mut alone = 0;
-    if block.lanes_with(lanes, mode::DIRECTED) == 0 {
+    if !block.any_has(mode::DIRECTED) {
         apart!(
             lanes,
             for at in Group::all(lanes.whole()) {
@@ -188,7 +188,7 @@ fn shake_block<L: Lanes>(
     members: &Members<'_>,
     jolts: &Jolts,
 ) {
-    if block.lanes_with(lanes, mode::DIRECTED) == 0 {
+    if !block.any_has(mode::DIRECTED) {
         return;
     }
     let moves = jolts.shake(lanes, &block.pose.position, &block.direction.shake_gain);

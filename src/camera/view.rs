@@ -39,6 +39,9 @@ pub(super) fn goal<L: Lanes>(
     let flags = at.load(&block.mode);
     let offset = at.load3(&block.offset);
     let goal = subject.point(offset, flags.has_flag(mode::WORLD_OFFSET));
+    if !flags.has_flag(mode::ANCHORED | mode::ORBITS).any() {
+        return goal;
+    }
     let mut goal = offset.when(flags.has_flag(mode::ANCHORED), goal);
     let orbits = flags.has_flag(mode::ORBITS);
     if orbits.any() {

@@ -251,6 +251,10 @@ macro_rules! vectors {
             fn to_bitmask(self) -> u32 {
                 SimdMask::to_bitmask(self) as u32
             }
+            #[inline(always)]
+            fn any(self) -> bool {
+                self.any_true()
+            }
         }
 
         impl super::Bits for $bits<$token> {

@@ -13,7 +13,7 @@ use crate::sim::world::registry::{Kind, Registry, Stored};
 use crate::sim::world::still::{StillIndex, holds_still_solids};
 use crate::tasks::Tasks;
 
-const POSES_PER_TASK: usize = 8192;
+const POSES_PER_TASK: usize = 4096;
 
 /// In metres: more than the rounding error of any move within range.
 const LARGEST_RESIDUAL: f32 = 100.0;
