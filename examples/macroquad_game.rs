@@ -1,5 +1,5 @@
-//! A small macroquad game on Wakeline: entities of its own, a fixed tick, homing torpedoes, and the
-//! bubbles drawn into macroquad's picture.
+//! A small macroquad game on Wakeline: entities of its own, a fixed tick, homing torpedoes, an
+//! effect with a picture of its own, and the bubbles drawn into macroquad's picture.
 //!
 //! Run it with `cargo run --release --example macroquad_game --no-default-features --features render`.
 //! Left and Right steer, and Space fires. Given the name of a PNG file, it plays a few seconds by
@@ -10,13 +10,15 @@ use std::error::Error;
 use macroquad::prelude as mq;
 use wakeline::glam::{Quat, Vec3};
 use wakeline::hecs::Entity;
-use wakeline::render::BubbleRenderer;
+use wakeline::render::{Atlas, BubbleRenderer};
 use wakeline::{
-    Camera, Emitter, EventKind, Guidance, Pose, Sim, SpriteOptions, Sprites, Target, Torpedo,
-    Viewpoint,
+    Camera, Effect, Emitter, EventKind, Guidance, Pose, Sim, SpriteOptions, Sprites, Target,
+    Torpedo, Viewpoint,
 };
 
 const TICK: f32 = 1.0 / 30.0;
+/// A tile of the atlas.
+const ARROW: u8 = 1;
 
 /// The game's own component, on everything that swims.
 struct Swimmer {
@@ -47,6 +49,10 @@ impl Game {
             let prey = sim.world_mut().spawn((Pose::at(place), Target::new(1.5), prey));
             sim.add_emitter(prey, Emitter::new(600.0).spread(0.8).radius(0.05))?;
         }
+        let arrow =
+            Emitter::new(0.0).burst(1).tile(ARROW).radius(0.8).lifetime(20.0).color([1.0; 4]);
+        sim.add_effect("waypoint", Effect::new().emitter(arrow.acceleration(Vec3::ZERO)))?;
+        sim.play("waypoint", Pose::at([-3.0, 3.0, -28.0]))?;
         Ok(Self { sim, player, camera, score: 0 })
     }
 
@@ -103,6 +109,16 @@ impl Game {
     }
 }
 
+/// An atlas of 2 × 2 tiles, of which only one is painted. A real game would load a picture.
+fn paint_atlas() -> Vec<[u8; 4]> {
+    let texel = |index: i32| {
+        let (x, y) = (index % 64, index / 64);
+        let is_arrow = y < 32 && 2 * (x - 48).abs() < 32 - y;
+        [255, 0, 255, if is_arrow { 255 } else { 0 }]
+    };
+    (0..64 * 64).map(texel).collect()
+}
+
 #[macroquad::main("Wakeline in macroquad")]
 async fn main() -> Result<(), Box<dyn Error>> {
     let picture = std::env::args().nth(1);
@@ -113,6 +129,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     // SAFETY: macroquad is not called while its context is borrowed.
     let context = || unsafe { mq::get_internal_gl() }.quad_context;
     let (mut renderer, mut sprites) = (BubbleRenderer::new(context())?, Sprites::new());
+    let texture = context().new_texture_from_rgba8(64, 64, paint_atlas().as_flattened());
+    renderer.set_atlas(context(), Atlas::new(texture, 2, 2)?)?;
     let (mut owed, mut fires) = (0.0, false);
     loop {
         let is_down = |key| f32::from(mq::is_key_down(key));

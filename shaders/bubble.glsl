@@ -1,6 +1,7 @@
 // Draws each sprite as a point, or with QUADS, as a quad. It holds the bubble at its true size
 // and, where packing has thinned them, mist that stops as much light as those that were left out.
-// With SOFT it fades toward the surface behind it. Lengths are in pixels unless they say otherwise.
+// With SOFT it fades toward the surface behind it, and with ATLAS it can be a tile of a texture.
+// Lengths are in pixels unless they say otherwise.
 
 // The light that the bubble gives, and how much of what is behind it that light replaces.
 varying vec4 tint;
@@ -13,6 +14,8 @@ varying vec4 grain;
 // may have too few bits for that, and has POINT_COORD.
 // Its last part is how far the mist's specks are turned.
 varying vec4 offset;
+// How much of a shell it is and how much of a puff; then the corner of its tile, or -1.
+varying vec4 look;
 // A point is small, so one reading of the distance map does for all of it.
 #if defined(SOFT) && (defined(QUADS) || defined(HIDDEN_BY_MAP))
 #define FADES_BY_FRAGMENT
@@ -27,6 +30,12 @@ const float DOT_OPACITY = 0.95;
 float resolution(float radius) {
     return clamp(0.5 * radius - 0.5, 0.0, 1.0);
 }
+
+#ifdef ATLAS
+uniform sampler2D atlas;
+// Its columns, its rows and its tiles.
+uniform vec3 atlas_grid;
+#endif
 
 #ifdef SOFT
 uniform highp sampler2D distance_map;
@@ -49,7 +58,7 @@ attribute float radius;
 attribute vec4 color;
 attribute float weight;
 attribute vec4 streak_crowding_glow;
-attribute vec4 seed;
+attribute vec4 seed_look_tile;
 #ifdef QUADS
 attribute vec2 corner;
 #endif
@@ -60,13 +69,17 @@ uniform vec3 viewport_corner;
 const float MIST_SPREAD = 1.85;
 // A bubble that stands for many also crowds and shades itself. This makes up for it, by measurement.
 const float MIST_GAIN = 1.05;
+const float BUBBLE = 0.0;
+const float PUFF = 1.0;
+const float MOTE = 2.0;
+const float SPARK = 3.0;
 // No sprite is drawn with less opacity than this, except as it fades out.
 const float FAINTEST = 0.05;
 
 // Blending rounds to eight bits, and in a deep pile of faint sprites that error adds up to a false
 // colour. So only a share of those are drawn, and stronger to match. This gives the factor on one.
 float faintness_factor(float opacity) {
-    float chance = (seed.x + 256.0 * seed.y + 0.5) / 65536.0;
+    float chance = (seed_look_tile.x + 256.0 * seed_look_tile.y + 0.5) / 65536.0;
     float share = clamp(opacity / FAINTEST, 1e-6, 1.0);
     float edge = max(min(0.3 * share, 1.0 - share), 1e-9);
     return clamp((share - chance) / edge + 0.5, 0.0, 1.0) / share;
@@ -81,6 +94,16 @@ void main() {
     vec2 stretch = (streak_crowding_glow.xy - 128.0) / 63.0;
     float crowding = streak_crowding_glow.z / 255.0;
     float glow = streak_crowding_glow.w / 255.0;
+    float kind = mod(seed_look_tile.z, 128.0);
+    vec2 tile = vec2(-1.0);
+#ifdef ATLAS
+    if (seed_look_tile.z >= 128.0 && seed_look_tile.w < atlas_grid.z) {
+        float row = floor((seed_look_tile.w + 0.5) / atlas_grid.x);
+        tile = vec2(seed_look_tile.w - row * atlas_grid.x, row);
+        kind = MOTE;
+        stretch = vec2(0.0);
+    }
+#endif
 
     // Fog lays the water's own colour over a cloud, and at last lets it go.
     float range = length(ray);
@@ -94,6 +117,14 @@ void main() {
     float true_radius = radius * per_metre;
     float core = max(true_radius, LEAST_RADIUS);
     float streak = 1.0 + length(stretch);
+    if (kind == SPARK) {
+        // A spark gets thinner as it gets longer, and so stays as bright.
+        float thin = max(core / streak, LEAST_RADIUS);
+        streak *= core / thin;
+        core = thin;
+        alpha *= min(streak * core * core / max(true_radius * true_radius, 1e-12), 3.0);
+    }
+    look = vec4(kind == BUBBLE ? resolution(core) : 0.0, kind == PUFF || kind == SPARK ? resolution(core) : 0.0, tile);
 
     // Where bubbles crowd, a narrower mist hides as much, and costs far less to draw.
     float spread = MIST_SPREAD * sqrt((weight - 1.0) * mix(1.0, 0.06, crowding * (2.0 - crowding)));
@@ -102,13 +133,13 @@ void main() {
     float area = true_radius * true_radius * alpha;
     area *= faintness_factor(area * (1.0 / (core * core) + 2.0 * (weight - 1.0) / (mist * mist)));
     // A smooth edge adds a twelfth to a squared radius, and the mist's profile averages 1 / 2.4.
-    float opacity = mix(DOT_OPACITY, OPACITY, resolution(core)) * (1.0 + 1.0 / (12.0 * core * core));
+    float opacity = mix(DOT_OPACITY, OPACITY, look.x + look.y) * (1.0 + 1.0 / (12.0 * core * core));
     float mist_depth = MIST_GAIN * 2.4 * opacity * (weight - 1.0) * area / (mist * mist);
     sizes = vec4(core, area / (core * core * streak), 1.0 / (mist * mist), mist_depth / sqrt(1.0 + 0.9 * mist_depth * mist_depth));
 
     // Bubbles catch the light unequally, and each differently as it moves and grows.
     float sparkle = sin(40.0 * log(radius + 1e-6) + dot(position, vec3(7.1, 4.3, 5.9)));
-    grain = vec4(stretch * (sqrt(1.0 - 1.0 / streak) / max(streak - 1.0, 1e-6)), crowding, sparkle);
+    grain = vec4(stretch * (sqrt(max(1.0 - 1.0 / streak, 0.0)) / max(length(stretch), 1e-6)), crowding, sparkle);
 
     // Its depth is that of its near side, so that one which rests on a surface still shows.
     float bulge = min(max(radius, mist / per_metre), 0.2 * depth);
@@ -140,7 +171,7 @@ void main() {
 #else
     offset.xyz = -viewport_corner - vec3((0.5 + 0.5 * place) * screen.xy, 0.0);
 #endif
-    offset.w = 1.6 * seed.x / 255.0 - 0.8;
+    offset.w = 1.6 * seed_look_tile.x / 255.0 - 0.8;
     gl_Position = vec4(drawn, z, 1.0);
 }
 #else
@@ -158,12 +189,23 @@ void main() {
 
     vec2 from_glint = on_disc - vec2(-0.32, 0.4);
     float glint = max(1.0 - 13.0 * dot(from_glint, from_glint), 0.0);
-    float resolved = resolution(sizes.x);
+    float resolved = look.x;
     float shell = mix(DOT_OPACITY, min(0.26 + 0.68 * squared * squared + 1.3 * glint, 1.0), resolved);
-    float bubble = sizes.y * inside * shell;
+    float haze = max(1.0 - squared, 0.0);
+    float bubble = min(sizes.y * mix(inside * shell, haze * haze, look.y), 1.0);
     // Against its neighbours a bubble shows only by its bright top and dark underside.
     float relief = 0.12 * grain.w + resolved * (0.4 * on_disc.y + 0.9 * glint);
     float brightness = 1.0 + grain.z * (relief - 0.08);
+
+    vec3 paint = vec3(brightness);
+#ifdef ATLAS
+    vec2 in_tile = 0.5 + vec2(0.5, -0.5) * on_disc;
+    vec4 texel = texture2D(atlas, (look.zw + in_tile) / atlas_grid.xy);
+    if (look.z > -0.5) {
+        bubble = max(abs(on_disc.x), abs(on_disc.y)) < 1.0 ? sizes.y * texel.a : 0.0;
+        paint = texel.rgb;
+    }
+#endif
 
     float falloff = max(1.0 - dot(from_centre, from_centre) * sizes.z, 0.0);
     // Much of the mist lies in specks of about the bubble's size, one to a cell of a turned lattice.
@@ -173,7 +215,7 @@ void main() {
     vec2 in_speck = lattice - cell - 0.28 - 0.44 * chance;
     float speck = clamp(0.7 + 1.5 * fract(7.0 * chance.x) - 25.0 * dot(in_speck, in_speck), 0.0, 1.0);
     float mist = min(sizes.w * falloff * (0.5 + 0.5 * falloff) * (0.905 + 0.8 * speck), 1.0) * (1.0 - bubble);
-    vec4 color = tint * vec4(vec3(bubble * brightness + mist * (1.0 + grain.z * (0.35 * speck - 0.1))), bubble + mist);
+    vec4 color = tint * vec4(bubble * paint + mist * (1.0 + grain.z * (0.35 * speck - 0.1)), bubble + mist);
 
 #ifdef FADES_BY_FRAGMENT
     color *= clearance(fade.xy + from_centre / screen.xy, fade.z, fade.w);

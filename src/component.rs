@@ -41,19 +41,19 @@ impl Velocity {
     }
 }
 
-/// Turns an entity's [`Pose`] at a constant rate. Like [`Velocity`], it is ignored on what moves by
-/// its own rules.
+/// Turns an entity's [`Pose`] at a constant rate. It is ignored on submarines, torpedoes and cameras.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Spin {
-    /// In rad/s about world axes, anticlockwise as seen from where each points.
+    /// In rad/s about world axes, or for an attached entity about its parent's. It is anticlockwise as
+    /// seen from where each axis points.
     pub angular: Vec3,
 }
 
 state!(Spin { angular });
 
 impl Spin {
-    /// A spin in rad/s about world axes.
+    /// A spin in rad/s.
     pub fn new(angular: impl Into<Vec3>) -> Self {
         Self { angular: angular.into() }
     }

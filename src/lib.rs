@@ -78,6 +78,7 @@ mod save;
 mod scene;
 mod scopes;
 mod sim;
+mod spin;
 mod state;
 mod store;
 mod submarine;
@@ -86,10 +87,11 @@ mod tasks;
 
 mod torpedo;
 mod viewpoint;
+mod wording;
 
 pub use bubble::{
-    Bubble, BubbleCounts, BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance,
-    Sprite, SpriteOptions, Sprites,
+    Bubble, BubbleCounts, BubbleInstance, Instance, PackOptions, PackStats, PlayId,
+    RichBubbleInstance, Sprite, SpriteOptions, Sprites,
 };
 pub use collision::{Noise, Solid, Terrain};
 pub use component::{
@@ -97,8 +99,9 @@ pub use component::{
     Static, Target, Velocity,
 };
 pub use definition::{
-    Body, Camera, Contact, Controls, Emitter, Field, FieldKind, Follow, Guidance, Integrator,
-    OffsetSpace, Rise, Shape, Submarine, Torpedo, View, Water, WhenFull,
+    Body, BubbleLook, Camera, Contact, Controls, Effect, EffectLibrary, Emitter, Field, FieldKind,
+    Follow, Guidance, Integrator, OffsetSpace, Rise, Shape, Submarine, Torpedo, View, Water,
+    WhenFull,
 };
 pub use error::{Error, Result};
 pub use event::{Event, EventKind};
@@ -125,3 +128,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/games.md")]
 struct InAGame;
+
+#[cfg(all(doctest, feature = "scene"))]
+#[doc = include_str!("../docs/effects.md")]
+struct Effects;

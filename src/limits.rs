@@ -14,6 +14,18 @@ pub const MAX_JOLTS: usize = 65_536;
 pub const MAX_CURVE_KEYS: usize = 8;
 /// The children of one bubble.
 pub const MAX_CHILDREN: usize = 1000;
+/// The emitters of one effect, and likewise its fields.
+pub const MAX_EFFECT_PARTS: usize = 64;
+/// The effects in a library.
+pub const MAX_EFFECTS: usize = 10_000;
+/// The name of an effect, in bytes.
+pub const MAX_NAME_BYTES: usize = 256;
+/// Effects that are playing, with those stopped in the last [`ROLLBACK_SECONDS`]. Further hits play none.
+pub const MAX_PLAYS: usize = 250_000;
+/// How far back a replay can tell what has been shown. Before that it takes everything to have been.
+pub const ROLLBACK_SECONDS: f64 = 5.0;
+/// The effects, emitters, bursts, hits and jolts that are remembered from those seconds.
+pub const ROLLBACK_CALLS: usize = 16_384;
 /// The samples along each side of a terrain.
 pub const MAX_TERRAIN_SIDE: usize = 4097;
 /// The casts or overlaps in one batch.
@@ -37,3 +49,5 @@ pub(crate) const MAX_TURN_RATE: f32 = 1e3;
 pub(crate) const MAX_SIGNATURE: f32 = 1e6;
 /// Births a second from one emitter.
 pub(crate) const MAX_RATE: f32 = 1e9;
+/// A jolt, in hits.
+pub(crate) const MAX_JOLT_STRENGTH: f32 = 1000.0;

@@ -52,6 +52,7 @@ fn with_megabytes<R>(megabytes: isize, work: impl FnOnce() -> R) -> R {
 #[test]
 fn memory_is_taken_only_as_the_job_needs_it() {
     a_steady_frame_allocates_nothing();
+    playing_a_thousand_effects_a_second_allocates_nothing_once_it_is_steady();
     COUNTS_CHECKS.store(false, Relaxed);
     a_long_step_does_not_queue_births_that_the_cap_will_refuse();
     copies_that_do_not_fit_are_refused();
@@ -115,6 +116,35 @@ fn a_steady_frame_allocates_nothing() {
         }
     }
     assert!(counts.iter().all(|count| count.2 == 0), "{counts:?}");
+}
+
+fn playing_a_thousand_effects_a_second_allocates_nothing_once_it_is_steady() {
+    let mut sim = Sim::new();
+    let spark = Emitter::new(0.0).burst(20).spread(4.0).lifetime(0.5).look(BubbleLook::Spark);
+    let effect =
+        Effect::new().emitter(spark).emitter(Emitter::new(100.0).duration(0.3).wobble(0.1));
+    sim.add_effect("hit", effect.field(Field::new(FieldKind::Sink).range(2.0), 0.0, 0.1)).unwrap();
+    let hull = sim.add_body(Body::default().velocity([0.01, 0.0, 0.0])).unwrap();
+    let mut run = |seconds: usize| {
+        for number in 0..1000 * seconds {
+            let place =
+                [number % 10, number / 10 % 10, number / 100 % 10].map(|cell| 9.0 * cell as f32);
+            match number % 10 {
+                0 => sim.play_on("hit", hull).map(|play| sim.stop(play)).unwrap(),
+                _ => _ = sim.play("hit", Pose::at(place)).unwrap(),
+            }
+            if number % 20 == 19 {
+                sim.step(0.02).unwrap();
+            }
+        }
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| {
+        run(20);
+        let region = Region::new(&INSTRUMENTED_SYSTEM);
+        run(10);
+        assert_eq!(region.change().allocations + region.change().reallocations, 0);
+    });
 }
 
 fn stage(scene: &str) -> Stage {

@@ -18,7 +18,7 @@ use super::motion::{Kinematics, Propagator};
 use super::store::page::{BubbleBlock, Page, STRIP, Strip, WHOLE_BLOCK};
 use super::style::clock::PageClock;
 use super::style::curve::Segments;
-use super::style::look::{Appearance, Curves, Look, lifetime_of, size_factor};
+use super::style::look::{Appearance, Curves, LookRows, lifetime_of, size_factor};
 use super::style::rise::RiseSizes;
 use super::style::table::Styles;
 use super::style::{Row, Style, StyleDetails, row};
@@ -534,8 +534,8 @@ impl LookEvaluator<'_> {
 
     /// The look of the page's first style, which is every bubble's unless [`is_mixed`](Self::is_mixed).
     #[inline(always)]
-    pub fn common<L: Lanes>(&self, at: Group<L>) -> Look<L::Float> {
-        Look {
+    pub fn common<L: Lanes>(&self, at: Group<L>) -> LookRows<L::Float> {
+        LookRows {
             life: at.splat_row(self.common[row::LIFE]),
             size: at.splat_row(self.common[row::SIZE]),
             color: at.splat_row(self.common[row::COLOR]),
@@ -550,7 +550,7 @@ impl LookEvaluator<'_> {
         &self,
         at: Group<L>,
         block: &BubbleBlock,
-        look: Look<L::Float>,
+        look: LookRows<L::Float>,
         white: f32,
     ) -> Appearance<L::Float> {
         let Self { curves, tick, now, .. } = self;
@@ -564,7 +564,7 @@ impl LookEvaluator<'_> {
     }
 }
 
-/// The rows of a style that make a [`Look`], in the order of its fields.
+/// The rows of a style that make a [`LookRows`], in the order of its fields.
 const LOOK_ROWS: [usize; 4] = [row::LIFE, row::SIZE, row::COLOR, row::COLOR_CHANGE];
 
 /// The look of each bubble of a strip.
@@ -577,8 +577,8 @@ pub(crate) struct GatheredLooks {
 
 impl GatheredLooks {
     #[inline(always)]
-    pub fn get<L: Lanes>(&self, at: Group<L>, index: usize) -> Look<L::Float> {
-        Look {
+    pub fn get<L: Lanes>(&self, at: Group<L>, index: usize) -> LookRows<L::Float> {
+        LookRows {
             life: self.row(at, index, 0),
             size: self.row(at, index, 1),
             color: self.row(at, index, 2),

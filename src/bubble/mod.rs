@@ -5,25 +5,30 @@
 //!
 //! 1. [`Bubbles::begin_step`] counts the deaths by age (`store`), and sets the factor on all rates.
 //! 2. [`Bubbles::emit`] turns each emitter's path into batches of births, one substep at a time
-//!    (`emit`).
+//!    (`emit`). [`Bubbles::emit_plays`] does the same for effects.
 //! 3. [`Bubbles::spawn_queued`] admits the batches, chooses their pages and writes the bubbles
-//!    (`spawn`).
+//!    (`spawn`). Births from before the step first take a long step of their own (`catch_up`).
 //! 4. [`Bubbles::end_step`] moves the pages that are due (`advance`): those whose turbulence ticks,
 //!    and those that can reach a field or the surface (`water`), or a solid or the ground (`contact`).
 //!
+//! `mounts` and `shows` take the calls that start births, and check with `replay` that each is new.
 //! Nothing else moves a bubble. Packing, as instances (`pack`) or as `sprites`, works out the
 //! positions that it needs (`evaluate`).
 
 mod advance;
+mod catch_up;
 mod conditions;
 mod contact;
 mod counts;
 mod emit;
 mod evaluate;
 mod motion;
+mod mounts;
 mod pack;
 #[cfg(feature = "save")]
 mod records;
+mod replay;
+mod shows;
 mod spawn;
 mod sprites;
 mod step;
@@ -37,34 +42,36 @@ use glam::Vec3;
 use hecs::Entity;
 
 use crate::definition::{Emitter, WhenFull};
-use crate::error::Result;
 use crate::lanes::{Backend, Column};
 use crate::limits::MAX_BUBBLES;
-use crate::pose::Pose;
-use crate::random::{combine, stagger};
 use crate::state::state;
 use crate::store::Store;
 use advance::evict::Evictor;
+pub(crate) use catch_up::Parents;
 pub(crate) use conditions::Conditions;
 pub use counts::BubbleCounts;
 use counts::StepWork;
-use emit::batch::SpawnBatch;
-use emit::batch_list::{BatchList, reserve_batches};
+use emit::batch_list::BatchList;
 pub(crate) use emit::emission::ParentFacts;
 use emit::emitters::{Emitters, Spawner};
 pub(crate) use emit::emitters::{Mount, Parent};
 use emit::hold::HeldCount;
+pub use emit::plays::PlayId;
+use emit::plays::{Play, Plays};
 use evaluate::Environment;
+pub(crate) use mounts::PathStart;
 use pack::input::PackInput;
 pub use pack::listing::Bubble;
 pub use pack::{BubbleInstance, Instance, PackOptions, PackStats, RichBubbleInstance};
 pub(crate) use pack::{Layout, Plan};
+pub(crate) use replay::ledger::{Call, Moment};
+use replay::ledger::{Ledger, Showing};
+use replay::retired::{Retired, RetiredEmitter};
 use spawn::queue::Queue;
 use spawn::streams::Streams;
 pub use sprites::{Sprite, SpriteOptions, Sprites};
 use store::pages::{BUBBLES_PER_TASK, Pages};
 use store::pool::Usage;
-use style::nozzle::Nozzle;
 use style::table::Styles;
 use style::{Style, StyleDetails};
 pub(crate) use water::field_set::MovingField;
@@ -79,6 +86,7 @@ pub(crate) type Fields = Store<[Column; 0], Mount, u64>;
 pub(crate) struct Bubbles {
     pub emitters: Emitters,
     pub fields: Fields,
+    pub plays: Plays,
     pub counts: BubbleCounts,
     styles: Styles,
     pages: Pages,
@@ -87,6 +95,10 @@ pub(crate) struct Bubbles {
     /// The fields and solids of the last step.
     pub influences: Influences,
     queue: Queue,
+    ledger: Ledger,
+    retired: Retired,
+    /// The emitters that may have a `behind_since`.
+    behind: Vec<Entity>,
     hold: Option<HeldCount>,
     /// The step in progress, or else the last step with a duration.
     step: Conditions,
@@ -94,8 +106,17 @@ pub(crate) struct Bubbles {
     /// factors.
     scale: f64,
     scaled_time: f64,
+    /// The factor on the rates of effects.
+    play_scale: f64,
     seed: u64,
+    /// How many serial numbers have been given outside replays, and in them. They are counted apart, so
+    /// that a replay changes nothing that is made after it.
     spawners_made: u64,
+    made_in_replays: u64,
+    /// The seconds of the step in progress that the emitters have yet to emit for.
+    unemitted: f64,
+    /// The streams of late births.
+    late_streams: Streams,
     /// What that step did.
     pub last_work: StepWork,
     /// True if the step has zero duration and spawns nothing.
@@ -106,10 +127,10 @@ pub(crate) struct Bubbles {
     pack_buffers: Mutex<pack::PackBuffers>,
 }
 
-state!(Bubbles { emitters, fields, counts, styles, pages, streams, queue, hold, step, scaled_time, seed,
+state!(Bubbles { emitters, fields, plays, counts, styles, pages, streams, queue, ledger, retired, hold, step, scaled_time, seed,
         spawners_made }
-    unhashed { flow, influences, scale, last_work }
-    scratch { is_idle, children, evictor, pack_buffers });
+    unhashed { flow, influences, behind, scale, play_scale, made_in_replays, last_work }
+    scratch { unemitted, late_streams, is_idle, children, evictor, pack_buffers });
 
 impl Default for Bubbles {
     fn default() -> Self {
@@ -136,145 +157,19 @@ impl Bubbles {
             scaled_time: 0.0,
             seed,
             spawners_made: 0,
+            made_in_replays: 0,
+            plays: Plays::default(),
+            ledger: Ledger::default(),
+            retired: Retired::default(),
+            behind: Vec::new(),
+            play_scale: 1.0,
+            unemitted: 0.0,
+            late_streams: Streams::default(),
             last_work: StepWork::default(),
             children: BatchList::default(),
             evictor: Evictor::default(),
             pack_buffers: Mutex::default(),
         }
-    }
-
-    fn new_spawner(&mut self, emitter: &Emitter) -> Spawner {
-        self.spawners_made += 1;
-        Spawner {
-            key: combine(self.seed, self.spawners_made) as u32,
-            number: self.spawners_made,
-            carry: emitter.phase.into(),
-            carry_time: self.scaled_time,
-            mounted_at: self.step.time,
-            ..Spawner::new(Nozzle::of(emitter), self.styles.acquire(emitter))
-        }
-    }
-
-    /// A phase that keeps the next emitter's births apart from those of the last few emitters.
-    pub fn next_phase(&self) -> f32 {
-        stagger(self.spawners_made)
-    }
-
-    pub fn add_emitter(&mut self, entity: Entity, parent: Entity, pose: Pose, emitter: &Emitter) {
-        let spawner = self.new_spawner(emitter);
-        let mount = Mount::new(parent, pose);
-        let slot = self.emitters.push(entity, mount, spawner);
-        self.configure(slot, emitter);
-    }
-
-    /// Sets an emitter's rate, and what a held count needs to know about it.
-    fn configure(&mut self, slot: usize, emitter: &Emitter) {
-        // Setting the rate first counts the births so far under the old schedule.
-        self.set_rate(slot, 0.0);
-        self.emitters.set_expectations(
-            slot,
-            emitter,
-            self.styles.get(self.emitters.cold[slot].style),
-        );
-        self.set_rate(slot, emitter.rate);
-    }
-
-    /// A field takes its serial number from the same count as emitters do.
-    pub fn add_field(&mut self, entity: Entity, parent: Entity, pose: Pose) {
-        self.spawners_made += 1;
-        self.fields.push(entity, Mount::new(parent, pose), self.spawners_made);
-    }
-
-    /// What an emitter or a field rides on.
-    pub fn mount_mut(&mut self, entity: Entity) -> Option<&mut Mount> {
-        match self.emitters.slot(entity) {
-            Some(slot) => Some(&mut self.emitters.hot[slot]),
-            None => self.fields.slot(entity).map(|slot| &mut self.fields.hot[slot]),
-        }
-    }
-
-    pub fn change_emitter(&mut self, slot: usize, emitter: &Emitter) {
-        self.change_style(slot, emitter);
-        self.emitters.cold[slot].nozzle = Nozzle::of(emitter);
-        self.configure(slot, emitter);
-    }
-
-    fn change_style(&mut self, slot: usize, emitter: &Emitter) {
-        let style = self.styles.acquire(emitter);
-        let spawner = &mut self.emitters.cold[slot];
-        if style == spawner.style {
-            return self.styles.release(style);
-        }
-        self.styles.release_after(std::mem::replace(&mut spawner.style, style), self.step.time);
-        // A page that one emitter owns has one style, so a new serial number starts new pages.
-        self.spawners_made += 1;
-        spawner.number = self.spawners_made;
-        spawner.restyled_at = spawner.released;
-    }
-
-    pub fn remove_emitter(&mut self, slot: usize) {
-        let spawner = self.emitters.remove(slot);
-        self.styles.release_after(spawner.style, self.step.time);
-    }
-
-    pub fn rate(&self, slot: usize) -> f32 {
-        let (block, lane) = self.emitters.lane(slot);
-        block.rate.0[lane]
-    }
-
-    pub fn set_rate(&mut self, slot: usize, rate: f32) {
-        self.emitters.set_rate(slot, rate, self.scaled_time);
-    }
-
-    pub fn reserve_burst(&mut self) -> Result<()> {
-        reserve_batches(&mut self.queue.waiting, 1)
-    }
-
-    /// Queues births for the start of the next step, from a parent with this pose and velocity.
-    /// `source_solid` is the solid that they come out of.
-    pub fn burst(
-        &mut self,
-        slot: usize,
-        count: usize,
-        pose: Pose,
-        velocity: Vec3,
-        source_solid: Option<Entity>,
-    ) {
-        if self.allows_burst(count) {
-            let spawner = &mut self.emitters.cold[slot];
-            let batch =
-                spawner.burst(count as u32, self.styles.get(spawner.style), &pose, velocity);
-            self.queue.push_for_next_step(batch.out_of(source_solid));
-        }
-    }
-
-    /// Queues a burst at a pose, with no emitter, for the start of the next step.
-    pub fn burst_at(&mut self, emitter: &Emitter, count: usize, pose: Pose) {
-        if self.allows_burst(count) {
-            let burst = self.burst_without_emitter(emitter, count, pose);
-            self.queue.push_for_next_step(burst);
-        }
-    }
-
-    fn allows_burst(&self, count: usize) -> bool {
-        count > 0 && self.hold.is_none_or(|hold| hold.population > 0)
-    }
-
-    /// Queues a burst with no emitter, `age` seconds before the end of the step in progress.
-    pub fn explode(&mut self, emitter: &Emitter, count: usize, position: Vec3, age: f32) {
-        let expected = self.counts.alive + self.queue.in_bursts();
-        let count = self.hold.map_or(count, |hold| count.min(hold.headroom(expected)));
-        if count > 0 {
-            let burst = self.burst_without_emitter(emitter, count, Pose::at(position));
-            self.queue.push(SpawnBatch { age, ..burst });
-        }
-    }
-
-    fn burst_without_emitter(&mut self, emitter: &Emitter, count: usize, pose: Pose) -> SpawnBatch {
-        let mut spawner = self.new_spawner(emitter);
-        let burst = spawner.burst(count as u32, self.styles.get(spawner.style), &pose, Vec3::ZERO);
-        self.styles.release_after(spawner.style, self.step.time);
-        burst
     }
 
     /// Sets or ends the held count. Changing the count keeps what has been measured of early
@@ -291,14 +186,18 @@ impl Bubbles {
             .chain(&mut self.fields.hot)
             .for_each(|mount| mount.last.position += by);
         self.queue.translate(by);
+        self.plays.translate(by);
+        self.retired.translate(by);
+        self.styles.translate(by);
         self.influences.translate(by);
         self.step.origin -= by.as_dvec3();
         self.refresh_flow();
     }
 
-    /// Whether there can be any bubbles by the end of the step in progress, apart from explosions.
+    /// Whether there can be any bubbles by the end of the step in progress.
     pub fn may_have_bubbles(&mut self) -> bool {
-        self.counts.alive > 0 || !self.emitters.is_empty() || self.queue.len() > 0
+        let has_sources = !self.emitters.is_empty() || !self.plays.list.is_empty();
+        !self.pages.list.is_empty() || has_sources || self.queue.len() + self.queue.late.len() > 0
     }
 
     pub fn is_worth_threads(&self) -> bool {
@@ -312,11 +211,15 @@ impl Bubbles {
     /// What a packing reads, at a fraction of the last step.
     pub fn pack_input(&self, backend: Backend, fraction: f32) -> PackInput<'_> {
         let Conditions { start, time: now, origin, .. } = self.step;
+        let pages = &self.pages.list;
+        let died =
+            if fraction < 1.0 { pages.iter().map(|page| page.just_died as usize).sum() } else { 0 };
         PackInput {
-            pages: &self.pages.list,
+            pages,
             environment: self.environment(),
             backend,
-            alive: self.counts.alive,
+            alive: self.counts.alive + died,
+            ceiling: self.step.water.ceiling(),
             origin,
             now,
             time: now - (now - start) * (1.0 - f64::from(fraction)),
@@ -331,18 +234,25 @@ impl Bubbles {
 
     pub fn iter(&self) -> impl Iterator<Item = Bubble> + '_ {
         let pages = self.pages.list.iter().filter(|page| page.alive > 0);
-        pages.flat_map(|page| pack::listing::list(page, self.environment(), self.step.time))
+        let input = self.pack_input(Backend::widest(), 1.0);
+        pages.flat_map(move |page| pack::listing::list(page, input))
     }
 
     pub fn styles(&self) -> usize {
         self.styles.len()
     }
 
-    /// The approximate size of the styles, the page headers and the waiting bursts.
+    /// The approximate size of the styles, the page headers, the waiting births, the plays and what is
+    /// remembered for a replay.
     pub fn bytes_beside_pages(&self) -> usize {
         self.styles.len() * size_of::<(Emitter, Style, StyleDetails)>()
             + size_of_val(&self.pages.list[..])
             + size_of_val(&self.queue.waiting[..])
+            + size_of_val(&self.queue.late[..])
+            + self.plays.list.len() * size_of::<Play>()
+            + self.plays.spawners.len() * size_of::<Spawner>()
+            + self.ledger.showings.len() * size_of::<Showing>()
+            + self.retired.list.len() * size_of::<RetiredEmitter>()
     }
 
     pub fn usage(&self) -> Usage {

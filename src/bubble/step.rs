@@ -1,5 +1,6 @@
 //! The bubbles' part of a step, stage by stage.
 
+use glam::Vec3;
 use hecs::Entity;
 
 use super::advance::pass::Pass;
@@ -10,7 +11,7 @@ use super::emit::hold::HeldCount;
 use super::evaluate::Environment;
 use super::spawn::streams::SpawnTarget;
 use super::water::flow::FlowSettings;
-use super::{Bubbles, Conditions};
+use super::{Bubbles, Conditions, MovingField};
 use crate::error::{Error, Result};
 use crate::lanes::dispatch;
 use crate::pose::Pose;
@@ -29,6 +30,7 @@ impl Bubbles {
     /// Kills the bubbles that reach their lifetime in the step, and sets the step's factor on all
     /// rates.
     pub fn begin_step(&mut self, tasks: &Tasks, step: Conditions) {
+        self.finish_behind();
         self.queue.begin_step(step.duration as f32);
         self.last_work = StepWork::default();
         let settings = FlowSettings::of(&step.water, self.seed, step.origin);
@@ -39,7 +41,7 @@ impl Bubbles {
                 flow: &self.flow,
                 influences: &self.influences,
             };
-            self.pages.rebase(tasks, environment, &step, self.counts.alive);
+            self.pages.rebase(tasks, environment, &step, 0, self.counts.alive);
             self.last_work.moved = self.counts.alive;
             self.flow.set(settings);
         }
@@ -50,18 +52,49 @@ impl Bubbles {
         }
         self.step = step;
         self.flow.cover(step.start, step.time);
-        let aged = self.pages.expire(tasks, step.time, self.counts.alive);
+        let aged = self.pages.expire(tasks, &step, self.counts.alive);
         self.counts.add_deaths(aged);
 
         if self.scaled_time > LARGEST_SCALED_TIME {
             self.emitters.reset_scaled_time(std::mem::take(&mut self.scaled_time));
         }
-        self.scale = self.hold.as_mut().map_or(1.0, |hold| {
-            self.emitters.expect_scheduled_rates(&self.styles, step.start..step.time);
-            let demand =
-                dispatch!(tasks.backend, lanes => self.emitters.demand(lanes, step.duration as f32));
-            hold.scale(self.counts.alive, aged, demand, step.duration)
-        });
+        self.set_scales(tasks, aged);
+    }
+
+    /// Sets the factors on rates. `aged` bubbles reach their lifetime in the step.
+    fn set_scales(&mut self, tasks: &Tasks, aged: usize) {
+        self.scale = 1.0;
+        self.play_scale = 1.0;
+        let Some(hold) = &mut self.hold else { return };
+        let Conditions { start, time, duration, .. } = self.step;
+        self.emitters.expect_scheduled_rates(&self.styles, start..time);
+        let of_emitters =
+            dispatch!(tasks.backend, lanes => self.emitters.demand(lanes, duration as f32));
+        let of_plays = self.plays.demand(&self.styles, &(start..time));
+        self.scale = hold.scale(self.counts.alive, aged, of_emitters + of_plays, duration);
+        // Effects keep their look: they give more than their own rates only where no emitter can.
+        if self.scale > 1.0 && of_emitters.survivors > 1e-6 * of_plays.survivors {
+            self.scale += (self.scale - 1.0) * of_plays.survivors / of_emitters.survivors;
+        } else {
+            self.play_scale = self.scale;
+        }
+    }
+
+    /// Takes each box that bubbles wrap in to where its parent ends the step.
+    pub fn move_wrap_boxes(&mut self, position_of: &dyn Fn(Entity) -> Option<Vec3>) {
+        if self.styles.any_wraps() && self.step.duration > 0.0 {
+            self.styles.move_wrap_boxes(position_of);
+        }
+    }
+
+    /// Lists the fields of the effects for the step in progress.
+    pub fn gather_played_fields(
+        &self,
+        pose_of: &dyn Fn(Entity) -> Option<Pose>,
+        moving: &mut Vec<MovingField>,
+    ) {
+        let Conditions { start, time, .. } = self.present_step();
+        self.plays.gather_fields(&(start..time), pose_of, moving);
     }
 
     /// Brings the flow up to date with a shift of the origin, which leaves the eddies where they were.
@@ -82,10 +115,11 @@ impl Bubbles {
             let wanted = self.queue.list();
             self.store_births(tasks, wanted);
             self.queue.clear();
-            let aged = self.pages.expire(tasks, self.step.time, self.counts.alive);
+            let aged = self.pages.expire(tasks, &self.step, self.counts.alive);
             self.counts.add_deaths(aged);
             self.evict_surplus(tasks);
         }
+        self.unemitted = substep.remaining();
         self.scaled_time += self.scale * substep.duration;
         let Self { scale, scaled_time, ref styles, ref queue, .. } = *self;
         let is_held = self.hold.is_some();
@@ -110,11 +144,16 @@ impl Bubbles {
 
     /// Stores all the births that the step has queued. The influences must be those of the step.
     pub fn spawn_queued(&mut self, tasks: &Tasks) {
+        self.unemitted = 0.0;
+        let pages = self.pages.list.len();
+        self.catch_up(tasks);
+        let expected = self.counts.alive + self.queue.in_bursts();
+        self.queue.admit_bursts(self.hold.map_or(usize::MAX, |hold| hold.headroom(expected)));
         let wanted = self.queue.list();
-        self.is_idle = self.step.duration == 0.0 && wanted == 0;
+        self.is_idle = self.step.duration == 0.0 && wanted == 0 && self.pages.list.len() == pages;
         if self.queue.would_drop(wanted, self.counts.alive) {
             // Bubbles that pop in this step make room too, so they are moved first.
-            self.advance(tasks, Pass::BeforeBirths);
+            self.advance(tasks, (Pass::BeforeBirths, 0));
         }
         self.store_births(tasks, wanted);
     }
@@ -124,8 +163,8 @@ impl Bubbles {
         if self.is_idle {
             return Ok(());
         }
-        let parents = self.advance_parents(tasks);
-        self.advance(tasks, Pass::All);
+        let parents = self.advance_parents(tasks, 0);
+        self.advance(tasks, (Pass::All, 0));
         if self.step.duration > 0.0
             && let Some(hold) = self.hold
         {
@@ -144,6 +183,9 @@ impl Bubbles {
             self.streams.renumber(new_indices);
         }
         self.pages.pool.reserve_for(self.counts.alive);
+        self.plays.sweep(&mut self.styles, self.step.time);
+        self.ledger.expire(self.step.time);
+        self.retired.expire(self.step.time);
         self.styles.retire_unused(self.step.time);
         if self.queue.ran_out_of_memory { Err(Error::OutOfMemory) } else { Ok(()) }
     }
@@ -154,14 +196,14 @@ impl Bubbles {
         Conditions { start, ..self.step }
     }
 
-    fn store_births(&mut self, tasks: &Tasks, wanted: u64) {
+    pub(super) fn store_births(&mut self, tasks: &Tasks, wanted: u64) {
         let step = &self.present_step();
         let mut target =
             SpawnTarget { pages: &mut self.pages, styles: &mut self.styles, step, population: 0 };
         self.queue.store_births(tasks, wanted, &mut self.streams, &mut target, &mut self.counts);
     }
 
-    fn advance(&mut self, tasks: &Tasks, pass: Pass) -> StepWork {
+    pub(super) fn advance(&mut self, tasks: &Tasks, pass: (Pass, usize)) -> StepWork {
         let step = self.present_step();
         let alive = self.counts.alive;
         let environment =
@@ -174,11 +216,11 @@ impl Bubbles {
 
     /// Moves the bubbles that have children, spawns the children, and returns how many parents
     /// reached their lifetime.
-    fn advance_parents(&mut self, tasks: &Tasks) -> usize {
+    pub(super) fn advance_parents(&mut self, tasks: &Tasks, first_page: usize) -> usize {
         if !self.styles.have_children() {
             return 0;
         }
-        let aged = self.advance(tasks, Pass::Parents).aged;
+        let aged = self.advance(tasks, (Pass::Parents, first_page)).aged;
         self.queue.clear();
         self.queue.output.batches.append(&mut self.children);
         let asked = self.queue.list();
@@ -201,7 +243,7 @@ impl Bubbles {
                 return;
             }
             self.store_births(tasks, wanted);
-            self.advance(tasks, Pass::All);
+            self.advance(tasks, (Pass::All, 0));
             survivors = self.counts.alive.saturating_sub(before) as f64;
         }
     }

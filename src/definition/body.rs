@@ -19,7 +19,7 @@ settings! {
             /// In m/s, in world axes.
             velocity: Vec3 = Vec3::ZERO,
                 set(impl Into<Vec3>), get(get_velocity), check(within(MAX_SPEED));
-            /// In rad/s about world axes. It gives the entity a [`Spin`](crate::Spin).
+            /// In rad/s about world axes, or its parent's once it is attached. It gives the entity a [`Spin`](crate::Spin).
             spin: Vec3 = Vec3::ZERO,
                 set(impl Into<Vec3>), get(get_spin), check(within(MAX_TURN_RATE));
             /// The radius of the sphere that torpedoes hit, in metres.

@@ -1,81 +1,106 @@
-//! The choices and curves that describe an emitter's bubbles.
+//! A group of emitters, fields and a jolt that are played together.
 
-use std::sync::Arc;
+use super::emitter::LONGEST_TIME;
+use super::{Emitter, Field};
+use crate::error::{Result, check_count, check_range};
+use crate::limits::{MAX_EFFECT_PARTS, MAX_JOLT_STRENGTH};
+use crate::state::state;
 
-use super::choice::choices;
-use super::settings::{Numbers, between};
-use crate::error::{Error, Result, check_range, require};
-use crate::limits::MAX_CURVE_KEYS;
+/// Emitters, fields and a jolt that start together, each with its own window of time.
+/// Name it with [`Sim::add_effect`](crate::Sim::add_effect), and then [`play`](crate::Sim::play) it.
+///
+/// An effect ends when all its parts have. An emitter with no rate ends with its last burst. An
+/// emitter with a rate, or a field, that has no `duration` runs until the effect is stopped.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Effect {
+    pub(crate) emitters: Vec<Emitter>,
+    pub(crate) fields: Vec<TimedField>,
+    pub(crate) jolt: f32,
+}
 
-choices! {
-    /// Where an emitter's bubbles are born: evenly over a length, an area or a volume about its offset.
-    /// Its `size` gives the half extents, along its parent's axes.
-    #[derive(Default)]
-    pub enum Shape {
-        /// All at the offset.
-        #[default]
-        Point = "point",
-        /// Along X.
-        Line = "line",
-        /// Throughout a box.
-        Box = "box",
-        /// On a circle or an ellipse in the XZ plane.
-        Ring = "ring",
-        /// Within a circle or an ellipse in the XZ plane.
-        Disc = "disc",
-        /// On the skin of a sphere or an ellipsoid.
-        Sphere = "sphere",
-        /// Within a sphere or an ellipsoid.
-        Ball = "ball",
+/// A field of an effect, and when it is on, in seconds from the start of the effect.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TimedField {
+    pub field: Field,
+    pub start: f64,
+    pub duration: Option<f64>,
+}
+
+state!(Effect { emitters, fields, jolt });
+state!(TimedField { field, start, duration });
+
+impl Effect {
+    /// An effect with no parts.
+    pub fn new() -> Self {
+        Self::default()
     }
 
-    /// What lifts a bubble.
-    #[derive(Default)]
-    pub enum Rise {
-        /// The emitter's `acceleration`.
-        #[default]
-        Given = "given",
-        /// Whatever brings it, through its damping, to the speed at which a real bubble of its radius at
-        /// birth rises: 5.5 cm/s at 0.25 mm, about 24 from 1.2 to 5 mm, and 70 at 50 mm.
-        Physical = "physical",
+    /// Adds an emitter, whose `start` counts from that of the effect.
+    #[must_use]
+    pub fn emitter(mut self, emitter: Emitter) -> Self {
+        self.emitters.push(emitter);
+        self
     }
 
-    /// What a bubble does where it meets a [`Solid`](crate::Solid) or the [`Terrain`](crate::Terrain).
-    #[derive(Default)]
-    pub enum Contact {
-        /// It loses the part of its velocity that leads inward.
-        #[default]
-        Slide = "slide",
-        /// That part is reversed, times the emitter's `bounce`.
-        Bounce = "bounce",
-        /// It ends.
-        Pop = "pop",
-        /// It goes through.
-        Pass = "pass",
-        /// It stays where it touched, and moves with that solid. If the solid goes or jumps, it is let go.
-        Stick = "stick",
+    /// Adds a field that comes on after `start` seconds, and stays on for `duration`, or with `None`
+    /// until the effect is stopped.
+    #[must_use]
+    pub fn field(mut self, field: Field, start: f64, duration: impl Into<Option<f64>>) -> Self {
+        self.fields.push(TimedField { field, start, duration: duration.into() });
+        self
+    }
+
+    /// The strength of a [`jolt`](crate::Sim::jolt) as it starts, up to 1,000. Default 0.
+    #[must_use]
+    pub fn jolt(self, jolt: f32) -> Self {
+        Self { jolt, ..self }
+    }
+
+    /// Its emitters.
+    pub fn get_emitters(&self) -> &[Emitter] {
+        &self.emitters
+    }
+
+    /// Its fields, each with its start and its duration.
+    pub fn get_fields(&self) -> impl Iterator<Item = (&Field, f64, Option<f64>)> {
+        self.fields.iter().map(|timed| (&timed.field, timed.start, timed.duration))
+    }
+
+    /// Its [`jolt`](Self::jolt).
+    pub fn get_jolt(&self) -> f32 {
+        self.jolt
+    }
+
+    /// The seconds from its start until its last part ends; infinite if one never does.
+    pub fn length(&self) -> f64 {
+        let of_emitter = |emitter: &Emitter| match emitter.period {
+            _ if !emitter.emits() => 0.0,
+            Some(_) => f64::INFINITY,
+            None if emitter.runs() => emitter.start + emitter.duration.unwrap_or(f64::INFINITY),
+            None => emitter.start,
+        };
+        let of_field = |timed: &TimedField| timed.start + timed.duration.unwrap_or(f64::INFINITY);
+        self.emitters
+            .iter()
+            .map(of_emitter)
+            .chain(self.fields.iter().map(of_field))
+            .fold(0.0, f64::max)
+    }
+
+    /// Checks every setting, as a simulation does when it is given these.
+    pub fn validate(&self) -> Result<()> {
+        check_count("emitters in an effect", self.emitters.len(), MAX_EFFECT_PARTS)?;
+        check_count("fields in an effect", self.fields.len(), MAX_EFFECT_PARTS)?;
+        check_range("jolt", self.jolt, 0.0, MAX_JOLT_STRENGTH)?;
+        self.emitters.iter().try_for_each(Emitter::validate)?;
+        self.fields.iter().try_for_each(TimedField::validate)
     }
 }
 
-/// A value at a fraction of a bubble's life.
-pub(crate) type Key<T> = (f32, T);
-type Keys<T> = Arc<Vec<Key<T>>>;
-
-/// The rule for a curve whose values are from 0 to `high`.
-pub(super) fn curve<T: Numbers<Number = f32>>(
-    high: f32,
-) -> impl Fn(&'static str, &Option<Keys<T>>) -> Result<()> {
-    move |name, keys| {
-        let Some(keys) = keys else { return Ok(()) };
-        if !(1..=MAX_CURVE_KEYS).contains(&keys.len()) {
-            let problem = format!("must have from 1 to {MAX_CURVE_KEYS} keys, not {}", keys.len());
-            return Err(Error::Invalid { field: name, problem });
-        }
-        for (fraction, value) in keys.iter() {
-            check_range(name, *fraction, 0.0, 1.0)?;
-            between(0.0, high)(name, value)?;
-        }
-        let is_in_order = keys.is_sorted_by_key(|(fraction, _)| fraction);
-        require(is_in_order, name, "must have its keys in order, from birth at 0 to death at 1")
+impl TimedField {
+    pub fn validate(&self) -> Result<()> {
+        check_range("start", self.start, 0.0, LONGEST_TIME)?;
+        check_range("duration", self.duration.unwrap_or(0.0), 0.0, LONGEST_TIME)?;
+        self.field.validate()
     }
 }

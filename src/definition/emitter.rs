@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
 
-use super::effect::{Contact, Key, Rise, Shape, curve};
+use super::emitter_parts::{BubbleLook, Contact, Key, Rise, Shape, curve};
 use super::settings::{between, positive, settings, within};
 use crate::error::{Result, check_range, require};
-use crate::limits::{MAX_CHILDREN, MAX_DISTANCE, MAX_DURATION, MAX_RATE, MAX_SPEED};
+use crate::limits::{MAX_BUBBLES, MAX_CHILDREN, MAX_DISTANCE, MAX_DURATION, MAX_RATE, MAX_SPEED};
 use crate::state::state;
 
 /// In seconds. Each period costs time, whether or not it has a birth.
 const SHORTEST_PERIOD: f64 = 1e-3;
 /// The limit on a start, a duration or a period, in seconds.
-const LONGEST_TIME: f64 = 1e12;
+pub(super) const LONGEST_TIME: f64 = 1e12;
+/// The most periods in the lifetime of an emitter that is prewarmed, all of which fall in one step.
+const MOST_PREWARMED_PERIODS: f64 = 100_000.0;
 
 settings! {
     /// A nozzle that releases bubbles, and what those bubbles are like.
@@ -41,8 +43,9 @@ settings! {
             /// Each bubble lives up to this many seconds more or less; at most `lifetime`. Default 0.
             lifetime_spread: f32 = 0.0,
                 set(f32), get(get_lifetime_spread), check(between(0.0, *lifetime));
-            /// The last seconds of life, over which alpha falls to 0. Default 1.
-            fade: f32 = 1.0, set(f32), get(get_fade), check(between(0.0, MAX_DURATION));
+            /// The last seconds of life, over which alpha falls to 0. Default 1, or `lifetime` if that
+            /// is shorter.
+            fade: Option<f32> = None, set(f32), unset(without_fade), check(between(0.0, MAX_DURATION));
             /// Buoyancy in m/s², in world axes. Default (0, 1, 0).
             acceleration: Vec3 = Vec3::Y,
                 set(impl Into<Vec3>), get(get_acceleration), check(within(MAX_SPEED));
@@ -83,7 +86,8 @@ settings! {
             /// The seconds for which it stays on. Default: for ever.
             duration: Option<f64> = None,
                 set(impl Into<Option<f64>>), get(get_duration), check(between(0.0, LONGEST_TIME));
-            /// The seconds from each coming on to the next: at least `duration`, and 1 ms. Default: once.
+            /// The seconds from each coming on to the next: at least `duration`, and 1 ms. An emitter of
+            /// bursts alone needs no `duration`. Default: once.
             period: Option<f64> = None,
                 set(impl Into<Option<f64>>), get(get_period),
                 check(between(SHORTEST_PERIOD, LONGEST_TIME));
@@ -100,11 +104,33 @@ settings! {
             on_contact: Contact = Contact::Slide, set(Contact), get(get_on_contact);
             /// The share of its inward speed that a bouncing bubble leaves with, 0 to 1. Default 0.5.
             bounce: f32 = 0.5, set(f32), get(get_bounce), check(between(0.0, 1.0));
+            /// The bubbles that it releases at once each time that it comes on, beside its `rate`.
+            /// Default 0.
+            burst: usize = 0, set(usize), get(get_burst), check(between(0, MAX_BUBBLES)), since(2, 0);
+            /// Whether it starts as if it had been on for a lifetime, where it is then. Default false.
+            prewarm: bool = false, set(bool), get(get_prewarm), since(2, false);
+            /// The radius in metres of a sideways spiral that each bubble is shown on, at a phase and
+            /// a rate of its own. A large bubble that wobbles also flattens as it rises. Default 0.
+            wobble: f32 = 0.0,
+                set(f32), get(get_wobble), check(between(0.0, MAX_DISTANCE)), since(2, 0.0);
+            /// From 0 to 10. Within `radius_spread`, a radius r is as likely as r to minus this power,
+            /// which gives many small bubbles and a few large. Breaking waves give 10/3. Default 0.
+            radius_power: f32 = 0.0,
+                set(f32), get(get_radius_power), check(between(0.0, 10.0)), since(2, 0.0);
+            /// What its bubbles are drawn as. Default: bubbles.
+            look: BubbleLook = BubbleLook::Bubble, set(BubbleLook), get(get_look), since(2, BubbleLook::Bubble);
+            /// A tile of your own atlas, which is drawn in place of the `look`. Default: none.
+            tile: Option<u8> = None, set(impl Into<Option<u8>>), get(get_tile), since(2, None);
         }
         other {
             /// The shape's half extents along its parent's axes, in metres. Default 1 on each.
             size: Vec3 = Vec3::ONE,
                 set(impl Into<Vec3>), get(get_size), check(between(0.0, MAX_DISTANCE));
+            /// Shows its bubbles in a box round its parent, with these half extents in world axes, from
+            /// 1 mm. One that leaves by a side comes in by the opposite one, and fades near either. They
+            /// meet no solid, field or surface. Default: none.
+            wrap: Option<Vec3> = None, set_some(impl Into<Vec3>), unset(without_wrap),
+                get(get_wrap), check(between(1e-3, MAX_DISTANCE)), since(2, None);
             children: Option<Arc<Children>> = None, unset(without_children), check(check_children);
         }
     }
@@ -149,6 +175,11 @@ impl Emitter {
         self
     }
 
+    /// Its [`fade`](Self::fade).
+    pub fn get_fade(&self) -> f32 {
+        self.fade.unwrap_or(self.lifetime.min(1.0))
+    }
+
     /// Its [`radius_curve`](Self::radius_curve); empty if it has none.
     pub fn get_radius_curve(&self) -> &[(f32, f32)] {
         self.radius_curve.as_deref().map_or(&[], Vec::as_slice)
@@ -170,6 +201,11 @@ impl Emitter {
         self.rate > 0.0 || self.per_metre > 0.0
     }
 
+    /// Whether the emitter releases any bubbles by itself.
+    pub(crate) fn emits(&self) -> bool {
+        self.runs() || self.burst > 0
+    }
+
     /// The most seconds from a birth until that bubble and its children are gone.
     pub(crate) fn max_lifetime_with_children(&self) -> f32 {
         let children =
@@ -189,7 +225,15 @@ impl Emitter {
         self.check_each()?;
         let Some(period) = self.period else { return Ok(()) };
         let problem = "must be no shorter than `duration`, which is for ever unless it is given";
-        require(self.duration.is_some_and(|duration| duration <= period), "period", problem)
+        let only_bursts = self.burst > 0 && !self.runs();
+        require(
+            self.duration.map_or(only_bursts, |duration| duration <= period),
+            "period",
+            problem,
+        )?;
+        let periods = f64::from(self.lifetime + self.lifetime_spread) / period;
+        let problem = "cannot cover a lifetime of more than 100,000 periods";
+        require(!self.prewarm || periods <= MOST_PREWARMED_PERIODS, "prewarm", problem)
     }
 }
 

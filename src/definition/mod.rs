@@ -5,7 +5,9 @@ mod camera;
 mod choice;
 mod effect;
 mod emitter;
+mod emitter_parts;
 mod field;
+mod library;
 mod settings;
 mod submarine;
 mod torpedo;
@@ -16,11 +18,17 @@ pub use camera::{Camera, Follow, Integrator, OffsetSpace, View};
 pub(crate) use choice::Choice;
 #[cfg(feature = "scene")]
 pub(crate) use choice::choose;
-pub use effect::{Contact, Rise, Shape};
+pub use effect::Effect;
+pub(crate) use effect::TimedField;
 #[cfg(feature = "save")]
 pub(crate) use emitter::Children;
 pub use emitter::Emitter;
+pub use emitter_parts::{BubbleLook, Contact, Rise, Shape};
 pub use field::{Field, FieldKind};
+pub use library::EffectLibrary;
+pub(crate) use library::EffectName;
+#[cfg(feature = "scene")]
+pub(crate) use library::unknown_effect;
 #[cfg(feature = "save")]
 pub(crate) use settings::SettingSink;
 #[cfg(any(feature = "scene", feature = "save"))]

@@ -3,9 +3,9 @@
 use glam::Vec3;
 use hecs::Entity;
 
-use super::Emitter;
 use super::choice::choices;
 use super::settings::{between, positive, settings, within};
+use super::{EffectName, Emitter};
 use crate::error::{Result, require};
 use crate::limits::{MAX_BUBBLES, MAX_DISTANCE, MAX_DURATION, MAX_SPEED, MAX_TURN_RATE};
 use crate::pose::Pose;
@@ -85,9 +85,12 @@ settings! {
             /// The emitter that it carries, or `None`. Default: 200 bubbles a second from its tail.
             trail: Option<Emitter> = Some(Self::default_trail()),
                 set(impl Into<Option<Emitter>>), part(Bubbles);
-            /// What those bubbles are like; its rate is not used. With `None`, which is the default, they are
-            /// those of [`default_explosion`](Self::default_explosion).
+            /// What the bubbles of a hit are like. Its rate is not used, and a `burst` of its own takes the
+            /// place of the torpedo's. With `None`, which is the default, they are those of
+            /// [`default_explosion`](Self::default_explosion).
             explosion: Option<Emitter> = None, set(impl Into<Option<Emitter>>), part(Bubbles);
+            explosion_effect: Option<EffectName> = None,
+                unset(without_explosion_effect), part(Bubbles), since(2, None);
         }
     }
 }
@@ -125,6 +128,18 @@ impl Torpedo {
     #[must_use]
     pub fn target(self, target: Entity) -> Self {
         Self { guidance: Guidance::Homing, target: Some(target), ..self }
+    }
+
+    /// Has a hit play the [effect](crate::Sim::add_effect) that has this name at that time, in place of
+    /// its `burst`. If the effect has a jolt, that takes the place of the hit's.
+    #[must_use]
+    pub fn explosion_effect(self, name: &str) -> Self {
+        Self { explosion_effect: Some(name.into()), ..self }
+    }
+
+    /// Its [`explosion_effect`](Self::explosion_effect).
+    pub fn get_explosion_effect(&self) -> Option<&str> {
+        self.explosion_effect.as_deref()
     }
 
     /// Its [`trail`](Self::trail).

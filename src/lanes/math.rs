@@ -1,5 +1,7 @@
 //! Elementary functions from adds and multiplies alone, so that every CPU gives the same bits.
 
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+
 use super::{Bits, Float, Mask};
 
 /// Adding this to a number under 2^22 rounds it to an integer, which lands in the low bits.
@@ -93,6 +95,19 @@ pub(crate) fn exp_negative<F: Float>(z: F) -> F {
     value.when(z.below(VANISHES_AT), z.constant(0.0))
 }
 
+/// The natural logarithm of a positive, normal number.
+#[inline(always)]
+pub(crate) fn ln<F: Float>(x: F) -> F {
+    // x is a power of two times a mantissa between √½ and √2, where the series of atanh is short.
+    let bits = x.to_bits();
+    let biased =
+        (bits + bits.constant(1.0_f32.to_bits() - FRAC_1_SQRT_2.to_bits())).shift_right(23);
+    let exponent = biased - bits.constant(127);
+    let mantissa = F::from_bits(bits - exponent.shift_left(23));
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    s * polynomial(s * s, [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0]) + F::from_int(exponent) * LN_2
+}
+
 /// The base-2 logarithm of a positive number, to within 0.01. Its slope is continuous.
 #[inline(always)]
 pub(crate) fn rough_log2<F: Float>(x: F) -> F {
@@ -152,6 +167,15 @@ mod tests {
                 assert!((f64::from(sin) - f64::from(angle).sin()).abs() < 2e-7, "{angle}");
                 assert!((f64::from(cos) - f64::from(angle).cos()).abs() < 2e-7, "{angle}");
             }
+        }
+    }
+
+    #[test]
+    fn the_logarithm_matches_f64() {
+        for i in -2_000..2_000 {
+            let x = 1.013_f32.powi(i);
+            let expected = f64::from(x).ln();
+            assert!((f64::from(ln(x)) - expected).abs() < 3e-7 * expected.abs() + 1e-9, "{x}");
         }
     }
 

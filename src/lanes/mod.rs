@@ -24,7 +24,8 @@ pub(crate) use backend::{Backend, apart, dispatch};
 pub(crate) use column::{BLOCK, Column, Column3, Group, iter_set_bits};
 pub(crate) use extent::{Aabb, Extent};
 pub(crate) use math::{
-    ROUNDER, Relaxation, exp_negative, flush, rough_log2, round, sin_cos, small_phi2, small_sin_cos,
+    ROUNDER, Relaxation, exp_negative, flush, ln, rough_log2, round, sin_cos, small_phi2,
+    small_sin_cos,
 };
 pub(crate) use portable::Portable;
 use rows::Order;

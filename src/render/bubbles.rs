@@ -12,7 +12,9 @@ use miniquad::{
     PipelineParams, PrimitiveType, RenderingBackend, TextureId, UniformsSource, VertexAttribute,
     VertexFormat,
 };
+use smallvec::SmallVec;
 
+use super::atlas::Atlas;
 use super::gl::{CAN_MASK_DEPTH, Driver};
 use super::shader::{DriverError, Program, Uniforms, open_driver};
 use super::stream::{Stream, index_buffer, vertex_buffer};
@@ -46,12 +48,15 @@ struct Batch {
     range: Range<usize>,
 }
 
-/// The GL objects that never change.
+/// The GL objects that renderers share.
 #[derive(Clone, Copy)]
 struct Pipelines {
     driver: Driver,
-    points: Pipeline,
-    quads: Pipeline,
+    setting: Setting,
+    /// For points and for quads. Those that read an atlas are compiled when the first is given.
+    plain: [Pipeline; 2],
+    with_atlas: Option<[Pipeline; 2]>,
+    atlas: Option<Atlas>,
     corners: BufferId,
     quad_indices: BufferId,
 }
@@ -60,6 +65,7 @@ struct Pipelines {
 struct BubbleUniforms {
     water: Uniforms,
     viewport_corner: Vec3,
+    atlas_grid: Vec3,
 }
 
 /// Draws bubbles into a pass of yours.
@@ -96,6 +102,22 @@ impl BubbleRenderer {
     /// Compiles the shaders.
     pub fn new(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
         Self::among(context, Setting::Bare)
+    }
+
+    /// Gives it the pictures for bubbles that have a [`tile`](crate::Emitter::tile), or with `None` takes
+    /// them away. With no atlas, such bubbles are drawn as their `look`.
+    pub fn set_atlas(
+        &mut self,
+        context: &mut dyn RenderingBackend,
+        atlas: impl Into<Option<Atlas>>,
+    ) -> Result<(), DriverError> {
+        let atlas = atlas.into();
+        let Pipelines { driver, setting, with_atlas, .. } = &mut self.pipelines;
+        if atlas.is_some() && with_atlas.is_none() {
+            *with_atlas = Some(pipelines(context, *driver, *setting, true)?);
+        }
+        self.pipelines.atlas = atlas;
+        Ok(())
     }
 
     /// Draws `sprites` into the pass in progress, whose viewport is `size` pixels. The view and the
@@ -147,8 +169,10 @@ impl BubbleRenderer {
             quads.flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner)).collect();
         Ok(Self::with(Pipelines {
             driver,
-            points: pipeline(context, driver, Primitive::Points, setting)?,
-            quads: pipeline(context, driver, Primitive::Quads, setting)?,
+            setting,
+            plain: pipelines(context, driver, setting, false)?,
+            with_atlas: None,
+            atlas: None,
             corners: vertex_buffer(context, &corners),
             quad_indices: index_buffer(context, &indices),
         }))
@@ -219,19 +243,22 @@ impl BubbleRenderer {
         water: &Uniforms,
         distances: Option<TextureId>,
     ) {
-        let Pipelines { driver, points, quads, corners, quad_indices } = self.pipelines;
+        let Pipelines { driver, plain, with_atlas, atlas, corners, quad_indices, .. } =
+            self.pipelines;
+        let [points, quads] = atlas.and(with_atlas).unwrap_or(plain);
+        let textures: SmallVec<[_; 2]> =
+            distances.into_iter().chain(atlas.map(|atlas| atlas.texture)).collect();
         // Only desktop points need it, and in a browser asking would stall.
         let [x, y] = if driver.is_embedded { [0; 2] } else { driver.viewport_corner() };
-        let uniforms =
-            BubbleUniforms { water: *water, viewport_corner: vec3(x as f32, y as f32, 0.0) };
+        let uniforms = BubbleUniforms {
+            water: *water,
+            viewport_corner: vec3(x as f32, y as f32, 0.0),
+            atlas_grid: atlas.as_ref().map_or(Vec3::ZERO, Atlas::grid),
+        };
         driver.write_depth(false);
         for Batch { primitive, buffer, range } in &self.batches {
             context.apply_pipeline(if *primitive == Primitive::Points { &points } else { &quads });
-            context.apply_bindings_from_slice(
-                &[*buffer, corners],
-                quad_indices,
-                distances.as_slice(),
-            );
+            context.apply_bindings_from_slice(&[*buffer, corners], quad_indices, &textures);
             context.apply_uniforms(UniformsSource::table(&uniforms));
             match primitive {
                 Primitive::Points => driver.draw_points(range.clone()),
@@ -247,11 +274,22 @@ fn nth_stream(streams: &mut Vec<Stream>, number: usize) -> &mut Stream {
     &mut streams[number]
 }
 
+fn pipelines(
+    context: &mut dyn RenderingBackend,
+    driver: Driver,
+    setting: Setting,
+    has_atlas: bool,
+) -> Result<[Pipeline; 2], DriverError> {
+    let mut build = |primitive| pipeline(context, driver, primitive, setting, has_atlas);
+    Ok([build(Primitive::Points)?, build(Primitive::Quads)?])
+}
+
 fn pipeline(
     context: &mut dyn RenderingBackend,
     driver: Driver,
     primitive: Primitive,
     setting: Setting,
+    has_atlas: bool,
 ) -> Result<Pipeline, DriverError> {
     let are_quads = primitive == Primitive::Quads;
     // Where the depth buffer cannot be tested without writing it, the distance map does its job.
@@ -260,6 +298,7 @@ fn pipeline(
         ("QUADS", are_quads),
         ("POINT_COORD", driver.is_embedded && !are_quads),
         ("SOFT", setting == Setting::Scene),
+        ("ATLAS", has_atlas),
         ("HIDDEN_BY_MAP", is_hidden_by_map),
     ];
     let defines =
@@ -276,7 +315,7 @@ fn pipeline(
         ("color", VertexFormat::Byte4),
         ("weight", VertexFormat::Float1),
         ("streak_crowding_glow", VertexFormat::Byte4),
-        ("seed", VertexFormat::Byte4),
+        ("seed_look_tile", VertexFormat::Byte4),
     ];
     let mut attributes = of_sprite.map(|(name, form)| VertexAttribute::new(name, form)).to_vec();
     attributes
@@ -285,8 +324,9 @@ fn pipeline(
     Program {
         source: include_str!("../../shaders/bubble.glsl"),
         preamble: &defines.chain(constants).collect::<String>(),
-        vectors: &["viewport_corner"],
-        images: if setting == Setting::Scene { &["distance_map"] } else { &[] },
+        vectors: &["viewport_corner", "atlas_grid"],
+        images: &["distance_map", "atlas"]
+            [usize::from(setting == Setting::Bare)..1 + usize::from(has_atlas)],
         buffers: &[BufferLayout::default(), BufferLayout::default()],
         attributes: &attributes,
         params: PipelineParams {

@@ -7,6 +7,7 @@
 //! Both keep their GL objects for as long as the context lasts, so make them once, and always give
 //! them the context that they were made with.
 
+mod atlas;
 mod backdrop;
 mod bubbles;
 mod gather;
@@ -19,6 +20,7 @@ mod solids;
 mod stream;
 mod target;
 
+pub use atlas::Atlas;
 pub use bubbles::BubbleRenderer;
 pub use miniquad;
 pub use scene::SceneRenderer;

@@ -8,6 +8,7 @@ use std::fmt;
 use glam::{Vec3Swizzles, vec3};
 use miniquad::{PassAction, RenderPass, RenderingBackend, TextureId};
 
+use super::atlas::Atlas;
 use super::backdrop::Backdrop;
 use super::bubbles::{BubbleRenderer, Setting};
 use super::generated::caustics::Caustics;
@@ -102,6 +103,15 @@ impl SceneRenderer {
     #[must_use]
     pub fn share(&self) -> Self {
         Self::with(self.scenery.clone(), self.bubbles.share())
+    }
+
+    /// As [`BubbleRenderer::set_atlas`]. A renderer that is [shared](Self::share) afterwards has it too.
+    pub fn set_atlas(
+        &mut self,
+        context: &mut dyn RenderingBackend,
+        atlas: impl Into<Option<Atlas>>,
+    ) -> Result<(), DriverError> {
+        self.bubbles.set_atlas(context, atlas)
     }
 
     fn with(scenery: Scenery, bubbles: BubbleRenderer) -> Self {

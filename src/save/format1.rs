@@ -104,8 +104,8 @@ pub(super) fn read(r: &mut Reader<'_>) -> Result<Run> {
         > 0;
     let run = Run {
         gameplay: r.within("gameplay", gameplay)?,
-        effects: r.within("effects", |r| {
-            Ok(EffectsRecord {
+        visuals: r.within("effects", |r| {
+            Ok(VisualClockRecord {
                 time: r.field("time")?,
                 replay_left: r.field("ahead")?,
                 restarting: r.field("fresh_emitters")?,
@@ -218,10 +218,11 @@ fn emitter(r: &mut Reader<'_>) -> Result<Emitter> {
         Ok(Arc::new(Children { count: r.field("count")?, emitter: r.within("emitter", emitter)? }))
     };
     definition!(r => Emitter:
-        rate, phase, offset, velocity, spread, inherit, lifetime, lifetime_spread, fade, acceleration,
+        rate, phase, offset, velocity, spread, inherit, lifetime, lifetime_spread, acceleration,
         damping, radius, end_radius, radius_spread, color, end_color, size, speed, speed_spread,
         direction, cone_degrees, outward, per_metre, start, duration, period, radius_curve,
         color_curve, glow, bounce;
+        fade: Some(r.field("fade")?),
         shape: choice(r, "shape", &[Point, Line, Box, Ring, Disc, Sphere, Ball])?,
         rise: choice(r, "rise", &[Rise::Given, Rise::Physical])?,
         on_contact: choice(r, "on_contact", &[Contact::Slide, Contact::Bounce, Contact::Pop, Contact::Pass])?,
@@ -385,6 +386,7 @@ fn gameplay(r: &mut Reader<'_>) -> Result<GameplayRecord> {
         terrain: None,
         water: r.within("water", water)?,
         last_serial: r.field("serials")?,
+        calls: 0,
         events: list(r, "events", event)?,
         pending_events: list(r, "new_events", event)?,
         reported: r.within("faults", |r| list(r, "before", fault))?,
@@ -472,6 +474,7 @@ fn torpedo(r: &mut Reader<'_>, entity: Entity) -> Result<TorpedoRecord> {
         seeker_degrees: if cos <= -1.0 { 180.0 } else { degrees },
         team: r.within("seeker", |r| r.field("team"))?,
         explosion: option(r, "explosion", |r| shared(r, emitter))?,
+        explosion_effect: None,
         serial: r.field("serial")?,
         pose: r.field("pose")?,
         velocity: r.field("velocity")?,
@@ -713,6 +716,9 @@ fn bubbles(r: &mut Reader<'_>, fields: &HashSet<Entity>) -> Result<BubblesRecord
         held: option(r, "hold", held)?,
         scaled_time: r.field("meter")?,
         last_serial: r.field("sources_made")?,
+        rate_scales: (1.0, 1.0),
+        effects: EffectsRecord::default(),
+        replay: ReplayRecord::default(),
         styles: r.within("styles", |r| list(r, "records", style))?,
         emitters,
         fields: fields.collect(),
@@ -729,6 +735,7 @@ fn style(r: &mut Reader<'_>) -> Result<Option<StyleRecord>> {
         settings: r.within("emitter", emitter)?,
         needed_until: r.field("needed_until")?,
         children_style: r.field("child")?,
+        wrap_centre: None,
     };
     Ok((!r.field::<bool>("is_vacant")?).then_some(style))
 }
@@ -742,21 +749,27 @@ fn running_emitter(r: &mut Reader<'_>, entity: Entity) -> Result<EmitterRecord> 
             inherit: r.field("inherit")?,
         })
     };
+    // No emitter had bursts of its own.
+    let timer =
+        |r: &mut Reader<'_>| Ok(TimerRecord { nozzle_speed: r.field("speed")?, opened_until: 0.0 });
     Ok(EmitterRecord {
         entity,
-        serial: r.field("number")?,
         parent: r.within("parent", |r| r.field("entity"))?,
         parent_pose: r.field("last")?,
-        nozzle: r.within("nozzle", nozzle)?,
-        random_key: r.field("key")?,
-        released_before_style: r.field("restyled_at")?,
-        carry_time: r.field("counted")?,
-        nozzle_speed: option(r, "timer", |r| r.field("speed"))?,
-        style: r.field("style")?,
         rate: r.field("rate")?,
-        mounted_at: r.field("mounted_at")?,
-        released: r.field("released")?,
-        carry: r.field("carry")?,
+        spawner: SpawnerRecord {
+            serial: r.field("number")?,
+            nozzle: r.within("nozzle", nozzle)?,
+            random_key: r.field("key")?,
+            released_before_style: r.field("restyled_at")?,
+            carry_time: r.field("counted")?,
+            timer: option(r, "timer", timer)?,
+            style: r.field("style")?,
+            mounted_at: r.field("mounted_at")?,
+            released: r.field("released")?,
+            carry: r.field("carry")?,
+            emitted_until: None,
+        },
     })
 }
 

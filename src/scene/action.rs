@@ -16,6 +16,8 @@ pub(super) struct Action {
     /// The entities that the operation's [`other_key`](Operation::other_key) names.
     pub other: Option<Members>,
     pub operation: Operation,
+    /// The effect that it plays.
+    pub effect: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +33,8 @@ pub(super) enum Operation {
     Despawn,
     SetRate(f32),
     Burst(usize),
+    /// Plays the action's effect on what it is `on`, or else at this pose.
+    Play(Pose),
     /// Sets a field's strength.
     SetField(f32),
     Reset,
@@ -110,16 +114,15 @@ impl Operation {
             (Self::SetOrbit(_), _) => Some("a camera with the orbit view"),
             (Self::Retarget, Template::Torpedo(_)) => None,
             (Self::Retarget, _) => Some("a torpedo"),
-            (Self::Despawn | Self::ShiftOrigin(_), _) => None,
+            (Self::Despawn | Self::Play(_) | Self::ShiftOrigin(_), _) => None,
         }
     }
 
-    /// Whether it changes only bubbles or cameras.
-    pub fn is_for_effects(&self) -> bool {
+    /// Whether it changes only a setting of bubbles or cameras, which a restore of gameplay keeps.
+    pub fn is_visual_setting(&self) -> bool {
         matches!(
             self,
             Self::SetRate(_)
-                | Self::Burst(_)
                 | Self::SetField(_)
                 | Self::Reset
                 | Self::SetCamera { .. }
@@ -128,18 +131,27 @@ impl Operation {
         )
     }
 
-    /// Applies the operation to each of `entities` that still exists. Each takes the next of
+    /// Applies the operation of `action` to each of `entities` that still exists. Each takes the next of
     /// `others` in turn.
-    pub fn apply(self, sim: &mut Sim, entities: &[Entity], others: &[Entity]) -> Result<()> {
-        if let Self::ShiftOrigin(by) = self {
-            return sim.shift_origin(by);
+    pub fn apply(
+        action: &Action,
+        sim: &mut Sim,
+        entities: &[Entity],
+        others: &[Entity],
+    ) -> Result<()> {
+        let effect = action.effect.as_deref().unwrap_or_default();
+        match action.operation {
+            Self::ShiftOrigin(by) => return sim.shift_origin(by),
+            Self::Play(pose) if action.on.is_none() => return sim.play(effect, pose).map(drop),
+            _ => {}
         }
         for (index, &entity) in entities.iter().enumerate() {
             let named = others.get(index % others.len().max(1)).copied();
             let other = named.filter(|&other| sim.pose(other).is_some_and(|pose| pose.is_usable()));
             let target = other.filter(|&other| other != entity);
             let Some(pose) = sim.pose(entity) else { continue };
-            match self {
+            match action.operation {
+                Self::Play(_) => drop(sim.play_on(effect, entity)?),
                 Self::Fire => match target {
                     Some(target) => drop(sim.fire_at(entity, target)?),
                     None => drop(sim.fire(entity)?),

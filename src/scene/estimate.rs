@@ -13,7 +13,10 @@ impl Scene {
     pub fn estimate(&self, load: Load) -> Result<Estimate> {
         let totals = self.totals(load)?;
         let has_bubbles = totals.bubbles > 0.0;
-        let lives = self.emitters().map(Emitter::max_lifetime_with_children);
+        let lives = self
+            .emitters()
+            .filter(|emitter| !emitter.prewarm)
+            .map(Emitter::max_lifetime_with_children);
         let longest = if has_bubbles { f64::from(lives.fold(0.0, f32::max)) } else { 0.0 };
         let windows = if has_bubbles { self.time_to_open_windows() } else { 0.0 };
         Ok(Estimate {
@@ -47,7 +50,7 @@ impl Scene {
         times.fold(0.0, f32::max).min(LONGEST).into()
     }
 
-    /// Every emitter, wake and trail that the scene could use.
+    /// Every emitter, wake, trail and part of an effect that the scene could use.
     fn emitters(&self) -> impl Iterator<Item = &Emitter> {
         let groups = self.groups.iter().filter(|group| group.count != Count::Exactly(0));
         let pairs = groups.map(|group| match &group.kind {
@@ -58,7 +61,10 @@ impl Scene {
             Template::Torpedo(salvo) => [salvo.torpedo.trail.as_ref(), None],
             Template::Body(_) | Template::Field(_) | Template::Camera(_) => [None, None],
         });
-        pairs.flatten().flatten()
+        pairs
+            .flatten()
+            .flatten()
+            .chain(self.effects.iter().flat_map(|(_, effect)| &effect.emitters))
     }
 }
 

@@ -5,7 +5,9 @@ use glam::{Vec2, Vec3};
 use super::action::Action;
 use super::group::EntityGroup;
 use super::load::Load;
+use super::read::error::SceneError;
 use crate::collision::{Noise, Terrain};
+use crate::definition::EffectLibrary;
 use crate::error::Result;
 use crate::sim::SimBuilder;
 
@@ -35,6 +37,9 @@ pub struct Scene {
     pub(super) order: Vec<usize>,
     /// In order of time.
     pub(super) actions: Vec<Action>,
+    /// Its own effects, and those of the built-in library that it names.
+    pub(super) effects: EffectLibrary,
+    pub(super) warnings: Vec<SceneError>,
     /// The line of the rate that takes the scene past the limit of bubbles, if one does.
     pub(super) excess_rate_line: Option<usize>,
 }

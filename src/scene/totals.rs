@@ -104,6 +104,22 @@ impl Totals {
         {
             self.add_torpedoes(&submarine.torpedo, (held as f64 - self.torpedoes).max(0.0), load);
         }
+        let mut single_plays = 0.0_f64;
+        for action in &scene.actions {
+            let Some(effect) = action.effect.as_ref().and_then(|name| scene.effects.get(name))
+            else {
+                continue;
+            };
+            let copies =
+                action.on.map_or(1, |on| on.copy.map_or(self.copies[on.group], |_| 1)) as f64;
+            let bubbles = copies
+                * effect.emitters.iter().map(|emitter| population(Some(emitter))).sum::<f64>();
+            if effect.length().is_finite() {
+                single_plays = single_plays.max(bubbles);
+            } else {
+                self.bubbles += bubbles;
+            }
+        }
         self.sources = self.bubbles;
         let peaks = scene.actions.iter().filter_map(|action| {
             let on = action.on?;
@@ -119,8 +135,8 @@ impl Totals {
                 _ => None,
             }
         });
-        let natural =
-            (self.bubbles + peaks.fold(0.0, f64::max)).min(scene.builder.max_bubbles as f64);
+        let natural = (self.bubbles + peaks.fold(single_plays, f64::max))
+            .min(scene.builder.max_bubbles as f64);
         self.bubbles = load.bubbles.map_or(natural, |held| held as f64);
     }
 
@@ -185,15 +201,16 @@ pub(super) fn armed(group: &EntityGroup) -> Option<&Submarine> {
 fn population(emitter: Option<&Emitter>) -> f64 {
     let Some(emitter) = emitter else { return 0.0 };
     let rate = f64::from(emitter.rate) + f64::from(emitter.per_metre) * LIKELY_SPEED;
-    let time_on = |within: f32| {
-        let within = f64::from(within);
-        let duration = emitter.duration.unwrap_or(f64::MAX);
-        let windows = emitter.period.map_or(1.0, |period| (within / period).ceil());
-        within.min(windows * duration)
+    let births_within = |seconds: f32| {
+        let seconds = f64::from(seconds);
+        let windows = emitter.period.map_or(1.0, |period| (seconds / period).ceil());
+        let is_always_on = emitter.prewarm && emitter.period.is_none();
+        let duration = emitter.duration.filter(|_| !is_always_on).unwrap_or(f64::MAX);
+        rate * seconds.min(windows * duration) + windows * emitter.burst as f64
     };
     let children =
-        emitter.get_children().map(|(count, young)| count as f64 * time_on(young.lifetime));
-    rate * (time_on(emitter.lifetime) + children.unwrap_or(0.0))
+        emitter.get_children().map(|(count, young)| count as f64 * births_within(young.lifetime));
+    births_within(emitter.lifetime) + children.unwrap_or(0.0)
 }
 
 fn copies(scene: &Scene, load: Load) -> Vec<usize> {

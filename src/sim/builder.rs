@@ -6,7 +6,7 @@ use super::Sim;
 use super::step::StepBuffers;
 use super::world::SimState;
 use super::world::gameplay::Gameplay;
-use super::world::replay::EffectsClock;
+use super::world::replay::VisualClock;
 use crate::bubble::Bubbles;
 use crate::definition::{Water, WhenFull, setters};
 use crate::error::{Error, Result, check_range};
@@ -65,12 +65,12 @@ impl SimBuilder {
             Gameplay { seed: self.seed, water: self.water, auto_fire: true, ..Gameplay::default() };
         game.events.reserve(ROOM);
         game.new_events.reserve(ROOM);
-        let mut effects = EffectsClock::default();
-        effects.fresh_emitters.reserve(ROOM);
+        let mut visuals = VisualClock::default();
+        visuals.fresh_emitters.reserve(ROOM);
         let state = SimState {
             world: World::new(),
             game,
-            effects,
+            visuals,
             bubbles: Bubbles::new(self.seed, self.max_bubbles, self.when_full),
             cameras: Default::default(),
             ids: Default::default(),

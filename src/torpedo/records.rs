@@ -51,6 +51,7 @@ impl Torpedoes {
                 arm_after: settings.arm_after,
                 burst: settings.burst,
                 explosion: settings.explosion.clone(),
+                explosion_effect: settings.explosion_effect.clone(),
             }
         })?;
         let ended = self.ended.iter().map(|&EndedFlight { torpedo, movement, until }| {
@@ -109,6 +110,7 @@ impl Torpedoes {
             ),
             burst: record.burst,
             explosion: record.explosion.clone(),
+            explosion_effect: record.explosion_effect.clone(),
         });
         let details = TorpedoDetails { launcher, tag, serial, lock: Lock::default() };
         let slot = self.store.import(entity, settings, details)?;

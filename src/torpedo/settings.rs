@@ -1,7 +1,7 @@
 //! The settings of a torpedo in flight, which all torpedoes of one kind share.
 
 use crate::collision::Cone;
-use crate::definition::{Emitter, Torpedo};
+use crate::definition::{EffectName, Emitter, Torpedo};
 use crate::lanes::{BLOCK, Column, Float, Group, Lanes, sin_cos, small_sin_cos};
 use crate::pose::Pose;
 use crate::state::{Shared, state};
@@ -53,11 +53,12 @@ pub(crate) struct TorpedoSettings {
     pub seeker: Seeker,
     pub burst: usize,
     pub explosion: Option<Shared<Emitter>>,
+    pub explosion_effect: Option<EffectName>,
 }
 
 state!(TorpedoSettings { thrust, max_speed, aim_ahead, turn_rate, spin, steer_after, lifetime, fuse,
         arm_after, seeker }
-    bubbles { burst, explosion });
+    bubbles { burst, explosion, explosion_effect });
 
 impl TorpedoSettings {
     pub fn of(torpedo: &Torpedo, explosion: Option<Shared<Emitter>>) -> Self {
@@ -74,6 +75,7 @@ impl TorpedoSettings {
             seeker: Seeker::of(torpedo),
             burst: torpedo.burst,
             explosion,
+            explosion_effect: torpedo.explosion_effect.clone(),
         }
     }
 }

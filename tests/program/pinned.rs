@@ -7,14 +7,14 @@ use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
 const PINNED: [(&str, &str, u32); 8] = [
-    ("aqua", "447bfd69fc59d9f8", 0xcd0c2ef8),
-    ("fountain", "f03c1d5140b929cd", 0x9ed733a4),
-    ("swirl", "808f7860eba53d88", 0xfa28d815),
-    ("salvo", "addde6b1c362098f", 0xfc8ddb3d),
-    ("escort", "75a472ff88fbe550", 0x215e3968),
-    ("hunt", "14557ceeda9239c0", 0x87620423),
-    ("maelstrom", "cfcf26959316b737", 0x5e39f182),
-    ("canyon", "674d282d5a107c25", 0x40c83d71),
+    ("aqua", "6d886ed0d915455a", 0x49963396),
+    ("fountain", "884c022c934554f8", 0x9ed733a4),
+    ("swirl", "12a1d09dfc21f089", 0xfa28d815),
+    ("salvo", "63596bd2423999e1", 0xfc8ddb3d),
+    ("escort", "0bfd1b0cae750ee1", 0x215e3968),
+    ("hunt", "1f5c5087223022f0", 0xde6b0196),
+    ("maelstrom", "07a99285bc2232a5", 0x917e6e50),
+    ("canyon", "c8ca112195cf15b1", 0xe06fb6a9),
 ];
 
 /// Long enough for launches, hits, blends and depth charges.

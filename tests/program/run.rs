@@ -134,3 +134,15 @@ fn a_run_that_outgrows_its_memory_exits_with_a_message() {
     }
     assert_eq!(folder.file_count(), 2);
 }
+
+#[test]
+fn a_key_that_does_nothing_is_warned_of_and_the_run_goes_on() {
+    let scene = "body = [{ name = 'v' }]\nemitter = [{ on = 'v', burst = 5, size = 2 }]";
+    let ended = Folder::with("a.toml", scene).run("run a.toml --time 1 --json -");
+    assert!(
+        ended.err.contains("warning: a.toml: line 2: `size` does nothing without a `shape`"),
+        "{}",
+        ended.err
+    );
+    assert!(ended.out.contains("\"born\""));
+}

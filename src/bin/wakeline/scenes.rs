@@ -1,6 +1,6 @@
 //! `wakeline scenes`.
 
-use wakeline::Scene;
+use wakeline::{EffectLibrary, Scene};
 
 use crate::cli::ScenesArgs;
 use crate::console::say;
@@ -14,6 +14,10 @@ pub fn run(args: &ScenesArgs) -> Outcome {
         }
         return Ok(());
     };
+    if name.eq_ignore_ascii_case("effects") {
+        say!("{}", EffectLibrary::BUILT_IN_FILE.trim_end());
+        return Ok(());
+    }
     let unknown = || {
         Failure::input(format!(
             "there is no built-in scene `{name}`; they are {}",

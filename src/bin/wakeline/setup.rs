@@ -103,6 +103,9 @@ impl NamedScene {
             _ => Scene::parse(&contents),
         };
         let scene = scene.map_err(|error| Failure::input(format!("{given}: {error}")))?;
+        for warning in scene.warnings() {
+            console::print_error("warning", &format!("{given}: {warning}"));
+        }
         Ok(Self { name, path, scene, contents })
     }
 

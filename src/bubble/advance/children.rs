@@ -127,7 +127,9 @@ impl ChildBatches<'_> {
                         * clock.tick;
                     // A bubble that is above the surface popped before its lifetime, and has no
                     // children.
-                    if state.position.y < step.water.ceiling() {
+                    if state.position.y < step.water.ceiling()
+                        || environment.styles.wrap_box(page.style).is_some()
+                    {
                         let lane = (blocks.start + index) * BLOCK + lane;
                         self.add(child_spawn, environment, Death { block, lane, state, ago });
                     }

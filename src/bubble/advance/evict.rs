@@ -81,9 +81,9 @@ impl Evictor {
         for victims in victims.chunk_by(|a, b| a.page == b.page) {
             let index = victims[0].page as usize;
             for &Candidate { lane, .. } in victims {
-                pages.list[index].kill(lane as usize / BLOCK, 1 << (lane as usize % BLOCK));
+                pages.list[index].kill(lane as usize / BLOCK, 1 << (lane as usize % BLOCK), time);
             }
-            pages.after_deaths(index, time);
+            pages.reclaim(index, time);
         }
         count
     }

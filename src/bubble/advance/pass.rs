@@ -25,13 +25,13 @@ pub(crate) enum Pass {
 }
 
 impl Pages {
-    /// Brings the pages that are due to the end of a step.
+    /// Brings the pages that are due, from the index `first_page` on, to the end of a step.
     pub fn advance(
         &mut self,
         tasks: &Tasks,
         environment: Environment<'_>,
         step: &Conditions,
-        pass: Pass,
+        (pass, first_page): (Pass, usize),
         children: &BatchList,
         alive: usize,
     ) -> StepWork {
@@ -41,7 +41,7 @@ impl Pages {
             || step.water.surface.is_some()
             || !influences.is_empty();
         let grain = self.grain(if is_busy { alive / 2 } else { alive / BUBBLES_PER_READ });
-        let deaths = DeathLog::new(&self.pool, &self.emptied, step.time);
+        let deaths = DeathLog::new(&self.pool, &self.emptied, step.time, step.keeps_dead());
         let is_taken = |page: &Page| match pass {
             Pass::All => true,
             Pass::Parents => page.has_children,
@@ -51,15 +51,15 @@ impl Pages {
                         && !influences.may_reach(&page.bounds)
             }
         };
-        tasks.for_each(&mut self.list[..], grain, |first, pages| {
+        tasks.for_each(&mut self.list[first_page..], grain, |first, pages| {
             let mut total = StepWork::default();
             let mut stepper = PageStepper::new(environment, step, children);
-            dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first, pages) {
+            dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first_page + first, pages) {
                 let due = select_pages(pages, #[inline(always)] |page| {
                     let is_due = page.due <= step.time
                         || page.bounds.max.y >= surface
                         || page.has_children && page.next_death <= step.time
-                        || page.alive > 0 && influences.may_reach(&page.bounds);
+                        || page.is_in_use() && influences.may_reach(&page.bounds);
                     is_due && is_taken(page)
                 });
                 for index in iter_selected(due) {
@@ -79,21 +79,22 @@ impl Pages {
         deaths.total()
     }
 
-    /// Stores every bubble as it is at the start of a step, so that the water's settings can change
-    /// at that time.
+    /// Stores the bubbles of the pages from `first_page` on as they are at the start of a step, so that
+    /// the water's settings can change at that time.
     pub fn rebase(
         &mut self,
         tasks: &Tasks,
         environment: Environment<'_>,
         step: &Conditions,
+        first_page: usize,
         alive: usize,
     ) {
         let grain = self.grain(alive);
-        // No bubble dies before the start of the step, so no child is added to this list.
+        // No bubble dies here, so no child is added to this list.
         let children = BatchList::empty();
-        tasks.for_each(&mut self.list[..], grain, |_, pages| {
+        tasks.for_each(&mut self.list[first_page..], grain, |_, pages| {
             let mut stepper = PageStepper::new(environment, step, &children);
-            dispatch!(tasks.backend, lanes => for page in pages.iter_mut().filter(|page| page.alive > 0) {
+            dispatch!(tasks.backend, lanes => for page in pages.iter_mut().filter(|page| page.is_in_use()) {
                 stepper.rebase(lanes, page, step.start);
                 page.due = f64::MIN;
             });

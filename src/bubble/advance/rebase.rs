@@ -12,6 +12,7 @@ use crate::bubble::counts::StepWork;
 use crate::bubble::evaluate::{Environment, Evaluator};
 use crate::bubble::motion::Kinematics;
 use crate::bubble::store::page::{BubbleBlock, ColumnsMut, Page, STRIP};
+use crate::bubble::store::presence::Presence;
 use crate::bubble::style::nozzle::ChildSpawn;
 use crate::bubble::style::row;
 use crate::lanes::{Aabb, BLOCK, Column, Extent, Float, Group, Lanes, Mask, apart, iter_set_bits};
@@ -22,11 +23,12 @@ impl PageStepper<'_> {
     #[inline(always)]
     pub fn rebase<L: Lanes>(&mut self, lanes: L, page: &mut Page, epoch: f64) {
         if page.earliest_birth >= epoch {
-            page.epoch = epoch;
+            page.epoch = page.epoch.max(epoch);
             return;
         }
         let Self { environment, step, buffers, contact_buffers, children, work, .. } = self;
         work.moved += page.alive as usize;
+        let has_dead = step.keeps_dead() && page.just_died as usize + work.aged > 0;
         let mut evaluator = Evaluator::new(lanes, page, *environment, epoch, buffers);
         let mut positions = Extent::new(lanes, Aabb::EMPTY);
         let mut velocities = Extent::new(lanes, Aabb::EMPTY);
@@ -40,6 +42,8 @@ impl PageStepper<'_> {
             needs_ages: may_stick || page.latest_birth > epoch,
             newborn_age: (epoch - page.epoch) as f32 + 2.0 * page.clock.tick,
             ago: (step.time - epoch) as f32,
+            presence: Presence::of(page, has_dead.then_some(step.start)),
+            early_death: page.death_before_step(step.time),
             work: StepWork::default(),
         };
         for strip in page.strips() {
@@ -105,6 +109,10 @@ struct AmongWalls<'a, 'c> {
     newborn_age: f32,
     /// The seconds from the end of the interval to that of the step.
     ago: f32,
+    /// Bubbles that have died in the step can still be drawn within it, so they too keep out of walls.
+    presence: Presence,
+    /// The time of death that a bubble is given when it pops.
+    early_death: f32,
     work: StepWork,
 }
 
@@ -167,7 +175,8 @@ impl AmongWalls<'_, '_> {
             if inside_source == 0 && candidates[index].is_clear(evaluator.walls()) {
                 continue;
             }
-            let mut present = u32::from(masks.alive[number % BLOCK]);
+            let alive = u32::from(masks.alive[number % BLOCK]);
+            let mut present = alive | self.presence.not_yet_dead(lanes, block, number);
             let mut newborn = 0;
             let mut elapsed = Column::default();
             for at in Group::all(lanes) {
@@ -213,11 +222,13 @@ impl AmongWalls<'_, '_> {
                 contacts.touched = contacts.touched & !bit | u32::from(outcome.has_touched) << lane;
                 contacts.inside_source =
                     contacts.inside_source & !bit | u32::from(outcome.is_inside_source) << lane;
-                masks.alive[number % BLOCK] &= !(u16::from(outcome.popped.is_some()) << lane);
                 block.position.set(lane, outcome.end.position.into());
                 block.velocity.set(lane, outcome.end.velocity.into());
-                self.work.popped += usize::from(outcome.popped.is_some());
-                if let Some((left, child_spawn)) = outcome.popped.zip(self.child_spawn) {
+                let Some(left) = outcome.popped else { continue };
+                let was_alive = alive & bit != 0;
+                masks.alive[number % BLOCK] &= !bit as u16;
+                self.work.popped += usize::from(was_alive);
+                if let Some(child_spawn) = self.child_spawn.filter(|_| was_alive) {
                     let death = Death {
                         block,
                         lane: number * BLOCK + lane,
@@ -226,6 +237,7 @@ impl AmongWalls<'_, '_> {
                     };
                     self.children.add(child_spawn, self.environment, death);
                 }
+                block.death.0[lane] = self.early_death;
             }
             masks.inside_source[number % BLOCK] = contacts.inside_source as u16;
             self.work.contacts += contacts.touched.count_ones() as usize;

@@ -85,7 +85,7 @@ impl<'a> PageStepper<'a> {
                 );
                 self.work.aged += expire(lanes, page, horizon);
             }
-            if page.alive == 0 {
+            if page.alive == 0 && !step.keeps_dead() {
                 break;
             }
             let Some(Move { epoch, is_influenced }) = next else {
@@ -96,7 +96,7 @@ impl<'a> PageStepper<'a> {
             apart!(lanes, self.rebase(lanes, page, epoch));
         }
         self.buffers.clear_influences();
-        if page.alive > 0 {
+        if page.alive > 0 || step.keeps_dead() {
             self.update_bounds(lanes, page);
         }
         std::mem::take(&mut self.work)
@@ -113,7 +113,8 @@ impl<'a> PageStepper<'a> {
         if from >= step.time && (was_influenced || page.is_settled()) {
             return None;
         }
-        let is_open_water = environment.influences.is_empty();
+        let is_open_water =
+            environment.influences.is_empty() || environment.styles.wrap_box(page.style).is_some();
         let to = if is_open_water { None } else { self.end_of_interval(page, from) };
         let Some(to) = to else {
             page.clear_inside_source();
@@ -183,6 +184,7 @@ impl<'a> PageStepper<'a> {
         page.renew_bounds(environment, step);
         let surface = step.water.ceiling();
         if page.bounds.max.y >= surface
+            && environment.styles.wrap_box(page.style).is_none()
             && page.bounds_over(environment, step.time, step.time).max.y >= surface
         {
             self.work.popped +=
@@ -210,12 +212,24 @@ pub(crate) fn next_epoch(
 }
 
 impl Page {
-    /// Sets when the page is next due, and bounds that hold from the start of the step until then.
+    /// Sets when the page is next due, and bounds that hold its bubbles, as they are shown, from the
+    /// start of the step until then.
     #[inline(always)]
     pub fn renew_bounds(&mut self, environment: Environment<'_>, step: &Conditions) {
+        let styles = environment.styles;
+        if let Some((centre, half_extents)) = styles.wrap_box(self.style) {
+            // The box can move in any step.
+            self.due = step.time;
+            self.bounds = centre.bounds(half_extents);
+            return;
+        }
         let tick = environment.flow.tick_at(self.epoch, self.phase);
         self.due = tick.map_or(step.time + BOUNDS_LIFETIME, |tick| tick.end);
         self.bounds = self.bounds_over(environment, step.start, self.due);
+        if styles.get(self.style).has_presentation {
+            let wobble = styles.details(self.style).presentation.wobble;
+            self.bounds = self.bounds.grown(Vec3::new(wobble, 0.0, wobble));
+        }
     }
 
     /// A box that holds every bubble from time `from` to time `to`, if no field or solid acts on

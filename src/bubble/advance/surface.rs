@@ -29,7 +29,7 @@ pub(crate) fn pop<L: Lanes>(
             }
         }
         for (block, lanes) in blocks.zip(surfaced).filter(|&(_, lanes)| lanes != 0) {
-            popped += page.kill(block, lanes);
+            popped += page.kill(block, lanes, step.time);
         }
     }
     popped

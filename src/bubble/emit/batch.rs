@@ -111,6 +111,11 @@ impl SpawnBatch {
         self.stride == 0.0
     }
 
+    /// The age of the earliest birth at the end of the step.
+    pub fn oldest_age(&self) -> f32 {
+        self.age + self.count.saturating_sub(1) as f32 * self.interval
+    }
+
     pub fn translate(&mut self, by: Vec3) {
         self.from_position = (Vec3::from(self.from_position) + by).into();
         self.to_position = (Vec3::from(self.to_position) + by).into();

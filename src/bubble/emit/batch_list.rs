@@ -34,6 +34,10 @@ impl BatchList {
     pub fn append(&mut self, other: &mut Self) {
         self.add(other.items());
         other.items().clear();
+        self.take_dropped_of(other);
+    }
+
+    pub fn take_dropped_of(&mut self, other: &mut Self) {
         *self.dropped.get_mut() += other.take_dropped();
     }
 

@@ -1,18 +1,17 @@
 //! How many births are due from each emitter, and where along its path they fall.
 
-use std::ops::Range;
-
-use glam::Vec3;
 use hecs::Entity;
 use smallvec::SmallVec;
 
 use super::batch::SpawnBatch;
 use super::batch_list::BatchList;
 use super::emitters::{EmitterBlock, Emitters, Mount, Parent, ROUNDING, Spawner};
+use super::interval::{SpawnInterval, Unstored};
+use super::span::{BatchKind, Births, EmitSpan, pieces};
 use crate::bubble::style::table::Styles;
-use crate::lanes::{BLOCK, Column, Float, Group, Lanes, Mask, V3, dispatch, iter_set_bits};
-use crate::limits::MAX_BUBBLES;
+use crate::lanes::{BLOCK, Column, Float, Group, Lanes, Mask, dispatch, iter_set_bits};
 use crate::pose::Pose;
+use crate::spin::SpinChain;
 use crate::substep::Substep;
 use crate::tasks::{Chunked, Inbox, Tasks};
 
@@ -25,17 +24,13 @@ const PREFETCH_BLOCKS: usize = 8;
 #[derive(Default)]
 pub(crate) struct EmissionOutput {
     pub batches: BatchList,
-    /// Births that are never stored: they were dead by the end of the step, or past the limit of
-    /// bubbles.
+    /// Single bursts, which are yet to be cut to fit a held count.
+    pub bursts: BatchList,
+    /// Births from before the step.
+    pub late: BatchList,
     pub unstored: Inbox<Unstored>,
     /// The parents that had no usable pose for a birth.
     pub broken_parents: Inbox<Entity>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Unstored {
-    pub expired: u64,
-    pub dropped: u64,
 }
 
 /// What the emitters ask the world about their parents.
@@ -43,9 +38,23 @@ pub(crate) struct Unstored {
 pub(crate) struct ParentFacts<'a> {
     /// Gives the solid that bubbles from an entity come out of, if there are any solids.
     pub source_solid_of: Option<&'a (dyn Fn(Entity) -> Option<Entity> + Sync)>,
+    /// Gives the spins that move an entity, if anything spins.
+    pub spins_of: Option<&'a (dyn Fn(Entity) -> Option<SpinChain> + Sync)>,
     /// Tells whether no step can move an entity. `None` if something other than a step may have moved
     /// any since the emitters last ran.
     pub is_still: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
+}
+
+impl ParentFacts<'_> {
+    #[inline(always)]
+    pub fn source_solid(&self, parent: Entity) -> Option<Entity> {
+        self.source_solid_of.and_then(|source_solid_of| source_solid_of(parent))
+    }
+
+    #[inline(always)]
+    pub fn spins(&self, parent: Entity) -> Option<SpinChain> {
+        self.spins_of.and_then(|spins_of| spins_of(parent))
+    }
 }
 
 /// What all emitters share in one substep.
@@ -100,6 +109,8 @@ impl Emission<'_> {
     }
 }
 
+type TaskBatches = SmallVec<[SpawnBatch; 128]>;
+
 /// The emitters of one task, and the batches that they have produced so far.
 struct EmitterChunk<'a> {
     emission: Emission<'a>,
@@ -107,7 +118,7 @@ struct EmitterChunk<'a> {
     rates: &'a mut [EmitterBlock],
     mounts: &'a mut [Mount],
     spawners: &'a mut [Spawner],
-    batch: SmallVec<[SpawnBatch; 128]>,
+    batch: TaskBatches,
     unstored: Unstored,
 }
 
@@ -197,7 +208,7 @@ impl EmitterChunk<'_> {
 
     #[inline(always)]
     fn emit(&mut self, index: usize, to: Option<&Pose>) {
-        let Emission { substep, scale, scaled_time, styles, output, .. } = self.emission;
+        let Emission { substep, scale, scaled_time, parents, styles, output, .. } = self.emission;
         let mount = &self.mounts[index];
         let spawner = &mut self.spawners[index];
         let own_rate = self.rates[index / BLOCK].rate.0[index % BLOCK];
@@ -218,135 +229,83 @@ impl EmitterChunk<'_> {
             return output.broken_parents.push(mount.parent.entity);
         };
         let from = *if mount.last.is_usable() { &mount.last } else { to };
-        let span = SpawnInterval {
-            rate,
-            duration,
-            on: 0.0..duration,
-            remaining: substep.remaining(),
-            from: &from,
-            to,
-        };
         if is_scheduled {
-            return self.emit_on_schedule(index, span);
+            return self.emit_span(index, &from, to, parents.spins(mount.parent.entity).as_ref());
         }
-        let batch = span.batch(spawner, styles, &mut self.unstored);
+        if let Some(spins_of) = parents.spins_of
+            && let Some(spins) = spins_of(mount.parent.entity)
+            && pieces(Some(&spins), duration) > 1
+        {
+            spawner.carry -= rate * duration;
+            return self.emit_span(index, &from, to, Some(&spins));
+        }
+        let remaining = substep.remaining();
+        let interval =
+            SpawnInterval { rate, duration, on: 0.0..duration, remaining, from: &from, to };
+        let batch = interval.batch(spawner, styles, &mut self.unstored);
         self.rates[index / BLOCK].due.0[index % BLOCK] = spawner.next_due(own_rate);
-        self.queue(index, 0, batch);
+        if batch.count > 0 {
+            let rank = self.first_rank(index);
+            let batch =
+                SpawnBatch { rank, ..batch.out_of(parents.source_solid(mount.parent.entity)) };
+            push_batch(&mut self.batch, batch, output);
+        }
     }
 
-    /// Queues one batch for each window of the interval in which the emitter is on.
-    fn emit_on_schedule(&mut self, index: usize, whole: SpawnInterval<'_>) {
-        let Emission { scale, is_held, time, styles, .. } = self.emission;
+    #[inline(never)]
+    fn emit_span(&mut self, index: usize, from: &Pose, to: &Pose, spins: Option<&SpinChain>) {
+        let Emission { substep, scale, is_held, time, parents, styles, output, .. } = self.emission;
+        let mount = &self.mounts[index];
+        let mut rank = self.first_rank(index);
         let spawner = &mut self.spawners[index];
-        let (Some(schedule), Some(timer)) =
-            (styles.details(spawner.style).schedule, &mut spawner.timer)
-        else {
-            return;
+        let rates = &mut self.rates[index / BLOCK];
+        let lane = index % BLOCK;
+        let remaining = substep.remaining();
+        let duration = mount.emitting_time(substep);
+        let span = EmitSpan {
+            end: time - remaining,
+            duration,
+            remaining,
+            from,
+            to,
+            spins,
+            scale,
+            is_held,
+            styles,
         };
-        let path = V3::from(whole.nozzle_path(spawner.nozzle.offset)).length_squared().sqrt();
-        let speed = f64::from(path) / whole.duration;
-        // A held count set its scale from the nozzle's speed in the last step, so that speed is
-        // used.
-        let speed_before = std::mem::replace(&mut timer.speed, speed.min(1e12) as f32);
-        let speed = if is_held { speed_before.into() } else { speed };
-        let rate = whole.rate + scale * f64::from(schedule.per_metre) * speed;
-        let end = time - whole.remaining - spawner.mounted_at;
-        let begin = end - whole.duration;
-        if rate > 0.0 {
-            for (number, on) in (0..).zip(schedule.windows(begin..end)) {
-                let spawner = &mut self.spawners[index];
-                spawner.carry += rate * (on.end - on.start);
-                if spawner.carry >= 1.0 - ROUNDING {
-                    let span =
-                        SpawnInterval { rate, on: on.start - begin..on.end - begin, ..whole };
-                    let batch = span.batch(spawner, styles, &mut self.unstored);
-                    self.queue(index, number, batch);
-                }
+        let mut add = |batch: SpawnBatch, kind| {
+            let batch =
+                SpawnBatch { rank, ..batch.out_of(parents.source_solid(mount.parent.entity)) };
+            rank += 1;
+            match kind {
+                BatchKind::Steady => push_batch(&mut self.batch, batch, output),
+                BatchKind::Burst => output.bursts.add(&[batch]),
+                BatchKind::Prewarm => output.late.add(&[batch]),
             }
-        }
-        if schedule.is_over(end) {
-            let rates = &mut self.rates[index / BLOCK];
-            let lane = index % BLOCK;
+        };
+        let rate = rates.rate.0[lane];
+        span.emit(spawner, rate, &mut Births { add: &mut add, lost: &mut self.unstored });
+        rates.due.0[lane] = spawner.next_due(rate);
+        let schedule = styles.details(spawner.style).schedule.zip(spawner.timer);
+        if schedule.is_some_and(|(schedule, timer)| schedule.is_over(timer.opened_until, rate)) {
             rates.due.0[lane] = f32::MAX;
             rates.expected_rate.0[lane] = 0.0;
+            rates.population.0[lane] = 0.0;
         }
     }
 
-    /// `window` counts the emitter's batches in this substep.
+    /// The rank of an emitter's first batch in this substep. The bursts of calls and hits have lower ones.
     #[inline(always)]
-    fn queue(&mut self, index: usize, window: u64, batch: SpawnBatch) {
-        let Emission { substep, parents, output, .. } = self.emission;
-        if batch.count > 0 {
-            // Bursts have lower ranks than any of these.
-            let rank = (substep.number as u64) << 48 | ((self.first + index) as u64) << 20 | window;
-            let source_solid = parents
-                .source_solid_of
-                .and_then(|source_solid_of| source_solid_of(self.mounts[index].parent.entity));
-            self.batch.push(SpawnBatch { rank, ..batch.out_of(source_solid) });
-        }
-        if self.batch.len() == self.batch.inline_size() {
-            output.batches.add(&self.batch);
-            self.batch.clear();
-        }
+    fn first_rank(&self, index: usize) -> u64 {
+        (self.emission.substep.number as u64) << 48 | ((self.first + index) as u64) << 20
     }
 }
 
-/// A span of time in which an emitter has at least one birth.
-struct SpawnInterval<'a> {
-    rate: f64,
-    duration: f64,
-    /// The part of the interval in which the emitter is on, in seconds from its start.
-    on: Range<f64>,
-    /// The seconds from the end of the interval to the end of the step.
-    remaining: f64,
-    from: &'a Pose,
-    to: &'a Pose,
-}
-
-impl SpawnInterval<'_> {
-    /// How far a nozzle at `offset` moves.
-    #[inline(always)]
-    fn nozzle_path(&self, offset: Vec3) -> Vec3 {
-        let turned = self.to.transform_vector(offset) - self.from.transform_vector(offset);
-        self.to.position - self.from.position + turned
-    }
-
-    /// Makes a batch of the whole births in the spawner's carry, and leaves the fraction.
-    #[inline(always)]
-    fn batch(self, spawner: &mut Spawner, styles: &Styles, lost: &mut Unstored) -> SpawnBatch {
-        let style = styles.get(spawner.style);
-        let due = (spawner.carry + ROUNDING) as i64;
-        spawner.carry = (spawner.carry - due as f64).min(1.0);
-        spawner.released = spawner.released.wrapping_add(due as u64);
-        let interval = self.rate.recip();
-        let since_on = (spawner.carry * interval).min(self.on.end - self.on.start).max(0.0);
-        let since_newest = since_on + (self.duration - self.on.end);
-        let age = self.remaining + since_newest;
-        let margin = f64::from(style.max_lifetime_with_children) - age;
-        let young = if margin > 0.0 { due.min((margin * self.rate + 1.0) as i64) } else { 0 };
-        let count = young.min(MAX_BUBBLES as i64);
-        lost.expired += (due - young).min(1 << 40) as u64 * spawner.bubbles_per_spawn as u64;
-        lost.dropped += (young - count).min(1 << 40) as u64;
-
-        let Self { from, to, .. } = &self;
-        let nozzle = spawner.nozzle;
-        let mut inherited = Vec3::ZERO;
-        if nozzle.inherit != 0.0 {
-            let fraction = nozzle.inherit / (self.duration as f32).max(1e-9);
-            inherited = self.nozzle_path(nozzle.offset) * fraction;
-        }
-        // With one birth the interval is unused, and may be too long for an f32.
-        let interval = interval.min(self.duration);
-        let per_duration = self.duration.recip();
-        SpawnBatch {
-            population: spawner.population(self.rate as f32, style),
-            inherited: inherited.into(),
-            age: age as f32,
-            interval: interval as f32,
-            progress: 1.0 - (since_newest * per_duration) as f32,
-            stride: (interval * per_duration) as f32,
-            ..spawner.batch(count as u32, style)
-        }
-        .along(from, to)
+#[inline(always)]
+fn push_batch(batches: &mut TaskBatches, batch: SpawnBatch, output: &EmissionOutput) {
+    batches.push(batch);
+    if batches.len() == batches.inline_size() {
+        output.batches.add(batches);
+        batches.clear();
     }
 }

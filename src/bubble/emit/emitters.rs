@@ -14,6 +14,7 @@ use hecs::Entity;
 use super::batch::SpawnBatch;
 use super::hold::Demand;
 use crate::bubble::style::nozzle::Nozzle;
+use crate::bubble::style::schedule::opened_by;
 use crate::bubble::style::table::Styles;
 use crate::bubble::style::{Style, row};
 use crate::definition::Emitter;
@@ -38,6 +39,8 @@ pub(crate) struct EmitterBlock {
     pub expected_rate: Column,
     pub lifetime: Column,
     pub lifetime_spread: Column,
+    /// For a held count: the bubbles that the emitter would keep alive.
+    pub population: Column,
     /// 1 where no step can move the parent, so that [`Mount::last`] needs no update; otherwise 0.
     pub is_still: Column,
 }
@@ -61,6 +64,7 @@ pub(crate) struct Mount {
 }
 
 /// The part of an emitter that is read only when a birth is due.
+#[derive(Clone, Copy)]
 pub(crate) struct Spawner {
     pub(crate) nozzle: Nozzle,
     pub(crate) style: u32,
@@ -78,15 +82,21 @@ pub(crate) struct Spawner {
     /// Present only if the emitter has a schedule. Such an emitter counts its births in every step.
     pub(crate) timer: Option<Timer>,
     pub(crate) mounted_at: f64,
+    /// The time up to which it has emitted, if a replay has left it behind the others; else [`ON_TIME`].
+    pub(crate) behind_since: f64,
 }
+
+pub(crate) const ON_TIME: f64 = f64::MAX;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Timer {
     /// The nozzle's speed in the last step.
     pub speed: f32,
+    /// The seconds from its mounting before which it has made every burst.
+    pub opened_until: f64,
 }
 
-columns!(EmitterBlock { due, rate, expected_rate, lifetime, lifetime_spread } unhashed { is_still });
+columns!(EmitterBlock { due, rate, expected_rate, lifetime, lifetime_spread } unhashed { population, is_still });
 state!(Parent { entity } unhashed { hint });
 state!(Mount { parent, last } unhashed { follows_substeps });
 state!(Spawner {
@@ -100,9 +110,10 @@ state!(Spawner {
     carry_time,
     bubbles_per_spawn,
     timer,
-    mounted_at
+    mounted_at,
+    behind_since
 });
-state!(Timer { speed });
+state!(Timer { speed, opened_until });
 
 impl Spawner {
     pub(crate) fn new(nozzle: Nozzle, style: u32) -> Self {
@@ -118,7 +129,62 @@ impl Spawner {
             bubbles_per_spawn: 1.0,
             timer: None,
             mounted_at: 0.0,
+            behind_since: ON_TIME,
         }
+    }
+
+    /// Takes on the schedule and the children of an emitter, from `time` on.
+    pub(crate) fn configure(&mut self, emitter: &Emitter, style: &Style, time: f64) {
+        let timer =
+            Timer { speed: 0.0, opened_until: time.min(self.behind_since) - self.mounted_at };
+        self.timer = style.has_schedule.then_some(self.timer.unwrap_or(timer));
+        self.bubbles_per_spawn =
+            1.0 + emitter.get_children().map_or(0.0, |(count, _)| count as f32);
+    }
+
+    /// A page that one emitter owns has one style, so a new style comes with a new serial number.
+    pub(crate) fn restyle(&mut self, style: u32, number: u64) {
+        self.style = style;
+        self.number = number;
+        self.restyled_at = self.released;
+    }
+
+    /// Leaves out whatever it has yet to emit before `time`.
+    pub(crate) fn skip_to(&mut self, time: f64) {
+        self.behind_since = ON_TIME;
+        if let Some(timer) = &mut self.timer {
+            timer.opened_until = timer.opened_until.max(time - self.mounted_at);
+        }
+    }
+
+    /// What an emitter with this rate, whose bubbles and their children have this mean lifetime, asks
+    /// of a held count in a step: births a second, and the bubbles that it keeps alive at its fullest.
+    pub(crate) fn expectation(
+        &self,
+        styles: &Styles,
+        rate: f32,
+        lifetime: f32,
+        step: &Range<f64>,
+    ) -> [f32; 2] {
+        let Some((schedule, timer)) = styles.details(self.style).schedule.zip(self.timer) else {
+            return [rate, rate * lifetime].map(|bubbles| bubbles * self.bubbles_per_spawn);
+        };
+        let times = step.start - self.mounted_at..step.end - self.mounted_at;
+        let rate = f64::from(rate + schedule.per_metre * timer.speed);
+        let lifetime = f64::from(lifetime);
+        let mut births =
+            rate * schedule.windows(times.clone()).map(|on| on.end - on.start).sum::<f64>();
+        let mut population = rate * schedule.time_on_within(lifetime);
+        if schedule.repeats() {
+            let bursts = schedule.openings(timer.opened_until..opened_by(times.end)).count();
+            births += f64::from(schedule.burst) * bursts as f64;
+            population += f64::from(schedule.burst) * (lifetime / schedule.period).ceil();
+        } else if births == 0.0 {
+            population = 0.0;
+        }
+        // A step can be too short to move the clock.
+        let length = (step.end - step.start).max(1e-9);
+        [births / length, population].map(|bubbles| bubbles as f32 * self.bubbles_per_spawn + 0.0)
     }
 
     /// The bubbles that the emitter keeps alive at this rate, which sets the size of its pages. The
@@ -192,17 +258,19 @@ pub(crate) type Emitters = Store<EmitterBlock, Mount, Spawner>;
 
 impl Emitters {
     /// Sets what a held count needs to know about an emitter, and whether the emitter has a
-    /// schedule.
-    pub(crate) fn set_expectations(&mut self, slot: usize, emitter: &Emitter, style: &Style) {
-        let (count, child_life) = emitter
-            .get_children()
-            .map_or((0.0, 0.0), |(count, children)| (count as f32, children.lifetime));
-        let spawner = &mut self.cold[slot];
-        spawner.timer = style.has_schedule.then_some(spawner.timer.unwrap_or(Timer { speed: 0.0 }));
-        spawner.bubbles_per_spawn = 1.0 + count;
+    /// schedule from `time` on.
+    pub(crate) fn set_expectations(
+        &mut self,
+        slot: usize,
+        emitter: &Emitter,
+        style: &Style,
+        time: f64,
+    ) {
+        self.cold[slot].configure(emitter, style, time);
+        let spread = emitter.lifetime_spread / self.cold[slot].bubbles_per_spawn;
         let (block, lane) = self.lane_mut(slot);
-        block.lifetime.0[lane] = (emitter.lifetime + count * child_life) / (1.0 + count);
-        block.lifetime_spread.0[lane] = emitter.lifetime_spread / (1.0 + count);
+        block.lifetime.0[lane] = mean_lifetime(emitter);
+        block.lifetime_spread.0[lane] = spread;
     }
 
     /// Changes an emitter's rate from `scaled_time` on.
@@ -216,6 +284,7 @@ impl Emitters {
         let (block, lane) = self.lane_mut(slot);
         block.rate.0[lane] = rate;
         block.expected_rate.0[lane] = expected_rate;
+        block.population.0[lane] = expected_rate * block.lifetime.0[lane];
         block.due.0[lane] = due;
     }
 
@@ -230,24 +299,20 @@ impl Emitters {
         }
     }
 
-    /// Sets `expected_rate` for one step, for each emitter that has a schedule.
+    /// Sets `expected_rate` and `population` for one step, for each emitter that has a schedule.
     pub(crate) fn expect_scheduled_rates(&mut self, styles: &Styles, step: Range<f64>) {
         for (block, spawners) in self.blocks.iter_mut().zip(self.cold.chunks(BLOCK)) {
             if !block.due.0.contains(&f32::MIN) {
                 continue;
             }
             for (lane, spawner) in spawners.iter().enumerate() {
-                if let Some(timer) = spawner.timer
-                    && let Some(schedule) = styles.details(spawner.style).schedule
-                {
-                    let windows = schedule
-                        .windows(step.start - spawner.mounted_at..step.end - spawner.mounted_at);
-                    // A step can be too short to move the clock.
-                    let length = (step.end - step.start).max(f64::MIN_POSITIVE);
-                    let fraction_on = windows.map(|on| on.end - on.start).sum::<f64>() / length;
-                    let rate = block.rate.0[lane] + schedule.per_metre * timer.speed;
-                    block.expected_rate.0[lane] =
-                        rate * spawner.bubbles_per_spawn * fraction_on as f32 + 0.0;
+                if spawner.timer.is_some() {
+                    [block.expected_rate.0[lane], block.population.0[lane]] = spawner.expectation(
+                        styles,
+                        block.rate.0[lane],
+                        block.lifetime.0[lane],
+                        &step,
+                    );
                 }
             }
         }
@@ -270,7 +335,7 @@ impl Emitters {
                 let lived = seen - past_shortest * past_shortest / (spread * 4.0).at_least(1e-20);
                 for (sum, term) in [
                     (&mut rates, rate),
-                    (&mut populations, rate * lifetime),
+                    (&mut populations, at.load(&block.population)),
                     (&mut survivors, rate * lived),
                 ] {
                     at.store(sum, at.load(sum) + term);
@@ -280,6 +345,14 @@ impl Emitters {
         let total = |sums: Column| sums.0.into_iter().map(f64::from).sum();
         Demand { rate: total(rates), population: total(populations), survivors: total(survivors) }
     }
+}
+
+/// The mean lifetime of an emitter's bubbles and their children.
+pub(crate) fn mean_lifetime(emitter: &Emitter) -> f32 {
+    let (count, child_life) = emitter
+        .get_children()
+        .map_or((0.0, 0.0), |(count, children)| (count as f32, children.lifetime));
+    (emitter.lifetime + count * child_life) / (1.0 + count)
 }
 
 impl Mount {

@@ -112,3 +112,15 @@ impl HeldCount {
         (self.population as f64 * (1.0 + HEADROOM) - self.asked + pops - alive as f64) as usize
     }
 }
+
+impl std::ops::Add for Demand {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            rate: self.rate + other.rate,
+            population: self.population + other.population,
+            survivors: self.survivors + other.survivors,
+        }
+    }
+}

@@ -7,3 +7,6 @@ pub(super) mod batch_list;
 pub(super) mod emission;
 pub(super) mod emitters;
 pub(super) mod hold;
+pub(super) mod interval;
+pub(super) mod plays;
+pub(super) mod span;

@@ -99,3 +99,12 @@ pub(crate) fn from_byte<F: Float>(word: F, place: u32) -> F {
     let bits = word.to_bits().shift_right(shift_of(place));
     F::from_int(bits & bits.constant(0xff))
 }
+
+/// A colour of four bytes, with its alpha times a factor from 0 to 1.
+#[inline(always)]
+pub(crate) fn scale_alpha<F: Float>(color: F, factor: F) -> F {
+    let bits = color.to_bits();
+    F::from_bits(
+        bits & bits.constant(!(0xff << shift_of(3))) | to_byte(from_byte(color, 3) * factor, 3),
+    )
+}

@@ -1,9 +1,12 @@
 //! What a packing reads, and the instant that it reads it at.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
+use super::presenter::Presenter;
 use crate::bubble::evaluate::{Environment, Evaluator, StripBuffers};
 use crate::bubble::store::page::Page;
+use crate::bubble::store::presence::Presence;
+use crate::bubble::style::clock::PageClock;
 use crate::bubble::water::influences::Interval;
 use crate::lanes::{Backend, Lanes};
 
@@ -13,7 +16,10 @@ pub(crate) struct PackInput<'a> {
     pub pages: &'a [Page],
     pub environment: Environment<'a>,
     pub backend: Backend,
+    /// No fewer than the bubbles that are alive at the instant.
     pub alive: usize,
+    /// The height of the surface.
+    pub ceiling: f32,
     /// The sum of all shifts of the origin.
     pub origin: DVec3,
     /// The end of the last step, and the instant to pack.
@@ -35,6 +41,37 @@ impl<'a> PackInput<'a> {
     #[inline(always)]
     pub fn may_be_unborn(&self, page: &Page) -> bool {
         self.time < self.now && page.latest_birth > self.time
+    }
+
+    /// No fewer than the page's bubbles that have died since the instant.
+    #[inline(always)]
+    pub fn died_since(&self, page: &Page) -> u32 {
+        if self.time < self.now { page.just_died } else { 0 }
+    }
+
+    /// No fewer than the page's bubbles that are alive at the instant.
+    #[inline(always)]
+    pub fn count(&self, page: &Page) -> u32 {
+        page.alive + self.died_since(page)
+    }
+
+    #[inline(always)]
+    pub fn presence(&self, page: &Page) -> Presence {
+        Presence::of(page, (self.died_since(page) > 0).then_some(self.time))
+    }
+
+    /// `None` for a page of plain bubbles, which are shown where they are.
+    #[inline(always)]
+    pub fn presenter(&self, page: &Page) -> Option<Presenter> {
+        let styles = self.environment.styles;
+        styles.get(page.style).has_presentation.then(|| Presenter {
+            settings: styles.details(page.style).presentation,
+            now: PageClock::FINEST.ticks(self.time),
+            centre: styles
+                .wrap_box(page.style)
+                .map_or(Vec3::ZERO, |(centre, _)| centre.at(self.fraction)),
+            ceiling: self.ceiling,
+        })
     }
 
     #[inline(always)]

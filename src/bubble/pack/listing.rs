@@ -2,9 +2,11 @@
 
 use glam::{Vec3, Vec4};
 
-use crate::bubble::evaluate::{Environment, Evaluator, GatheredLooks, StripBuffers};
+use super::input::PackInput;
+use crate::bubble::evaluate::{GatheredLooks, StripBuffers};
 use crate::bubble::store::page::Page;
 use crate::bubble::style::look::Appearance;
+use crate::definition::BubbleLook;
 use crate::lanes::{Group, Portable, iter_set_bits};
 
 /// One live bubble in full. To draw them, use [`Sim::pack_bubbles`](crate::Sim::pack_bubbles).
@@ -25,14 +27,20 @@ pub struct Bubble {
     pub color: Vec4,
     /// The share of its light that is added to the picture instead of covering it.
     pub glow: f32,
+    /// What it is drawn as.
+    pub look: BubbleLook,
+    /// The tile of your own atlas that is drawn in place of that.
+    pub tile: Option<u8>,
 }
 
-/// The bubbles of a page at `time`, which is the end of the last step.
-pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<Bubble> {
+/// The bubbles of a page at the end of the last step.
+pub(crate) fn list(page: &Page, input: PackInput<'_>) -> Vec<Bubble> {
     let mut buffers = StripBuffers::default();
     let mut looks = GatheredLooks::default();
     let mut bubbles = Vec::with_capacity(page.alive as usize);
-    let mut evaluator = Evaluator::new(Portable, page, environment, time, &mut buffers);
+    let mut evaluator = input.evaluator(Portable, page, &mut buffers);
+    let presenter = input.presenter(page);
+    let settings = presenter.map(|presenter| presenter.settings).unwrap_or_default();
     let columns = page.columns();
     for blocks in page.strips() {
         let strip = columns.strip(blocks.clone());
@@ -44,10 +52,12 @@ pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<
                 let at = Group::single(lane);
                 let life = evaluator.life(at, index);
                 let state = evaluator.state(at, block, index);
-                let Appearance { radius, color, glow } =
+                let Appearance { radius, mut color, glow } =
                     evaluator.looks().at::<true, _>(at, block, looks.get(at, index), 1.0);
+                let shown = presenter.map(|presenter| presenter.at(at, block, state.position));
+                color[3] *= shown.map_or(1.0, |shown| shown.fade);
                 Bubble {
-                    position: state.position.into(),
+                    position: shown.map_or(state.position, |shown| shown.position).into(),
                     velocity: state.velocity.into(),
                     age: life.age,
                     lifetime: life.lifetime,
@@ -55,6 +65,8 @@ pub(crate) fn list(page: &Page, environment: Environment<'_>, time: f64) -> Vec<
                     // Rounding can leave a channel just outside its range.
                     color: Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE),
                     glow,
+                    look: settings.look,
+                    tile: settings.tile,
                 }
             }));
         }

@@ -11,6 +11,7 @@ pub(super) mod input;
 mod instance;
 pub(super) mod listing;
 mod options;
+pub(super) mod presenter;
 pub(super) mod select;
 mod sort;
 pub(super) mod thinning;
@@ -147,7 +148,8 @@ impl<'a> Plan<'a> {
         jobs.reserve(clip.capacity());
         let mut first_mark = 0;
         for (index, (page, &clip)) in (0..).zip(pages.iter().zip(&*clip)) {
-            if page.alive == 0 {
+            let count = input.count(page);
+            if count == 0 {
                 continue;
             }
             stats.pages += 1;
@@ -158,8 +160,7 @@ impl<'a> Plan<'a> {
             }
             stats.pages_tested += usize::from(clip != 0);
             stats.bubbles_tested += if clip != 0 { page.alive as usize } else { 0 };
-            let is_marked = clip != 0 || input.may_be_unborn(page);
-            let count = page.alive;
+            let is_marked = clip != 0 || input.may_be_unborn(page) || count > page.alive;
             jobs.push(PageJob {
                 page: index,
                 clip,
@@ -202,8 +203,7 @@ impl<'a> Plan<'a> {
                 }
                 let page = &pages[job.page as usize];
                 if job.is_marked {
-                    let may_be_unborn = input.may_be_unborn(page);
-                    let test = Selection { may_be_unborn, frustum, clip: job.clip };
+                    let test = Selection { input, frustum, clip: job.clip };
                     let evaluator = &mut input.evaluator(lanes, page, &mut buffers);
                     job.count = select(lanes, page, evaluator, test, &mut items[job.marks(page, first)]);
                 }
@@ -212,7 +212,7 @@ impl<'a> Plan<'a> {
     }
 
     fn thin(&mut self) {
-        let PackInput { pages, backend, .. } = self.input;
+        let input @ PackInput { pages, backend, .. } = self.input;
         let keep = self.thinning.keep;
         self.for_each_marks(
             self.stats.in_view / 2,
@@ -223,7 +223,7 @@ impl<'a> Plan<'a> {
                     if !std::mem::replace(&mut job.is_marked, true) {
                         marks.fill(LaneMask::MAX);
                     }
-                    job.count = thin(lanes, page, keep, marks);
+                    job.count = thin(lanes, page, input.presence(page), keep, marks);
                 });
             },
         );
@@ -296,6 +296,7 @@ impl<'a> Plan<'a> {
                 lanes,
                 page,
                 &mut self.input.evaluator(lanes, page, &mut buffers),
+                self.input.presenter(page),
                 marks,
                 out,
             );

@@ -2,8 +2,11 @@
 
 use glam::Vec3;
 
+use super::input::PackInput;
+use super::presenter::ShownStrip;
 use crate::bubble::evaluate::Evaluator;
 use crate::bubble::store::page::{Page, STRIP, Strip};
+use crate::bubble::store::presence::Presence;
 use crate::bubble::style::look::thinning_rank;
 use crate::lanes::{Column3, Float, Group, Lanes, Mask, V3, iter_set_bits};
 use crate::viewpoint::{HalfSpace, Viewpoint};
@@ -97,11 +100,10 @@ pub(crate) fn unmark_unborn<L: Lanes>(
     }
 }
 
-/// The tests that a live bubble must pass to be packed.
+/// The tests that a bubble must pass to be packed.
 #[derive(Clone, Copy)]
 pub(super) struct Selection<'a> {
-    /// Whether some bubbles may not be born yet at the instant that is packed.
-    pub may_be_unborn: bool,
+    pub input: PackInput<'a>,
     pub frustum: Option<&'a Frustum>,
     pub clip: ClipMask,
 }
@@ -119,13 +121,15 @@ pub(super) fn select<L: Lanes>(
     let columns = page.columns();
     let mut count = 0;
     let mut positions = [Column3::default(); STRIP];
+    let presence = test.input.presence(page);
+    let presenter = test.input.presenter(page);
     for (blocks, marks) in page.strips().zip(marks.chunks_mut(STRIP)) {
         let strip = columns.strip(blocks.clone());
         for (mark, block) in marks.iter_mut().zip(blocks.clone()) {
-            *mark = columns.alive(block) as LaneMask;
+            *mark = presence.in_block(lanes, columns, block) as LaneMask;
         }
         let frustum = if test.clip != 0 { test.frustum } else { None };
-        if test.may_be_unborn {
+        if test.input.may_be_unborn(page) {
             unmark_unborn(lanes, evaluator, strip, marks);
         }
         if let Some(frustum) = frustum {
@@ -136,6 +140,9 @@ pub(super) fn select<L: Lanes>(
                     at.store3(&mut positions[index], evaluator.state(at, block, index).position);
                 }
             }
+            if let Some(presenter) = presenter {
+                presenter.place(lanes, strip, &mut positions, &mut ShownStrip::default());
+            }
             frustum.unmark_outside(lanes, test.clip, page.largest_radius, &positions, marks);
         }
         count += marks.iter().map(|mark| mark.count_ones()).sum::<u32>();
@@ -143,9 +150,15 @@ pub(super) fn select<L: Lanes>(
     count
 }
 
-/// Leaves only the marks of live bubbles whose rank is under `keep`, and counts them.
+/// Leaves only the marks of bubbles that are present and whose rank is under `keep`, and counts them.
 #[inline(always)]
-pub(crate) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [LaneMask]) -> u32 {
+pub(crate) fn thin<L: Lanes>(
+    lanes: L,
+    page: &Page,
+    presence: Presence,
+    keep: f32,
+    marks: &mut [LaneMask],
+) -> u32 {
     let columns = page.columns();
     let mut count = 0;
     for (index, mark) in page.live_blocks().zip(marks) {
@@ -155,7 +168,7 @@ pub(crate) fn thin<L: Lanes>(lanes: L, page: &Page, keep: f32, marks: &mut [Lane
             let rank = thinning_rank(at.load(&columns.blocks[index].variant));
             kept |= rank.below(keep).to_bitmask() << at.first();
         }
-        *mark &= (kept & columns.alive(index)) as LaneMask;
+        *mark &= (kept & presence.in_block(lanes, columns, index)) as LaneMask;
         count += mark.count_ones();
     }
     count

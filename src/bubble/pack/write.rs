@@ -4,23 +4,28 @@ use bytemuck::Zeroable;
 
 use super::appearances::{Appearances, LookPass};
 use super::gather::{Gathered, SPARSE};
+use super::presenter::{Presenter, ShownStrip};
 use super::select::LaneMask;
 use super::thinning::Thinning;
 use crate::bubble::evaluate::Evaluator;
 use crate::bubble::store::page::{Page, STRIP, Strip, WHOLE_BLOCK};
-use crate::lanes::{BLOCK, Group, Lanes, V3, iter_set_bits, nine_to_rows, to_rows};
+use crate::lanes::{BLOCK, Column3, Group, Lanes, V3, iter_set_bits, nine_to_rows, to_rows};
 
 /// Writes pages, one after another.
 pub(super) struct InstanceWriter {
     thinning: Thinning,
     appearances: Appearances,
     gathered: Gathered,
+    /// Where the bubbles of a strip are shown, and how, if the page has a presenter.
+    positions: [Column3; STRIP],
+    shown: ShownStrip,
 }
 
 impl InstanceWriter {
     #[inline(always)]
     pub fn new(thinning: Thinning) -> Self {
-        Self { thinning, appearances: Appearances::default(), gathered: Gathered::zeroed() }
+        let (appearances, positions, shown) = Default::default();
+        Self { thinning, appearances, gathered: Gathered::zeroed(), positions, shown }
     }
 
     /// Fills `out`, which has a row for each chosen bubble. `marks` has a word for each live block;
@@ -31,6 +36,7 @@ impl InstanceWriter {
         lanes: L,
         page: &Page,
         evaluator: &mut Evaluator<'_>,
+        presenter: Option<Presenter>,
         marks: &[LaneMask],
         mut out: &mut [[f32; WORDS]],
     ) {
@@ -74,17 +80,32 @@ impl InstanceWriter {
                 5 => looks.run::<false, L>(lanes, &mut self.appearances),
                 _ => looks.run::<true, L>(lanes, &mut self.appearances),
             }
-            out = write_rows(lanes, evaluator, strip, &self.appearances, &chosen, out);
+            if let Some(presenter) = presenter {
+                for (index, block) in strip.blocks() {
+                    for at in Group::all(lanes) {
+                        at.store3(
+                            &mut self.positions[index],
+                            evaluator.state(at, block, index).position,
+                        );
+                    }
+                }
+                presenter.place(lanes, strip, &mut self.positions, &mut self.shown);
+                presenter.fade(lanes, &self.shown, &mut self.appearances.colors);
+            }
+            let positions = presenter.map(|_| &self.positions);
+            out = write_rows(lanes, evaluator, strip, positions, &self.appearances, &chosen, out);
         }
     }
 }
 
-/// Writes the chosen lanes of a strip as rows, and returns the rest of `out`.
+/// Writes the chosen lanes of a strip as rows, and returns the rest of `out`. `positions` take the
+/// place of the evaluator's.
 #[inline(always)]
 fn write_rows<'a, L: Lanes, const WORDS: usize>(
     lanes: L,
     evaluator: &Evaluator<'_>,
     strip: Strip<'_>,
+    positions: Option<&[Column3; STRIP]>,
     appearances: &Appearances,
     chosen: &[u32; STRIP],
     mut out: &'a mut [[f32; WORDS]],
@@ -99,7 +120,10 @@ fn write_rows<'a, L: Lanes, const WORDS: usize>(
             let radius = at.load(&appearances.radii[index]);
             let color = at.load(&appearances.colors[index]);
             let state = evaluator.state(at, block, index);
-            let V3 { x, y, z } = state.position;
+            let V3 { x, y, z } = match positions {
+                Some(positions) => at.load3(&positions[index]),
+                None => state.position,
+            };
             let velocity = state.velocity;
             if WORDS == 5 {
                 at.store_rows(

@@ -22,8 +22,8 @@ pub(super) fn export(pages: &[Page]) -> Result<ExportedPages> {
     exported.groups.try_reserve_exact(pages.len())?;
     exported.layouts.try_reserve_exact(pages.len())?;
     for page in pages {
-        exported.layouts.push((page.alive > 0).then(|| layout_of(page)));
-        if page.alive > 0 {
+        exported.layouts.push(page.is_in_use().then(|| layout_of(page)));
+        if page.is_in_use() {
             exported.groups.push(group_of(page));
             append(&mut exported.bubbles, page, |alive| alive);
             append(&mut exported.padding, page, |alive| !alive & WHOLE_BLOCK);
@@ -103,6 +103,7 @@ fn layout_of(page: &Page) -> PageRecord {
         lanes: page.size.lanes,
         len: page.len,
         first_block: page.first_block,
+        just_died: page.just_died,
         varying_rows: page.varying_rows,
         next_death: page.next_death,
         due: page.due,

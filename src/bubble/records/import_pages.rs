@@ -12,7 +12,11 @@ use crate::bubble::style::clock::PageClock;
 use crate::bubble::water::flow::PHASES;
 use crate::error::{Error, Result, require};
 use crate::lanes::{Aabb, BLOCK, Column, Group, Scalar, iter_set_bits};
+use crate::limits::MAX_DURATION;
 use crate::save::records::*;
+
+/// In seconds. An emitter that is prewarmed has births before time 0.
+const EARLIEST_BIRTH: f64 = -3.0 * MAX_DURATION as f64;
 
 pub(super) fn import(
     groups: &[GroupRecord],
@@ -43,7 +47,7 @@ pub(super) fn import(
                     page
                 }
             };
-            pages.vacant += usize::from(page.alive == 0);
+            pages.vacant += usize::from(!page.is_in_use());
             pages.list.push(page);
         }
         padding.finish()?;
@@ -56,7 +60,7 @@ pub(super) fn import(
         }
     }
     bubbles.finish()?;
-    for page in pages.list.iter_mut().filter(|page| page.alive > 0) {
+    for page in pages.list.iter_mut().filter(|page| page.is_in_use()) {
         page.has_children = environment.styles.get(page.style).has_children;
         if layout.is_none() {
             measure(page, environment, step)?;
@@ -72,14 +76,13 @@ fn mismatch() -> Error {
 fn check_group(group: &GroupRecord, environment: Environment<'_>, step: &Conditions) -> Result<()> {
     let styles = environment.styles;
     // In turbulence, a step moves a page through every tick since its epoch.
-    let oldest = if step.water.turbulence > 0.0 { (step.start - 1.0).max(0.0) } else { 0.0 };
+    let oldest = if step.water.turbulence > 0.0 { step.start - 1.0 } else { EARLIEST_BIRTH };
     let words = if group.source_solid.is_some() { group.count.div_ceil(32) } else { 0 };
     let cohorts = &group.cohorts;
     let cohorts_add_up = cohorts.len() == COHORTS
         && cohorts.iter().all(|&size| usize::from(size) <= BLOCK)
         && cohorts.iter().map(|&size| u32::from(size)).sum::<u32>() == group.count;
-    let is_valid = group.count > 0
-        && (cohorts.is_empty() || cohorts_add_up && !group.has_own_styles)
+    let is_valid = (cohorts.is_empty() || cohorts_add_up && !group.has_own_styles)
         && styles.contains(group.style)
         && styles.get(group.style).clock.tick == group.tick
         && group.turbulence_phase < PHASES
@@ -187,15 +190,17 @@ fn page_in_saved_layout(
     let is_valid = (fewest..=LARGEST_PAGE).contains(&lanes)
         && (starts.is_empty() || has_valid_starts)
         && lanes.is_power_of_two()
-        && len as usize <= lanes
+        && (1..=lanes).contains(&(len as usize))
+        && record.just_died as usize <= lanes
         && (record.first_block as usize).checked_add(record.alive.len())
             == Some((len as usize).div_ceil(BLOCK))
         && record.next_deaths.len() == (lanes / BLOCK).next_multiple_of(BLOCK)
-        && (-1.0..=step.time).contains(&record.earliest_birth);
+        && (EARLIEST_BIRTH..=step.time).contains(&record.earliest_birth);
     require(is_valid, "pages", "are out of range")?;
     let mut page = empty_page(pool, group, lanes)?;
     page.len = record.len;
     page.first_block = record.first_block;
+    page.just_died = record.just_died;
     page.varying_rows = record.varying_rows;
     page.next_death = record.next_death;
     page.due = record.due;
@@ -286,7 +291,11 @@ fn measure(page: &mut Page, environment: Environment<'_>, step: &Conditions) -> 
             }
         }
     }
-    require((-1.0..=step.time).contains(&header.earliest_birth), "death", "is out of range")?;
+    require(
+        (EARLIEST_BIRTH..=step.time).contains(&header.earliest_birth),
+        "death",
+        "is out of range",
+    )?;
     page.header = PageHeader { next_death: step.time, ..header };
     page.renew_bounds(environment, step);
     Ok(())

@@ -1,5 +1,7 @@
 //! Bubbles, emitters and fields as the records of a saved file.
 
+mod births;
+mod effects;
 mod export_pages;
 mod import_pages;
 
@@ -8,17 +10,16 @@ use hecs::Entity;
 use super::Bubbles;
 use super::conditions::Conditions;
 use super::counts::BubbleCounts;
-use super::emit::batch::SpawnBatch;
-use super::emit::emitters::{Mount, Spawner, Timer};
+use super::emit::emitters::Mount;
 use super::emit::hold::HeldCount;
 use super::spawn::streams::Stream;
-use super::style::nozzle::Nozzle;
+use super::style::presentation::WrapCentre;
 use super::style::table::{StyleSource, Styles};
 use crate::collision::{PlacedSolid, Solid};
-use crate::error::{Error, Result, check_range, require};
+use crate::error::{Result, check_range, require};
 use crate::limits::{MAX_BUBBLES, MAX_RATE, MAX_STEP};
-use crate::pose::Pose;
 use crate::save::records::*;
+use births::{export_burst, export_spawner, unknown_style};
 
 impl Bubbles {
     pub fn export(&self) -> Result<BubblesRecord> {
@@ -42,6 +43,9 @@ impl Bubbles {
             settings: source.emitter.clone(),
             needed_until: source.needed_until,
             children_style: source.child,
+            wrap_centre: source
+                .wrap_centre
+                .map(|WrapCentre { parent, from, to }| WrapCentreRecord { parent, from, to }),
         };
         // Which solids count as still is no part of the state, so the file must not show it.
         let mut solids: Vec<_> =
@@ -81,6 +85,7 @@ impl Bubbles {
                 },
             ),
             scaled_time: self.scaled_time,
+            rate_scales: (self.scale, self.play_scale),
             last_serial: self.spawners_made,
             styles: self.styles.sources.iter().map(|source| source.as_ref().map(style)).collect(),
             emitters: self.emitters.export(|slot, entity| self.export_emitter(slot, entity))?,
@@ -94,6 +99,8 @@ impl Bubbles {
                 }
             })?,
             waiting_bursts: self.queue.waiting.iter().map(export_burst).collect(),
+            effects: self.export_effects(),
+            replay: self.export_replay(),
             groups: pages.groups,
             next_group_serial: self.pages.next_serial,
             bubbles: pages.bubbles,
@@ -102,24 +109,14 @@ impl Bubbles {
     }
 
     fn export_emitter(&self, slot: usize, entity: Entity) -> EmitterRecord {
-        let mount = &self.emitters.hot[slot];
-        let spawner = &self.emitters.cold[slot];
-        let Nozzle { offset, velocity, spread, inherit } = spawner.nozzle;
+        let Mount { parent, last, .. } = &self.emitters.hot[slot];
+        let spawner = export_spawner(&self.emitters.cold[slot]);
         EmitterRecord {
             entity,
-            serial: spawner.number,
-            parent: mount.parent.entity,
-            parent_pose: mount.last,
-            style: spawner.style,
-            nozzle: NozzleRecord { offset, velocity, spread, inherit },
+            parent: parent.entity,
+            parent_pose: *last,
             rate: self.rate(slot),
-            random_key: spawner.key,
-            mounted_at: spawner.mounted_at,
-            released: spawner.released,
-            released_before_style: spawner.restyled_at,
-            carry: spawner.carry,
-            carry_time: spawner.carry_time,
-            nozzle_speed: spawner.timer.map(|timer| timer.speed),
+            spawner,
         }
     }
 
@@ -153,6 +150,9 @@ impl Bubbles {
             emitter: style.settings,
             needed_until: style.needed_until,
             child: style.children_style,
+            wrap_centre: style
+                .wrap_centre
+                .map(|WrapCentreRecord { parent, from, to }| WrapCentre { parent, from, to }),
         };
         let mut bubbles = Self {
             counts: BubbleCounts { born, alive, expired, dropped },
@@ -180,6 +180,8 @@ impl Bubbles {
             ),
             step: Conditions { start, time, duration: 0.0, water, origin },
             scaled_time: record.scaled_time,
+            scale: record.rate_scales.0,
+            play_scale: record.rate_scales.1,
             spawners_made: record.last_serial,
             ..Self::new(record.seed, record.max_bubbles, record.when_full)
         };
@@ -192,7 +194,12 @@ impl Bubbles {
         for FieldRecord { entity, serial, parent, parent_pose } in record.fields {
             bubbles.fields.import(entity, Mount::new(parent, parent_pose), serial)?;
         }
-        record.waiting_bursts.into_iter().try_for_each(|burst| bubbles.import_burst(burst))?;
+        for burst in record.waiting_bursts {
+            let batch = bubbles.import_burst(burst)?;
+            bubbles.queue.push_for_next_step(batch);
+        }
+        bubbles.import_effects(record.effects)?;
+        bubbles.import_replay(record.replay)?;
         let layout = record.layout.0;
         bubbles.pages = import_pages::import(
             &record.groups,
@@ -202,7 +209,7 @@ impl Bubbles {
             &bubbles.step,
         )?;
         bubbles.pages.next_serial = record.next_group_serial;
-        for page in bubbles.pages.list.iter().filter(|page| page.alive > 0) {
+        for page in bubbles.pages.list.iter().filter(|page| page.is_in_use()) {
             bubbles.styles.retain(page.style);
         }
         layout.map_or(Ok(()), |layout| bubbles.import_layout(layout))?;
@@ -210,47 +217,18 @@ impl Bubbles {
     }
 
     fn import_emitter(&mut self, record: EmitterRecord) -> Result<()> {
-        let EmitterRecord { style, rate, carry, carry_time, mounted_at, released, .. } = record;
-        let NozzleRecord { offset, velocity, spread, inherit } = record.nozzle;
+        let EmitterRecord { entity, parent, parent_pose, rate, spawner } = record;
         check_range("rate", rate, 0.0, MAX_RATE)?;
-        let settings = &self.styles.source(style).ok_or_else(unknown_style)?.emitter;
-        let spawner = Spawner {
-            key: record.random_key,
-            number: record.serial,
-            released,
-            restyled_at: record.released_before_style,
-            carry,
-            carry_time,
-            timer: record.nozzle_speed.map(|speed| Timer { speed }),
-            mounted_at,
-            ..Spawner::new(Nozzle { offset, velocity, spread, inherit }, style)
-        };
-        let slot = self.emitters.import(
-            record.entity,
-            Mount::new(record.parent, record.parent_pose),
-            spawner,
-        )?;
-        self.emitters.set_expectations(slot, settings, self.styles.get(style));
-        self.emitters.set_rate(slot, rate, carry_time);
-        self.styles.retain(style);
-        Ok(())
-    }
-
-    fn import_burst(&mut self, record: BurstRecord) -> Result<()> {
-        let BurstRecord { count, style, parent_pose: pose, offset, velocity, spread, .. } = record;
-        check_range("count", count as usize, 1, MAX_BUBBLES)?;
-        self.styles.source(style).ok_or_else(unknown_style)?;
-        let spawner = Spawner {
-            key: record.random_key,
-            number: record.serial,
-            released: record.released.into(),
-            ..Spawner::new(Nozzle { offset, velocity, spread, inherit: 0.0 }, style)
-        };
-        let batch = SpawnBatch {
-            inherited: record.inherited.into(),
-            ..spawner.batch(count, self.styles.get(style))
-        };
-        self.queue.push_for_next_step(batch.along(&pose, &pose).out_of(record.source_solid));
+        let spawner = self.import_running_spawner(spawner)?;
+        let slot = self.emitters.import(entity, Mount::new(parent, parent_pose), spawner)?;
+        let settings = &self.styles.source(spawner.style).ok_or_else(unknown_style)?.emitter;
+        self.emitters.set_expectations(
+            slot,
+            settings,
+            self.styles.get(spawner.style),
+            self.step.time,
+        );
+        self.emitters.set_rate(slot, rate, spawner.carry_time);
         Ok(())
     }
 
@@ -282,10 +260,6 @@ impl Bubbles {
     }
 }
 
-fn unknown_style() -> Error {
-    Error::Invalid { field: "styles", problem: "lack one that is in use".to_owned() }
-}
-
 fn export_solid(solid: &PlacedSolid) -> SolidRecord {
     let &PlacedSolid { entity, seniority, core, rounding, pose, motion, .. } = solid;
     SolidRecord { entity, serial: seniority, half_extents: core, rounding, pose, motion }
@@ -297,25 +271,5 @@ fn import_solid(record: SolidRecord) -> PlacedSolid {
         rounding,
         motion,
         ..PlacedSolid::new(entity, &Solid::Box { half_extents }, pose, serial)
-    }
-}
-
-fn export_burst(batch: &SpawnBatch) -> BurstRecord {
-    BurstRecord {
-        serial: batch.spawner,
-        random_key: batch.key,
-        released: batch.serial,
-        count: batch.count,
-        style: batch.style,
-        parent_pose: Pose {
-            position: batch.to_position.into(),
-            forward: batch.to_forward.into(),
-            up: batch.to_up.into(),
-        },
-        offset: batch.offset.into(),
-        velocity: batch.velocity.into(),
-        spread: batch.spread,
-        inherited: batch.inherited.into(),
-        source_solid: batch.source_solid(),
     }
 }

@@ -10,7 +10,7 @@ use crate::bubble::store::page::{ColumnsMut, Page, WHOLE_BLOCK};
 use crate::bubble::style::Row;
 use crate::bubble::style::clock::PageClock;
 use crate::bubble::style::look::lifetime_of;
-use crate::bubble::style::shape::{SprayOffset, scatter};
+use crate::bubble::style::shape::{SprayOffset, channel, scatter};
 use crate::bubble::style::table::Styles;
 use crate::lanes::{BLOCK, Bits, Column, Extent, Float, Frame, Group, Lanes, V3, iter_set_bits};
 use crate::random::{draw, scramble};
@@ -55,7 +55,7 @@ fn include_styles<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births:
     if page.alive == 0 {
         let details = births.styles.details(page.style);
         page.state_bounds.include(own, details);
-        page.largest_radius = own.largest_radius;
+        page.largest_radius = page.largest_radius.max(own.largest_radius);
     }
     if !page.size.is_shared {
         return;
@@ -88,7 +88,7 @@ fn append<L: Lanes>(lanes: L, page: &mut Page, job: &PageAppend, births: &SpawnI
     let clock = page.clock;
     let step = births.step;
     let now = clock.ticks(step.time);
-    let longest = clock.between(step.start, step.time);
+    let longest = clock.between(step.start.max(step.time - clock.span()), step.time);
     let mut positions = Extent::new(lanes, page.state_bounds.positions);
     let mut velocities = Extent::new(lanes, page.state_bounds.velocities);
     let mut youngest = lanes.splat(f32::MAX);
@@ -167,7 +167,7 @@ struct LaneBatches<'a> {
     /// before that batch's newest.
     first_rows: Column,
     ranks_from_newest: Column,
-    /// A bitmask of the lanes whose styles have sprays.
+    /// A bitmask of the lanes whose styles have sprays or power laws.
     sprayed: u32,
 }
 
@@ -208,7 +208,7 @@ impl<'a> LaneBatches<'a> {
         let entry = self.entries[0];
         self.only = (entry.end >= first + count).then_some(entry.batch as usize * ROWS_PER_BATCH);
         if let Some(first_row) = self.only {
-            self.sprayed = if self.has_spray(first_row) { WHOLE_BLOCK } else { 0 };
+            self.sprayed = if self.is_sprayed(first_row) { WHOLE_BLOCK } else { 0 };
             self.ranks_from_newest.0 =
                 std::array::from_fn(|lane| f32::from_bits(entry.end - 1 - birth_in(lane)));
             return;
@@ -220,7 +220,7 @@ impl<'a> LaneBatches<'a> {
             let entry = &self.entries[passed];
             self.first_rows.0[lane] = f32::from_bits(entry.batch * ROWS_PER_BATCH as u32);
             self.sprayed |=
-                u32::from(self.has_spray(entry.batch as usize * ROWS_PER_BATCH)) << lane;
+                u32::from(self.is_sprayed(entry.batch as usize * ROWS_PER_BATCH)) << lane;
             self.ranks_from_newest.0[lane] = f32::from_bits(entry.end - 1 - birth_in(lane));
         }
         self.entries = &self.entries[passed..];
@@ -232,17 +232,18 @@ impl<'a> LaneBatches<'a> {
     }
 
     #[inline(always)]
-    fn has_spray(&self, first_row: usize) -> bool {
-        self.styles.get(self.style(first_row)).has_spray
+    fn is_sprayed(&self, first_row: usize) -> bool {
+        self.styles.get(self.style(first_row)).has_spray_or_power_law
     }
 
-    /// The offset and velocity that each lane's spray adds. The lanes of one style are computed
-    /// together.
+    /// The offset and velocity that each lane's spray adds. A power law sets the size in `variant`.
+    /// The lanes of one style are computed together.
     #[inline(always)]
     fn sample<L: Lanes>(
         &self,
         at: Group<L>,
         key: <L::Float as Float>::Bits,
+        variant: &mut L::Float,
     ) -> SprayOffset<L::Float> {
         let none = V3::splat(at.lanes, Vec3::ZERO);
         let mut all = SprayOffset { offset: none, velocity: none };
@@ -258,9 +259,14 @@ impl<'a> LaneBatches<'a> {
             {
                 alike &= !(1 << lane);
             }
-            if let Some(spray) = &self.styles.details(style).spray {
+            let details = self.styles.details(style);
+            let has_style = at.mask(alike);
+            if let Some(law) = &details.power_law {
+                let uniform = draw::<L::Float>(key, channel::SIZE) - 1.0;
+                *variant = law.resize(*variant, uniform).when(has_style, *variant);
+            }
+            if let Some(spray) = &details.spray {
                 let SprayOffset { offset, velocity } = spray.sample::<L::Float>(key);
-                let has_style = at.mask(alike);
                 all = SprayOffset {
                     offset: offset.when(has_style, all.offset),
                     velocity: velocity.when(has_style, all.velocity),
@@ -300,8 +306,8 @@ impl<'a> LaneBatches<'a> {
         let (offset, spread) = self.row(at, row_of!(offset));
         let (velocity, lifetime) = self.row(at, row_of!(velocity));
         let (inherited, lifetime_spread) = self.row(at, row_of!(inherited));
-        let variant = draw(key, 0);
-        let sample = self.sample(at, key);
+        let mut variant = draw(key, 0);
+        let sample = self.sample(at, key, &mut variant);
         let offset = offset + sample.offset;
         let velocity = velocity + sample.velocity;
         Spawned {

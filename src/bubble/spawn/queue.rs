@@ -7,7 +7,9 @@ use super::kernel::{SpawnInput, fill};
 use super::streams::{SpawnTarget, Streams};
 use crate::bubble::counts::BubbleCounts;
 use crate::bubble::emit::batch::SpawnBatch;
+use crate::bubble::emit::batch_list::reserve_batches;
 use crate::bubble::emit::emission::EmissionOutput;
+use crate::bubble::emit::interval::Unstored;
 use crate::bubble::store::pages::COST_OF_A_PAGE;
 use crate::definition::WhenFull;
 use crate::lanes::dispatch;
@@ -26,6 +28,8 @@ pub(crate) struct Queue {
     pub when_full: WhenFull,
     /// Bursts that were asked for between steps.
     pub waiting: Vec<SpawnBatch>,
+    /// Births from before the step in progress or the next, aged as of the end of the latest step.
+    pub late: Vec<SpawnBatch>,
     bursts: usize,
     in_bursts: usize,
     entries: Vec<QueueEntry>,
@@ -33,7 +37,7 @@ pub(crate) struct Queue {
     pub ran_out_of_memory: bool,
 }
 
-state!(Queue { capacity, when_full, waiting }
+state!(Queue { capacity, when_full, waiting, late }
     scratch { output, bursts, in_bursts, entries, ran_out_of_memory });
 
 impl Queue {
@@ -43,6 +47,7 @@ impl Queue {
             capacity,
             when_full,
             waiting: Vec::new(),
+            late: Vec::new(),
             bursts: 0,
             in_bursts: 0,
             entries: Vec::new(),
@@ -59,6 +64,42 @@ impl Queue {
         self.bursts += 1;
         self.in_bursts += burst.count as usize;
         self.output.batches.add(&[burst]);
+    }
+
+    pub fn push_late(&mut self, batch: SpawnBatch) {
+        if reserve_batches(&mut self.late, 1).is_ok() {
+            self.late.push(SpawnBatch { rank: self.late.len() as u64, ..batch });
+        } else {
+            self.output.unstored.push(Unstored { expired: 0, dropped: batch.count.into() });
+        }
+    }
+
+    /// Adds the emitters' single bursts to the batches. If they come to more than `room`, each is cut by
+    /// the same fraction.
+    pub fn admit_bursts(&mut self, room: usize) {
+        let bursts = self.output.bursts.items();
+        let wanted: u64 = bursts.iter().map(|burst| u64::from(burst.count)).sum();
+        if wanted > room as u64 {
+            bursts.retain_mut(|burst| {
+                burst.count = (u64::from(burst.count) * room as u64 / wanted) as u32;
+                burst.population = burst.count as f32;
+                burst.count > 0
+            });
+        }
+        self.output.batches.append(&mut self.output.bursts);
+    }
+
+    /// Exchanges the batches of the step for the late ones.
+    pub fn swap_late(&mut self) {
+        std::mem::swap(self.output.batches.items(), self.output.late.items());
+    }
+
+    /// The seconds from the earliest late birth to the end of the step; `None` if there is none.
+    pub fn gather_late(&mut self) -> Option<f32> {
+        self.output.late.add(&self.late);
+        self.late.clear();
+        self.output.batches.take_dropped_of(&mut self.output.late);
+        self.output.late.items().iter().map(SpawnBatch::oldest_age).reduce(f32::max)
     }
 
     /// The number of births in this step's bursts so far.
@@ -78,6 +119,7 @@ impl Queue {
             self.push(SpawnBatch { age: duration, ..self.waiting[index] });
         }
         self.waiting.clear();
+        self.late.iter_mut().for_each(|batch| batch.age += duration);
     }
 
     pub fn clear(&mut self) {
@@ -85,7 +127,7 @@ impl Queue {
     }
 
     pub fn translate(&mut self, by: Vec3) {
-        self.waiting.iter_mut().for_each(|burst| burst.translate(by));
+        self.waiting.iter_mut().chain(&mut self.late).for_each(|batch| batch.translate(by));
     }
 
     /// Lists the batches, and returns how many births they ask for.

@@ -129,6 +129,14 @@ impl Streams {
         }
     }
 
+    /// Closes every stream, and takes the size of the cells and the count of pages from `other`.
+    pub fn restart_like(&mut self, other: &Self) {
+        self.list.clear();
+        self.level = other.level;
+        self.level_time = f64::MAX;
+        self.pages_opened = other.pages_opened;
+    }
+
     /// Changes the size of the cells. The pages of the old cells take no more births.
     fn set_level(&mut self, level: u8, time: f64) {
         if level != self.level && level <= COARSEST {

@@ -168,7 +168,7 @@ impl Culler<'_> {
     fn track(&self, page: &Page, earlier: &mut &[Tracked]) -> Tracked {
         let mut tracked = Tracked {
             serial: page.serial,
-            is_alive: page.alive > 0,
+            is_alive: page.is_in_use(),
             min: page.bounds.min,
             max: page.bounds.max,
         };
@@ -190,10 +190,11 @@ impl Culler<'_> {
 
     #[inline(always)]
     fn load(&self, page: &Page, tracked: &Tracked, headers: &mut Headers, lane: usize) {
-        if page.alive == 0 {
+        let count = self.input.count(page);
+        if count == 0 {
             return;
         }
-        headers.alive.0[lane] = page.alive as f32;
+        headers.alive.0[lane] = count as f32;
         headers.radii.0[lane] = page.largest_radius;
         headers.serials.0[lane] = f32::from_bits(page.serial);
         headers.has_cohorts.0[lane] = f32::from(page.ranking != Ranking::Variants);

@@ -51,10 +51,13 @@ impl PageSource<'_> {
             let mut evaluator = self.input.evaluator(lanes, page, &mut buffers);
             let thinning = Thinning::new(job.keep, FADING);
             evaluated.weight = thinning.kept_share().recip();
+            let presence = self.input.presence(page);
+            let presenter = self.input.presenter(page);
+            evaluated.presentation = presenter.map(|presenter| presenter.settings);
             let mut counted = 0;
-            apart!(lanes, picker.start(lanes, page, job.keep));
+            apart!(lanes, picker.start(lanes, page, presence, job.keep));
             while let Some(Picked { strip, ranks, upcoming }) =
-                picker.next(lanes, page, job.keep, &mut evaluated.marks)
+                picker.next(lanes, page, presence, job.keep, &mut evaluated.marks)
             {
                 evaluated.blocks = strip.blocks.len();
                 let marks = &mut evaluated.marks[..strip.blocks.len()];
@@ -72,6 +75,9 @@ impl PageSource<'_> {
                             at.store(&mut evaluated.variants[index], at.load(&block.variant));
                         }
                     }
+                }
+                if let Some(presenter) = presenter {
+                    presenter.place(lanes, strip, &mut evaluated.positions, &mut evaluated.shown);
                 }
                 self.frustum.unmark_outside(
                     lanes,
@@ -92,6 +98,9 @@ impl PageSource<'_> {
                         ranks,
                     };
                     looks.run::<true, _>(lanes, &mut evaluated.appearances);
+                    if let Some(presenter) = presenter {
+                        presenter.fade(lanes, &evaluated.shown, &mut evaluated.appearances.colors);
+                    }
                 }
                 counted += sink(&evaluated);
             }

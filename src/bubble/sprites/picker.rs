@@ -6,6 +6,7 @@ use crate::bubble::pack::gather::{Gathered, SPARSE};
 use crate::bubble::pack::select::{LaneMask, thin};
 use crate::bubble::store::cohorts::{CohortRanks, PageMask, block_parts, iter_page_mask};
 use crate::bubble::store::page::{BubbleBlock, COHORTS, Page, Ranking, STRIP, Strip};
+use crate::bubble::store::presence::Presence;
 use crate::lanes::{BLOCK, Column, Float, Group, Lanes, apart};
 
 const COLUMNS: usize = size_of::<BubbleBlock>() / size_of::<Column>();
@@ -32,7 +33,7 @@ pub(super) struct Picked<'a> {
 
 impl Picker {
     #[inline(always)]
-    pub fn start<L: Lanes>(&mut self, lanes: L, page: &Page, keep: f32) {
+    pub fn start<L: Lanes>(&mut self, lanes: L, page: &Page, presence: Presence, keep: f32) {
         self.is_sparse = false;
         if has_thinned_cohorts(page, keep) {
             self.left = kept_cohorts(page, keep);
@@ -42,13 +43,13 @@ impl Picker {
         let marks = &mut self.marks[page.live_blocks()];
         if keep >= 1.0 {
             let columns = page.columns();
-            page.live_blocks()
-                .zip(marks)
-                .for_each(|(block, marks)| *marks = columns.alive(block) as LaneMask);
+            for (block, marks) in page.live_blocks().zip(marks) {
+                *marks = presence.in_block(lanes, columns, block) as LaneMask;
+            }
         } else {
             marks.fill(LaneMask::MAX);
             self.is_sparse =
-                SPARSE * (thin(lanes, page, keep, marks) as usize) < BLOCK * marks.len();
+                SPARSE * (thin(lanes, page, presence, keep, marks) as usize) < BLOCK * marks.len();
         }
     }
 
@@ -58,14 +59,17 @@ impl Picker {
         &'a mut self,
         lanes: L,
         page: &'a Page,
+        presence: Presence,
         keep: f32,
         marks: &mut [LaneMask; STRIP],
     ) -> Option<Picked<'a>> {
         let first = iter_page_mask(self.left).next()?;
         if has_thinned_cohorts(page, keep) {
             let blocks = match page.ranking {
-                Ranking::ListedCohorts => apart!(lanes, self.gather_listed(lanes, page, marks)),
-                _ => apart!(lanes, self.gather_blocks(lanes, page, marks)),
+                Ranking::ListedCohorts => {
+                    apart!(lanes, self.gather_listed(lanes, page, presence, marks))
+                }
+                _ => apart!(lanes, self.gather_blocks(lanes, page, presence, marks)),
             };
             return Some(Picked {
                 strip: self.gathered.strip(blocks),
@@ -102,6 +106,7 @@ impl Picker {
         &mut self,
         lanes: L,
         page: &Page,
+        presence: Presence,
         marks: &mut [LaneMask; STRIP],
     ) -> usize {
         let columns = page.columns();
@@ -116,7 +121,11 @@ impl Picker {
             }
             // The masks are a cache miss, which a whole block of a page with no holes is spared.
             let is_whole = page.holes() == 0 && (block + 1) * BLOCK <= page.len as usize;
-            marks[index] = if is_whole { LaneMask::MAX } else { columns.alive(block) as LaneMask };
+            marks[index] = if is_whole {
+                LaneMask::MAX
+            } else {
+                presence.in_block(lanes, columns, block) as LaneMask
+            };
             self.ranks[index] = Column([ranks.rank(block); BLOCK]);
             self.left &= self.left - 1;
             count += 1;
@@ -132,6 +141,7 @@ impl Picker {
         &mut self,
         lanes: L,
         page: &Page,
+        presence: Presence,
         marks: &mut [LaneMask; STRIP],
     ) -> usize {
         let columns = page.columns();
@@ -143,7 +153,7 @@ impl Picker {
             for (part, (block, in_cohort)) in
                 parts.iter_mut().zip(block_parts(page.cohort_lanes(cohort)))
             {
-                *part = (block, in_cohort & columns.alive(block));
+                *part = (block, in_cohort & presence.in_block(lanes, columns, block));
             }
             let wanted = parts[0].1 | parts[1].1;
             if wanted & taken != 0 {

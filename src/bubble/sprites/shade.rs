@@ -9,13 +9,28 @@ use super::source::Evaluated;
 use super::sprite::Sprite;
 use crate::bubble::pack::appearances::{from_byte, to_bytes};
 use crate::bubble::store::page::STRIP;
+use crate::bubble::style::presentation::Presentation;
+use crate::definition::BubbleLook;
 use crate::lanes::{
     BLOCK, Backend, Bits, Column, Float, Group, Lanes, Mask, V3, apart, dispatch, iter_set_bits,
 };
 
-/// A bubble is stretched by the way that it goes in this many seconds, at its speed over `SLOW` m/s.
-const EXPOSURE: f32 = 1.0 / 90.0;
-const SLOW: f32 = 2.5;
+/// A bubble is stretched by the way that it goes in `exposure` seconds, at its speed over `slow` m/s.
+#[derive(Clone, Copy)]
+struct Blur {
+    exposure: f32,
+    slow: f32,
+}
+
+const BLUR: Blur = Blur { exposure: 1.0 / 90.0, slow: 2.5 };
+const BLUR_OF_SPARKS: Blur = Blur { exposure: 0.2, slow: 0.01 };
+/// A bubble that wobbles is up to this many heights wider than it is high. It is round at the first
+/// radius and flattest from the second on, in metres, once it rises at `FLATTENING_SPEED` m/s.
+const FLATTEST: f32 = 0.6;
+const FLATTENING_RADII: [f32; 2] = [0.004, 0.04];
+const FLATTENING_SPEED: f32 = 0.2;
+/// The slope to which a flattened bubble rocks.
+const ROCKING: f32 = 0.4;
 /// A fast bubble is up to this many widths longer than it is wide.
 const LONGEST_STRETCH: f32 = 2.0;
 /// The daylight that is left a little way into a cloud, and deep in it.
@@ -97,6 +112,9 @@ impl<'a> Shader<'a> {
         buffers: &mut ShadeBuffers,
         is_wide: &mut [bool; BUCKETS],
     ) {
+        let presentation = strip.presentation.unwrap_or_default();
+        let blur = if presentation.look == BubbleLook::Spark { BLUR_OF_SPARKS } else { BLUR };
+        let flattens = presentation.wobble > 0.0 && presentation.look == BubbleLook::Bubble;
         for (index, marks) in strip.marked_blocks() {
             let mut wide = 0;
             for at in Group::all(lanes) {
@@ -107,8 +125,16 @@ impl<'a> Shader<'a> {
                 let depth = ray.dot(V3::splat(lanes, self.forward)).at_least(1e-6);
                 let zero = at.splat(0.0);
                 let mut streak = Streak { right: zero, up: zero, stretch: zero };
-                if velocity.length_squared().above(SLOW * SLOW).to_bitmask() != 0 {
-                    streak = self.streak(ray, depth, velocity, radius);
+                if velocity.length_squared().above(blur.slow * blur.slow).any() {
+                    streak = self.streak(ray, depth, velocity, radius, blur);
+                }
+                if flattens {
+                    streak = self.flatten(
+                        streak,
+                        velocity.y,
+                        radius,
+                        at.load(&strip.shown.sways[index]),
+                    );
                 }
                 // A sprite has a margin of half a pixel all round.
                 let widest = depth * (self.pixel * 0.5 * (Sprite::LARGEST_POINT - 1.0));
@@ -131,17 +157,44 @@ impl<'a> Shader<'a> {
     }
 
     #[inline(always)]
-    fn streak<F: Float>(&self, ray: V3<F>, depth: F, velocity: V3<F>, radius: F) -> Streak<F> {
+    fn streak<F: Float>(
+        &self,
+        ray: V3<F>,
+        depth: F,
+        velocity: V3<F>,
+        radius: F,
+        blur: Blur,
+    ) -> Streak<F> {
+        let Blur { exposure, slow } = blur;
         // The motion across the screen, with what perspective adds for a bubble that comes or goes.
         let drift = velocity - ray * (velocity.dot(V3::like(depth, self.forward)) / depth);
         let right = drift.dot(V3::like(depth, self.right));
         let up = drift.dot(V3::like(depth, self.up));
-        let speed = (right * right + up * up).sqrt().at_least(SLOW);
-        let excess = speed.min(velocity.length_squared().sqrt().at_least(SLOW)) - SLOW;
+        let speed = (right * right + up * up).sqrt().at_least(slow);
+        let excess = speed.min(velocity.length_squared().sqrt().at_least(slow)) - slow;
         let drawn_radius = radius.max(depth * (self.pixel * Sprite::LEAST_RADIUS));
-        let stretch = (excess * (0.5 * EXPOSURE) / drawn_radius).at_most(LONGEST_STRETCH);
+        let stretch = (excess * (0.5 * exposure) / drawn_radius).at_most(LONGEST_STRETCH);
         let scale = stretch / speed;
         Streak { right: right * scale, up: up * scale, stretch }
+    }
+
+    /// Widens a bubble along the horizon, unless its motion stretches it more.
+    #[inline(always)]
+    fn flatten<F: Float>(&self, streak: Streak<F>, rising: F, radius: F, sway: F) -> Streak<F> {
+        let [round, flattest] = FLATTENING_RADII;
+        let amount = ((radius - round) * (FLATTEST / (flattest - round))).within(0.0, FLATTEST)
+            * (rising * FLATTENING_SPEED.recip()).within(0.0, 1.0);
+        // The horizon's vector on the screen shortens as the view tilts: from above, the bubble is round.
+        let slope = sway * ROCKING;
+        let right = (slope * self.right.y + self.up.y) * amount;
+        let up = (slope * self.up.y - self.right.y) * amount;
+        let stretch = (right * right + up * up).sqrt();
+        let is_flat = streak.stretch.lt(stretch);
+        Streak {
+            right: right.when(is_flat, streak.right),
+            up: up.when(is_flat, streak.up),
+            stretch: stretch.max(streak.stretch),
+        }
     }
 }
 
@@ -167,13 +220,16 @@ fn light_colors<L: Lanes>(lanes: L, strip: &Evaluated, buffers: &mut ShadeBuffer
 
 #[inline(always)]
 fn write_rows<L: Lanes>(lanes: L, strip: &Evaluated, buffers: &mut ShadeBuffers) {
+    let Presentation { look, tile, .. } = strip.presentation.unwrap_or_default();
+    let look = look as u8 | tile.map_or(0, |_| Sprite::HAS_TILE);
+    let look_and_tile = u32::from_ne_bytes([0, 0, look, tile.unwrap_or(0)]);
     for (index, _) in strip.marked_blocks() {
         for at in Group::all(lanes) {
             let V3 { x, y, z } = at.load3(&strip.positions[index]);
             let radius = at.load(&strip.appearances.radii[index]);
             let color = at.load(&buffers.colors[index]);
             let shape = at.load(&buffers.shapes[index]);
-            let seed = seed_of(at.load(&strip.variants[index]));
+            let seed = seed_of(at.load(&strip.variants[index]), look_and_tile);
             let fields = [x, y, z, radius, color, at.splat(strip.weight), shape, seed];
             at.store_rows(
                 bytemuck::cast_mut(&mut buffers.shaded.sprites[index]),
@@ -183,12 +239,13 @@ fn write_rows<L: Lanes>(lanes: L, strip: &Evaluated, buffers: &mut ShadeBuffers)
     }
 }
 
-/// A word whose first two bytes are a hash of `variant`, and whose last two are zeros.
+/// A word whose first two bytes are a hash of `variant`, and whose last two are those of `rest`.
 #[inline(always)]
-fn seed_of<F: Float>(variant: F) -> F {
+fn seed_of<F: Float>(variant: F, rest: u32) -> F {
     let bits = variant.to_bits();
     let hash = (bits * bits.constant(0x85eb_ca6b)).shift_right(16);
-    F::from_bits(if cfg!(target_endian = "big") { hash.shift_left(16) } else { hash })
+    let seed = if cfg!(target_endian = "big") { hash.shift_left(16) } else { hash };
+    F::from_bits(seed | bits.constant(rest))
 }
 
 #[inline(always)]

@@ -3,9 +3,11 @@
 use std::sync::atomic::AtomicU32;
 
 use crate::bubble::pack::appearances::Appearances;
+use crate::bubble::pack::presenter::ShownStrip;
 use crate::bubble::pack::select::{ClipMask, LaneMask};
 use crate::bubble::store::page::{STRIP, WHOLE_BLOCK};
 use crate::bubble::store::pages::BUBBLES_PER_TASK;
+use crate::bubble::style::presentation::Presentation;
 use crate::lanes::{BLOCK, Column, Column3, iter_set_bits};
 use crate::tasks::thread_count;
 
@@ -41,6 +43,9 @@ pub(super) struct Evaluated {
     pub variants: [Column; STRIP],
     /// How many bubbles each stands for.
     pub weight: f32,
+    /// `None` for plain bubbles.
+    pub presentation: Option<Presentation>,
+    pub shown: ShownStrip,
 }
 
 impl Evaluated {

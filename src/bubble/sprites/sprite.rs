@@ -16,7 +16,7 @@ pub struct Sprite {
     pub color: [u8; 4],
     /// How many bubbles it stands for: 1, or more where they have been thinned.
     pub weight: f32,
-    /// The direction in which its motion stretches it, to the right and up on the screen. The vector
+    /// The direction in which its motion or its flattening stretches it, to the right and up on the screen. The vector
     /// `(streak − 128) / 63` has the length by which it is longer than wide, from 0 to 2.
     pub streak: [u8; 2],
     /// From 0 for a bubble alone toward 255 for one among many on its line of sight.
@@ -25,11 +25,16 @@ pub struct Sprite {
     pub glow: u8,
     /// A random number that stays the same for the bubble's whole life.
     pub seed: u16,
-    /// Zeros.
-    pub reserved: [u8; 2],
+    /// What to draw: 0 for a bubble, 1 for a puff, 2 for a mote and 3 for a spark, plus
+    /// [`HAS_TILE`](Self::HAS_TILE) if `tile` takes the place of that.
+    pub look: u8,
+    /// A tile of your own atlas.
+    pub tile: u8,
 }
 
 impl Sprite {
+    /// The bit of `look` that is set if `tile` is to be drawn.
+    pub const HAS_TILE: u8 = 128;
     /// In pixels. A smaller bubble would flicker between pixels, so draw it with this radius, and dim
     /// it by its area.
     pub const LEAST_RADIUS: f32 = 0.8;

@@ -6,4 +6,5 @@ pub(super) mod expire;
 pub(super) mod page;
 pub(super) mod pages;
 pub(super) mod pool;
+pub(super) mod presence;
 pub(super) mod state;

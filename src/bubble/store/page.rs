@@ -12,6 +12,7 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::bounds::StateBounds;
+use crate::bubble::conditions::LONGEST_TICK;
 use crate::bubble::style::clock::PageClock;
 use crate::lanes::{Aabb, BLOCK, Column, Column3, Lanes, iter_set_bits};
 
@@ -156,7 +157,7 @@ pub(crate) enum Ranking {
 #[repr(C, align(64))]
 pub(crate) struct Page {
     pub header: PageHeader,
-    /// This may be longer than `size` needs, and is empty once the last bubble has died.
+    /// This may be longer than `size` needs, and is empty once the page is vacant.
     pub memory: Box<[Column]>,
 }
 
@@ -204,6 +205,8 @@ pub(crate) struct PageHeader {
 
     /// The first bubble's style, which gives the rows that all have in common.
     pub style: u32,
+    /// The bubbles that have died in the last step, and still have their lanes.
+    pub just_died: u32,
     pub size: PageSize,
     pub clock: PageClock,
     pub epoch: f64,
@@ -245,6 +248,7 @@ impl Page {
             serial: 0,
             ranking: Ranking::Variants,
             style,
+            just_died: 0,
             varying_rows: 0,
             phase: 0,
             has_children: false,
@@ -265,6 +269,12 @@ impl Page {
     /// A page that holds nothing, and is never due.
     pub fn vacant() -> Self {
         Self::new(Box::default(), PageSize::default(), 0, PageClock::FINEST, 0.0)
+    }
+
+    /// False once the page has been vacated, which is in the step after its last bubble dies.
+    #[inline(always)]
+    pub fn is_in_use(&self) -> bool {
+        self.len > 0
     }
 
     /// How many births the page can take in a step that starts at `start`. A bubble is stored as it
@@ -398,14 +408,24 @@ impl Page {
         lanes.prefetch(self.memory.as_chunks::<COLUMNS_PER_MASKS>().0.get(block / BLOCK));
     }
 
-    /// Kills the live bubbles among some lanes of a block, and counts them.
+    /// Kills the live bubbles among some lanes of a block before their time, in the step that ends at
+    /// `time`, and counts them.
     #[inline(always)]
-    pub fn kill(&mut self, block: usize, lanes: u32) -> usize {
-        let alive = &mut self.columns_mut().all_masks[block / BLOCK].alive[block % BLOCK];
+    pub fn kill(&mut self, block: usize, lanes: u32, time: f64) -> usize {
+        let death = self.death_before_step(time);
+        let columns = self.columns_mut();
+        iter_set_bits(lanes).for_each(|lane| columns.blocks[block].death.0[lane] = death);
+        let alive = &mut columns.all_masks[block / BLOCK].alive[block % BLOCK];
         let killed = (*alive & lanes as u16).count_ones();
         *alive &= !lanes as u16;
         self.alive -= killed;
         killed as usize
+    }
+
+    /// A value for [`BubbleBlock::death`] that is before the start of the step that ends at `time`.
+    #[inline(always)]
+    pub fn death_before_step(&self, time: f64) -> f32 {
+        f32::from_bits(self.clock.ticks(time - 2.0 * LONGEST_TICK))
     }
 
     /// Records that all the bubbles have left the solid that they came out of.

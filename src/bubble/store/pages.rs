@@ -7,6 +7,7 @@ use glam::Vec3;
 use super::expire::expire;
 use super::page::{Page, PageSize};
 use super::pool::{Pool, Usage};
+use crate::bubble::conditions::Conditions;
 use crate::bubble::counts::StepWork;
 use crate::bubble::style::table::Styles;
 use crate::lanes::{Lanes, dispatch};
@@ -62,17 +63,19 @@ impl Pages {
         BUBBLES_PER_TASK * self.list.len() / (bubbles + 4 * self.list.len()).max(1)
     }
 
-    /// Kills and counts the bubbles that reach their lifetime by `time`. Bubbles with children are
-    /// skipped, because they must first be moved to where they die.
-    pub fn expire(&mut self, tasks: &Tasks, time: f64, alive: usize) -> usize {
+    /// Reclaims the lanes of earlier deaths, and then kills and counts the bubbles that reach their
+    /// lifetime in a step. Bubbles with children are skipped, because they must first be moved to where
+    /// they die.
+    pub fn expire(&mut self, tasks: &Tasks, step: &Conditions, alive: usize) -> usize {
+        let time = step.time;
         let grain = self.grain(alive / BUBBLES_PER_READ);
-        let deaths = DeathLog::new(&self.pool, &self.emptied, time);
+        let deaths = DeathLog::new(&self.pool, &self.emptied, time, step.keeps_dead());
         tasks.for_each(&mut self.list[..], grain, |first, pages| {
             let mut total = StepWork::default();
             dispatch!(tasks.backend, lanes => for (first, pages) in page_groups(first, pages) {
                 // Each page is a chain of cache misses, so the pages of a group take each link
                 // together.
-                let due = select_pages(pages, #[inline(always)] |page| page.next_death <= time && !page.has_children);
+                let due = select_pages(pages, #[inline(always)] |page| page.next_death <= time);
                 for index in iter_selected(due) {
                     lanes.prefetch(Some(&pages[index]));
                 }
@@ -83,8 +86,14 @@ impl Pages {
                     pages[index].prefetch_deaths(lanes, time);
                 }
                 for index in iter_selected(due) {
-                    let died = StepWork { aged: expire(lanes, &mut pages[index], time), ..StepWork::default() };
-                    deaths.count(first + index, &mut pages[index], died, &mut total);
+                    let page = &mut pages[index];
+                    if page.just_died > 0 {
+                        deaths.reclaim(first + index, page);
+                    }
+                    if page.is_in_use() && !page.has_children {
+                        let died = StepWork { aged: expire(lanes, page, time), ..StepWork::default() };
+                        deaths.count(first + index, page, died, &mut total);
+                    }
                 }
             });
             deaths.add(total);
@@ -95,13 +104,13 @@ impl Pages {
     pub fn translate(&mut self, by: Vec3, alive: usize) {
         let grain = self.grain(alive);
         fork(&mut self.list[..], grain, &|_, pages| {
-            pages.iter_mut().filter(|page| page.alive > 0).for_each(|page| page.translate(by));
+            pages.iter_mut().filter(|page| page.is_in_use()).for_each(|page| page.translate(by));
         });
     }
 
     /// Compacts or frees a page whose bubbles were killed outside a pass.
-    pub fn after_deaths(&mut self, index: usize, time: f64) {
-        DeathLog::new(&self.pool, &self.emptied, time).after_deaths(index, &mut self.list[index]);
+    pub fn reclaim(&mut self, index: usize, time: f64) {
+        DeathLog::new(&self.pool, &self.emptied, time, false).reclaim(index, &mut self.list[index]);
     }
 
     /// Removes the empty pages at the end of a step, if there are many. It then returns the new
@@ -121,9 +130,9 @@ impl Pages {
         self.new_indices.reserve(self.list.capacity());
         let mut kept = 0;
         self.list.retain(|page| {
-            self.new_indices.push(if page.alive > 0 { kept } else { u32::MAX });
-            kept += u32::from(page.alive > 0);
-            page.alive > 0
+            self.new_indices.push(if page.is_in_use() { kept } else { u32::MAX });
+            kept += u32::from(page.is_in_use());
+            page.is_in_use()
         });
         self.vacant = 0;
         Some(&self.new_indices)
@@ -167,12 +176,14 @@ pub(crate) struct DeathLog<'a> {
     pool: &'a Pool,
     emptied: &'a Inbox<u32>,
     time: f64,
+    /// Whether the lanes of the dead wait for the next step.
+    keeps_dead: bool,
     total: Mutex<StepWork>,
 }
 
 impl<'a> DeathLog<'a> {
-    pub fn new(pool: &'a Pool, emptied: &'a Inbox<u32>, time: f64) -> Self {
-        Self { pool, emptied, time, total: Mutex::default() }
+    pub fn new(pool: &'a Pool, emptied: &'a Inbox<u32>, time: f64, keeps_dead: bool) -> Self {
+        Self { pool, emptied, time, keeps_dead, total: Mutex::default() }
     }
 
     pub fn total(self) -> StepWork {
@@ -182,8 +193,11 @@ impl<'a> DeathLog<'a> {
     /// Accounts for the deaths in the page with this index, in the total of one task.
     #[inline(always)]
     pub fn count(&self, index: usize, page: &mut Page, died: StepWork, total: &mut StepWork) {
-        if died.aged + died.popped > 0 {
-            self.after_deaths(index, page);
+        page.just_died += (died.aged + died.popped) as u32;
+        if page.just_died > 0 && self.keeps_dead {
+            page.next_death = page.next_death.min(self.time.next_up());
+        } else if page.just_died > 0 {
+            self.reclaim(index, page);
         }
         *total += died;
     }
@@ -192,7 +206,8 @@ impl<'a> DeathLog<'a> {
         *self.total.lock().unwrap_or_else(PoisonError::into_inner) += total;
     }
 
-    fn after_deaths(&self, index: usize, page: &mut Page) {
+    fn reclaim(&self, index: usize, page: &mut Page) {
+        page.just_died = 0;
         if page.alive > 0 {
             return page.compact_if_sparse(self.time, self.pool);
         }

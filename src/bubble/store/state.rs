@@ -14,7 +14,7 @@ state!(Aabb { min, max });
 state!(StateBounds { positions, velocities, accelerations, least_damping, most_damping });
 state!(PageSize { lanes, is_shared });
 state!(PageClock { tick });
-state!(PageHeader { due, bounds, largest_radius, alive, len, first_block, serial, style, varying_rows,
+state!(PageHeader { due, bounds, largest_radius, alive, len, first_block, serial, style, just_died, varying_rows,
         phase, size, clock, epoch, earliest_birth, latest_birth, closes, next_compaction,
         has_children, source_solid, state_bounds }
     unhashed { next_death, last_contact, ranking });
@@ -36,7 +36,7 @@ impl State for Pages {
         }
         self.list.extend(other.list.iter().map(|page| {
             let size = page.size;
-            let memory = if page.alive == 0 { Some(Box::default()) } else { self.pool.take(size) };
+            let memory = if page.is_in_use() { self.pool.take(size) } else { Some(Box::default()) };
             // Copying state cannot return an error, so this aborts as any failed allocation would.
             // Callers check for room first.
             let memory = memory.unwrap_or_else(|| handle_alloc_error(Layout::new::<Column>()));
@@ -58,8 +58,8 @@ impl State for Pages {
     fn walk(&self, visitor: &mut dyn Visitor) {
         visitor.words(&[self.list.len() as u32, self.next_serial]);
         for page in &self.list {
-            (page.alive > 0).walk(visitor);
-            if page.alive > 0 {
+            page.is_in_use().walk(visitor);
+            if page.is_in_use() {
                 page.header.walk(visitor);
                 walk_bubbles(page, visitor);
             }

@@ -26,6 +26,12 @@ impl PageClock {
         Self { tick: (span as f32 / (1 << 30) as f32).max(Self::FINEST.tick) }
     }
 
+    /// In seconds: longer than any lifetime and a step.
+    #[inline(always)]
+    pub fn span(self) -> f64 {
+        f64::from(Self::FAR_OFF * self.tick)
+    }
+
     #[inline(always)]
     pub fn ticks(self, time: f64) -> u32 {
         (time * f64::from(self.tick.recip()) + 0.5) as i64 as u32

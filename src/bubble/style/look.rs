@@ -8,7 +8,7 @@ use crate::random::one_to_two;
 
 /// The rows of a style that give a bubble's appearance, for each lane. A page stores when each
 /// bubble dies, so the rows give the value at death and the change back to birth.
-pub(crate) struct Look<F> {
+pub(crate) struct LookRows<F> {
     pub life: [F; 4],
     pub size: [F; 4],
     pub color: [F; 4],
@@ -29,7 +29,7 @@ pub(crate) struct Appearance<F> {
     pub glow: F,
 }
 
-impl<F: Float> Look<F> {
+impl<F: Float> LookRows<F> {
     /// The appearance of a bubble with `left` seconds to live, with colour channels from 0 to
     /// `white`.
     #[inline(always)]
@@ -70,6 +70,15 @@ pub(crate) fn lifetime_of<F: Float>(variant: F, lifetime: F, spread: F) -> F {
 #[inline(always)]
 pub(crate) fn size_factor<F: Float>(variant: F, spread: F) -> F {
     one_to_two::<F>(variant.to_bits().shift_left(18)) * spread + (spread * -1.5 + 1.0)
+}
+
+/// The variant with its size at `fraction` of the way through the range of sizes.
+#[inline(always)]
+pub(crate) fn with_size_fraction<F: Float>(variant: F, fraction: F) -> F {
+    const LEVELS: u32 = 1 << 14;
+    let bits = variant.to_bits();
+    let level = (fraction * LEVELS as f32).within(0.0, (LEVELS - 1) as f32).to_int();
+    F::from_bits(bits & bits.constant(!(LEVELS - 1)) | level)
 }
 
 /// Uniform in `0..1`, and the same all through a bubble's life: thinning keeps the low ranks.

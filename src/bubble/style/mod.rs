@@ -5,6 +5,8 @@ pub(super) mod clock;
 pub(super) mod curve;
 pub(super) mod look;
 pub(super) mod nozzle;
+pub(super) mod power_law;
+pub(super) mod presentation;
 pub(super) mod rise;
 pub(super) mod schedule;
 pub(super) mod shape;
@@ -16,6 +18,8 @@ use crate::definition::{Contact, Emitter, Rise};
 use clock::PageClock;
 use curve::Curve;
 use nozzle::{ChildSpawn, Nozzle};
+use power_law::PowerLaw;
+use presentation::Presentation;
 use rise::{RiseSizes, TERMINAL_SPEED};
 use schedule::Schedule;
 use shape::Spray;
@@ -51,17 +55,20 @@ pub(crate) struct Style {
     pub max_lifetime_with_children: f32,
     /// Which parts of the [`StyleDetails`] are present, so that a plain style never reads its
     /// details.
-    pub has_spray: bool,
+    pub has_spray_or_power_law: bool,
     pub has_schedule: bool,
     pub has_curves: bool,
     pub has_own_rise: bool,
     pub has_children: bool,
+    pub has_presentation: bool,
 }
 
 /// The parts of a style that few styles have.
 #[derive(Clone, Copy)]
 pub(crate) struct StyleDetails {
     pub spray: Option<Spray>,
+    pub power_law: Option<PowerLaw>,
+    pub presentation: Presentation,
     pub schedule: Option<Schedule>,
     pub radius_curve: Option<Curve<1>>,
     pub color_curve: Option<Curve<4>>,
@@ -76,6 +83,8 @@ impl StyleDetails {
         let children = emitter.get_children().zip(child_style);
         Self {
             spray: Spray::of(emitter),
+            power_law: PowerLaw::of(emitter),
+            presentation: Presentation::of(emitter),
             schedule: Schedule::of(emitter),
             radius_curve: emitter
                 .radius_curve
@@ -107,7 +116,7 @@ impl Style {
         let lift =
             |sizes: RiseSizes| Vec3::Y * (emitter.damping * TERMINAL_SPEED.at(sizes.radius)[0]);
         let acceleration = sizes_at_birth(emitter).map_or(emitter.acceleration, lift);
-        let per_fade = emitter.fade.max(1e-20).recip();
+        let per_fade = emitter.get_fade().max(1e-20).recip();
         let mut rows = [[0.0; 4]; row::COUNT];
         rows[row::MOTION] = acceleration.extend(emitter.damping).into();
         rows[row::LIFE] = [emitter.lifetime, 2.0 * emitter.lifetime_spread, per_fade, emitter.glow];
@@ -125,11 +134,12 @@ impl Style {
                 * (1.0 + emitter.radius_spread)
                 * largest_factor,
             max_lifetime_with_children: emitter.max_lifetime_with_children(),
-            has_spray: details.spray.is_some(),
+            has_spray_or_power_law: details.spray.is_some() || details.power_law.is_some(),
             has_schedule: details.schedule.is_some(),
             has_curves: details.radius_curve.is_some() || details.color_curve.is_some(),
             has_own_rise: details.rise.is_some(),
             has_children: details.child_spawn.is_some(),
+            has_presentation: details.presentation != Presentation::default(),
         }
     }
 
@@ -137,7 +147,7 @@ impl Style {
     /// everything that is read after their birth must be in the rows.
     pub fn can_mix(&self) -> bool {
         self.clock == PageClock::FINEST
-            && !(self.has_curves || self.has_own_rise || self.has_children)
+            && !(self.has_curves || self.has_own_rise || self.has_children || self.has_presentation)
     }
 
     pub fn lifetime(&self) -> f32 {

@@ -11,11 +11,12 @@ use crate::random::{draw, scramble};
 
 /// Each random number of a birth has its own channel, or run of channels. The variant has channel
 /// 0.
-mod channel {
+pub(crate) mod channel {
     pub const SPREAD: u32 = 1;
     pub const PLACE: u32 = 6;
     pub const CONE: u32 = 11;
     pub const SPEED: u32 = 13;
+    pub const SIZE: u32 = 14;
 }
 
 /// At least half of all tries succeed, so hardly any bubble runs out of them.

@@ -3,10 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
+use glam::Vec3;
+use hecs::Entity;
+
+use super::presentation::WrapCentre;
 use super::{Row, Style, StyleDetails, row};
 use crate::definition::Emitter;
 #[cfg(feature = "save")]
 use crate::error::{Result, require};
+use crate::random::combine;
 use crate::state::{Hasher, Identities, State, state};
 
 /// The settings that an entry is computed from.
@@ -18,9 +23,11 @@ pub(crate) struct StyleSource {
     pub needed_until: f64,
     /// The style of the children. This entry counts as one of that style's users.
     pub child: Option<u32>,
+    /// Present if the bubbles or their children wrap. Only the emitters of one parent share such a style.
+    pub wrap_centre: Option<WrapCentre>,
 }
 
-state!(StyleSource { emitter, needed_until, child });
+state!(StyleSource { emitter, needed_until, child, wrap_centre });
 
 #[derive(Clone, Copy)]
 struct StyleEntry {
@@ -28,6 +35,8 @@ struct StyleEntry {
     /// The number of emitters that have the style, and of pages that take their common rows from
     /// it.
     users: u32,
+    /// The [`hash`] of its settings.
+    hash: u64,
     is_orphan: bool,
 }
 
@@ -45,16 +54,24 @@ pub(crate) struct Styles {
     by_hash: HashMap<u64, u32>,
     /// The number of entries in use that have children.
     parents: usize,
+    /// The number that have a `wrap_centre`.
+    wrapping: usize,
 }
 
 state!(Styles { sources }
-    unhashed { entries, details, orphans, vacant, tables, by_hash, parents });
+    unhashed { entries, details, orphans, vacant, tables, by_hash, parents, wrapping });
 
-fn hash(emitter: &Emitter) -> u64 {
+/// A hash of an emitter's settings.
+pub(crate) fn hash(emitter: &Emitter) -> u64 {
     let identities = Identities::default();
     let mut hasher = Hasher::new(&identities);
     emitter.walk(&mut hasher);
     hasher.finish().gameplay
+}
+
+/// The key of a style in `by_hash`; `None` for a style that is never shared.
+fn lookup_key(hash: u64, wrap_centre: Option<WrapCentre>) -> Option<u64> {
+    wrap_centre.map_or(Some(hash), |centre| Some(combine(hash, centre.parent?.to_bits().get())))
 }
 
 impl Styles {
@@ -90,22 +107,77 @@ impl Styles {
         &self.tables[row]
     }
 
-    /// The index of an emitter's style. The style is kept until a matching
-    /// [`release`](Self::release).
-    pub fn acquire(&mut self, emitter: &Emitter) -> u32 {
+    /// The [`hash`] of a style's settings.
+    pub fn hash(&self, index: u32) -> u64 {
+        self.entries[index as usize].hash
+    }
+
+    /// The index of an emitter's style, which is kept until a matching [`release`](Self::release).
+    /// `centre` is used only if the bubbles wrap.
+    pub fn acquire(&mut self, emitter: &Emitter, centre: WrapCentre) -> u32 {
         let emitter = emitter.without_nozzle();
-        let known = self.by_hash.get(&hash(&emitter)).copied();
-        let known = known
-            .filter(|&index| self.source(index).is_some_and(|source| source.emitter == emitter));
+        let children = emitter.get_children().map(|(_, children)| children);
+        let wraps = emitter.wrap.or(children.and_then(|children| children.wrap)).is_some();
+        let wrap_centre = wraps.then_some(centre);
+        let parent_of = |centre: Option<WrapCentre>| centre.map(|centre| centre.parent);
+        let is_equal = |source: &StyleSource| {
+            source.emitter == emitter && parent_of(source.wrap_centre) == parent_of(wrap_centre)
+        };
+        let known = lookup_key(hash(&emitter), wrap_centre).and_then(|key| self.by_hash.get(&key));
+        let known = known.copied().filter(|&index| self.source(index).is_some_and(is_equal));
         let index = known.unwrap_or_else(|| {
-            let child = emitter.get_children().map(|(_, children)| self.acquire(children));
+            // Children start from their parent's state, which only the same box brings into view.
+            let child = emitter.get_children().map(|(_, children)| {
+                self.acquire(
+                    &Emitter { wrap: children.wrap.or(emitter.wrap), ..children.clone() },
+                    centre,
+                )
+            });
             let index = self.vacant.pop().map_or(self.sources.len() as u32, |Reverse(index)| index);
-            put(&mut self.sources, index, Some(StyleSource { emitter, needed_until: 0.0, child }));
+            let source = StyleSource { emitter, needed_until: 0.0, child, wrap_centre };
+            put(&mut self.sources, index, Some(source));
             self.compute_entry(index);
             index
         });
         self.retain(index);
         index
+    }
+
+    /// The centre and the half extents of the box that a style's bubbles wrap in.
+    #[inline(always)]
+    pub fn wrap_box(&self, index: u32) -> Option<(WrapCentre, Vec3)> {
+        if !self.get(index).has_presentation {
+            return None;
+        }
+        let half_extents = self.details(index).presentation.wrap?;
+        Some((self.source(index)?.wrap_centre?, half_extents))
+    }
+
+    /// Takes each box that bubbles wrap in to where its parent ends the step.
+    pub fn move_wrap_boxes(&mut self, position_of: &dyn Fn(Entity) -> Option<Vec3>) {
+        for source in self.sources.iter_mut().flatten() {
+            if let Some((centre, half_extents)) =
+                source.wrap_centre.as_mut().zip(source.emitter.wrap)
+            {
+                centre.move_to(
+                    centre.parent.and_then(position_of).unwrap_or(centre.to),
+                    half_extents,
+                );
+            }
+        }
+    }
+
+    pub fn any_wraps(&self) -> bool {
+        self.wrapping > 0
+    }
+
+    pub fn translate(&mut self, by: Vec3) {
+        for centre in
+            self.sources.iter_mut().flatten().filter_map(|source| source.wrap_centre.as_mut())
+        {
+            centre.from += by;
+            centre.to += by;
+        }
     }
 
     /// Computes an entry from its source.
@@ -120,13 +192,12 @@ impl Styles {
         for (table, row) in self.tables.iter_mut().zip(style.rows) {
             put(table, index, row);
         }
-        put(&mut self.entries, index, StyleEntry { style, users: 0, is_orphan: false });
-        if source.is_none() {
-            self.vacant.push(Reverse(index));
-        } else {
-            self.by_hash.insert(hash(emitter), index);
-            self.parents += usize::from(child.is_some());
-        }
+        let hash = hash(emitter);
+        put(&mut self.entries, index, StyleEntry { style, users: 0, hash, is_orphan: false });
+        let Some(source) = source else { return self.vacant.push(Reverse(index)) };
+        self.by_hash.extend(lookup_key(hash, source.wrap_centre).map(|key| (key, index)));
+        self.parents += usize::from(child.is_some());
+        self.wrapping += usize::from(source.wrap_centre.is_some());
     }
 
     /// A table in which every entry is an orphan, until its users [`retain`](Self::retain) it.
@@ -190,7 +261,10 @@ impl Styles {
             if entry.users == 0
                 && let Some(source) = source.take()
             {
-                self.by_hash.remove(&hash(&source.emitter));
+                if let Some(key) = lookup_key(entry.hash, source.wrap_centre) {
+                    self.by_hash.remove(&key);
+                }
+                self.wrapping -= usize::from(source.wrap_centre.is_some());
                 self.vacant.push(Reverse(index));
                 if let Some(child) = source.child {
                     self.parents -= 1;

@@ -3,7 +3,9 @@
 use glam::{DVec3, Vec3};
 use hecs::Entity;
 
-use super::Layout;
+use super::births::{BurstRecord, SpawnerRecord};
+use super::effects::{EffectsRecord, ReplayRecord};
+use super::layout::Layout;
 use crate::collision::RigidMotion;
 use crate::definition::{Emitter, Water, WhenFull};
 use crate::pose::Pose;
@@ -29,6 +31,8 @@ records! {
         held: Option<HeldRecord>,
         /// The sum of recent steps, each times the factor that a held count put on all rates.
         scaled_time: f64,
+        /// That factor in the last step, for emitters and for effects.
+        rate_scales: (f64, f64),
         /// The last serial number that was given to an emitter, a field or a burst.
         last_serial: u64,
         /// Everything else names a style by its index here. An index that is not in use has `None`.
@@ -36,6 +40,8 @@ records! {
         emitters: Vec<EmitterRecord>,
         fields: Vec<FieldRecord>,
         waiting_bursts: Vec<BurstRecord>,
+        effects: EffectsRecord,
+        replay: ReplayRecord,
         /// Each group is the next `count` of `bubbles`, which are in the order that they are drawn.
         groups: Vec<GroupRecord>,
         next_group_serial: u32,
@@ -76,34 +82,24 @@ records! {
         /// When the last bubble of an emitter that no longer has this style will have died.
         needed_until: f64,
         children_style: Option<u32>,
+        /// Present if its bubbles or their children wrap.
+        wrap_centre: Option<WrapCentreRecord>,
     }
 
-    struct NozzleRecord {
-        offset: Vec3,
-        velocity: Vec3,
-        spread: f32,
-        inherit: f32,
+    /// The centre of a box at the start and the end of the last step, and what it follows.
+    struct WrapCentreRecord {
+        parent: Option<Entity>,
+        from: Vec3,
+        to: Vec3,
     }
 
     struct EmitterRecord {
         entity: Entity,
-        serial: u64,
         parent: Entity,
         /// Where its next path starts.
         parent_pose: Pose,
-        style: u32,
-        nozzle: NozzleRecord,
         rate: f32,
-        random_key: u32,
-        mounted_at: f64,
-        /// Its births in all, and when it took its present style.
-        released: u64,
-        released_before_style: u64,
-        /// The fraction of its next birth that was due when the scaled time was `carry_time`.
-        carry: f64,
-        carry_time: f64,
-        /// For an emitter with a schedule: its nozzle's speed in the last step.
-        nozzle_speed: Option<f32>,
+        spawner: SpawnerRecord,
     }
 
     /// Its settings are a component of its entity.
@@ -114,25 +110,9 @@ records! {
         parent_pose: Pose,
     }
 
-    struct BurstRecord {
-        /// The serial number and the key of its emitter, and that emitter's births up to its end.
-        serial: u64,
-        random_key: u32,
-        released: u32,
-        count: u32,
-        style: u32,
-        parent_pose: Pose,
-        offset: Vec3,
-        velocity: Vec3,
-        spread: f32,
-        /// Added to each bubble's velocity, in world axes.
-        inherited: Vec3,
-        /// The solid that its bubbles come out of.
-        source_solid: Option<Entity>,
-    }
-
     /// Consecutive bubbles that are stored as of one time.
     struct GroupRecord {
+        /// It is 0 for a group whose last bubbles died in the last step.
         count: u32,
         /// Groups are numbered in order, modulo 2³². The number seeds the ranks of the cohorts.
         serial: u32,

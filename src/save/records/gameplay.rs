@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 use hecs::Entity;
 
-use crate::definition::{Controls, Emitter, Torpedo, Water};
+use crate::definition::{Controls, EffectName, Emitter, Torpedo, Water};
 use crate::event::Event;
 use crate::pose::{Movement, Pose};
 use crate::save::codec::{Words, records};
@@ -22,6 +22,8 @@ records! {
         auto_fire: bool,
         /// The last serial number that was given to a body, a submarine or an attachment.
         last_serial: u64,
+        /// The number of calls and hits that could show something.
+        calls: u64,
         /// Of the last step, and of the calls since.
         events: Vec<Event>,
         pending_events: Vec<Event>,
@@ -105,6 +107,7 @@ records! {
         arm_after: f32,
         burst: usize,
         explosion: Option<Shared<Emitter>>,
+        explosion_effect: Option<EffectName>,
     }
 
     struct SubmarinesRecord {

@@ -55,6 +55,7 @@ records! {
         lanes: usize,
         len: u32,
         first_block: u32,
+        just_died: u32,
         varying_rows: u8,
         next_death: f64,
         due: f64,

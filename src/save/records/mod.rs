@@ -3,16 +3,20 @@
 //! The names of these fields are their names in files. A change to any record needs a new format number,
 //! and a reader for the old one. `layout` alone may change freely.
 
+mod births;
 mod bubbles;
 mod cameras;
+mod effects;
 mod gameplay;
 mod layout;
 mod values;
 mod world;
 
 pub(crate) use super::codec::{Bytes, Words};
+pub(crate) use births::*;
 pub(crate) use bubbles::*;
 pub(crate) use cameras::*;
+pub(crate) use effects::*;
 pub(crate) use gameplay::*;
 pub(crate) use layout::*;
 pub(super) use values::ValidateSaved;
@@ -27,7 +31,7 @@ records! {
     struct Run {
         world: WorldRecord,
         gameplay: GameplayRecord,
-        effects: EffectsRecord,
+        visuals: VisualClockRecord,
         bubbles: BubblesRecord,
         cameras: CamerasRecord,
         /// `None` for a simulation with no scene.
@@ -35,7 +39,7 @@ records! {
     }
 
     /// The clock of bubbles and cameras.
-    struct EffectsRecord {
+    struct VisualClockRecord {
         time: f64,
         /// The seconds that gameplay must replay before they move again.
         replay_left: f64,

@@ -7,7 +7,9 @@ use crate::component::{
     Hardpoint, Hydroplane, IsAttached, IsCamera, IsEmitter, IsField, IsSubmarine, IsTorpedo,
     Mounted, MountedField, Spin, Static, Target, Trace, Velocity,
 };
-use crate::definition::{Camera, Children, Controls, Emitter, Field, Torpedo, Water};
+use crate::definition::{
+    Camera, Children, Controls, Effect, EffectName, Emitter, Field, TimedField, Torpedo, Water,
+};
 use crate::error::Result;
 use crate::event::{Event, EventKind};
 use crate::lanes::Aabb;
@@ -45,6 +47,8 @@ structs! {
     Trace { movement = "last_step", serial = "serial", checksum_order = "checksum_order" }
     Mounted { parent = "parent", settings = "settings", rate = "rate", phase = "phase" }
     MountedField { parent = "parent", field = "field" }
+    Effect { emitters = "emitters", fields = "fields", jolt = "jolt" }
+    TimedField { field = "field", start = "start", duration = "duration" }
     Static {}
     IsTorpedo {}
     IsSubmarine {}
@@ -118,6 +122,16 @@ impl Record for &'static str {
         let name = String::read(reader)?;
         let known = COMPONENT_NAMES.iter().find(|known| **known == name);
         known.copied().ok_or_else(|| reader.damage("names no component"))
+    }
+}
+
+impl Record for EffectName {
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        writer.bytes(self.as_bytes());
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        String::read(reader).map(|name| name.as_str().into())
     }
 }
 

@@ -26,6 +26,7 @@ impl Value for Verb {
             ("despawn", Self(|_| Ok(Operation::Despawn))),
             ("set_rate", Self(set_rate)),
             ("burst", Self(burst)),
+            ("play", Self(play)),
             ("set_field", Self(set_field)),
             ("reset", Self(|_| Ok(Operation::Reset))),
             ("set_camera", Self(set_camera)),
@@ -66,6 +67,15 @@ fn set_rate(table: &mut Table<'_>) -> ReadResult<Operation> {
 fn burst(table: &mut Table<'_>) -> ReadResult<Operation> {
     let count = argument(table, "count")?;
     table.check(check_range("count", count, 0, MAX_BUBBLES)).map(|()| Operation::Burst(count))
+}
+
+fn play(table: &mut Table<'_>) -> ReadResult<Operation> {
+    if let Some(key) =
+        ["position", "forward", "up"].into_iter().find(|key| table.has(key) && table.has("on"))
+    {
+        return Err(table.fault(key, "cannot be given beside `on`, which says where the effect is"));
+    }
+    pose(table, "position").map(Operation::Play)
 }
 
 fn set_field(table: &mut Table<'_>) -> ReadResult<Operation> {

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 use toml::de::DeValue;
 
-use super::effects::emitter;
+use super::effects::{TIMING_KEYS, emitter};
 use super::error::ReadResult;
 use super::table::{Table, read_fields};
 use super::value::{Value, one_of};
@@ -79,9 +79,8 @@ pub(crate) fn body(table: &mut Table<'_>) -> ReadResult<Template> {
     body.read_keys(table)?;
     body.solid = solid(table)?;
     table.finish()?;
-    let mut motions = [("velocity", body.velocity), ("spin", body.spin)].into_iter();
-    if let Some((key, _)) = motions.find(|&(_, rate)| table.has("on") && rate != Vec3::ZERO) {
-        return Err(table.fault(key, "cannot be given to a body that is `on` another"));
+    if table.has("on") && body.velocity != Vec3::ZERO {
+        return Err(table.fault("velocity", "cannot be given to a body that is `on` another"));
     }
     table.check(body.validate()).map(|()| Template::Body(body))
 }
@@ -130,8 +129,17 @@ pub(crate) fn salvo(table: &mut Table<'_>) -> ReadResult<Template> {
 
 fn torpedo(table: &mut Table<'_>, mut torpedo: Torpedo) -> ReadResult<Torpedo> {
     torpedo.read_keys(table)?;
-    if let Some(mut explosion) = table.table("explosion")? {
+    if table.has_text("explosion") {
+        torpedo.explosion_effect = table.effect_name("explosion")?.as_deref().map(Into::into);
+        table.warn(
+            "burst",
+            "does nothing beside an `explosion` that is an effect, which has its own bursts",
+        );
+    } else if let Some(mut explosion) = table.table("explosion")? {
         torpedo.explosion = Some(emitter(&mut explosion, Torpedo::default_explosion())?);
+        let problem =
+            "does nothing in this `explosion`, which is one `burst`; for more, name an effect";
+        TIMING_KEYS.into_iter().for_each(|key| explosion.warn(key, problem));
     }
     if let Some(mut trail) = table.table("trail")? {
         torpedo.trail = Some(emitter(&mut trail, Torpedo::default_trail())?);

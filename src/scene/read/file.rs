@@ -1,13 +1,14 @@
 //! Reading a whole scene file: its tables, the names that join them, and their order.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use super::actions::Verb;
-use super::error::{Fault, ReadResult, excerpt, line_of, suggestion};
-use super::table::{Table, read_fields};
+use super::error::{Fault, ReadResult, line_of};
+use super::table::{Notes, Table, read_fields};
 use super::terrain::{Images, terrain};
 use super::{definitions, effects, text};
-use crate::definition::{Emitter, SettingSource, View};
+use crate::definition::{EffectLibrary, Emitter, SettingSource, View, unknown_effect};
 use crate::error::check_range;
 use crate::limits::MAX_BUBBLES;
 use crate::scene::action::{Action, Given, Operation};
@@ -16,6 +17,7 @@ use crate::scene::load::Load;
 use crate::scene::plan::Scene;
 use crate::scene::totals::Totals;
 use crate::sim::SimBuilder;
+use crate::wording::{excerpt, suggestion};
 
 /// The newest version of the file format.
 const FORMAT: u64 = 1;
@@ -53,9 +55,15 @@ struct ActionDraft {
     other: Option<NameRef>,
 }
 
-pub(crate) fn read(source: &str, images: Images<'_>) -> ReadResult<Scene> {
+/// `built_in` gives the effects that a file may name without defining them.
+pub(crate) fn read(
+    source: &str,
+    images: Images<'_>,
+    built_in: fn() -> &'static EffectLibrary,
+) -> ReadResult<Scene> {
     let entries = text::parse(source)?;
-    let mut file = Table::new(&entries, "scene", 0);
+    let notes = RefCell::default();
+    let mut file = Table::new(&entries, &notes, "scene", 0);
     let format = file.get("format")?.unwrap_or(FORMAT);
     if format != FORMAT {
         let advice = if format > FORMAT { ", which needs a newer Wakeline" } else { "" };
@@ -81,7 +89,20 @@ pub(crate) fn read(source: &str, images: Images<'_>) -> ReadResult<Scene> {
     drafts.extend(file.each("camera", |table| draft(table, Some("target"), false, camera))?);
     drafts.extend(file.each("field", |table| draft(table, Some("on"), false, field))?);
     let script = file.each("action", action)?;
+    let mut effects = EffectLibrary::new();
+    file.each("effect", |table| effects::effect(table, &mut effects))?;
     file.finish()?;
+    let Notes { mut warnings, effect_names } = notes.take();
+    for (name, key, offset) in effect_names {
+        link_effect(&mut effects, built_in, &name, key)
+            .map_err(|error| Fault { offset, message: error.to_string() })?;
+    }
+    if drafts.is_empty() && terrain.is_none() && effects.iter().len() == 0 {
+        let message =
+            "the scene is empty; bubbles need a `[[body]]`, and an `[[emitter]]` that is `on` it";
+        warnings.push(Fault { offset: 0, message: message.to_owned() });
+    }
+    warnings.sort_by_key(|warning| warning.offset);
 
     let names = Names::of(&drafts)?;
     let links =
@@ -111,6 +132,8 @@ pub(crate) fn read(source: &str, images: Images<'_>) -> ReadResult<Scene> {
         groups,
         order,
         actions,
+        effects,
+        warnings: warnings.into_iter().map(|warning| warning.located(source.as_bytes())).collect(),
         excess_rate_line: None,
     };
     scene
@@ -129,6 +152,21 @@ pub(crate) fn read(source: &str, images: Images<'_>) -> ReadResult<Scene> {
             format!("makes {}", excess.error()),
         )),
     }
+}
+
+/// Takes the effect with this name from the built-in ones, unless the file has its own.
+fn link_effect(
+    effects: &mut EffectLibrary,
+    built_in: fn() -> &'static EffectLibrary,
+    name: &str,
+    key: &'static str,
+) -> crate::Result<()> {
+    if effects.get(name).is_some() {
+        return Ok(());
+    }
+    let known = built_in().iter().chain(effects.iter()).map(|(name, _)| name);
+    let effect = built_in().get(name).ok_or_else(|| unknown_effect(key, name, known))?;
+    effects.insert(name, effect.clone())
 }
 
 fn hold(mut table: Table<'_>) -> ReadResult<Load> {
@@ -153,7 +191,19 @@ fn draft(
     if count == Count::Cameras && !matches!(kind, Template::Body(_) | Template::Submarine(..)) {
         return Err(table.fault("count", "can be \"cameras\" only for a body or a submarine"));
     }
-    let rate_key = ["rate", "per_metre", "wake", "trail"].into_iter().find(|key| table.has(key));
+    if let Template::Emitter(emitter) = &kind
+        && matches!(count, Count::Exactly(2..))
+        && emitter.burst == 0
+        && emitter.per_metre == 0.0
+        && (emitter.rate == 0.0 || !table.has("rate"))
+    {
+        table.warn(
+            "count",
+            "is a number of emitters, not of bubbles; for so many bubbles at once, use `burst`",
+        );
+    }
+    let rate_key =
+        ["rate", "per_metre", "burst", "wake", "trail"].into_iter().find(|key| table.has(key));
     let group = EntityGroup {
         name: name.as_ref().map(|name| name.name.clone()),
         count,
@@ -188,20 +238,24 @@ fn action(mut table: Table<'_>) -> ReadResult<ActionDraft> {
     let on = NameRef::read(&mut table, "on")?;
     let operation = table.required("do", verb)?.0(&mut table)?;
     let other = operation.other_key().map_or(Ok(None), |key| NameRef::read(&mut table, key))?;
+    let plays = matches!(operation, Operation::Play(_));
+    let effect = if plays { table.effect_name("effect")? } else { None };
     table.finish()?;
-    if matches!(operation, Operation::Blend { .. }) {
+    if plays {
+        table.required("effect", effect.as_ref())?;
+    } else if matches!(operation, Operation::Blend { .. }) {
         table.required("to", other.as_ref())?;
     }
     let at = table.required("at", at)?;
     table.check(check_range("at", at, 0.0, 1e12))?;
     let on = match (operation, on) {
-        (Operation::ShiftOrigin(_), None) => None,
+        (Operation::ShiftOrigin(_) | Operation::Play(_), None) => None,
         (Operation::ShiftOrigin(_), Some(on)) => {
             return Err(on.fault("but shift_origin acts on everything"));
         }
         (_, on) => Some(table.required("on", on)?),
     };
-    Ok(ActionDraft { action: Action { at, on: None, other: None, operation }, on, other })
+    Ok(ActionDraft { action: Action { at, on: None, other: None, operation, effect }, on, other })
 }
 
 fn aim(

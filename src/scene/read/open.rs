@@ -3,12 +3,15 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
-use super::error::{SceneError, excerpt};
+use super::error::SceneError;
 use super::terrain::Images;
 use super::{file, image, text};
+use crate::definition::EffectLibrary;
 use crate::limits::{MAX_IMAGE_BYTES, MAX_SCENE_BYTES};
 use crate::scene::plan::Scene;
+use crate::wording::excerpt;
 
 const BUILT_IN: [(&str, &str); 8] = [
     ("aqua", include_str!("../../../assets/aqua.toml")),
@@ -58,9 +61,7 @@ impl Scene {
 
     /// Reads a scene file, and the `image` of its terrain from beside it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
-        let contents = read_limited(path.as_ref(), MAX_SCENE_BYTES)
-            .map_err(|error| SceneError::of_file(format!("the file cannot be read: {error}")))?;
-        Self::parse_beside(contents, path)
+        Self::parse_beside(read_file(path.as_ref())?, path)
     }
 
     pub(in crate::scene) fn read(contents: &[u8], images: Images<'_>) -> Result<Self, SceneError> {
@@ -68,7 +69,18 @@ impl Scene {
             return Err(SceneError::of_file("the file is larger than 16 MiB, which is the limit"));
         }
         let text = text::decode(contents)?;
-        file::read(&text, images).map_err(|fault| fault.located(text.as_bytes()))
+        file::read(&text, images, EffectLibrary::built_in)
+            .map_err(|fault| fault.located(text.as_bytes()))
+    }
+
+    /// Its effects, with those of the built-in library that it names.
+    pub fn effects(&self) -> &EffectLibrary {
+        &self.effects
+    }
+
+    /// The keys that were accepted but probably do not do what was meant: at most 20, in order of line.
+    pub fn warnings(&self) -> &[SceneError] {
+        &self.warnings
     }
 
     /// The time of each of the file's actions, earliest first.
@@ -80,6 +92,46 @@ impl Scene {
     pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
         BUILT_IN.into_iter()
     }
+}
+
+/// Needs the feature `scene`.
+impl EffectLibrary {
+    /// Reads the `[[effect]]` tables of a file. It may be a whole scene, such as one that shows them off.
+    /// For its warnings, use [`Scene::parse`] and [`Scene::effects`].
+    ///
+    /// ```
+    /// use wakeline::{EffectLibrary, Pose, Sim};
+    ///
+    /// let mut sim = Sim::new();
+    /// sim.add_effects(&EffectLibrary::parse("[[effect]]\nname = 'boom'\nemitters = [{ burst = 500 }]")?)?;
+    /// sim.play("boom", Pose::at([0.0, -20.0, 0.0]))?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self, SceneError> {
+        Scene::read(contents.as_ref(), &mut |_| Ok(None)).map(|scene| scene.effects)
+    }
+
+    /// [`parse`](Self::parse) for the file at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        Self::parse(read_file(path.as_ref())?)
+    }
+
+    /// The effects that come with Wakeline, which any scene may name.
+    pub fn built_in() -> &'static Self {
+        static LIBRARY: LazyLock<EffectLibrary> = LazyLock::new(|| {
+            EffectLibrary::parse(EffectLibrary::BUILT_IN_FILE)
+                .expect("the built-in effects are valid")
+        });
+        &LIBRARY
+    }
+
+    /// The file that [`built_in`](Self::built_in) reads: a start for effects of your own.
+    pub const BUILT_IN_FILE: &str = include_str!("../../../assets/effects.toml");
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, SceneError> {
+    read_limited(path, MAX_SCENE_BYTES)
+        .map_err(|error| SceneError::of_file(format!("the file cannot be read: {error}")))
 }
 
 /// Reads one byte past `limit` at most, so that an endless file is refused.

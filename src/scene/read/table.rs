@@ -1,15 +1,30 @@
 //! Reading the keys of one table, and noticing those that nothing read.
 
+use std::cell::RefCell;
+
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::error::{Fault, ReadResult, suggestion};
+use super::error::{Fault, ReadResult};
 use super::value::{Value, must_be};
 use crate::definition::SettingSource;
 use crate::error::Error;
+use crate::wording::suggestion;
+
+/// The most warnings that one file gives.
+const MOST_WARNINGS: usize = 20;
+
+/// What the tables of a file have noticed, for when all have been read.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub warnings: Vec<Fault>,
+    /// The names of effects that are used, each with its key and where that is.
+    pub effect_names: Vec<(String, &'static str, usize)>,
+}
 
 pub(crate) struct Table<'a> {
     entries: &'a DeTable<'a>,
+    notes: &'a RefCell<Notes>,
     /// The table's name in messages, and where it starts.
     title: &'static str,
     offset: usize,
@@ -35,18 +50,24 @@ macro_rules! read_fields {
 pub(crate) use read_fields;
 
 impl<'a> Table<'a> {
-    pub fn new(entries: &'a DeTable<'a>, title: &'static str, offset: usize) -> Self {
-        Self { entries, title, offset, known: Vec::with_capacity(32) }
+    pub fn new(
+        entries: &'a DeTable<'a>,
+        notes: &'a RefCell<Notes>,
+        title: &'static str,
+        offset: usize,
+    ) -> Self {
+        Self { entries, notes, title, offset, known: Vec::with_capacity(32) }
     }
 
     fn nested(
+        &self,
         key: &'static str,
         value: &'a Spanned<DeValue<'a>>,
         expected: &str,
     ) -> ReadResult<Self> {
         let offset = value.span().start;
         let value = value.get_ref();
-        let table = value.as_table().map(|entries| Self::new(entries, key, offset));
+        let table = value.as_table().map(|entries| Self::new(entries, self.notes, key, offset));
         table.ok_or_else(|| Fault::new(offset, key, must_be(expected, value)))
     }
 
@@ -59,6 +80,26 @@ impl<'a> Table<'a> {
         self.entries.contains_key(key)
     }
 
+    pub fn has_text(&self, key: &str) -> bool {
+        self.entries.get(key).is_some_and(|value| value.get_ref().is_str())
+    }
+
+    /// Reads the name of an effect, which is looked up once the whole file has been read.
+    pub fn effect_name(&mut self, key: &'static str) -> ReadResult<Option<String>> {
+        let name: Option<String> = self.get(key)?;
+        let used = name.clone().map(|name| (name, key, self.offset_of(key)));
+        self.notes.borrow_mut().effect_names.extend(used);
+        Ok(name)
+    }
+
+    /// Warns that a key, if the table has it, does not do what it seems to.
+    pub fn warn(&self, key: &str, problem: &str) {
+        let warnings = &mut self.notes.borrow_mut().warnings;
+        if self.has(key) && warnings.len() < MOST_WARNINGS {
+            warnings.push(self.fault(key, problem));
+        }
+    }
+
     pub fn get<T: Value>(&mut self, key: &'static str) -> ReadResult<Option<T>> {
         let value = self.entry(key).map(|value| T::read(value.get_ref()));
         value.transpose().map_err(|problem| self.fault(key, problem))
@@ -66,7 +107,7 @@ impl<'a> Table<'a> {
 
     pub fn table(&mut self, key: &'static str) -> ReadResult<Option<Self>> {
         let expected = "a table with one pair of brackets, or braces";
-        self.entry(key).map(|value| Self::nested(key, value, expected)).transpose()
+        self.entry(key).map(|value| self.nested(key, value, expected)).transpose()
     }
 
     /// Reads each of a list of tables. A single table counts as a list of one.
@@ -78,7 +119,7 @@ impl<'a> Table<'a> {
         let items = self.entry(key).map_or(&[][..], |value| {
             value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| &items[..])
         });
-        items.iter().map(|item| read(Self::nested(key, item, "a list of tables")?)).collect()
+        items.iter().map(|item| read(self.nested(key, item, "a list of tables")?)).collect()
     }
 
     /// Where a key is, or where the table starts if it lacks the key.

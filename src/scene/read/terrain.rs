@@ -2,13 +2,14 @@
 
 use glam::{Vec2, Vec3};
 
-use super::error::{ReadResult, excerpt};
+use super::error::ReadResult;
 use super::image::HeightImage;
 use super::table::Table;
 use crate::collision::{Noise, Terrain};
 use crate::error::{Error, check_range, check_vector};
 use crate::limits::MAX_DISTANCE;
 use crate::scene::plan::TerrainPlan;
+use crate::wording::excerpt;
 
 /// Finds an image by its name. The error continues a sentence about the file. `None` means that the
 /// scene's terrain is not needed.

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use toml::de::DeTable;
 
-use super::error::{Fault, ReadResult, SceneError, excerpt};
+use super::error::{Fault, ReadResult, SceneError};
 use super::slip::Slip;
+use crate::wording::excerpt;
 
 /// The text of a file, or the line at which it stops being text. A byte-order mark selects UTF-16.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SceneError> {

@@ -3,10 +3,10 @@
 use glam::{Vec3, Vec4};
 use toml::de::DeValue;
 
-use super::error::excerpt;
 use super::slip::Slip;
 use crate::definition::{Choice, choose};
 use crate::error::Error;
+use crate::wording::excerpt;
 
 pub(crate) trait Value: Sized {
     /// The error continues a sentence that starts with the key.
@@ -72,6 +72,13 @@ impl Value for u16 {
     }
 }
 
+impl Value for u8 {
+    fn read(value: &DeValue<'_>) -> Result<Self, String> {
+        let small = u64::read(value).ok().and_then(|number| number.try_into().ok());
+        small.ok_or_else(|| must_be("a whole number from 0 to 255", value))
+    }
+}
+
 impl Value for bool {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
         value.as_bool().ok_or_else(|| must_be("true or false", value))
@@ -110,8 +117,10 @@ impl Value for Vec3 {
 
 impl Value for (Vec3, Vec3) {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        match Vec::<Vec3>::read(value).as_deref() {
-            Ok(&[min, max]) => Ok((min, max)),
+        match value.as_array().map(|corners| &corners[..]) {
+            Some([min, max]) if min.get_ref().is_array() => {
+                Ok((Vec3::read(min.get_ref())?, Vec3::read(max.get_ref())?))
+            }
             _ => Err(must_be("two finite corners, such as [[-9, -9, -9], [9, 9, 9]]", value)),
         }
     }
@@ -120,7 +129,10 @@ impl Value for (Vec3, Vec3) {
 /// A colour.
 impl Value for Vec4 {
     fn read(value: &DeValue<'_>) -> Result<Self, String> {
-        let channels = value.as_str().map_or_else(|| Vec::read(value).ok(), hex_channels);
+        let channels = match value.as_array() {
+            Some(_) => Some(Vec::read(value)?),
+            None => value.as_str().and_then(hex_channels),
+        };
         match channels.as_deref() {
             Some(&[red, green, blue]) => Ok(Self::new(red, green, blue, 1.0)),
             Some(&[red, green, blue, alpha]) => Ok(Self::new(red, green, blue, alpha)),

@@ -79,6 +79,7 @@ impl Stage {
         let mut stage = Self { sim: builder.build()?, scene: Arc::new(scene.clone()), progress };
         let seed = stage.progress.resupply.seed;
         stage.sim.set_terrain(scene.terrain.as_ref().map(|plan| plan.build(seed)).transpose()?)?;
+        stage.sim.add_effects(&scene.effects)?;
         stage.set_load(load).map(|()| stage)
     }
 
@@ -239,9 +240,9 @@ impl Stage {
                 named.map_or(&[][..], |named| named.among(&self.progress.members[named.group]))
             });
             let is_held_back = held.is_some() && matches!(action.operation, Operation::Fire);
-            let is_repeat = self.sim.is_replaying() && action.operation.is_for_effects();
+            let is_repeat = self.sim.is_replaying() && action.operation.is_visual_setting();
             if !is_held_back && !is_repeat {
-                action.operation.apply(&mut self.sim, entities, others)?;
+                Operation::apply(action, &mut self.sim, entities, others)?;
             }
         }
         let stepped = self.sim.step(seconds);

@@ -8,9 +8,8 @@ use hecs::Entity;
 use crate::camera::{Lens, Restart};
 use crate::definition::{Camera, View};
 use crate::error::{Error, Result, check_count, check_range, check_vector, require};
-use crate::limits::{MAX_CAMERAS, MAX_DISTANCE, MAX_DURATION, MAX_JOLTS};
+use crate::limits::{MAX_CAMERAS, MAX_DISTANCE, MAX_DURATION, MAX_JOLT_STRENGTH, MAX_JOLTS};
 use crate::pose::Pose;
-use crate::random::combine;
 use crate::sim::Sim;
 use crate::sim::world::bridge::set_pose;
 use crate::sim::world::registry::Kind;
@@ -173,23 +172,17 @@ impl Sim {
     }
 
     /// Shakes the cameras near `position` that have a [`shake`](Camera::shake). A hit has a strength of 1.
-    /// Like a burst, it is ignored in a [replay](Self::is_replaying).
+    /// A [replay](Self::is_replaying) that makes the same call shakes nothing more.
     pub fn jolt(&mut self, position: impl Into<Vec3>, strength: f32) -> Result<()> {
         let position = position.into();
-        let is_replaying = self.is_replaying();
         check_vector("position", position, MAX_DISTANCE)?;
-        check_range("strength", strength, 0.0, 1000.0)?;
-        let jolts = &mut self.state.cameras.jolts;
-        if jolts.is_full() {
+        check_range("strength", strength, 0.0, MAX_JOLT_STRENGTH)?;
+        if self.state.cameras.jolts.is_full() {
             return Err(Error::TooMany { what: "jolts", limit: MAX_JOLTS });
-        } else if !is_replaying {
-            jolts.asked += 1;
-            jolts.add(
-                self.state.effects.time,
-                position,
-                strength,
-                combine(!self.state.game.seed, !jolts.asked),
-            );
+        }
+        let call = self.state.call(None, position);
+        if self.state.bubbles.admits_jolt(&call) {
+            self.state.add_jolt(strength, &call);
         }
         Ok(())
     }

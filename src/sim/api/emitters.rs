@@ -2,6 +2,7 @@
 
 use hecs::Entity;
 
+use crate::bubble::PathStart;
 use crate::component::Mounted;
 use crate::definition::Emitter;
 use crate::error::{Result, check_range};
@@ -33,8 +34,10 @@ impl Sim {
         let pose = self.state.usable_pose(parent, "parent")?;
         self.state.check_room(1)?;
         self.state.give_pose(parent);
-        let entity = self.state.mount(parent, pose, &emitter);
-        self.state.effects.fresh_emitters.push(entity);
+        let (entity, start) = self.state.mount(parent, pose, &emitter);
+        if start == PathStart::Given {
+            self.state.visuals.fresh_emitters.push(entity);
+        }
         Ok(entity)
     }
 
@@ -47,8 +50,8 @@ impl Sim {
     pub fn set_rate(&mut self, emitter: Entity, rate: f32) -> Result<()> {
         check_range("rate", rate, 0.0, MAX_RATE)?;
         let slot = self.emitter_slot(emitter)?;
-        if self.state.bubbles.rate(slot) == 0.0 && rate > 0.0 {
-            self.state.effects.fresh_emitters.push(emitter);
+        if self.state.bubbles.rate(slot) == 0.0 && rate > 0.0 && !self.is_replaying() {
+            self.state.visuals.fresh_emitters.push(emitter);
         }
         self.state.bubbles.set_rate(slot, rate);
         if let Ok(mounted) = self.state.world.query_one_mut::<&mut Mounted>(emitter) {
@@ -81,10 +84,9 @@ impl Sim {
         pose.validate("pose")?;
         emitter.validate()?;
         check_range("count", count, 0, MAX_BUBBLES)?;
-        if !self.is_replaying() {
-            self.state.bubbles.reserve_burst()?;
-            self.state.bubbles.burst_at(emitter, count, pose);
-        }
+        self.state.bubbles.reserve_burst()?;
+        let call = self.state.call(None, pose.position);
+        self.state.bubbles.burst_at(emitter, count, pose, &call);
         Ok(())
     }
 
@@ -95,23 +97,17 @@ impl Sim {
         let slot = self.emitter_slot(emitter)?;
         let parent = self.state.bubbles.emitters.hot[slot].parent.entity;
         let pose = self.state.usable_pose(parent, "parent")?;
-        if !self.is_replaying() {
-            self.state.bubbles.reserve_burst()?;
-            let source_solid =
-                nearest_solid(&self.state.world, &self.state.game.attachments, parent);
-            self.state.bubbles.burst(
-                slot,
-                count,
-                pose,
-                self.velocity(emitter).unwrap_or_default(),
-                source_solid,
-            );
-        }
+        self.state.bubbles.reserve_burst()?;
+        let source_solid = nearest_solid(&self.state.world, &self.state.game.attachments, parent);
+        let velocity = self.velocity(emitter).unwrap_or_default();
+        let call = self.state.call(Some(parent), pose.position);
+        self.state.bubbles.burst(slot, count, (pose, velocity), source_solid, &call);
         Ok(())
     }
 
     /// Scales all emitters' rates by one factor, step by step, so that `population` bubbles stay
-    /// alive. The bursts of hits are cut to fit. `None` gives the emitters their own rates back.
+    /// alive. The single bursts of hits, emitters and effects are cut to fit, and effects are scaled up
+    /// only where no emitter is on. `None` gives the emitters their own rates back.
     pub fn hold_bubbles(&mut self, population: Option<usize>) -> Result<()> {
         check_range("population", population.unwrap_or(0), 0, MAX_BUBBLES)?;
         self.state.bubbles.hold(population);

@@ -44,7 +44,11 @@ impl Sim {
         let pose = self.state.movement(root).and_then(|movement| match root == entity {
             true => Some(movement.at(fraction)),
             false if fraction == 1.0 => self.pose(entity),
-            false => Some(movement.at(fraction).transform_pose(&self.state.pose_on(root, entity)?)),
+            false => Some(
+                movement
+                    .at(fraction)
+                    .transform_pose(&self.state.pose_on_between(root, entity, fraction)?),
+            ),
         });
         let expected = "an entity with a finite `Pose`";
         let pose = pose.or_else(|| self.pose(entity)).filter(Pose::is_usable);

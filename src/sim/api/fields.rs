@@ -28,7 +28,7 @@ impl Sim {
         let mounted = MountedField { parent, field };
         let entity = self.state.spawn((IsField, mounted.clone()));
         self.state.link_rider(parent, entity);
-        self.state.start_field(entity, mounted);
+        self.state.start_field(entity, mounted, self.is_replaying());
         Ok(entity)
     }
 

@@ -4,6 +4,7 @@
 
 pub(super) mod bodies;
 pub(super) mod cameras;
+mod effects;
 pub(super) mod emitters;
 pub(super) mod entities;
 pub(super) mod fields;

@@ -3,10 +3,10 @@
 use crate::error::Result;
 use crate::random::combine;
 use crate::sim::Sim;
-use crate::sim::snapshot::checksums::{Effects, WholeState};
+use crate::sim::snapshot::checksums::{Visuals, WholeState};
 use crate::sim::snapshot::restore::restore_world;
 use crate::sim::snapshot::tables::{Scope, Tables, check_registered};
-use crate::sim::snapshot::{EffectsCopy, Snapshot};
+use crate::sim::snapshot::{Snapshot, VisualsCopy};
 use crate::sim::world::SimState;
 use crate::sim::world::memory::Footprint;
 use crate::state::{Checksums, State};
@@ -21,8 +21,8 @@ impl Sim {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn snapshot(&self, snapshot: &mut Snapshot) -> Result<()> {
         self.copy_gameplay(snapshot, Scope::Everything)?;
-        let copy = snapshot.effects.get_or_insert_with(EffectsCopy::default);
-        copy.effects.copy_from(&self.state.effects);
+        let copy = snapshot.visuals.get_or_insert_with(VisualsCopy::default);
+        copy.visuals.copy_from(&self.state.visuals);
         copy.bubbles.copy_from(&self.state.bubbles);
         copy.cameras.copy_from(&self.state.cameras);
         Ok(())
@@ -35,7 +35,7 @@ impl Sim {
     /// been stepped up to where it was: see [`is_replaying`](Self::is_replaying).
     pub fn snapshot_gameplay(&self, snapshot: &mut Snapshot) -> Result<()> {
         self.copy_gameplay(snapshot, Scope::WithoutCameras)?;
-        snapshot.effects = None;
+        snapshot.visuals = None;
         snapshot.room.bubbles = 0;
         Ok(())
     }
@@ -91,16 +91,19 @@ impl Sim {
         let time = self.state.game.time;
         let origin = self.state.game.origin;
         self.state.game.copy_from(&snapshot.game);
-        match &snapshot.effects {
+        match &snapshot.visuals {
             Some(copy) => {
-                self.state.effects.copy_from(&copy.effects);
+                self.state.visuals.copy_from(&copy.visuals);
                 self.state.bubbles.copy_from(&copy.bubbles);
                 self.state.cameras.copy_from(&copy.cameras);
             }
             None => {
-                self.state.effects.rewind(time - self.state.game.time);
-                self.state.shift_effects((origin - self.state.game.origin).as_vec3());
+                self.state.visuals.rewind(time - self.state.game.time);
+                self.state.shift_visuals((origin - self.state.game.origin).as_vec3());
                 self.state.match_mounts_to(&snapshot.tables);
+                self.state.bubbles.roll_back(self.state.moment());
+                self.state.visuals.fresh_emitters.sort_unstable();
+                self.state.visuals.fresh_emitters.dedup();
                 self.state.game.submarines.forget_wake_rates();
                 self.state.cameras.find_lost_targets(|target| self.state.world.contains(target));
             }
@@ -119,25 +122,30 @@ impl Sim {
 
     /// A hash of each part of the state. Entities count for what they are, and not for their ids.
     pub fn checksums(&self) -> Checksums {
-        let SimState { game, effects, bubbles, cameras, .. } = &self.state;
+        let SimState { game, visuals, bubbles, cameras, .. } = &self.state;
         let mut tables = Tables::default();
         self.capture(&mut tables, Scope::Hashed);
-        let effects = Some(Effects { clock: effects, bubbles, cameras });
-        WholeState { tables: &tables, game, effects }.checksums()
+        let visuals = Some(Visuals { clock: visuals, bubbles, cameras });
+        WholeState { tables: &tables, game, visuals }.checksums()
     }
 
     /// Whether gameplay has been restored by itself, and has not yet been stepped back up to where it
-    /// was. Until it has, bubbles and cameras stand still, and bursts are ignored. Hold back your own
-    /// sounds and effects likewise.
+    /// was. Until it has, bubbles and cameras stand still.
+    ///
+    /// Make the same calls in a replay as you did at first. An effect, an emitter, a burst, a jolt or a hit
+    /// that has been shown is not shown again, and one that is new shows late, already aged. A call counts
+    /// as shown if it comes within 0.1 s of one with the same effect, on the same entity or within 2 m.
+    /// Hold back your own sounds, though.
     pub fn is_replaying(&self) -> bool {
-        self.state.effects.is_replaying()
+        self.state.visuals.is_replaying()
     }
 
     /// Lets bubbles and cameras move on from the next step, after a restore of gameplay that is not
     /// to be replayed, such as a return to a checkpoint.
     pub fn end_replay(&mut self) {
-        self.state.effects.ahead = 0.0;
-        self.state.effects.fresh_emitters.extend(
+        self.state.visuals.ahead = 0.0;
+        self.state.bubbles.end_replay();
+        self.state.visuals.fresh_emitters.extend(
             self.state.bubbles.emitters.owners().iter().chain(self.state.bubbles.fields.owners()),
         );
     }

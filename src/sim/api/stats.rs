@@ -22,6 +22,8 @@ pub struct Stats {
     pub emitters: usize,
     /// Fields.
     pub fields: usize,
+    /// Effects that are playing. Their emitters and fields are not among those above.
+    pub effects: usize,
     /// The entities that have a [`Solid`](crate::Solid).
     pub solids: usize,
     /// The distinct kinds of bubble in use.
@@ -53,6 +55,7 @@ impl Sim {
             cameras: self.state.cameras.store.len(),
             emitters: self.state.bubbles.emitters.len(),
             fields: count_rows::<IsField>(&self.state.world),
+            effects: self.state.bubbles.plays.playing(),
             solids: count_rows::<Solid>(&self.state.world),
             bubbles_disturbed: self.state.bubbles.last_work.disturbed,
             bubble_contacts: self.state.bubbles.last_work.contacts,

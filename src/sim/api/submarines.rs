@@ -35,6 +35,7 @@ impl Sim {
     /// Adds a submarine, with its hardpoints, hydroplanes and nozzles attached.
     pub fn add_submarine(&mut self, submarine: Submarine) -> Result<Entity> {
         submarine.validate()?;
+        self.check_explosion(&submarine.torpedo)?;
         self.state.check_room(submarine.entities())?;
         let pose = submarine.pose;
         let mut parts = hecs::EntityBuilder::new();
@@ -75,6 +76,7 @@ impl Sim {
         let speed = submarine.speed.min(submarine.max_speed).max(submarine.min_speed);
         let submarine = submarine.speed(speed).pose(Pose::default());
         submarine.validate()?;
+        self.check_explosion(&submarine.torpedo)?;
         let old = self.state.submarine_settings(slot);
         self.state.check_room(submarine.entities().saturating_sub(old.entities()))?;
         self.state.refit(entity, &old, &submarine);

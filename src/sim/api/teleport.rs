@@ -77,7 +77,7 @@ impl Sim {
         self.state.game.torpedoes.translate(-by);
         self.state.game.submarines.translate(-by);
         self.state.game.attachments.translate(-by);
-        self.state.translate_effects(-by);
+        self.state.translate_visuals(-by);
         Ok(())
     }
 

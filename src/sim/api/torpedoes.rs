@@ -47,6 +47,7 @@ impl Sim {
     /// [`OutOfMemory`](crate::Error::OutOfMemory).
     pub fn launch(&mut self, torpedo: Torpedo) -> Result<Entity> {
         torpedo.validate()?;
+        self.check_explosion(&torpedo)?;
         torpedo.target.map(|target| self.state.usable_pose(target, "target")).transpose()?;
         self.state.check_room_for_torpedo()?;
         Ok(self.state.launch_valid(torpedo))

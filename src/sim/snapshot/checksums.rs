@@ -11,20 +11,20 @@ use crate::random::combine;
 use crate::sim::world::gameplay::Gameplay;
 use crate::sim::world::new_entities::{NewEntities, NewEntity, sort_new_entities};
 use crate::sim::world::registry::Kind;
-use crate::sim::world::replay::EffectsClock;
+use crate::sim::world::replay::VisualClock;
 use crate::state::{Checksums, Hasher, Identities, Identity, Part, State, Visitor};
 
 /// The state of a simulation or of a snapshot.
 pub(crate) struct WholeState<'a> {
     pub tables: &'a Tables,
     pub game: &'a Gameplay,
-    pub effects: Option<Effects<'a>>,
+    pub visuals: Option<Visuals<'a>>,
 }
 
 /// What a snapshot of gameplay leaves out.
 #[derive(Clone, Copy)]
-pub(crate) struct Effects<'a> {
-    pub clock: &'a EffectsClock,
+pub(crate) struct Visuals<'a> {
+    pub clock: &'a VisualClock,
     pub bubbles: &'a Bubbles,
     pub cameras: &'a Cameras,
 }
@@ -38,9 +38,9 @@ impl WholeState<'_> {
     fn walk_where(&self, visitor: &mut dyn Visitor, is_wanted: fn(bool) -> bool) {
         self.game.walk(visitor);
         self.tables.walk(visitor, is_wanted);
-        if let Some(Effects { clock, bubbles, cameras }) = self.effects {
+        if let Some(Visuals { clock, bubbles, cameras }) = self.visuals {
             visitor.part(Part::Bubbles, &|visitor| {
-                visitor.field("effects", clock);
+                visitor.field("visuals", clock);
                 visitor.field("bubbles", bubbles);
             });
             visitor.part(Part::Cameras, &|visitor| visitor.field("cameras", cameras));
@@ -95,7 +95,7 @@ impl WholeState<'_> {
         let mut ranked = Vec::new();
         let game = self.game;
         let attachments = &game.attachments.store;
-        let cameras = self.effects.map(|all| all.cameras);
+        let cameras = self.visuals.map(|all| all.cameras);
         let mut name = |entity, part, kind: u64, number: u64| {
             identities.insert(Identity { entity, part, key: combine(kind, number) });
         };
@@ -125,10 +125,10 @@ impl WholeState<'_> {
                 let serial = |entity| camera_serial(entity).unwrap_or(0);
                 entities.for_each(|entity| name(entity, Part::Cameras, 2, serial(entity)));
             } else if table.has::<Mounted>() {
-                let slot = |entity| self.effects.and_then(|all| all.bubbles.emitters.slot(entity));
+                let slot = |entity| self.visuals.and_then(|all| all.bubbles.emitters.slot(entity));
                 entities.for_each(|at| name(at, Part::Bubbles, 3, slot(at).unwrap_or(0) as u64));
             } else if table.has::<MountedField>() {
-                let fields = self.effects.map(|all| &all.bubbles.fields);
+                let fields = self.visuals.map(|all| &all.bubbles.fields);
                 let serial =
                     |entity| fields.and_then(|fields| Some(fields.cold[fields.slot(entity)?]));
                 entities.for_each(|at| name(at, Part::Bubbles, 0, serial(at).unwrap_or(0)));

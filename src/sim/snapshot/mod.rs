@@ -20,12 +20,12 @@ use super::world::bridge::{count_rows, set_pose};
 use super::world::gameplay::Gameplay;
 use super::world::memory::Footprint;
 use super::world::registry::Kind;
-use super::world::replay::EffectsClock;
+use super::world::replay::VisualClock;
 use crate::bubble::{Bubbles, Mount};
 use crate::camera::Cameras;
 use crate::component::{Mounted, MountedField};
 use crate::state::{Checksums, Difference, State, first_difference, state};
-use checksums::{Effects, WholeState};
+use checksums::{Visuals, WholeState};
 use tables::Tables;
 
 /// A copy of a simulation's state: all of it, or gameplay alone.
@@ -51,7 +51,7 @@ use tables::Tables;
 pub struct Snapshot {
     pub(crate) tables: Tables,
     pub(crate) game: Gameplay,
-    pub(crate) effects: Option<EffectsCopy>,
+    pub(crate) visuals: Option<VisualsCopy>,
     pub(crate) is_filled: bool,
     /// The size of the contents, and the size that memory has been checked for.
     pub(crate) size: Footprint,
@@ -59,20 +59,20 @@ pub struct Snapshot {
 }
 
 #[derive(Default)]
-pub(crate) struct EffectsCopy {
-    pub effects: EffectsClock,
+pub(crate) struct VisualsCopy {
+    pub visuals: VisualClock,
     pub bubbles: Bubbles,
     pub cameras: Cameras,
 }
 
-state!(EffectsCopy { effects, bubbles, cameras });
+state!(VisualsCopy { visuals, bubbles, cameras });
 
 impl Clone for Snapshot {
     fn clone(&self) -> Self {
         Self {
             tables: self.tables.clone(),
             game: self.game.duplicate(),
-            effects: self.effects.duplicate(),
+            visuals: self.visuals.duplicate(),
             room: self.size,
             ..*self
         }
@@ -100,7 +100,7 @@ impl Snapshot {
 
     /// Whether it holds bubbles and cameras too.
     pub fn is_whole(&self) -> bool {
-        self.effects.is_some()
+        self.visuals.is_some()
     }
 
     /// What [`Sim::checksums`](crate::Sim::checksums) gave when it was taken. Of a snapshot of
@@ -122,23 +122,23 @@ impl Snapshot {
         difference.filter(|found| are_whole || found.part == crate::Part::Gameplay)
     }
 
-    fn state(&self, with_effects: bool) -> WholeState<'_> {
-        let effects = if with_effects { self.effects.as_ref() } else { None };
-        let effects = effects.map(|EffectsCopy { effects, bubbles, cameras }| Effects {
-            clock: effects,
+    fn state(&self, with_visuals: bool) -> WholeState<'_> {
+        let visuals = if with_visuals { self.visuals.as_ref() } else { None };
+        let visuals = visuals.map(|VisualsCopy { visuals, bubbles, cameras }| Visuals {
+            clock: visuals,
             bubbles,
             cameras,
         });
-        WholeState { tables: &self.tables, game: &self.game, effects }
+        WholeState { tables: &self.tables, game: &self.game, visuals }
     }
 }
 
 impl SimState {
     /// Applies to bubbles and cameras the shift of the origin that a restore of gameplay has
     /// undone.
-    pub(crate) fn shift_effects(&mut self, by: glam::Vec3) {
+    pub(crate) fn shift_visuals(&mut self, by: glam::Vec3) {
         if by != glam::Vec3::ZERO {
-            self.translate_effects(by);
+            self.translate_visuals(by);
             for slot in 0..self.cameras.store.len() {
                 set_pose(
                     &mut self.world,
@@ -165,7 +165,7 @@ impl SimState {
             let fields = &self.bubbles.fields;
             if !fields.slot(entity).is_some_and(|slot| is_on(&fields.hot[slot], mounted.parent)) {
                 self.free_slot(Kind::Field, entity.id());
-                self.start_field(entity, mounted.clone());
+                self.start_field(entity, mounted.clone(), true);
             }
         }
         self.free_unmarked(Kind::Emitter, count_rows::<Mounted>(&self.world));

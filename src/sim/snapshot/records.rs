@@ -7,7 +7,7 @@ use hecs::Entity;
 
 use super::components::ComponentTypes;
 use super::tables::{ComponentTable, Scope, Tables, check_registered};
-use super::{EffectsCopy, Snapshot};
+use super::{Snapshot, VisualsCopy};
 use crate::attachment::{Attachments, Jump};
 use crate::bubble::Bubbles;
 use crate::camera::Cameras;
@@ -23,16 +23,16 @@ use crate::sim::world::gameplay::Gameplay;
 use crate::sim::world::memory::Footprint;
 use crate::sim::world::new_entities::Census;
 use crate::sim::world::registry::Kind;
-use crate::sim::world::replay::EffectsClock;
+use crate::sim::world::replay::VisualClock;
 use crate::submarine::Submarines;
 use crate::torpedo::Torpedoes;
 
 pub(crate) fn export(state: &SimState, types: &ComponentTypes) -> Result<Run> {
-    let EffectsClock { time, ahead, fresh_emitters } = &state.effects;
+    let VisualClock { time, ahead, fresh_emitters } = &state.visuals;
     Ok(Run {
         world: export_world(state, types)?,
         gameplay: export_gameplay(&state.game)?,
-        effects: EffectsRecord {
+        visuals: VisualClockRecord {
             time: *time,
             replay_left: *ahead,
             restarting: fresh_emitters.clone(),
@@ -93,6 +93,7 @@ fn export_gameplay(game: &Gameplay) -> Result<GameplayRecord> {
         origin,
         auto_fire,
         last_serial: game.serials,
+        calls: game.calls,
         events: game.events.clone(),
         pending_events: game.new_events.clone(),
         reported: game.faults.before.iter().map(|fault| (fault.entity, fault.component)).collect(),
@@ -149,21 +150,21 @@ fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     let size = footprint_of(&run);
     size.ensure_beyond(Footprint::default())?;
     check_entities(&run)?;
-    let EffectsRecord { time, replay_left, restarting } = run.effects;
+    let VisualClockRecord { time, replay_left, restarting } = run.visuals;
     check_range("replay_left", replay_left, 0.0, f64::MAX)?;
     require(run.bubbles.step_end == time, "bubbles", "are of another time")?;
     let targets = poses_of_camera_targets(&run.world, &run.cameras);
-    let mut effects = EffectsCopy {
-        effects: EffectsClock { time, ahead: replay_left, fresh_emitters: restarting },
+    let mut visuals = VisualsCopy {
+        visuals: VisualClock { time, ahead: replay_left, fresh_emitters: restarting },
         bubbles: Bubbles::import(run.bubbles)?,
         cameras: Cameras::import(run.cameras, &|entity| targets.get(&entity).copied())?,
     };
     let game = import_gameplay(run.gameplay)?;
-    effects.bubbles.influences.terrain.clone_from(&game.terrain);
+    visuals.bubbles.influences.terrain.clone_from(&game.terrain);
     Ok(Snapshot {
         tables: import_world(run.world, types)?,
         game,
-        effects: Some(effects),
+        visuals: Some(visuals),
         is_filled: true,
         size,
         room: size,
@@ -231,6 +232,7 @@ fn import_gameplay(record: GameplayRecord) -> Result<Gameplay> {
         submarines: Submarines::import(record.submarines)?,
         attachments: Attachments::import(record.attachments, jumps.collect())?,
         serials: record.last_serial,
+        calls: record.calls,
         events,
         new_events: record.pending_events,
         faults,

@@ -1,16 +1,17 @@
 //! The phase that moves bodies, and any entity of the user's that has a [`Velocity`] or a [`Spin`].
 
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 use hecs::{Archetype, Entity, World};
 
-use crate::component::{Spin, Trace, Velocity};
-use crate::lanes::{Frame, V3, sin_cos};
+use crate::component::{IsAttached, Spin, Trace, Velocity};
 use crate::limits::MAX_SPEED;
 use crate::pose::{Movement, Pose};
 use crate::sim::world::bridge::archetypes_with;
 use crate::sim::world::faults::Faults;
+use crate::sim::world::gameplay::Gameplay;
 use crate::sim::world::registry::{Kind, Registry, Stored};
 use crate::sim::world::still::{StillIndex, holds_still_solids};
+use crate::spin::turned;
 use crate::tasks::Tasks;
 
 const POSES_PER_TASK: usize = 4096;
@@ -24,29 +25,31 @@ fn is_moved_by_steps(archetype: &Archetype) -> bool {
 }
 
 pub(super) fn any_spins(world: &World) -> bool {
-    archetypes_with::<Spin>(world).any(|archetype| Kind::of(archetype) == Kind::Free)
+    archetypes_with::<Spin>(world)
+        .any(|archetype| matches!(Kind::of(archetype), Kind::Free | Kind::Attached))
 }
 
-/// Turns every free entity that has a [`Spin`], and notes those whose spin is broken.
-pub(super) fn spin(world: &World, faults: &Faults, duration: f32) {
+/// Turns every free or attached entity that has a [`Spin`], and notes those whose spin is broken.
+pub(super) fn spin(world: &World, game: &mut Gameplay, duration: f32) {
     if !any_spins(world) {
         return;
     }
+    let angular = |entity: Entity, spin: &Spin| {
+        let rate = spin.usable_rate();
+        if rate.is_none() {
+            game.faults.note(entity, "Spin");
+        }
+        rate.map_or(Vec3::ZERO, |_| spin.angular)
+    };
     for (entity, pose, spin) in
         &mut world.query::<(Entity, &mut Pose, &Spin)>().without::<Stored<'_>>()
     {
-        let Some(rate) = spin.usable_rate() else {
-            faults.note(entity, "Spin");
-            continue;
-        };
-        if rate > 1e-15 {
-            let axis = V3::from(spin.angular / rate);
-            let (sin, cos) = sin_cos(rate * duration);
-            let turn =
-                |v: V3<f32>| v * cos + axis.cross(v) * sin + axis * (axis.dot(v) * (1.0 - cos));
-            let Frame { forward, up } = pose.frame();
-            let frame = Frame { forward: turn(forward).flushed(), up: turn(up).flushed() };
-            *pose = Pose::from_frame(pose.position, frame.repaired());
+        *pose = turned(pose, angular(entity, spin), duration);
+    }
+    for (entity, spin) in &mut world.query::<(Entity, &Spin)>().with::<&IsAttached>() {
+        if let Some(slot) = game.attachments.store.slot(entity) {
+            let (block, lane) = game.attachments.store.lane_mut(slot);
+            block.local.set(lane, &turned(&block.local.get(lane), angular(entity, spin), duration));
         }
     }
 }

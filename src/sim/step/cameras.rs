@@ -16,7 +16,7 @@ pub(super) fn prepare_solids(cameras: &Cameras, solids: &mut Obstacles) {
     solids.prepare(cameras.store.len(), Cells::Fine, |slot| cameras.typical_reach(slot));
 }
 
-/// Moves every camera for the `seconds` that end at `end`, on the clock of the effects.
+/// Moves every camera for the `seconds` that end at `end`, on the clock of the visuals.
 pub(super) fn follow(
     world: &World,
     cameras: &mut Cameras,

@@ -7,6 +7,7 @@ mod attachments;
 mod bodies;
 mod bubbles;
 mod cameras;
+mod explosions;
 mod seekers;
 mod submarines;
 mod torpedoes;
@@ -26,12 +27,10 @@ use crate::collision::{BroadPhase, Obstacles, Solid};
 use crate::component::IsAttached;
 use crate::error::Result;
 use crate::limits::MAX_TORPEDOES;
-use crate::random::combine;
 use crate::submarine::DueShot;
 use crate::substep::Substep;
 use crate::tasks::Tasks;
 use crate::torpedo::{FlightStep, TargetMotion};
-use torpedoes::Impact;
 
 /// In seconds. Submarines, torpedoes and spinning bodies take a longer step in several substeps.
 const LONGEST_SUBSTEP: f64 = 0.05;
@@ -61,12 +60,13 @@ pub(crate) fn run(
     left_out: &[TypeId],
 ) -> Result<()> {
     // The seconds for which bubbles and cameras move: all of the step, except in a replay.
-    let effects = state.effects.take_step(duration);
+    let visuals = state.visuals.new_part(duration);
     let mut outcome = tasks.phase("upkeep", |tasks| {
-        begin(state, buffers, tasks, duration, effects.is_some(), left_out)
+        begin(state, buffers, tasks, duration, visuals.is_some(), left_out)
     });
-    if let Some(duration) = effects {
-        let start = state.effects.time;
+    state.visuals.take_step(duration);
+    if let Some(duration) = visuals {
+        let start = state.visuals.time;
         let Gameplay { water, origin, .. } = state.game;
         let conditions = Conditions { start, time: start + duration, duration, water, origin };
         tasks.phase("deaths", |tasks| state.bubbles.begin_step(tasks, conditions));
@@ -77,8 +77,12 @@ pub(crate) fn run(
         let start = state.game.time + (number - 1) as f64 * substep.duration;
         let first_event = state.game.new_events.len();
         advance_gameplay(state, buffers, tasks, substep, start);
-        if let Some(seconds) = effects {
-            advance_effects(state, buffers, tasks, substep, start, seconds);
+        if !state.game.torpedoes.endings.items().is_empty() {
+            tasks.phase("emitters", |_| explosions::show(state, substep, start, visuals));
+        }
+        match visuals {
+            Some(seconds) => advance_visuals(state, buffers, tasks, substep, start, seconds),
+            None => bubbles::emit_in_replay(state, substep, start),
         }
         tasks.phase("upkeep", |_| {
             torpedoes::report_endings(&mut state.game, start, substep, &mut buffers.entities);
@@ -87,10 +91,10 @@ pub(crate) fn run(
         });
     }
 
-    if let Some(seconds) = effects {
+    if let Some(seconds) = visuals {
         tasks.phase("births", |tasks| state.bubbles.spawn_queued(tasks));
         outcome = tasks.phase("bubbles", |tasks| state.bubbles.end_step(tasks)).and(outcome);
-        state.effects.time += seconds;
+        state.visuals.time += seconds;
     }
     tasks.phase("upkeep", |tasks| end(state, tasks, duration));
     outcome
@@ -102,7 +106,7 @@ fn begin(
     buffers: &mut StepBuffers,
     tasks: &Tasks,
     duration: f64,
-    has_effects: bool,
+    has_visuals: bool,
     left_out: &[TypeId],
 ) -> Result<()> {
     let mut outcome = Ok(());
@@ -117,13 +121,15 @@ fn begin(
     state.still.begin_step(&state.world, loan);
     state.queries.clear();
     state.game.torpedoes.candidates = 0;
-    let has_fresh = !state.effects.fresh_emitters.is_empty() || !state.cameras.fresh.is_empty();
-    if has_effects && has_fresh {
+    let has_fresh = !state.visuals.fresh_emitters.is_empty()
+        || !state.bubbles.plays.jumped.is_empty()
+        || !state.cameras.fresh.is_empty();
+    if has_visuals && has_fresh {
         attachments::place(&state.world, &mut state.game, tasks);
         state.start_fresh_cameras();
         bubbles::start_fresh_paths(
             &state.world,
-            &mut state.effects.fresh_emitters,
+            &mut state.visuals.fresh_emitters,
             &mut state.bubbles,
         );
     }
@@ -180,7 +186,7 @@ fn advance_gameplay(
     if substep.duration > 0.0 {
         tasks.phase("bodies", |tasks| {
             bodies::apply_velocities(&state.world, &state.game.faults, tasks, duration);
-            bodies::spin(&state.world, &state.game.faults, duration);
+            bodies::spin(&state.world, &mut state.game, duration);
         });
         tasks.phase("submarines", |tasks| move_submarines(state, hull_solids, tasks, substep));
         if state.game.torpedoes.has_locks() || state.game.torpedoes.has_searchers() {
@@ -223,9 +229,9 @@ fn move_submarines(state: &mut SimState, solids: &mut Obstacles, tasks: &Tasks, 
     }
 }
 
-/// Spawns a substep's explosions and queues its births. `seconds` is the part of the step that is
+/// Queues a substep's births, and in the last one moves the cameras. `seconds` is the part of the step that is
 /// not a replay.
-fn advance_effects(
+fn advance_visuals(
     state: &mut SimState,
     buffers: &mut StepBuffers,
     tasks: &mut Tasks,
@@ -233,14 +239,6 @@ fn advance_effects(
     start: f64,
     seconds: f64,
 ) {
-    if state.cameras.has_had_shake {
-        for Impact { position, age, serial, .. } in
-            torpedoes::impacts(&mut state.game.torpedoes, substep, seconds)
-        {
-            let key = combine(!state.game.seed, serial);
-            state.cameras.jolts.add(state.effects.time + seconds - age, position, 1.0, key);
-        }
-    }
     if substep.is_last() {
         let end = start + substep.duration;
         tasks.phase("cameras", |tasks| {
@@ -249,10 +247,10 @@ fn advance_effects(
         tasks.phase("fields", |_| {
             bubbles::gather_fields(state, substep, &mut buffers.influences.fields);
             bubbles::end_field_paths(&state.world, &mut state.bubbles.fields.hot);
+            bubbles::move_wrap_boxes(&state.world, &mut state.bubbles);
         });
         tasks.phase("solids", |_| {
-            let are_needed = state.bubbles.may_have_bubbles()
-                || !state.game.torpedoes.endings.items().is_empty();
+            let are_needed = state.bubbles.may_have_bubbles();
             if are_needed {
                 bubbles::gather_solids(state, substep, &mut buffers.influences);
             }
@@ -272,16 +270,9 @@ fn advance_effects(
             &mut state.bubbles,
             tasks,
             unreplayed,
+            start,
             is_disturbed,
         );
-        for impact in torpedoes::impacts(&mut state.game.torpedoes, substep, seconds) {
-            state.bubbles.explode(
-                impact.explosion,
-                impact.burst,
-                impact.position,
-                impact.age as f32,
-            );
-        }
     });
 }
 
@@ -294,7 +285,7 @@ fn move_cameras(
     time: f64,
     seconds: f64,
 ) {
-    let end = state.effects.time + seconds;
+    let end = state.visuals.time + seconds;
     state.cameras.jolts.expire(end);
     if state.cameras.store.is_empty() {
         return;

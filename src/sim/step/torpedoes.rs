@@ -1,13 +1,9 @@
 //! The phases that fly torpedoes, find how their flights end, and report that.
 
-use std::sync::LazyLock;
-
-use glam::Vec3;
 use hecs::{Entity, World};
 
 use crate::collision::{BroadPhase, Cells, Obstacles};
 use crate::component::IsTorpedo;
-use crate::definition::{Emitter, Torpedo};
 use crate::event::{Event, EventKind};
 use crate::sim::world::bridge::{set_pose, write_poses_with};
 use crate::sim::world::gameplay::Gameplay;
@@ -16,8 +12,6 @@ use crate::tasks::Tasks;
 use crate::torpedo::{
     Collidables, EndCause, EndedFlight, Ending, FlightStep, TargetMotion, TorpedoDetails, Torpedoes,
 };
-
-static DEFAULT_EXPLOSION: LazyLock<Emitter> = LazyLock::new(Torpedo::default_explosion);
 
 pub(super) fn fly(
     world: &World,
@@ -57,41 +51,6 @@ pub(super) fn find_endings(
         let (block, lane) = torpedoes.store.lane(ending.slot);
         set_pose(world, torpedoes.store.owners()[ending.slot], block.pose.get(lane));
     }
-}
-
-/// A hit that gets an explosion and a jolt.
-pub(super) struct Impact<'a> {
-    pub position: Vec3,
-    /// The seconds from the hit to the end of the step.
-    pub age: f64,
-    /// The torpedo's serial number.
-    pub serial: u64,
-    pub explosion: &'a Emitter,
-    pub burst: usize,
-}
-
-/// The hits of a substep that fall in the last `seconds` of the step. Earlier ones are in a replay.
-pub(super) fn impacts(
-    torpedoes: &mut Torpedoes,
-    substep: Substep,
-    seconds: f64,
-) -> impl Iterator<Item = Impact<'_>> {
-    let endings = &mut torpedoes.endings;
-    let store = &torpedoes.store;
-    let hits = endings.items().iter().filter(|ending| matches!(ending.cause, EndCause::Hit { .. }));
-    let impacts = hits.map(move |ending| {
-        let (block, lane) = store.lane(ending.slot);
-        let settings = &store.hot[ending.slot];
-        let elapsed = f64::from(ending.fraction) * substep.duration;
-        Impact {
-            position: block.pose.position.get(lane),
-            age: substep.duration - elapsed + substep.remaining(),
-            serial: store.cold[ending.slot].serial,
-            explosion: settings.explosion.as_deref().unwrap_or(&DEFAULT_EXPLOSION),
-            burst: settings.burst,
-        }
-    });
-    impacts.filter(move |impact| impact.age <= seconds * (1.0 + 1e-9))
 }
 
 /// Reports the torpedoes that ended in the substep that began at `start`, and lists them in `ended`.

@@ -37,7 +37,7 @@ impl SimState {
         }
         let before = self.cameras.pose(slot);
         let limits = StepLimits::new(0.0, &self.game.water, self.game.terrain.as_ref());
-        self.cameras.settle(slot, subject, self.effects.time, limits, start);
+        self.cameras.settle(slot, subject, self.visuals.time, limits, start);
         let after = self.cameras.pose(slot);
         set_pose(&mut self.world, camera, after);
         self.queries.clear();

@@ -31,6 +31,8 @@ pub(crate) struct Gameplay {
     /// The last serial number given to a trace or a joint. Only the order of these numbers matters,
     /// because riders of cameras use some up.
     pub serials: u64,
+    /// The number of calls and hits that could show something. It tells a restore which it undoes.
+    pub calls: u64,
     /// The events of the last step, and those of calls since.
     pub events: Vec<Event>,
     pub new_events: Vec<Event>,
@@ -41,7 +43,7 @@ pub(crate) struct Gameplay {
 
 state!(Gameplay { time, last_step, seed, water, terrain, origin, auto_fire, torpedoes, submarines,
         attachments }
-    unhashed { serials, events, new_events, faults, spawn_order, census });
+    unhashed { serials, calls, events, new_events, faults, spawn_order, census });
 
 impl Gameplay {
     /// Adds an event to those of the step in progress, or of the next.

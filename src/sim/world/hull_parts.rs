@@ -162,11 +162,12 @@ impl SimState {
 
 /// The emitter of each nozzle, but for its rate.
 fn nozzle_emitters(submarine: &Submarine) -> impl Iterator<Item = Emitter> {
-    submarine.wake.iter().filter(|wake| wake.runs()).flat_map(|wake| {
+    submarine.wake.iter().filter(|wake| wake.emits()).flat_map(|wake| {
         let per_metre = wake.per_metre / submarine.nozzles.len() as f32;
-        submarine
-            .nozzles
-            .iter()
-            .map(move |&nozzle| wake.clone().offset(nozzle + wake.offset).per_metre(per_metre))
+        let count = submarine.nozzles.len();
+        submarine.nozzles.iter().enumerate().map(move |(index, &nozzle)| {
+            let burst = (wake.burst + index) / count;
+            wake.clone().offset(nozzle + wake.offset).per_metre(per_metre).burst(burst)
+        })
     })
 }

@@ -13,7 +13,7 @@ impl SimState {
     pub(crate) fn launch_valid(&mut self, torpedo: Torpedo) -> Entity {
         let entity = self.spawn((torpedo.pose, IsTorpedo));
         self.game.torpedoes.add(entity, &torpedo, self.game.time);
-        if let Some(trail) = torpedo.trail.filter(Emitter::runs) {
+        if let Some(trail) = torpedo.trail.filter(Emitter::emits) {
             self.mount_staggered(entity, torpedo.pose, trail);
         }
         self.game.report(

@@ -105,7 +105,7 @@ impl SimState {
     }
 
     /// `component_bytes` is what the world's components take.
-    pub(crate) fn footprint(&self, component_bytes: usize, with_effects: bool) -> Footprint {
+    pub(crate) fn footprint(&self, component_bytes: usize, with_visuals: bool) -> Footprint {
         let game = &self.game;
         let mut entities = component_bytes
             + self.ids.total(&self.world) * BYTES_PER_ID
@@ -113,7 +113,7 @@ impl SimState {
             + 2 * game.submarines.store.bytes()
             + game.attachments.store.bytes()
             + (game.events.len() + game.new_events.len()) * size_of::<Event>();
-        if !with_effects {
+        if !with_visuals {
             return Footprint { entities, bubbles: 0 };
         }
         entities += self.cameras.store.bytes()

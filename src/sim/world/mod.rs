@@ -20,6 +20,7 @@ pub(super) mod query_index;
 pub(super) mod registry;
 pub(super) mod replay;
 pub(super) mod shapes;
+pub(super) mod shows;
 pub(super) mod still;
 
 use std::fmt;
@@ -35,14 +36,14 @@ use gameplay::Gameplay;
 use memory::MemoryGuard;
 use query_index::QueryCache;
 use registry::Registry;
-use replay::EffectsClock;
+use replay::VisualClock;
 use still::StillIndex;
 
 /// Everything that a whole snapshot takes, with the indexes that are derived from it.
 pub(crate) struct SimState {
     pub world: World,
     pub game: Gameplay,
-    pub effects: EffectsClock,
+    pub visuals: VisualClock,
     pub bubbles: Bubbles,
     pub cameras: Cameras,
     pub ids: IdAllocator,

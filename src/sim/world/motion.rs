@@ -33,7 +33,12 @@ impl SimState {
                 // If the user has despawned the root, one of its riders may now have the same
                 // `Entity` value.
                 let carried = self.parent(root).is_none().then(|| self.velocity(root)).flatten();
-                carried.unwrap_or_default() + self.per_second(swing.unwrap_or_default())
+                let spun = self
+                    .swing(entity)
+                    .and_then(|swing| Some(swing.velocity_at(self.pose(entity)?.position)));
+                let velocity =
+                    carried.unwrap_or_default() + self.per_second(swing.unwrap_or_default());
+                spun.map_or(velocity, |spun| velocity + spun)
             }
         })
     }
@@ -73,6 +78,20 @@ impl SimState {
         }
         // Riders were last placed from the pose that their root had at the end of the last step.
         Some(self.movement(root)?.to.relative(&self.pose(rider)?))
+    }
+
+    /// A rider's pose in the frame of its root, at a fraction of the last step.
+    pub(crate) fn pose_on_between(
+        &self,
+        root: Entity,
+        rider: Entity,
+        fraction: f32,
+    ) -> Option<Pose> {
+        let Some(chain) = self.rider_spins(rider) else { return self.pose_on(root, rider) };
+        let [now, then] = [0.0, (1.0 - fraction) * self.game.last_step as f32]
+            .map(|ago| chain.top.pose.transform_pose(&chain.on_top(ago)));
+        let pose = then.transform_pose(&now.relative(&self.pose(rider)?));
+        Some(self.written_pose(root)?.relative(&pose))
     }
 
     /// Where an entity that rides on nothing began and ended the last step. One that has been added

@@ -1,4 +1,4 @@
-//! The clock of the effects: bubbles and cameras. They stand still while gameplay replays steps
+//! The clock of the visuals: bubbles and cameras. They stand still while gameplay replays steps
 //! that they have already taken.
 
 use hecs::Entity;
@@ -9,7 +9,7 @@ use crate::state::state;
 const ROUNDING: f64 = 1e-6;
 
 #[derive(Default)]
-pub(crate) struct EffectsClock {
+pub(crate) struct VisualClock {
     /// The seconds that bubbles and cameras have been moved for. It is the simulation's time,
     /// unless gameplay has been restored without them.
     pub time: f64,
@@ -19,19 +19,22 @@ pub(crate) struct EffectsClock {
     pub fresh_emitters: Vec<Entity>,
 }
 
-state!(EffectsClock { time, ahead } unhashed { fresh_emitters });
+state!(VisualClock { time, ahead } unhashed { fresh_emitters });
 
-impl EffectsClock {
+impl VisualClock {
     pub fn is_replaying(&self) -> bool {
         self.ahead > 0.0
     }
 
-    /// The seconds at the end of a step that are new to the effects; `None` if it is all replay.
-    pub fn take_step(&mut self, duration: f64) -> Option<f64> {
+    /// The seconds at the end of a step that are new to the visuals; `None` if it is all replay.
+    pub fn new_part(&self, duration: f64) -> Option<f64> {
         let new = duration - self.ahead;
-        let is_replay = self.ahead > 0.0 && new <= ROUNDING;
-        self.ahead = if new < -ROUNDING { -new } else { 0.0 };
-        (!is_replay).then_some(new)
+        (self.ahead == 0.0 || new > ROUNDING).then_some(new)
+    }
+
+    /// Records that gameplay has taken a step.
+    pub fn take_step(&mut self, duration: f64) {
+        self.rewind(-duration);
     }
 
     /// Records that gameplay has gone back by this many seconds, or forward if that is negative.

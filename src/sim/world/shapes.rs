@@ -12,6 +12,7 @@ use crate::collision::{BroadPhase, Obstacles, PlacedSolid, RigidMotion, Solid, S
 use crate::component::{
     IsAttached, IsCamera, IsSubmarine, IsTorpedo, Spin, Target, Trace, Velocity,
 };
+use crate::lanes::V3;
 use crate::limits::MAX_DISTANCE;
 use crate::pose::{Movement, Pose};
 use crate::substep::Substep;
@@ -71,7 +72,12 @@ impl SimState {
         {
             let start = trace.movement.to.transform_point(root_pose.relative(pose).position);
             let velocity = self.world.get::<&Velocity>(root).ok().and_then(|own| own.usable());
-            return PointPath::of_free(start, pose.position, velocity.unwrap_or_default(), substep);
+            let mut path =
+                PointPath::of_free(start, pose.position, velocity.unwrap_or_default(), substep);
+            if let Some(swing) = self.swing(entity) {
+                path.motion += swing.velocity_at(pose.position) * substep.duration as f32;
+            }
+            return path;
         }
         let velocity = self.velocity(entity).unwrap_or_default();
         PointPath { end: pose.position, motion: velocity * substep.duration as f32 }
@@ -178,14 +184,24 @@ impl SimState {
         let root = self.last_root(entity);
         let mut query = self.world.query_one::<(&Pose, (Drivers<'_>, Kinds<'_>))>(root);
         let carrier = query.get().ok().map(|(pose, row)| (pose, Mover::from(row)));
-        let (pose, motion) =
+        let duration = substep.duration as f32;
+        let swing = self.swing(entity);
+        let (pose, mut motion) =
             match carrier.filter(|(_, mover)| mover.trace.is_some() && !mover.is_late) {
                 Some((root_pose, mover)) => self.move_with(root, root_pose, mover, pose, substep),
                 None => {
                     let velocity = self.velocity(entity).unwrap_or_default();
-                    (*pose, RigidMotion::straight(velocity * substep.duration as f32))
+                    let spun = swing.map_or(Vec3::ZERO, |swing| swing.velocity_at(pose.position));
+                    (*pose, RigidMotion::straight((velocity - spun) * duration))
                 }
             };
+        if let Some(swing) = swing {
+            let shift =
+                Vec3::from(motion.rate_at(V3::from(swing.pivot))) + swing.velocity * duration;
+            let turn = motion.axis * motion.angle + swing.angular * duration;
+            motion =
+                RigidMotion::straight(shift).turning(turn, V3::from(turn).length(), swing.pivot);
+        }
         let root = self.game.attachments.root(entity);
         PlacedSolid {
             root,

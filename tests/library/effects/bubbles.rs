@@ -236,6 +236,8 @@ fn spread_fills_a_ball_and_lifetimes_fill_their_range() {
     );
     for expected in [40_000.0, 30_000.0, 20_000.0, 10_000.0, 0.0] {
         run(&mut sim, 0.5, 60.0);
+        // Those that die in a step keep their lanes until the next.
+        sim.step(1e-6).unwrap();
         assert_close(sim.stats().bubbles.alive as f64, expected, 400.0);
         assert!(sim.stats().bubble_capacity <= 4096 + 3 * sim.stats().bubbles.alive);
         assert_sound(&sim);

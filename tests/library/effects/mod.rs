@@ -6,5 +6,8 @@ mod emitters;
 mod fields;
 mod held_counts;
 mod packing;
+mod plays;
+mod presentation;
 mod sprites;
+mod timing;
 mod turbulence;

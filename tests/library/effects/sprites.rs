@@ -75,7 +75,7 @@ fn with_no_budget_or_light_they_are_the_bubbles_in_view_from_far_to_near() {
     let mut nearest = f32::MAX;
     for sprite in sprites.iter() {
         let distance = from.distance(sprite.position.into());
-        assert!(distance < 1.008 * nearest && sprite.weight == 1.0 && sprite.reserved == [0; 2]);
+        assert!(distance < 1.008 * nearest && sprite.weight == 1.0 && sprite.look == 0);
         nearest = nearest.min(distance);
     }
     assert_eq!(sprites.as_bytes().len(), 32 * sprites.len());

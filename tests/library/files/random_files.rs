@@ -27,10 +27,11 @@ const EMITTER: &str = "rate = $; spread = $; lifetime = $; fade = $; damping = $
     cone_degrees = $|180; outward = $; per_metre = $; start = $; duration = $; \
     period = $\nduration = 0.2; radius_curve = [[0, $], [$, 2]]; rise = 'physical'; \
     color_curve = [[0, '#f80'], [$, [$, 0, 1]]]; on_contact = 'bounce'|'pop'|'pass'; bounce = $; \
-    children = { count = 2, lifetime = $, speed = $ }";
+    children = { count = 2, lifetime = $, speed = $ }; burst = 1|40; prewarm = true; wrap = $|@; \
+    wobble = $; radius_power = $\nradius_spread = 1; look = 'puff'|'mote'|'spark'; tile = 3";
 const FLIGHT: &str = "thrust = $; max_speed = $; lifetime = $; turn_rate = $; aim_ahead = $; \
     guidance = 'homing'; seeker_range = $; seeker_degrees = $|180; team = 1|2; fuse = $; \
-    arm_after = $; explosion = { shape = 'ball', size = $, speed = $ }";
+    arm_after = $; explosion = { shape = 'ball', size = $, speed = $ }|'torpedo_hit'";
 const HULL: &str = "radius = $; position = @; team = 1|2; \
     solid = { sphere = $ }|{ capsule = [$, $] }|{ box = @ }";
 const CAMERA: &str = "mass = $; stiffness = $; damping = $; range = $; orbit_rate = $; near = $; \
@@ -53,6 +54,12 @@ const TABLES: &[(&str, &[&str])] = &[
         &[FLIGHT, "velocity = @; scatter = @; sight_offset = @; target = 'a'|'s'|'c'"],
     ),
     ("[[emitter]]\non = 'a'", &[EMITTER]),
+    ("[[body]]\non = 's'", &[HULL, "spin = @"]),
+    ("[[action]]\nat = 0.1\ndo = 'play'\neffect = 'vent'", &["on = 'a'|'t'|'c'|'e'; position = @"]),
+    (
+        "[[action]]\nat = 0\ndo = 'play'\neffect = 'x'\non = 't'\n[[effect]]\nname = 'x'\n[[effect.emitters]]",
+        &[EMITTER],
+    ),
     ("[[torpedo]]\nposition = [0, 0, 2]\n[torpedo.trail]", &[EMITTER]),
     ("[[field]]\non = 's'\nkind = 'vortex'", &["strength = $; range = $; offset = @"]),
     ("[[field]]\non = 't'\nkind = 'sink'", &["strength = $; range = $; offset = @"]),

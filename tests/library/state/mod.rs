@@ -11,4 +11,5 @@ mod same_bits;
 mod samples;
 #[cfg(feature = "save")]
 mod saved;
+mod shown_once;
 mod snapshots;

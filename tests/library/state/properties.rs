@@ -54,6 +54,10 @@ fn make(
     let glowing = glowing.color_curve([(0.0, [1.0; 4]), (e / 3.0, [f / 3.0; 4])]);
     let field = Field::new([FieldKind::Jet, FieldKind::Vortex, FieldKind::Sink][first % 3]);
     let field = field.strength(a).range(b * 5.0).offset(vector);
+    let shown = Emitter::new(50.0).burst(second % 90).prewarm(first % 2 == 0).lifetime(a).wobble(b);
+    let shown = shown.radius_spread(0.9).radius_power(c).tile((first % 3 == 0).then_some(7));
+    let shown = if second % 2 == 0 { shown.wrap(vector) } else { shown.children(1, inert(0.0)) };
+    let name = ["one", "other"][first % 5 / 4];
     match kind {
         0 | 1 => return sim.add_body(Body::new(pose).velocity(vector).radius(d)).map(Some),
         2 | 3 => return sim.add_emitter(one, emitter).map(Some),
@@ -162,6 +166,18 @@ fn make(
             sim.set_submarine(one, settings.hardpoints(vec![pose; first % 2]))?
         }
         56 => return sim.launch(homing.reacquire(true).seeker_range(9.0 * a)).map(Some),
+        57 => return sim.add_emitter(one, shown).map(Some),
+        58 => {
+            let effect = Effect::new().emitter(shown).emitter(glowing.duration(f64::from(a)));
+            sim.add_effect(name, effect.field(field, b.into(), f64::from(c)).jolt(d))?
+        }
+        59 => sim.play(name, pose).map(drop)?,
+        60 => sim.play_on(name, one).map(|play| {
+            if second % 3 == 0 {
+                sim.stop(play)
+            }
+        })?,
+        61 => return sim.launch(homing.explosion_effect(name)).map(Some),
         _ => sim.step(a * 0.1)?,
     }
     Ok(None)
@@ -211,7 +227,7 @@ fn perform(sim: &mut Sim, known: &mut Vec<Entity>, calls: &[Call]) -> Vec<Outcom
 }
 
 fn calls() -> impl Strategy<Value = Vec<Call>> {
-    let call = (0_u8..73, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
+    let call = (0_u8..78, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number()));
     proptest::collection::vec(call, 1..50)
 }
 
@@ -219,7 +235,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..63, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
+    fn random_calls_keep_the_simulation_sound(calls in proptest::collection::vec((0_u8..68, [0_usize..9999, 0_usize..9999], proptest::array::uniform7(number())), 1..90)) {
         let expected = replay(&calls, Simd::Scalar);
         for (threads, simd) in (1..).zip(Simd::available().skip(1)) {
             prop_assert_eq!(on_threads(threads, || replay(&calls, simd)), expected, "{}", simd);

@@ -224,7 +224,7 @@ fn a_component_that_has_lost_a_field_is_refused() {
 #[test]
 fn forged_values_that_would_make_a_step_endless_do_not() {
     let contents = small_run().save().unwrap();
-    let behind = forged(contents.clone(), "effects.replay_left", &(-1e30_f64).to_le_bytes());
+    let behind = forged(contents.clone(), "visuals.replay_left", &(-1e30_f64).to_le_bytes());
     assert!(refusal(&behind).contains("`replay_left`"), "{}", refusal(&behind));
 
     let rigid = forged(contents, "cameras.list.settings.stiffness", &f32::INFINITY.to_le_bytes());

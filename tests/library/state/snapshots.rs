@@ -121,9 +121,7 @@ fn a_rollback_of_gameplay_leaves_wakes_and_cameras_and_releases_nothing_twice() 
         assert_eq!(rolled.checksums().gameplay, straight.checksums().gameplay);
         assert_eq!(rolled.stats().emitters, straight.stats().emitters);
     }
-    // A trail that a rollback took away and brought back starts its count of births afresh.
-    let born = straight.stats().bubbles.born as f64;
-    assert_close(rolled.stats().bubbles.born as f64, born, 0.03 * born);
+    assert_eq!(rolled.stats().bubbles, straight.stats().bubbles);
     for (ours, theirs) in rolled.cameras().zip(straight.cameras()) {
         assert_near(position(&rolled, ours), position(&straight, theirs), 1e-3);
     }
@@ -142,16 +140,16 @@ fn what_a_rollback_brings_back_has_its_emitters_and_cameras_again() {
     sim.step(0.25).unwrap();
 
     sim.restore(&snapshot).unwrap();
-    // Only the last three quarters of this step are new.
+    // The first quarter of this step is a replay, in which the ship was not there before.
     sim.step(1.0).unwrap();
-    assert_close(sim.stats().bubbles.born as f64, 450.0, 1.0);
+    assert_close(sim.stats().bubbles.born as f64, 600.0, 1.0);
     assert_eq!((sim.parent(engine), position(&sim, late)), (Some(ship), Vec3::ONE));
     assert_near(position(&sim, chase), [1.0, 2.0, 8.0], 1e-6);
 
     sim.restore(&snapshot).unwrap();
     sim.end_replay();
     sim.step(0.5).unwrap();
-    assert_close(sim.stats().bubbles.born as f64, 750.0, 1.0);
+    assert_close(sim.stats().bubbles.born as f64, 900.0, 1.0);
 }
 
 #[test]

@@ -22,9 +22,31 @@ fn a_bubble_is_round_smooth_of_its_true_size_and_its_own_colour() {
 }
 
 #[test]
+fn a_puff_is_soft_a_mote_is_flat_and_a_spark_is_a_thin_streak() {
+    let keys = |look: &str| format!("radius = 2\ncolor = '#f00'\nlook = '{look}'");
+    let puff = render!(bubble("a", [0.0, 0.0, -10.0], &keys("puff")) + EYE, "--time 0.1 {BARE}");
+    let mote = render!(bubble("a", [0.0, 0.0, -10.0], &keys("mote")) + EYE, "--time 0.1 {BARE}");
+    for x in 160..179 {
+        let squared = (f64::from(x) - 159.5).powi(2) / 400.0;
+        assert!(
+            (f64::from(puff.at(x, 100)[0]) - 255.0 * (1.0 - squared).powi(2)).abs() < 4.0,
+            "{x}"
+        );
+        assert_eq!(mote.at(x, 100), mote.at(160, 100));
+    }
+    let moving = keys("spark") + "\nvelocity = [40, 0, 0]";
+    let spark = render!(bubble("a", [-4.0, 0.0, -10.0], &moving) + EYE, "--time 0.1 {BARE}");
+    let extent = |along: fn(&(i32, i32)) -> i32| {
+        let lit: Vec<i32> = spark.lit().iter().map(along).collect();
+        lit.iter().max().unwrap() - lit.iter().min().unwrap()
+    };
+    assert!(extent(|at| at.0) > 100 && extent(|at| at.1) < 15);
+}
+
+#[test]
 fn a_small_or_fading_bubble_is_dimmed_in_proportion() {
     let mut totals = Vec::new();
-    for keys in ["radius = 0.08", "radius = 0.08\nlifetime = 0.6", "radius = 0.02"] {
+    for keys in ["radius = 0.08", "radius = 0.08\nlifetime = 0.6\nfade = 1", "radius = 0.02"] {
         let picture = render!(bubble("a", [0.0, 0.0, -10.0], keys) + EYE, "--time 0.1 {BARE}");
         assert_eq!(picture.lit().len(), 4);
         totals.push(f64::from(picture.light(160, 100)));

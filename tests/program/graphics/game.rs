@@ -25,4 +25,12 @@ fn the_macroquad_game_scores_and_draws_its_wake_among_its_own_things() {
     let boat = count(|[red, green, blue]| red > 240 && green > 190 && blue < 10);
     let score = count(|[red, green, blue]| red < 10 && green > 200 && blue < 70);
     assert!(wake > 5000 && boat > 5000 && score > 100, "{wake} {boat} {score}");
+
+    // The waypoint is a triangle that points down, so its centroid is a third of the way from its top.
+    let is_arrow = |&(x, y): &(i32, i32)| matches!(shown.at(x, y), [200..=255, 0..=40, 200..=255]);
+    let rows: Vec<i32> = shown.places().filter(is_arrow).map(|(_, y)| y).collect();
+    let (top, bottom) = (*rows.iter().min().unwrap(), *rows.iter().max().unwrap());
+    let centroid = f64::from(rows.iter().sum::<i32>()) / rows.len() as f64;
+    let third = (centroid - f64::from(top)) / f64::from(bottom - top);
+    assert!(rows.len() > 1000 && (third - 1.0 / 3.0).abs() < 0.04, "{} {third}", rows.len());
 }

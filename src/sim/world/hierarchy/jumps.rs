@@ -65,8 +65,8 @@ impl SimState {
     pub(crate) fn follow_jump(&mut self, jump: Jump) {
         self.registry.have_parents_moved = true;
         self.queries.clear();
-        // Effects have already seen the jumps that a replay repeats.
-        let moves_effects = !self.effects.is_replaying();
+        // Visuals have already seen the jumps that a replay repeats.
+        let moves_visuals = !self.visuals.is_replaying();
         let mut jumps = vec![jump];
         let mut riders = Vec::new();
         let mut carried = HashSet::new();
@@ -75,15 +75,18 @@ impl SimState {
             let mut next = 0;
             while let Some(&Jump { entity: parent, after: pose, .. }) = jumps.get(next) {
                 next += 1;
+                if moves_visuals {
+                    self.bubbles.plays.note_jump(parent);
+                }
                 self.push_riders(parent, &mut riders);
                 for rider in riders.drain(..).filter(|&rider| carried.insert(rider)) {
-                    if moves_effects && self.mount_of(rider).is_some() {
-                        self.effects.fresh_emitters.push(rider);
+                    if moves_visuals && self.mount_of(rider).is_some() {
+                        self.visuals.fresh_emitters.push(rider);
                     }
                     jumps.extend(self.place_rider(rider, &pose));
                 }
             }
-            jumps = if moves_effects {
+            jumps = if moves_visuals {
                 self.move_cameras_with(&jumps, &mut carried, &mut refreshed)
             } else {
                 Vec::new()
@@ -101,7 +104,7 @@ impl SimState {
         Some(Jump { entity, before: before.unwrap_or(after), after })
     }
 
-    pub(crate) fn translate_effects(&mut self, by: Vec3) {
+    pub(crate) fn translate_visuals(&mut self, by: Vec3) {
         self.bubbles.translate(by);
         self.cameras.translate(by);
     }

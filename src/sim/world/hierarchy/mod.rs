@@ -3,6 +3,7 @@
 mod jumps;
 pub(crate) mod mounts;
 pub(crate) mod riders;
+pub(crate) mod spins;
 
 use hecs::Entity;
 

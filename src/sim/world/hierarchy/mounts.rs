@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hecs::{Entity, Ref};
 
-use crate::bubble::Bubbles;
+use crate::bubble::{Bubbles, PathStart};
 use crate::component::{IsEmitter, Mounted, MountedField};
 use crate::definition::Emitter;
 use crate::limits::MAX_RATE;
@@ -13,12 +13,21 @@ use crate::sim::world::{SimState, known_to_exist};
 use crate::submarine::Submarines;
 
 impl SimState {
-    pub(crate) fn mount(&mut self, parent: Entity, pose: Pose, emitter: &Emitter) -> Entity {
+    pub(crate) fn mount(
+        &mut self,
+        parent: Entity,
+        pose: Pose,
+        emitter: &Emitter,
+    ) -> (Entity, PathStart) {
         let mounted = self.share_settings(parent, emitter);
         let entity = self.spawn((IsEmitter, mounted));
         self.link_rider(parent, entity);
-        self.bubbles.add_emitter(entity, parent, pose, emitter);
-        entity
+        let call = self.call(Some(parent), pose.position);
+        let start = self.bubbles.add_emitter(entity, parent, pose, emitter, &call);
+        if start == PathStart::Unknown {
+            self.visuals.fresh_emitters.push(entity);
+        }
+        (entity, start)
     }
 
     /// Shares an emitter's settings with others that are equal. The rate and the phase are kept
@@ -31,8 +40,11 @@ impl SimState {
     /// Restarts an emitter whose entity a restore of gameplay has brought back.
     pub(crate) fn restart_emitter(&mut self, entity: Entity, mounted: Mounted) {
         let pose = self.written_pose(mounted.parent).filter(Pose::is_usable).unwrap_or_default();
-        self.bubbles.add_emitter(entity, mounted.parent, pose, &mounted.emitter());
-        self.effects.fresh_emitters.push(entity);
+        if self.bubbles.restart_emitter(entity, mounted.parent, pose, &mounted.emitter())
+            == PathStart::Unknown
+        {
+            self.visuals.fresh_emitters.push(entity);
+        }
         known_to_exist(self.world.insert_one(entity, mounted));
     }
 
@@ -45,7 +57,7 @@ impl SimState {
         emitter: Emitter,
     ) -> Entity {
         let phase = (emitter.phase + self.bubbles.next_phase()).fract();
-        self.mount(parent, pose, &emitter.phase(phase))
+        self.mount(parent, pose, &emitter.phase(phase)).0
     }
 
     pub(crate) fn mounted(&self, emitter: Entity) -> Option<Ref<'_, Mounted>> {
@@ -53,7 +65,7 @@ impl SimState {
     }
 
     pub(crate) fn change_mounted(&mut self, entity: Entity, slot: usize, emitter: &Emitter) {
-        self.bubbles.change_emitter(slot, emitter);
+        self.bubbles.change_emitter(slot, emitter, self.visuals.is_replaying());
         let mounted = self.share_settings(self.bubbles.emitters.hot[slot].parent.entity, emitter);
         known_to_exist(self.world.insert_one(entity, mounted));
         self.move_nozzle(entity, emitter.offset);
@@ -69,10 +81,10 @@ impl SimState {
     }
 
     /// Starts a field whose entity is new, or has been brought back by a restore of gameplay.
-    pub(crate) fn start_field(&mut self, entity: Entity, mounted: MountedField) {
+    pub(crate) fn start_field(&mut self, entity: Entity, mounted: MountedField, is_replayed: bool) {
         let pose = self.written_pose(mounted.parent).filter(Pose::is_usable).unwrap_or_default();
-        self.bubbles.add_field(entity, mounted.parent, pose);
-        self.effects.fresh_emitters.push(entity);
+        self.bubbles.add_field(entity, mounted.parent, pose, is_replayed);
+        self.visuals.fresh_emitters.push(entity);
         known_to_exist(self.world.insert_one(entity, mounted));
     }
 }
