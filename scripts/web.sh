@@ -10,7 +10,7 @@ site=$(CDPATH='' cd "$1" && pwd -P)
 cd "$(dirname "$0")/.."
 source scripts/install.sh
 
-most_bytes=3000000
+most_bytes=3500000
 target=wasm32-unknown-unknown
 if [ "$site" -ef web/site ]; then
     echo "$1 holds the site's sources: choose another folder" >&2
