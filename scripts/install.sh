@@ -53,3 +53,8 @@ use_target() {
     fi
     export PATH=$prefix/bin:$PATH
 }
+
+# Installs the packages of the current folder's package-lock.json, unless that has been done since it changed.
+install_node_packages() {
+    [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
+}

@@ -20,9 +20,10 @@ grep "no bin target named" <<<"$refusal" || { echo "$refusal" >&2 && exit 1; }
 
 cargo package --locked --allow-dirty --no-verify --target-dir "$scratch"
 tar -xzf "$scratch"/package/wakeline-*.crate -C "$scratch"
-grep -oP '\]\(\K(?!https?:)[^)#]+' README.md | while read -r link; do
+grep -oP '\]\(\K(?!https?:)[^)#]+' README.md | grep -v '\.\(png\|gif\)$' | while read -r link; do
     ls "$scratch"/wakeline-*/"$link" >/dev/null
 done
+[ "$(stat -c %s "$scratch"/package/wakeline-*.crate)" -lt 2000000 ]
 RUSTFLAGS="-C target-cpu=native" cargo install --locked --path "$scratch"/wakeline-* \
     --root "$scratch/installed" --target-dir "$PWD/target/native"
 native=$scratch/installed/bin/wakeline

@@ -14,6 +14,6 @@ source scripts/install.sh
 command -v "${CHROMIUM:-chromium}" >/dev/null || has_packages "the browser's tests" chromium
 command -v npm >/dev/null || has_packages "the browser's tests" nodejs npm
 cd web
-[ -d node_modules ] || npm ci --no-audit --no-fund
+install_node_packages
 npm run lint
 npm test

@@ -21,6 +21,8 @@ if [ -e "$site/index.html" ] && ! grep -q '<title>Wakeline</title>' "$site/index
     exit 2
 fi
 use_target $target 1.96.0
+command -v npm >/dev/null || has_packages "the editor" nodejs npm
+(cd web && install_node_packages)
 
 # These take the place of any RUSTFLAGS, which are for the native CPU. Panic messages name source
 # files, and the remapping keeps the builder's folders out of them.
@@ -34,12 +36,17 @@ CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
 
 miniquad=$(cargo metadata --locked --format-version 1 --filter-platform $target |
     grep -o '"manifest_path":"[^"]*/miniquad-[0-9][^/"]*' | cut -d '"' -f 4)
-files=(web/site/* "target/$target/web/wakeline.wasm" "$miniquad/js/gl.js" LICENSE-MIT)
-bytes=$(cat "${files[@]}" | wc -c)
+built=$(mktemp -d)
+trap 'rm -rf "$built"' EXIT
+cp web/site/* "target/$target/web/wakeline.wasm" "$miniquad/js/gl.js" LICENSE-MIT "$built"
+cp "$miniquad/LICENSE-MIT" "$built/LICENSE-miniquad"
+cp web/node_modules/@codemirror/view/LICENSE "$built/LICENSE-codemirror"
+web/node_modules/.bin/esbuild web/site/sheet.js --bundle --external:./completion.js --format=esm --minify \
+    --target=es2022 --log-level=warning --outfile="$built/sheet.js"
+bytes=$(cat "$built"/* | wc -c)
 if [ "$bytes" -gt $most_bytes ]; then
     echo "the site would take $bytes bytes, and its limit is $most_bytes" >&2
     exit 1
 fi
-install -m 644 "${files[@]}" "$site"
-install -m 644 "$miniquad/LICENSE-MIT" "$site/LICENSE-miniquad"
+install -m 644 "$built"/* "$site"
 echo "Built $((bytes)) bytes. To try it: python3 -m http.server --directory $(printf %q "$site")"

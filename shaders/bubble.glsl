@@ -42,8 +42,8 @@ uniform highp sampler2D distance_map;
 
 // From 0 where the bubble sinks into the surface at a place in the map, to 1 where it is clear of it.
 float clearance(vec2 place, float nearness, float rate) {
-    vec2 surface = texture2D(distance_map, place).xy;
-    float gap = (surface.x + surface.y / 255.0 - nearness) * rate;
+    vec2 behind = texture2D(distance_map, place).xy;
+    float gap = (behind.x + behind.y / 255.0 - nearness) * rate;
 #ifndef HIDDEN_BY_MAP
     // The depth test hides what is behind a surface, and knows its outline better than the map.
     gap = max(gap, -1.0 - gap);
@@ -110,7 +110,8 @@ void main() {
     float clear = clarity(range);
     float veil = mix(1.0, 0.5 * (clear + sqrt(clear)), crowding);
     float alpha = color.a / 255.0 * mix(clear, min(4.0 * clear, 1.0), crowding);
-    vec3 light = mix(water(ray / range) * (1.0 - glow), color.rgb / 255.0, vec3(veil * (0.5 + 0.5 * veil), veil, veil));
+    vec3 own_light = color.rgb / 255.0 * mix(daylight_at(ray.y), vec3(1.0), 0.4 + 0.6 * glow);
+    vec3 light = mix(water(ray / range) * (1.0 - glow), own_light, vec3(veil * (0.5 + 0.5 * veil), veil, veil));
     // Light that only added would pile up to white, so a crowd of glowing bubbles covers a little.
     tint = vec4(light, 1.0 - glow * (1.0 - 0.75 * crowding));
 

@@ -87,6 +87,7 @@ mod tasks;
 
 mod torpedo;
 mod viewpoint;
+pub mod wgsl;
 mod wording;
 
 pub use bubble::{
@@ -111,7 +112,7 @@ pub use query::{Cast, Filter, Hit, HitKind, Overlap};
 #[cfg(feature = "save")]
 pub use save::check_saved_header;
 #[cfg(feature = "scene")]
-pub use scene::{Estimate, Load, Scene, SceneError, Stage, StageSnapshot};
+pub use scene::{Estimate, Load, Scene, SceneError, SceneKey, Stage, StageSnapshot};
 pub use sim::{
     EmitterState, Orbit, Registration, Sim, SimBuilder, Snapshot, Stats, SubmarineState,
     TorpedoState,
@@ -132,3 +133,7 @@ struct InAGame;
 #[cfg(all(doctest, feature = "scene"))]
 #[doc = include_str!("../docs/effects.md")]
 struct Effects;
+
+#[cfg(all(doctest, feature = "scene"))]
+#[doc = include_str!("../docs/tutorial.md")]
+struct Tutorial;

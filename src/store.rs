@@ -207,10 +207,16 @@ pub(crate) struct Store<Block, Hot, Cold> {
 
 /// Grows a large list by a sixteenth. Doubling it would leave up to half of a large store unused.
 fn make_room_for_one<T>(list: &mut Vec<T>) {
-    const LARGE_BYTES: usize = 1 << 18;
-    if list.len() == list.capacity() && size_of_val(&list[..]) >= LARGE_BYTES {
+    if bytes_to_grow(list) > 0 {
         list.reserve_exact(list.len() / 16);
     }
+}
+
+/// The new size of a large list that is full; 0 for any other.
+fn bytes_to_grow<T>(list: &Vec<T>) -> usize {
+    const LARGE_BYTES: usize = 1 << 18;
+    let bytes = size_of_val(&list[..]);
+    if list.len() == list.capacity() && bytes >= LARGE_BYTES { bytes + bytes / 16 } else { 0 }
 }
 
 /// The lists of a store, borrowed separately.
@@ -269,6 +275,17 @@ impl<Block: Pod, Hot, Cold> Store<Block, Hot, Cold> {
     #[inline]
     pub fn lane_mut(&mut self, slot: usize) -> (&mut Block, usize) {
         (&mut self.blocks[slot / BLOCK], slot % BLOCK)
+    }
+
+    /// Fails if the next [`push`](Self::push) would grow large lists, and there is no memory for that.
+    pub fn check_room_for_one(&self) -> crate::Result<()> {
+        let blocks = if self.len().is_multiple_of(BLOCK) { bytes_to_grow(&self.blocks) } else { 0 };
+        let bytes = blocks
+            + bytes_to_grow(&self.owners)
+            + bytes_to_grow(&self.ids)
+            + bytes_to_grow(&self.hot)
+            + bytes_to_grow(&self.cold);
+        if bytes > 0 { crate::memory::ensure(bytes) } else { Ok(()) }
     }
 
     /// Adds an item whose lane is all zeros, and returns its slot. The id must be vacant.

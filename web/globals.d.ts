@@ -12,3 +12,4 @@ declare var wasm_exports: WakelineExports;
 declare var wasm_memory: WebAssembly.Memory;
 declare var importObject: { env: WebAssembly.ModuleImports & { glGetString(name: number): number } };
 declare function resize(canvas: HTMLCanvasElement, onResize: WakelineExports["resize"]): void;
+declare var dpi_scale: () => number;

@@ -17,6 +17,9 @@ use crate::pose::Pose;
 use crate::random::combine;
 use crate::state::Shared;
 
+/// Room for the effects of an ordinary fight, so that a steady one does not allocate.
+const FIRST_PLAYS: usize = 32;
+
 /// What the ledger tells calls apart by, beside a hash of their settings.
 #[derive(Clone, Copy)]
 enum CallKind {
@@ -139,8 +142,10 @@ impl Bubbles {
             return Ok((handle, false));
         }
         check_count("effects playing", self.plays.list.len() + 1, MAX_PLAYS)?;
-        self.plays.list.try_reserve(1)?;
-        self.plays.spawners.try_reserve(effect.emitters.len())?;
+        self.pages.pool.expects_bursts = true;
+        let room = if self.plays.list.capacity() < FIRST_PLAYS { FIRST_PLAYS } else { 1 };
+        self.plays.list.try_reserve(room)?;
+        self.plays.spawners.try_reserve(effect.emitters.len().max(4 * room))?;
         let is_new = verdict == Verdict::New;
         let started = self.step.time - call.age;
         for emitter in &effect.emitters {

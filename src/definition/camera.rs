@@ -134,6 +134,7 @@ settings! {
             /// The velocity it starts with, in m/s. Default 0.
             velocity: Vec3 = Vec3::ZERO,
                 set(impl Into<Vec3>), get(get_velocity), check(within(MAX_SPEED));
+            /// The least and greatest corners of a box that it stays in. Default: none.
             bounds: Option<(Vec3, Vec3)> = None, unset(without_bounds),
                 get(get_bounds), check(check_bounds);
             /// The spring's stiffness, in N/m. Default 1800.

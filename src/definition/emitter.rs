@@ -91,8 +91,10 @@ settings! {
             period: Option<f64> = None,
                 set(impl Into<Option<f64>>), get(get_period),
                 check(between(SHORTEST_PERIOD, LONGEST_TIME));
+            /// Up to 8 keys in order, each a share of life and a factor on the radius.
             radius_curve: Option<Arc<Vec<Key<f32>>>> = None, unset(without_radius_curve),
                 check(curve(1e6));
+            /// Up to 8 keys in order, each a share of life and a colour. It replaces both colours.
             color_curve: Option<Arc<Vec<Key<Vec4>>>> = None, unset(without_color_curve),
                 check(curve(1.0));
             /// The share of a bubble's light that is added to the picture instead of covering it, 0 to 1.

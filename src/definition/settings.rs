@@ -29,10 +29,13 @@ macro_rules! settings {
     };
 
     (@keys $name:ident {
-        $($(#[$doc:meta])* $field:ident: $type:ty = $default:expr $(, $clause:ident $arguments:tt)*;)*
+        $($(#[doc = $doc:literal])* $field:ident: $type:ty = $default:expr $(, $clause:ident $arguments:tt)*;)*
     }) => {
         #[cfg(feature = "scene")]
         impl $name {
+            /// The name of each scene key, and its documentation.
+            pub(crate) const KEYS: &[(&str, &str)] = &[$((stringify!($field), concat!($($doc),*))),*];
+
             /// Gives `source` each setting that is a scene key, to overwrite.
             pub(crate) fn read_keys<S, E>(&mut self, source: &mut S) -> Result<(), E>
             where

@@ -19,13 +19,13 @@ pub(crate) struct Column(pub [f32; BLOCK]);
 pub(crate) struct Column3(pub [Column; 3]);
 
 impl Column3 {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn get(&self, lane: usize) -> Vec3 {
         let [x, y, z] = &self.0;
         Vec3::new(x.0[lane], y.0[lane], z.0[lane])
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn set(&mut self, lane: usize, value: Vec3) {
         let [x, y, z] = &mut self.0;
         (x.0[lane], y.0[lane], z.0[lane]) = value.into();
@@ -65,30 +65,30 @@ impl Group<Scalar> {
 
 impl<L: Lanes> Group<L> {
     /// The groups that together cover a block.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn all(lanes: L) -> Groups<L> {
         Groups(Self { lanes, first: 0 })
     }
 
     /// The group's first lane. The mask changes nothing, but spares every access a bounds check.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn first(self) -> usize {
         self.first & (BLOCK - L::WIDTH)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn splat(self, value: f32) -> L::Float {
         self.lanes.splat(value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn splat_row(self, [a, b, c, d]: [f32; 4]) -> [L::Float; 4] {
         [self.splat(a), self.splat(b), self.splat(c), self.splat(d)]
     }
 
     /// Writes this group's part of a block of rows, from vectors that are already interleaved into
     /// rows.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn store_rows<const FIELDS: usize>(
         self,
         rows: &mut [[f32; FIELDS]; BLOCK],
@@ -101,45 +101,45 @@ impl<L: Lanes> Group<L> {
     }
 
     /// Each lane's place in the block.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn numbers(self) -> L::Float {
         self.load(&LANE_NUMBERS)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn load(self, column: &Column) -> L::Float {
         self.lanes.load(&column.0[self.first()..][..L::WIDTH])
     }
 
     /// The fields of the rows of `table` that this group's lanes of `indices` name.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn gather(self, table: &[[f32; 4]], indices: &Column) -> [L::Float; 4] {
         self.lanes.gather(table, &indices.0[self.first()..][..L::WIDTH])
     }
 
     /// Whether any of this group's lanes is set in a bitmask of the block's.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn has_any_of(self, bitmask: u32) -> bool {
         bitmask >> self.first() & ((1 << L::WIDTH) - 1) != 0
     }
 
     /// This group's part of a bitmask of the block's lanes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn mask(self, bitmask: u32) -> MaskOf<L> {
         self.load(&LANE_BITS).has_flag(bitmask)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn store(self, column: &mut Column, value: L::Float) {
         value.store(&mut column.0[self.first()..][..L::WIDTH]);
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn load3(self, Column3([x, y, z]): &Column3) -> V3<L::Float> {
         V3::new(self.load(x), self.load(y), self.load(z))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn store3(self, Column3([x, y, z]): &mut Column3, value: V3<L::Float>) {
         self.store(x, value.x);
         self.store(y, value.y);
@@ -147,12 +147,12 @@ impl<L: Lanes> Group<L> {
     }
 
     /// Leaves the lanes where `mask` is clear as they are.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn store_where(self, mask: MaskOf<L>, column: &mut Column, value: L::Float) {
         self.store(column, value.when(mask, self.load(column)));
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn store3_where(self, mask: MaskOf<L>, column: &mut Column3, value: V3<L::Float>) {
         self.store3(column, value.when(mask, self.load3(column)));
     }
@@ -163,7 +163,7 @@ pub(crate) struct Groups<L>(Group<L>);
 impl<L: Lanes> Iterator for Groups<L> {
     type Item = Group<L>;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn next(&mut self) -> Option<Group<L>> {
         let group = self.0;
         self.0.first += L::WIDTH;
@@ -172,7 +172,7 @@ impl<L: Lanes> Iterator for Groups<L> {
 }
 
 /// The lanes that are set in a bitmask, lowest first.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn iter_set_bits(mut bitmask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bitmask != 0).then(|| bitmask.trailing_zeros() as usize % BLOCK);

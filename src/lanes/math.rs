@@ -11,19 +11,19 @@ pub(crate) const ROUNDER: f32 = 12_582_912.0;
 const NEGLIGIBLE: f32 = 1e-15;
 
 /// The nearest integer, for `|x| < 2^22`. SSE2 has no instruction for it.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn round<F: Float>(x: F) -> F {
     (x + ROUNDER) - ROUNDER
 }
 
 /// Zeroes a value that is decaying toward the subnormals, where arithmetic is very slow.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn flush<F: Float>(x: F) -> F {
     x.when(x.abs().above(NEGLIGIBLE), x.constant(0.0))
 }
 
 /// `Σ coefficients[i] x^i`
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn polynomial<F: Float, const N: usize>(x: F, coefficients: [f32; N]) -> F {
     let mut sum = x.constant(coefficients[N - 1]);
     let mut term = N - 1;
@@ -52,7 +52,7 @@ const fn inverse_factorials<const N: usize>(first: usize, stride: usize) -> [f32
 }
 
 /// Good to 2e-7 for angles up to a few hundred radians.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn sin_cos<F: Float>(angle: F) -> (F, F) {
     // π in two parts, the first short enough for its multiples to be exact.
     const PI_HIGH: f32 = 3.140_625;
@@ -68,7 +68,7 @@ pub(crate) fn sin_cos<F: Float>(angle: F) -> (F, F) {
 }
 
 /// [`sin_cos`] for a step's worth of turning, which is nearly always small enough for three terms.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn small_sin_cos<F: Float>(angle: F) -> (F, F) {
     let minus_x2 = -(angle * angle);
     let sin = angle * polynomial(minus_x2, const { inverse_factorials::<3>(1, 2) });
@@ -82,7 +82,7 @@ pub(crate) fn small_sin_cos<F: Float>(angle: F) -> (F, F) {
 }
 
 /// `e^-z` for `z >= 0`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn exp_negative<F: Float>(z: F) -> F {
     const LN_2_HIGH: f32 = 0.693_359_4;
     const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
@@ -96,7 +96,7 @@ pub(crate) fn exp_negative<F: Float>(z: F) -> F {
 }
 
 /// The natural logarithm of a positive, normal number.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn ln<F: Float>(x: F) -> F {
     // x is a power of two times a mantissa between √½ and √2, where the series of atanh is short.
     let bits = x.to_bits();
@@ -109,7 +109,7 @@ pub(crate) fn ln<F: Float>(x: F) -> F {
 }
 
 /// The base-2 logarithm of a positive number, to within 0.01. Its slope is continuous.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn rough_log2<F: Float>(x: F) -> F {
     const PER_BIT: f32 = 1.0 / (1 << 23) as f32;
     let bits = x.to_bits();
@@ -119,7 +119,7 @@ pub(crate) fn rough_log2<F: Float>(x: F) -> F {
 }
 
 /// `φ2` of [`Relaxation`], for `0 <= z <= 1`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn small_phi2<F: Float>(z: F) -> F {
     polynomial(-z, const { inverse_factorials::<9>(2, 1) })
 }
@@ -136,7 +136,7 @@ pub(crate) struct Relaxation<F> {
 }
 
 impl<F: Float> Relaxation<F> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(z: F) -> Self {
         let one = z.constant(1.0);
         // The quotients cancel badly for small z, so those lanes take the series.

@@ -5,6 +5,9 @@
 //!
 //! Whatever runs under [`dispatch!`] must be `#[inline(always)]`, closures too: a function that is
 //! not inlined is compiled for the baseline CPU, and stays right but turns slow.
+//!
+//! Most operations are inlined only under `cfg(optimised)`, which `build.rs` sets. In an unoptimised build
+//! each would leave its own temporaries in the kernel's frame, and one kernel would overflow a stack.
 
 mod backend;
 mod column;

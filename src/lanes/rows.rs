@@ -36,7 +36,7 @@ impl<const FIELDS: usize> Interleaving<FIELDS> {
 }
 
 /// Vectors that, end to end, hold every field of the first item, then of the second, and so on.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn to_rows<L: Lanes, const FIELDS: usize>(
     mut fields: [L::Float; FIELDS],
 ) -> [L::Float; FIELDS] {
@@ -54,7 +54,7 @@ pub(crate) fn to_rows<L: Lanes, const FIELDS: usize>(
 }
 
 /// [`to_rows`] in two rounds of three, which takes half the blends.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn nine_to_rows<L: Lanes>([a, b, c, d, e, f, g, h, i]: [L::Float; 9]) -> [L::Float; 9] {
     let x = to_rows::<L, 3>([a, d, g]);
     let y = to_rows::<L, 3>([b, e, h]);
@@ -66,7 +66,7 @@ pub(crate) fn nine_to_rows<L: Lanes>([a, b, c, d, e, f, g, h, i]: [L::Float; 9])
 }
 
 /// [`to_rows`] for four fields. An even number of fields is interleaved in pairs.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn four_to_rows<F: Float>([a, b, c, d]: [F; 4]) -> [F; 4] {
     let even = a.interleave(c);
     let odd = b.interleave(d);
@@ -76,7 +76,7 @@ pub(crate) fn four_to_rows<F: Float>([a, b, c, d]: [F; 4]) -> [F; 4] {
 }
 
 /// [`four_to_rows`] for eight fields.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(super) fn eight_to_rows<F: Float>([a, b, c, d, e, f, g, h]: [F; 8]) -> [F; 8] {
     let even = four_to_rows([a, c, e, g]);
     let odd = four_to_rows([b, d, f, h]);

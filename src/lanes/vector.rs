@@ -17,28 +17,28 @@ pub(crate) struct V3<F> {
 }
 
 impl<F: Float> V3<F> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(x: F, y: F, z: F) -> Self {
         Self { x, y, z }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn splat<L: Lanes<Float = F>>(lanes: L, v: Vec3) -> Self {
         Self::new(lanes.splat(v.x), lanes.splat(v.y), lanes.splat(v.z))
     }
 
     /// `v` in every lane of vectors like `any`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn like(any: F, v: Vec3) -> Self {
         Self::new(any.constant(v.x), any.constant(v.y), any.constant(v.z))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn dot(self, other: Self) -> F {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn cross(self, other: Self) -> Self {
         Self::new(
             self.y * other.z - self.z * other.y,
@@ -47,42 +47,42 @@ impl<F: Float> V3<F> {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn length_squared(self) -> F {
         self.dot(self)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn length(self) -> F {
         self.length_squared().sqrt()
     }
 
     /// The greatest distance from 0 along any axis.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn magnitude(self) -> F {
         self.x.abs().max(self.y.abs()).max(self.z.abs())
     }
 
     /// The part of `self` at right angles to the unit vector `axis`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn reject(self, axis: Self) -> Self {
         self - axis * self.dot(axis)
     }
 
     /// The unit vector along `self`, or `fallback` where its squared length is at most `least`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn normalize_or(self, least: f32, fallback: Self) -> Self {
         let length_squared = self.length_squared();
         let unit = self * length_squared.at_least(least).sqrt().recip();
         unit.when(length_squared.above(least), fallback)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn lerp(self, to: Self, fraction: F) -> Self {
         self + (to - self) * fraction
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn when(self, mask: F::Mask, other: Self) -> Self {
         Self::new(
             self.x.when(mask, other.x),
@@ -91,40 +91,40 @@ impl<F: Float> V3<F> {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn min(self, other: Self) -> Self {
         Self::new(self.x.min(other.x), self.y.min(other.y), self.z.min(other.z))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn max(self, other: Self) -> Self {
         Self::new(self.x.max(other.x), self.y.max(other.y), self.z.max(other.z))
     }
 
     /// This position after a step, and the rounding error of that step. Passing the error back as
     /// the next `residual` keeps a slow move exact far from the origin (Kahan summation).
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn moved_by(self, step: Self, residual: Self) -> (Self, Self) {
         let step = step + residual;
         let moved = self + step;
         (moved, step - (moved - self))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn flushed(self) -> Self {
         Self::new(flush(self.x), flush(self.y), flush(self.z))
     }
 }
 
 impl From<Vec3> for V3<f32> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn from(v: Vec3) -> Self {
         Self::new(v.x, v.y, v.z)
     }
 }
 
 impl From<V3<f32>> for Vec3 {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn from(v: V3<f32>) -> Self {
         Self::new(v.x, v.y, v.z)
     }
@@ -132,7 +132,7 @@ impl From<V3<f32>> for Vec3 {
 
 impl<F: Float> Add for V3<F> {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add(self, other: Self) -> Self {
         Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
     }
@@ -140,7 +140,7 @@ impl<F: Float> Add for V3<F> {
 
 impl<F: Float> Sub for V3<F> {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn sub(self, other: Self) -> Self {
         Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
     }
@@ -148,7 +148,7 @@ impl<F: Float> Sub for V3<F> {
 
 impl<F: Float> Mul<F> for V3<F> {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn mul(self, scale: F) -> Self {
         Self::new(self.x * scale, self.y * scale, self.z * scale)
     }
@@ -156,7 +156,7 @@ impl<F: Float> Mul<F> for V3<F> {
 
 impl<F: Float> Neg for V3<F> {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn neg(self) -> Self {
         Self::new(-self.x, -self.y, -self.z)
     }
@@ -170,26 +170,26 @@ pub(crate) struct Frame<F> {
 }
 
 impl<F: Float> Frame<F> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn right(self) -> V3<F> {
         self.forward.cross(self.up)
     }
 
     /// A local vector in world axes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn rotate(self, local: V3<F>) -> V3<F> {
         self.right() * local.x + self.up * local.y - self.forward * local.z
     }
 
     /// Undoes the rounding of one step with a Newton step for each length.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn repaired(self) -> Self {
         let forward = nearly_normalize(self.forward);
         Self { forward, up: nearly_normalize(self.up.reject(forward)) }
     }
 
     /// This frame, turned to face the unit vector `forward`, by any angle.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn facing(self, forward: V3<F>) -> Self {
         let upright = self.up.reject(forward);
         let mut up = upright.normalize_or(1e-6, upright);
@@ -204,20 +204,20 @@ impl<F: Float> Frame<F> {
     }
 
     /// The frame at `fraction` of the way to `to`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn blend(self, to: Self, fraction: F) -> Self {
         let forward = self.forward.lerp(to.forward, fraction).normalize_or(1e-6, to.forward);
         let up = self.up.lerp(to.up, fraction).normalize_or(1e-6, to.up);
         Self { forward: to.forward, up }.facing(forward)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn when(self, mask: F::Mask, other: Self) -> Self {
         Self { forward: self.forward.when(mask, other.forward), up: self.up.when(mask, other.up) }
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn nearly_normalize<F: Float>(v: V3<F>) -> V3<F> {
     v * (v.length_squared() * -0.5 + 1.5)
 }
@@ -225,7 +225,7 @@ fn nearly_normalize<F: Float>(v: V3<F>) -> V3<F> {
 /// Turns the unit vector `from` toward `to`, by at most the angle (up to π) whose sine and cosine
 /// are given, and tells in which lanes it arrived. Opposite vectors turn through `side`, which is
 /// perpendicular to `from`. A zero `to` leaves `from` unchanged.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub(crate) fn turn_toward<F: Float>(
     from: V3<F>,
     to: V3<F>,

@@ -115,23 +115,23 @@ macro_rules! back_end {
             type Float = $float<$token>;
             type Whole = $whole;
 
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn whole(self) -> $whole {
                 self.into()
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn apart<R>(self, stage: impl FnOnce() -> R) -> R {
                 fearless_simd::Simd::vectorize(self, stage)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn splat(self, value: f32) -> Self::Float {
                 $float::splat(self, value)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn load(self, values: &[f32]) -> Self::Float {
                 $float::from_slice(self, values)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [Self::Float; 4] {
                 let mut rows = [[0.0; 4]; $width];
                 for lane in 0..$width {
@@ -140,7 +140,7 @@ macro_rules! back_end {
                 let [a, b, c, d] = $transpose(self, rows);
                 [a.simd_into(self), b.simd_into(self), c.simd_into(self), d.simd_into(self)]
             }
-            $(#[inline(always)]
+            $(#[cfg_attr(optimised, inline(always))]
             fn eight_to_rows(self, mut fields: [Self::Float; 8]) -> [Self::Float; 8] {
                 let [a, b, c, d, e, f, g, h] = fields;
                 let vectors =
@@ -150,14 +150,14 @@ macro_rules! back_end {
                 }
                 fields
             })?
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn prefetch<T>(self, soon: Option<&T>) {
                 let Some(soon) = soon else { return };
                 for offset in (0..size_of::<T>()).step_by(64) {
                     self.prefetch_after(soon, offset);
                 }
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn prefetch_after<T>(self, place: &T, bytes: usize) {
                 $prefetch(self, std::ptr::from_ref(place).cast::<i8>().wrapping_add(bytes));
             }
@@ -171,102 +171,102 @@ macro_rules! vectors {
             type Mask = $mask<$token>;
             type Bits = $bits<$token>;
 
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn constant(self, value: f32) -> Self {
                 Self::splat(self.token(), value)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn store(self, values: &mut [f32]) {
                 self.store_slice(values);
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn sqrt(self) -> Self {
                 SimdFloat::sqrt(self)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn abs(self) -> Self {
                 SimdBase::abs(self)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn min(self, other: Self) -> Self {
                 SimdBase::min(self, other)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn max(self, other: Self) -> Self {
                 SimdBase::max(self, other)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn least_lane(self) -> f32 {
                 self.reduce_min()
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn greatest_lane(self) -> f32 {
                 self.reduce_max()
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn lt(self, other: Self) -> $mask<$token> {
                 self.simd_lt(other)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn le(self, other: Self) -> $mask<$token> {
                 self.simd_le(other)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn when(self, mask: $mask<$token>, other: Self) -> Self {
                 mask.select(self, other)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn blend(self, bitmask: u32, other: Self) -> Self {
                 $mask::from_bitmask(self.token(), bitmask.into()).select(self, other)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn permute(self, order: &super::Order) -> Self {
                 let order = $bits::from_slice(self.token(), &order[..$width]);
                 $permute(self.token(), self.into(), order.into()).simd_into(self.token())
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn interleave(self, other: Self) -> [Self; 2] {
                 SimdBase::interleave(self, other).into()
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn to_bits(self) -> $bits<$token> {
                 self.bitcast()
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn from_bits(bits: $bits<$token>) -> Self {
                 bits.bitcast()
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn to_int(self) -> $bits<$token> {
                 SimdFloat::to_int::<$int<$token>>(self).bitcast()
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn from_int(bits: $bits<$token>) -> Self {
                 bits.bitcast::<$int<$token>>().to_float()
             }
         }
 
         impl super::Mask for $mask<$token> {
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn to_bitmask(self) -> u32 {
                 SimdMask::to_bitmask(self) as u32
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn any(self) -> bool {
                 self.any_true()
             }
         }
 
         impl super::Bits for $bits<$token> {
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn constant(self, value: u32) -> Self {
                 Self::splat(self.token(), value)
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn shift_left(self, by: u32) -> Self {
                 self << by
             }
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             fn shift_right(self, by: u32) -> Self {
                 self >> by
             }
@@ -285,14 +285,14 @@ vectors!(Avx512, 16, f32x16, mask32x16, u32x16, i32x16, permute_16);
 pub(crate) struct Avx2Pair(Avx2);
 
 impl From<Avx2> for Avx2Pair {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn from(token: Avx2) -> Self {
         Self(token)
     }
 }
 
 impl Avx2Pair {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn half_transposed(
         self,
         first: usize,
@@ -300,13 +300,13 @@ impl Avx2Pair {
     ) -> [f32x8<Avx2>; 4] {
         super::Lanes::transpose(
             self.0,
-            #[inline(always)]
+            #[cfg_attr(optimised, inline(always))]
             |lane| row_of(first + lane),
         )
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn permute_pair(_: Avx2, values: [f32; 16], order: [u32; 16]) -> [f32; 16] {
     order.map(|lane| values[lane as usize % 16])
 }
@@ -316,23 +316,23 @@ impl super::Lanes for Avx2Pair {
     type Float = f32x16<Avx2>;
     type Whole = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn whole(self) -> Self {
         self
     }
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn apart<R>(self, stage: impl FnOnce() -> R) -> R {
         self.0.apart(stage)
     }
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn splat(self, value: f32) -> Self::Float {
         f32x16::splat(self.0, value)
     }
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn load(self, values: &[f32]) -> Self::Float {
         f32x16::from_slice(self.0, values)
     }
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn transpose(self, row_of: impl Fn(usize) -> [f32; 4]) -> [Self::Float; 4] {
         let [a, b, c, d] = self.half_transposed(0, &row_of);
         let [e, f, g, h] = self.half_transposed(8, &row_of);

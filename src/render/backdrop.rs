@@ -1,4 +1,4 @@
-//! What fills a whole viewport: the water all round, or a copy of a finished picture.
+//! What fills a whole viewport: the water all round, the shafts of light, or a copy of a picture.
 
 use miniquad::{
     BufferId, BufferLayout, Comparison, Pipeline, PipelineParams, RenderingBackend, TextureId,
@@ -16,7 +16,7 @@ pub struct Backdrop {
 }
 
 impl Backdrop {
-    /// The open water, whose image is the caustics. Draw it after the solids, so that only
+    /// The open water, whose images are the caustics and the shafts. Draw it after the solids, so that only
     /// uncovered pixels are shaded.
     pub fn dome(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
         let params = PipelineParams {
@@ -24,24 +24,40 @@ impl Backdrop {
             depth_write: true,
             ..Default::default()
         };
-        Self::new(context, include_str!("../../shaders/dome.glsl"), "caustic_map", params)
+        Self::new(
+            context,
+            include_str!("../../shaders/dome.glsl"),
+            &["caustic_map", "shaft_map"],
+            params,
+        )
+    }
+
+    /// The shafts of light, whose image is their pattern.
+    pub fn shafts(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
+        let source = include_str!("../../shaders/shafts.glsl");
+        Self::new(context, source, &["pattern"], Default::default())
     }
 
     pub fn copy(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
-        Self::new(context, include_str!("../../shaders/copy.glsl"), "picture", Default::default())
+        Self::new(
+            context,
+            include_str!("../../shaders/copy.glsl"),
+            &["picture"],
+            Default::default(),
+        )
     }
 
     fn new(
         context: &mut dyn RenderingBackend,
         source: &str,
-        image: &str,
+        images: &[&str],
         params: PipelineParams,
     ) -> Result<Self, DriverError> {
         let program = Program {
             source,
             preamble: "",
             vectors: &[],
-            images: &[image],
+            images,
             buffers: &[BufferLayout::default()],
             attributes: &[VertexAttribute::new("corner", VertexFormat::Float2)],
             params,
@@ -54,9 +70,14 @@ impl Backdrop {
         })
     }
 
-    pub fn draw(&self, context: &mut dyn RenderingBackend, uniforms: &Uniforms, image: TextureId) {
+    pub fn draw(
+        &self,
+        context: &mut dyn RenderingBackend,
+        uniforms: &Uniforms,
+        images: &[TextureId],
+    ) {
         context.apply_pipeline(&self.pipeline);
-        context.apply_bindings_from_slice(&[self.corners], self.indices, &[image]);
+        context.apply_bindings_from_slice(&[self.corners], self.indices, images);
         context.apply_uniforms(UniformsSource::table(uniforms));
         context.draw(0, 6, 1);
     }

@@ -5,7 +5,8 @@ use hecs::Entity;
 
 use super::generated::ground::{Coverage, Ground, Patch};
 use super::generated::models::Detail;
-use super::shader::{VISIBILITY, tan_half_fov};
+use super::region::Region;
+use super::shader::tan_half_fov;
 use super::shot::Shot;
 use crate::{Hardpoint, Hydroplane, Pose, Sim, Solid, Target, Velocity};
 
@@ -21,6 +22,16 @@ const NEAREST_CAMERA: f32 = 2.5;
 const STEP_REACH: f32 = 3.0;
 /// In metres: how far the ground is drawn with no fog.
 const FURTHEST_GROUND: f32 = 16_000.0;
+
+/// The colours of teams 1 to 6, which repeat for those after. The last byte says that there is one.
+const TEAM_COLORS: [[u8; 4]; 6] = [
+    [70, 170, 255, 255],
+    [255, 56, 40, 255],
+    [110, 235, 70, 255],
+    [225, 100, 255, 255],
+    [255, 255, 255, 255],
+    [255, 130, 20, 255],
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -65,6 +76,7 @@ pub struct Instance {
     forward: Vec3,
     up: Vec3,
     scale: Vec3,
+    team_color: [u8; 4],
 }
 
 #[derive(Default)]
@@ -76,19 +88,21 @@ pub struct Gathered {
 }
 
 impl Gathered {
-    /// Copies what is in view out of the simulation.
-    pub fn refill(&mut self, sim: &Sim, shot: &Shot) {
+    /// Copies what is in a region out of the simulation.
+    pub fn refill(&mut self, sim: &Sim, shot: &Shot, region: Region) {
         self.batches.iter_mut().for_each(Vec::clear);
-        let mut gatherer = Gatherer::new(&mut self.batches, sim, shot);
+        let mut gatherer = Gatherer::new(&mut self.batches, sim, shot, region);
         gatherer.add_submarines();
         gatherer.add_torpedoes();
         gatherer.add_targets();
         gatherer.add_rocks();
-        if shot.look.cameras {
+        if shot.look.cameras && !region.is_for_shadows() {
             gatherer.add_cameras();
         }
         let [seabed, terrain] = &mut self.patches;
-        if let Some(height) = sim.water().get_seabed() {
+        if let Some(height) = sim.water().get_seabed()
+            && !region.is_for_shadows()
+        {
             gatherer.add_ground(Shape::Seabed, Ground::Seabed { height }, seabed);
         }
         if let Some(ground) = sim.terrain() {
@@ -101,21 +115,27 @@ struct Gatherer<'a> {
     batches: &'a mut [Vec<Instance>],
     sim: &'a Sim,
     shot: &'a Shot,
-    reach: f32,
-    /// The sine and the cosine of the angle from the middle of the picture to a corner.
-    sin: f32,
-    cos: f32,
+    region: Region,
+    /// The factor on an object's size when its detail is chosen.
     zoom: f32,
+    /// The team of what is being added.
+    team: u16,
 }
 
 impl<'a> Gatherer<'a> {
-    fn new(batches: &'a mut [Vec<Instance>], sim: &'a Sim, shot: &'a Shot) -> Self {
-        let rise = tan_half_fov(&shot.view);
-        let (sin, cos) = (rise * shot.view.aspect.hypot(1.0)).atan().sin_cos();
-        let reach = if shot.look.fog { VISIBILITY } else { f32::MAX };
+    fn new(batches: &'a mut [Vec<Instance>], sim: &'a Sim, shot: &'a Shot, region: Region) -> Self {
         // A picture up to 720 pixels high has the same detail as one of that height.
-        let zoom = 0.45 / rise * (shot.size.1 as f32 / 720.0).max(1.0);
-        Self { batches, sim, shot, reach, sin, cos, zoom }
+        let zoom = 0.45 / tan_half_fov(&shot.view) * (shot.size.1 as f32 / 720.0).max(1.0);
+        // A shadow is too soft to show more than the coarse shape.
+        let zoom = if region.is_for_shadows() { 0.0 } else { zoom };
+        Self { batches, sim, shot, region, zoom, team: 0 }
+    }
+
+    /// The team of an entity, or of what it rides on.
+    fn team_of(&self, entity: Entity) -> u16 {
+        let owner = self.sim.parent(entity).unwrap_or(entity);
+        let of_target = self.sim.world().get::<&Target>(owner).ok().map(|target| target.team);
+        of_target.or_else(|| Some(self.sim.submarine(owner)?.team)).unwrap_or(0)
     }
 
     fn add_submarines(&mut self) {
@@ -124,6 +144,7 @@ impl<'a> Gatherer<'a> {
             let Some(pose) = self.shown_pose(submarine.entity, &submarine.pose, 4.0) else {
                 continue;
             };
+            self.team = self.team_of(submarine.entity);
             if self.add(Shape::Hull, &pose, Vec3::ONE, 4.0) == Detail::Fine {
                 let spin = f64::from(submarine.speed.clamp(-1.0, 1.0).round());
                 let (sin, cos) = (sim.time() * 9.0 * spin).sin_cos();
@@ -134,6 +155,7 @@ impl<'a> Gatherer<'a> {
         }
         for (entity, pose, fin) in &mut sim.world().query::<(Entity, &Pose, &Hydroplane)>() {
             if let Some(pose) = self.shown_pose(entity, pose, fin.span) {
+                self.team = self.team_of(entity);
                 self.add(Shape::Hydroplane, &pose, vec3(fin.span, 1.0, fin.chord), fin.span);
             }
         }
@@ -141,6 +163,7 @@ impl<'a> Gatherer<'a> {
 
     fn add_torpedoes(&mut self) {
         let sim = self.sim;
+        self.team = 0;
         let mut hardpoints = sim.world().query::<(Entity, &Pose, &Hardpoint)>();
         let loaded = hardpoints.iter().filter(|(_, _, hardpoint)| hardpoint.is_loaded());
         let flying = sim.torpedoes().map(|torpedo| (torpedo.entity, torpedo.pose));
@@ -159,12 +182,13 @@ impl<'a> Gatherer<'a> {
     fn add_targets(&mut self) {
         let sim = self.sim;
         let mut targets = sim.world().query::<(Entity, &Pose, &Target, Option<&Velocity>)>();
-        for (entity, pose, &Target { radius, .. }, velocity) in &mut targets {
+        for (entity, pose, &Target { radius, team, .. }, velocity) in &mut targets {
             let pose = self.shown_pose(entity, pose, 2.0 * radius);
             let Some(pose) = pose.filter(|_| radius > 0.0 && sim.submarine(entity).is_none())
             else {
                 continue;
             };
+            self.team = team;
             let course = velocity.map(|velocity| pose.facing(velocity.linear, pose.up()));
             match course.filter(|course| course.up().is_normalized()) {
                 Some(course) => self.add(Shape::Drone, &course, Vec3::splat(radius), 2.0 * radius),
@@ -176,6 +200,7 @@ impl<'a> Gatherer<'a> {
     /// Adds the solids that are not already drawn as a submarine, or as a target that is as large.
     fn add_rocks(&mut self) {
         let sim = self.sim;
+        self.team = 0;
         let mut solids = sim.world().query::<(Entity, &Pose, &Solid, Option<&Target>)>();
         for (entity, pose, solid, target) in &mut solids {
             let (shape, scale, cap) = match *solid {
@@ -223,8 +248,9 @@ impl<'a> Gatherer<'a> {
         let coverage = Coverage {
             origin: self.sim.origin(),
             eye: self.shot.view.pose.position,
-            range: self.reach.min(FURTHEST_GROUND),
+            range: self.region.reach().min(FURTHEST_GROUND),
             can_see: &|centre, radius| self.can_see(centre, radius),
+            is_for_shadows: self.region.is_for_shadows(),
         };
         patch.cover(ground, &coverage);
         if patch.index_count() > 0 {
@@ -240,26 +266,28 @@ impl<'a> Gatherer<'a> {
         let is_ridden = || {
             inside.is_some_and(|ridden| entity == ridden || self.sim.parent(entity) == Some(ridden))
         };
-        if !self.can_see(pose.position, radius + slack) || is_ridden() {
+        if !self.can_see(pose.position, radius + slack)
+            || !self.region.is_for_shadows() && is_ridden()
+        {
             return None;
         }
         if fraction < 1.0 { self.sim.pose_between(entity, fraction).ok() } else { Some(*pose) }
     }
 
     fn can_see(&self, position: Vec3, radius: f32) -> bool {
-        let eye = self.shot.view.pose;
-        let ray = position - eye.position;
-        let distance = ray.length();
-        let ahead = ray.dot(eye.forward());
-        let aside = (distance * distance - ahead * ahead).max(0.0).sqrt();
-        distance - radius < self.reach && aside * self.cos - ahead * self.sin < radius
+        self.region.touches(position - self.shot.view.pose.position, radius)
     }
 
     fn add(&mut self, shape: Shape, pose: &Pose, scale: Vec3, radius: f32) -> Detail {
         let origin = pose.position - self.shot.view.pose.position;
         let is_small = radius * self.zoom < COARSE_BELOW * origin.length();
         let detail = if is_small { Detail::Coarse } else { Detail::Fine };
-        let instance = Instance { origin, forward: pose.forward(), up: pose.up(), scale };
+        let team_color = match usize::from(self.team) {
+            0 => [0; 4],
+            team => TEAM_COLORS[(team - 1) % TEAM_COLORS.len()],
+        };
+        let instance =
+            Instance { origin, forward: pose.forward(), up: pose.up(), scale, team_color };
         self.batches[2 * shape as usize + detail as usize].push(instance);
         detail
     }

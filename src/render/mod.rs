@@ -10,15 +10,18 @@
 mod atlas;
 mod backdrop;
 mod bubbles;
+mod clouds;
 mod gather;
 mod generated;
 mod gl;
+mod region;
 mod scene;
 mod shader;
 mod shot;
 mod solids;
 mod stream;
 mod target;
+mod targets;
 
 pub use atlas::Atlas;
 pub use bubbles::BubbleRenderer;

@@ -1,25 +1,32 @@
 //! The whole scene. A frame is packed, uploaded and drawn, and only packing reads the simulation.
 //!
-//! Drawing takes three passes: the solids' distances, for bubbles to fade against; the picture
-//! itself, off the screen, so that it has 24 bits of depth on any window; and a copy to the user's pass.
+//! Drawing takes five passes: the shadow map; the shafts of light; the solids' distances, for bubbles to
+//! fade against; the picture itself, off the screen, so that it has 24 bits of depth on any window; and a
+//! copy to the user's pass.
 
+use std::f64::consts::TAU;
 use std::fmt;
 
-use glam::{Vec3Swizzles, vec3};
+use glam::{Vec3, vec3};
 use miniquad::{PassAction, RenderPass, RenderingBackend, TextureId};
 
 use super::atlas::Atlas;
 use super::backdrop::Backdrop;
 use super::bubbles::{BubbleRenderer, Setting};
-use super::generated::caustics::Caustics;
-use super::gl::{CAN_MASK_DEPTH, Driver};
-use super::shader::{CAUSTIC_TILE, DriverError, SUN, Uniforms, open_driver};
+use super::clouds::CloudShade;
+use super::generated::caustics::{Caustics, PERIOD};
+use super::generated::textures;
+use super::gl::Driver;
+use super::region::{Region, ShadowFrame};
+use super::shader::{CAUSTIC_TILE, DriverError, Uniforms, along_sun, open_driver};
 use super::shot::{Shot, Specular};
-use super::solids::{Models, Solids};
-use super::target::Target;
-use crate::{PackStats, Result, Sim, Sprites};
+use super::solids::{LightMaps, Models, Solids};
+use super::targets::Targets;
+use crate::{PackStats, Result, Sim, Solid, Sprites};
 
-const SAMPLES: i32 = 4;
+/// The share of red, green and blue that a metre of depth takes. Real water takes far more, which
+/// would leave no colour at the depths of these scenes.
+const ABSORPTION: Vec3 = vec3(0.0056, 0.0019, 0.0009);
 
 /// The meshes, textures and shaders, which never change and so can be shared between renderers.
 #[derive(Clone)]
@@ -28,6 +35,8 @@ struct Scenery {
     models: Models,
     caustics: Caustics,
     dome: Backdrop,
+    shafts: Backdrop,
+    shaft_pattern: TextureId,
     copy: Backdrop,
 }
 
@@ -37,14 +46,7 @@ struct Packed {
     shot: Shot,
     uniforms: Uniforms,
     caustics: TextureId,
-}
-
-struct Targets {
-    size: (u32, u32),
-    wants_antialiasing: bool,
-    is_antialiased: bool,
-    picture: Target,
-    distances: Target,
+    has_shadows: bool,
 }
 
 /// Draws a whole simulation: the water, the seabed, everything in it, and the bubbles.
@@ -64,6 +66,9 @@ struct Targets {
 pub struct SceneRenderer {
     scenery: Scenery,
     solids: Solids,
+    /// What casts shadows, in view or not.
+    casters: Solids,
+    clouds: CloudShade,
     bubbles: BubbleRenderer,
     sprites: Sprites,
     packed: Option<Packed>,
@@ -93,6 +98,8 @@ impl SceneRenderer {
             models: Models::new(context)?,
             caustics: Caustics::new(context),
             dome: Backdrop::dome(context)?,
+            shafts: Backdrop::shafts(context)?,
+            shaft_pattern: textures::paint(context, 128, textures::shafts),
             copy: Backdrop::copy(context)?,
         };
         Ok(Self::with(scenery, BubbleRenderer::among(context, Setting::Scene)?))
@@ -118,6 +125,8 @@ impl SceneRenderer {
         Self {
             scenery,
             solids: Solids::default(),
+            casters: Solids::default(),
+            clouds: CloudShade::default(),
             bubbles,
             sprites: Sprites::new(),
             packed: None,
@@ -136,9 +145,15 @@ impl SceneRenderer {
             stats = sim.pack_sprites(&shot.sprite_options(), &mut self.sprites)?;
         }
         let (caustics, toward_next) = self.scenery.caustics.at(sim.time());
-        let uniforms = uniforms(sim, shot, toward_next);
-        self.solids.gather(sim, shot);
-        self.packed = has_pixels.then_some(Packed { shot: *shot, uniforms, caustics });
+        self.solids.gather(sim, shot, Region::seen_in(shot));
+        let has_shadows = shot.look.shadows && has_pixels && has_ground(sim);
+        let shadow_frame = has_shadows.then(|| ShadowFrame::new(shot, sim.origin()));
+        if let Some(frame) = shadow_frame {
+            self.casters.gather(sim, shot, Region::Shadowed(frame));
+            self.clouds.pack(sim, shot, frame)?;
+        }
+        let uniforms = uniforms(sim, shot, toward_next, shadow_frame);
+        self.packed = has_pixels.then_some(Packed { shot: *shot, uniforms, caustics, has_shadows });
         self.is_uploaded = false;
         Ok(stats)
     }
@@ -146,9 +161,14 @@ impl SceneRenderer {
     /// Hands what was packed to the driver. [`draw`](Self::draw) does so if you have not: call this
     /// only to time the two apart.
     pub fn upload(&mut self, context: &mut dyn RenderingBackend) {
-        if self.packed.is_some() && !std::mem::replace(&mut self.is_uploaded, true) {
+        let Some(packed) = &self.packed else { return };
+        if !std::mem::replace(&mut self.is_uploaded, true) {
             self.solids.upload(context);
             self.bubbles.upload(context, &self.sprites);
+            if packed.has_shadows {
+                self.casters.upload(context);
+                self.clouds.upload(context);
+            }
         }
     }
 
@@ -163,13 +183,26 @@ impl SceneRenderer {
         context: &mut dyn RenderingBackend,
         pass: Option<RenderPass>,
     ) -> Result<(), DriverError> {
-        let Some(Packed { shot, uniforms, caustics }) = self.packed else {
+        let Some(Packed { shot, uniforms, caustics, has_shadows }) = self.packed else {
             return Ok(());
         };
         self.upload(context);
         let Scenery { driver, models, dome, copy, .. } = &self.scenery;
         let targets = Targets::fit(self.targets.take(), context, *driver, &shot)?;
-        let Targets { picture, distances, .. } = self.targets.insert(targets);
+        let Targets { picture, distances, shafts, shadows, .. } = self.targets.insert(targets);
+
+        if has_shadows && let Some(clouds) = self.clouds.texture() {
+            context.begin_pass(Some(shadows.pass), PassAction::clear_color(0.0, 0.0, 0.0, 0.0));
+            copy.draw(context, &uniforms, &[clouds]);
+            self.casters.draw_shadows(context, models, &uniforms);
+            context.end_render_pass();
+        }
+
+        if shot.look.shafts && shot.look.dome {
+            context.begin_pass(Some(shafts.pass), PassAction::Nothing);
+            self.scenery.shafts.draw(context, &uniforms, &[self.scenery.shaft_pattern]);
+            context.end_render_pass();
+        }
 
         if !self.sprites.is_empty() {
             context.begin_pass(Some(distances.pass), PassAction::clear_color(1.0, 1.0, 1.0, 1.0));
@@ -178,9 +211,10 @@ impl SceneRenderer {
         }
 
         context.begin_pass(Some(picture.pass), PassAction::clear_color(0.0, 0.0, 0.0, 1.0));
-        self.solids.draw(context, models, &uniforms, caustics, shot.look.specular);
+        let maps = LightMaps { caustics, shafts: shafts.picture, shadows: shadows.picture };
+        self.solids.draw(context, models, &uniforms, maps, shot.look.specular);
         if shot.look.dome {
-            dome.draw(context, &uniforms, caustics);
+            dome.draw(context, &uniforms, &[caustics, maps.shafts]);
         }
         self.bubbles.draw_uploaded(context, &uniforms, Some(distances.picture));
         context.end_render_pass();
@@ -189,7 +223,7 @@ impl SceneRenderer {
         let (width, height) = shot.size;
         context.begin_pass(pass, PassAction::Nothing);
         context.apply_viewport(x as i32, y as i32, width as i32, height as i32);
-        copy.draw(context, &uniforms, picture.picture);
+        copy.draw(context, &uniforms, &[picture.picture]);
         context.end_render_pass();
         Ok(())
     }
@@ -200,57 +234,41 @@ impl SceneRenderer {
     }
 }
 
-impl Targets {
-    /// The render targets for a shot: `old` if they suit it, and otherwise new ones.
-    fn fit(
-        old: Option<Self>,
-        context: &mut dyn RenderingBackend,
-        driver: Driver,
-        shot: &Shot,
-    ) -> Result<Self, DriverError> {
-        let size = shot.size;
-        let wants_antialiasing = shot.look.antialiasing;
-        if let Some(old) = old {
-            if (old.size, old.wants_antialiasing) == (size, wants_antialiasing) {
-                return Ok(old);
-            }
-            old.picture.delete(context, driver);
-            old.distances.delete(context, driver);
-        }
-        let refusal = || {
-            let (width, height) = size;
-            let largest = driver.largest_texture();
-            DriverError(format!(
-                "the GL driver cannot draw a picture of {width}x{height}; its limit is {largest} a side"
-            ))
-        };
-        let smooth =
-            wants_antialiasing.then(|| Target::new(context, driver, size, SAMPLES)).flatten();
-        let is_antialiased = smooth.is_some();
-        let picture =
-            smooth.or_else(|| Target::new(context, driver, size, 1)).ok_or_else(refusal)?;
-        // Half the resolution is enough for fading bubbles. Where the map also hides them, it needs
-        // the full resolution.
-        let coarse = if CAN_MASK_DEPTH { (size.0.div_ceil(2), size.1.div_ceil(2)) } else { size };
-        let Some(distances) = Target::new(context, driver, coarse, 1) else {
-            picture.delete(context, driver);
-            return Err(refusal());
-        };
-        Ok(Self { size, wants_antialiasing, is_antialiased, picture, distances })
-    }
+/// Whether there is sand or rock for shadows to fall on.
+fn has_ground(sim: &Sim) -> bool {
+    sim.water().get_seabed().is_some()
+        || sim.terrain().is_some()
+        || sim.world().query::<&Solid>().iter().len() > 0
 }
 
-fn uniforms(sim: &Sim, shot: &Shot, toward_next_caustic: f32) -> Uniforms {
+fn uniforms(
+    sim: &Sim,
+    shot: &Shot,
+    toward_next_caustic: f32,
+    shadow_frame: Option<ShadowFrame>,
+) -> Uniforms {
     // The distortion that the shaders apply to the caustics repeats after this many tiles.
     const TILES: f64 = 16.0;
-    let place = sim.origin() + shot.view.pose.position.as_dvec3();
-    let sun = SUN.as_dvec3();
-    let in_pattern = (place.xz() - sun.xz() * (place.y / sun.y)) / f64::from(CAUSTIC_TILE);
+    let eye = shot.view.pose.position;
+    let in_pattern = along_sun(sim.origin() + eye.as_dvec3()) / f64::from(CAUSTIC_TILE);
     let in_pattern = in_pattern.map(|tiles| tiles.rem_euclid(TILES)).as_vec2();
     let look = shot.look;
+    let depth = sim.water().get_surface().map(|surface| surface - eye.y);
+    let shows_surface = look.surface && depth.is_none_or(|depth| depth > 0.0);
+    let absorption = if look.absorption && depth.is_some() { ABSORPTION } else { Vec3::ZERO };
+    let depth = depth.unwrap_or(0.0).max(0.0);
+    let wave_phase = TAU * (sim.time() / PERIOD).fract();
     Uniforms {
         shown: vec3(look.fog.into(), look.caustics.into(), (look.specular != Specular::Off).into()),
         caustic_phase: in_pattern.extend(toward_next_caustic),
+        lighting: [shadow_frame.is_some(), look.shafts && look.dome, look.tone]
+            .map(f32::from)
+            .into(),
+        surface: vec3(depth, shows_surface.into(), wave_phase as f32),
+        daylight: (-absorption * depth).exp(),
+        absorption,
+        shadow_frame: shadow_frame
+            .map_or(Vec3::ZERO, |frame| frame.centre.extend(1.0 / ShadowFrame::SIDE)),
         ..Uniforms::clear_water(&shot.view, shot.size)
     }
 }

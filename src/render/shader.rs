@@ -1,6 +1,6 @@
 //! Building pipelines from the files in `shaders/`, and the uniforms that all of them share.
 
-use glam::{Vec3, vec3};
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles, vec3};
 use miniquad::{
     BufferLayout, Pipeline, PipelineParams, RenderingBackend, ShaderMeta, ShaderSource,
     UniformBlockLayout, UniformDesc, UniformType, VertexAttribute,
@@ -38,10 +38,31 @@ pub struct Uniforms {
     pub screen: Vec3,
     pub shown: Vec3,
     pub caustic_phase: Vec3,
+    pub lighting: Vec3,
+    pub surface: Vec3,
+    pub daylight: Vec3,
+    pub absorption: Vec3,
+    pub shadow_frame: Vec3,
 }
 
+/// The names of those that follow the matrix.
+const SHARED_VECTORS: [&str; 12] = [
+    "eye",
+    "eye_right",
+    "eye_up",
+    "eye_forward",
+    "screen",
+    "shown",
+    "caustic_phase",
+    "lighting",
+    "surface",
+    "daylight",
+    "absorption",
+    "shadow_frame",
+];
+
 impl Uniforms {
-    /// The uniforms for a view with no fog, caustics or specular.
+    /// The uniforms for a view with none of the scene's layers.
     pub fn clear_water(view: &Viewpoint, (width, height): (u32, u32)) -> Self {
         let eye = view.pose;
         let mut from_origin = *view;
@@ -55,8 +76,18 @@ impl Uniforms {
             screen: vec3(width as f32, height as f32, 0.5 * height as f32 / tan_half_fov(view)),
             shown: Vec3::ZERO,
             caustic_phase: Vec3::ZERO,
+            lighting: Vec3::ZERO,
+            surface: Vec3::ZERO,
+            daylight: Vec3::ONE,
+            absorption: Vec3::ZERO,
+            shadow_frame: Vec3::ZERO,
         }
     }
+}
+
+/// Where the sunlight that passes through a point crosses a height of 0.
+pub fn along_sun(point: DVec3) -> DVec2 {
+    point.xz() - SUN.xz().as_dvec2() * (point.y / f64::from(SUN.y))
 }
 
 /// The tangent of half the vertical field of view.
@@ -91,9 +122,7 @@ impl Program<'_> {
                  const vec3 SUN = vec3({x:?}, {y:?}, {z:?});\n{preamble}\n{water}\n{source}"
             )
         };
-        let shared =
-            ["eye", "eye_right", "eye_up", "eye_forward", "screen", "shown", "caustic_phase"];
-        let vectors = shared.iter().chain(self.vectors);
+        let vectors = SHARED_VECTORS.iter().chain(self.vectors);
         let mut uniforms = vec![UniformDesc::new("view_projection", UniformType::Mat4)];
         uniforms.extend(vectors.map(|name| UniformDesc::new(name, UniformType::Float3)));
         let images = self.images.iter().map(|&name| name.to_owned()).collect();

@@ -34,6 +34,16 @@ pub struct Look {
     pub dome: bool,
     /// Whether everything fades into the open water by 140 m.
     pub fog: bool,
+    /// Whether hulls, rocks, the terrain and clouds of bubbles cast shadows.
+    pub shadows: bool,
+    /// Whether the surface shows from below. It is part of the dome.
+    pub surface: bool,
+    /// Whether shafts of light stand in the water. They are part of the dome.
+    pub shafts: bool,
+    /// Whether daylight loses its colour with the depth below the water's surface.
+    pub absorption: bool,
+    /// Whether a tone curve keeps bright light from clipping.
+    pub tone: bool,
     /// How highlights are made.
     pub specular: Specular,
     /// The most bubbles to draw. Past it they are thinned, and mist stands for those left out.
@@ -50,6 +60,11 @@ impl Default for Look {
             caustics: true,
             dome: true,
             fog: true,
+            shadows: true,
+            surface: true,
+            shafts: true,
+            absorption: true,
+            tone: true,
             specular: Specular::default(),
             budget: None,
             antialiasing: false,

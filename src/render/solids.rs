@@ -11,6 +11,7 @@ use super::generated::mesh::Mesh;
 use super::generated::models::{self, Detail};
 use super::generated::{ground, textures};
 use super::gl::CAN_MASK_DEPTH;
+use super::region::Region;
 use super::shader::{DriverError, Program, Uniforms};
 use super::shot::{Shot, Specular};
 use super::stream::{Stream, index_buffer, vertex_buffer};
@@ -33,6 +34,7 @@ pub struct Models {
     per_vertex: Pipeline,
     sphere_mapped: Pipeline,
     distance: Pipeline,
+    shadow: Pipeline,
     sphere_map: TextureId,
     rock: TextureId,
     /// In the order of [`Gathered::batches`].
@@ -88,6 +90,7 @@ impl Models {
             per_vertex: pipeline(context, "PER_VERTEX")?,
             sphere_mapped: pipeline(context, "SPHERE_MAPPED")?,
             distance: pipeline(context, "DISTANCE")?,
+            shadow: pipeline(context, "SHADOW")?,
             sphere_map: textures::paint(context, 128, textures::sphere_map),
             rock: models[2 * Shape::Block as usize].skin,
             models,
@@ -105,6 +108,14 @@ impl Models {
     }
 }
 
+/// The textures that light the solids of one frame.
+#[derive(Clone, Copy)]
+pub struct LightMaps {
+    pub caustics: TextureId,
+    pub shafts: TextureId,
+    pub shadows: TextureId,
+}
+
 /// The instances of one model, as uploaded.
 struct Batch {
     buffer: BufferId,
@@ -120,8 +131,8 @@ pub struct Solids {
 }
 
 impl Solids {
-    pub fn gather(&mut self, sim: &Sim, shot: &Shot) {
-        self.gathered.refill(sim, shot);
+    pub fn gather(&mut self, sim: &Sim, shot: &Shot, region: Region) {
+        self.gathered.refill(sim, shot, region);
     }
 
     pub fn upload(&mut self, context: &mut dyn RenderingBackend) {
@@ -142,7 +153,7 @@ impl Solids {
         context: &mut dyn RenderingBackend,
         models: &Models,
         uniforms: &Uniforms,
-        caustics: TextureId,
+        LightMaps { caustics, shafts, shadows }: LightMaps,
         specular: Specular,
     ) {
         for (model, batch) in models.models.iter().zip(self.batches()) {
@@ -150,7 +161,22 @@ impl Solids {
             context.apply_pipeline(&models.pipeline_for(model.shape, specular));
             let detail =
                 if model.shape == Shape::Terrain { models.rock } else { models.sphere_map };
-            self.draw_batch(context, model, batch, uniforms, &[caustics, model.skin, detail]);
+            let images = [caustics, model.skin, detail, shafts, shadows];
+            self.draw_batch(context, model, batch, uniforms, &images);
+        }
+    }
+
+    /// Draws the heights of what casts shadows, and leaves the pass's alpha as it is.
+    pub fn draw_shadows(
+        &self,
+        context: &mut dyn RenderingBackend,
+        models: &Models,
+        uniforms: &Uniforms,
+    ) {
+        context.apply_pipeline(&models.shadow);
+        for (model, batch) in models.models.iter().zip(self.batches()) {
+            let Some(batch) = batch else { continue };
+            self.draw_batch(context, model, batch, uniforms, &[models.sphere_map; 5]);
         }
     }
 
@@ -173,7 +199,7 @@ impl Solids {
                 _ => own,
             };
             if let Some(batch) = batch {
-                self.draw_batch(context, model, batch, uniforms, &[models.sphere_map; 3]);
+                self.draw_batch(context, model, batch, uniforms, &[models.sphere_map; 5]);
             }
         }
     }
@@ -206,7 +232,7 @@ impl Solids {
 }
 
 fn pipeline(context: &mut dyn RenderingBackend, variant: &str) -> Result<Pipeline, DriverError> {
-    use VertexFormat::{Float2, Float3};
+    use VertexFormat::{Byte4, Float2, Float3};
     let of_vertex = [("position", Float3), ("normal", Float3), ("uv", Float2), ("color", Float3)];
     let of_instance = ["origin", "forward", "up", "scale"]
         .map(|name| VertexAttribute::with_buffer(name, Float3, 1));
@@ -214,20 +240,22 @@ fn pipeline(context: &mut dyn RenderingBackend, variant: &str) -> Result<Pipelin
         source: include_str!("../../shaders/solid.glsl"),
         preamble: &format!("#define {variant}"),
         vectors: &[],
-        images: &["caustic_map", "skin_map", "detail_map"],
+        images: &["caustic_map", "skin_map", "detail_map", "shaft_map", "shadow_map"],
         buffers: &[
             BufferLayout::default(),
             BufferLayout { step_func: VertexStep::PerInstance, ..Default::default() },
         ],
         attributes: &[
-            of_vertex.map(|(name, format)| VertexAttribute::new(name, format)),
-            of_instance,
+            &of_vertex.map(|(name, format)| VertexAttribute::new(name, format))[..],
+            &of_instance,
+            &[VertexAttribute::with_buffer("team_color", Byte4, 1)],
         ]
         .concat(),
         params: PipelineParams {
             cull_face: CullFace::Back,
             depth_test: Comparison::Less,
             depth_write: true,
+            color_write: (true, true, true, variant != "SHADOW"),
             ..Default::default()
         },
     }

@@ -1,11 +1,12 @@
 //! What a scene would take to run.
 
-use super::group::{Count, Template};
+use super::group::{Count, EntityGroup, Template};
 use super::load::Load;
 use super::plan::{Scene, TerrainPlan};
 use super::totals::armed;
 use crate::definition::Emitter;
 use crate::error::Result;
+use crate::limits::ROLLBACK_SECONDS;
 
 impl Scene {
     /// About how many bubbles a load keeps alive, and how many bytes the whole simulation takes.
@@ -19,11 +20,13 @@ impl Scene {
             .map(Emitter::max_lifetime_with_children);
         let longest = if has_bubbles { f64::from(lives.fold(0.0, f32::max)) } else { 0.0 };
         let windows = if has_bubbles { self.time_to_open_windows() } else { 0.0 };
+        let filling =
+            (1.25 * longest).max(if has_bubbles { self.time_to_retire_trails(load) } else { 0.0 });
         Ok(Estimate {
             bubbles: totals.bubbles as usize,
             bytes: (totals.bytes() as u64)
                 .saturating_add(self.terrain.as_ref().map_or(0, TerrainPlan::bytes)),
-            settling_time: self.time_to_fill_with_torpedoes(load) + windows + 1.25 * longest + 1.0,
+            settling_time: self.time_to_fill_with_torpedoes(load) + windows + filling + 1.0,
         })
     }
 
@@ -35,6 +38,14 @@ impl Scene {
             .filter(|emitter| emitter.period.is_some() || emitter.duration.is_none());
         let times = lasting.map(|emitter| emitter.start + emitter.period.unwrap_or(0.0));
         times.fold(0.0, f64::max).min(LONGEST)
+    }
+
+    /// The trail of a torpedo that is replaced is kept for rollback, so those build up for this long.
+    fn time_to_retire_trails(&self, load: Load) -> f64 {
+        let is_held = load.or(self.load).torpedoes.is_some_and(|count| count > 0);
+        let replaces =
+            |group: &EntityGroup| matches!(&group.kind, Template::Torpedo(salvo) if salvo.replace);
+        if is_held || self.groups.iter().any(replaces) { ROLLBACK_SECONDS } else { 0.0 }
     }
 
     /// How long autopilots take to have as many torpedoes in flight as they will keep up.

@@ -13,5 +13,6 @@ pub use estimate::Estimate;
 pub use load::Load;
 pub use plan::Scene;
 pub use read::error::SceneError;
+pub use read::keys::SceneKey;
 pub use stage::Stage;
 pub use stage::snapshot::StageSnapshot;

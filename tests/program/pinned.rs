@@ -7,14 +7,14 @@ use crate::support::*;
 
 /// Each scene's checksum, and the CRC-32 of the rest of its report.
 const PINNED: [(&str, &str, u32); 8] = [
-    ("aqua", "6d886ed0d915455a", 0x49963396),
+    ("aqua", "5e61907a71dfe221", 0x76fb4e89),
     ("fountain", "884c022c934554f8", 0x9ed733a4),
-    ("swirl", "12a1d09dfc21f089", 0xfa28d815),
-    ("salvo", "63596bd2423999e1", 0xfc8ddb3d),
-    ("escort", "0bfd1b0cae750ee1", 0x215e3968),
-    ("hunt", "1f5c5087223022f0", 0xde6b0196),
+    ("swirl", "1e5dc565086ec88b", 0x409904d3),
+    ("salvo", "d9d6240e32f32fb8", 0xaa047ed2),
+    ("escort", "ea81872f17cc96e2", 0xc913a3c1),
+    ("hunt", "3f6f5fc4920dfb8e", 0x2898628f),
     ("maelstrom", "07a99285bc2232a5", 0x917e6e50),
-    ("canyon", "c8ca112195cf15b1", 0xe06fb6a9),
+    ("canyon", "9a556eb9c6197d58", 0x02236895),
 ];
 
 /// Long enough for launches, hits, blends and depth charges.

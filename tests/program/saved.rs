@@ -100,3 +100,26 @@ fn a_run_saved_in_format_1_opens_whole_and_goes_on() {
         assert_holds(&stored, &resumed, tolerance, flags);
     }
 }
+
+#[test]
+fn a_run_saved_in_format_2_opens_whole_and_goes_on_as_its_scene_does() {
+    let folder = Folder::new();
+    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/saved-2");
+    let fixture = |name: &str| std::fs::read(fixtures.join(name)).unwrap();
+    folder.write("paused.run", fixture("paused.run"));
+    folder.write("scene.toml", fixture("scene.toml"));
+    for (stored, flags, tolerance) in
+        [("paused.json", "--time 2 --list-bubbles", 1e-5), ("ended.json", "--time 4", 1e-3)]
+    {
+        let mut stored: Value = serde_json::from_slice(&fixture(stored)).unwrap();
+        assert_holds(
+            &stored,
+            &folder.json(&format!("run scene.toml --hz 20 {flags}")),
+            tolerance,
+            flags,
+        );
+        stored["events"].as_array_mut().unwrap().retain(|event| number(&event["time"]) >= 2.0);
+        let resumed = folder.json(&format!("run --resume paused.run --hz 20 {flags}"));
+        assert_holds(&stored, &resumed, tolerance, flags);
+    }
+}

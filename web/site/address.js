@@ -1,10 +1,13 @@
 // The choices in the page's address, so that a link shows others the same thing.
 
+import { LONGEST_TEXT, packText, unpackText } from "./link.js";
 import { QUANTITIES } from "./program.js";
 
 /** @import { BuiltInScene, Counts } from "./program.js" */
 
 const DEFAULT_SCENE = "aqua";
+/** The text is in the fragment, which has room for it and is never sent to the server. */
+const TEXT_PREFIX = "#text=";
 /** No name or number is nearly so long. */
 const LONGEST_VALUE = 40;
 /** @type {(keyof Counts)[]} */
@@ -26,7 +29,7 @@ export function complaint(key, value, problem) {
  * Keys that it does not know are passed over, as other sites add their own to links.
  * @param {BuiltInScene[]} scenes
  */
-export function readAddress(scenes) {
+export async function readAddress(scenes) {
   const query = new URLSearchParams(location.search);
   /** @type {string[]} */
   const problems = [];
@@ -45,7 +48,14 @@ export function readAddress(scenes) {
   /** @type {Counts} */
   const counts = {};
   for (const key of COUNT_KEYS) counts[key] = ownAsAbsent(given(key) ?? "");
-  return { scene, counts, problems, isEditing: query.has("edit") };
+  /** @type {string | undefined} */
+  let text;
+  try {
+    if (location.hash.startsWith(TEXT_PREFIX)) text = await unpackText(location.hash.slice(TEXT_PREFIX.length));
+  } catch (error) {
+    problems.push(`The scene in this link was not used: ${error instanceof Error ? error.message : error}.`);
+  }
+  return { scene, text, counts, problems, isEditing: query.has("edit") };
 }
 
 /** @param {string} typed A count. Nothing, or `own` as `bench` has it, leaves it to the scene. */
@@ -53,14 +63,25 @@ export function ownAsAbsent(typed) {
   return /^\s*(own)?\s*$/i.test(typed) ? undefined : typed.trim();
 }
 
+/** The last write that was begun. An earlier one that ends after it must not undo it. */
+let latestWrite = 0;
+
 /**
- * @param {string} scene
+ * @param {BuiltInScene} scene
+ * @param {string} text
  * @param {Counts} counts
  * @param {boolean} isEditing
  */
-export function writeAddress(scene, counts, isEditing) {
-  const query = new URLSearchParams({ scene });
+export async function writeAddress(scene, text, counts, isEditing) {
+  const thisWrite = ++latestWrite;
+  const query = new URLSearchParams({ scene: scene.name });
   for (const key of COUNT_KEYS) if (counts[key]) query.set(key, counts[key]);
-  const search = `?${query}${isEditing ? "&edit" : ""}`;
-  if (search !== location.search) history.replaceState(null, "", search);
+  const fragment = text === scene.text || text.length > LONGEST_TEXT ? "" : TEXT_PREFIX + (await packText(text));
+  const address = `?${query}${isEditing ? "&edit" : ""}${fragment}`;
+  if (thisWrite === latestWrite && address !== location.search + location.hash) {
+    history.replaceState(history.state, "", address);
+  }
 }
+
+// A link that differs from the address only in its text does not load the page again by itself.
+addEventListener("hashchange", () => location.reload());

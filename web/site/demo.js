@@ -1,18 +1,16 @@
 // The choices of scene and counts, and keeping the picture, panel, editor and address in step with them.
 
 import { complaint, writeAddress } from "./address.js";
-import { textOf } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { howManyFit } from "./fit.js";
-import { hideProgress, showEnd, showProgress } from "./page.js";
+import { listenForFiles, readText } from "./files.js";
+import { LONGEST_TEXT, TOO_LONG } from "./link.js";
+import { download, element, hideProgress, showEnd, showProgress } from "./page.js";
 import { Panel } from "./panel.js";
 import { canvas, Picture } from "./picture.js";
 import { QUANTITIES, Refusal } from "./program.js";
+import { withChoices } from "./texts.js";
 
-/** @import { BuiltInScene, Counts, Program, Quantity, Status } from "./program.js" */
-
-/** In characters. A browser stores about 5 MB for a site, and each scene may have a draft. */
-const LONGEST_DRAFT = 250_000;
+/** @import { BuiltInScene, Counts, Program, Quantity, Remark, Status } from "./program.js" */
 
 export class Demo {
   #program;
@@ -23,18 +21,21 @@ export class Demo {
   #running;
   /** The counts in the last frame, by which a key's change is known. @type {Status["held"] | undefined} */
   #held;
-  /** @type {AbortController | undefined} */
-  #search;
-  #editor;
+  /** The warnings of the text that is running. @type {Remark[]} */
+  #warnings = [];
+  /** Why the editor's text is not the one that is running. @type {Refusal | undefined} */
+  #fault;
+  #isSearching = false;
   #panel;
+  editor;
   picture;
 
   /**
    * @param {Program} program
    * @param {BuiltInScene[]} scenes
-   * @param {ReturnType<typeof import("./address.js").readAddress>} address
+   * @param {Awaited<ReturnType<typeof import("./address.js").readAddress>>} address
    */
-  constructor(program, scenes, { scene, counts, problems, isEditing }) {
+  constructor(program, scenes, { scene, text, counts, problems, isEditing }) {
     this.#program = program;
     this.#scenes = scenes;
     this.#scene = scene;
@@ -43,16 +44,20 @@ export class Demo {
     this.picture = new Picture(program);
     this.picture.addEventListener("frame", () => this.picture.status && this.#afterFrame(this.picture.status));
     this.picture.addEventListener("end", () => this.#end());
-    this.#editor = new Editor(scene);
-    this.#editor.isOpen = isEditing;
-    this.#editor.addEventListener("edit", () => this.#runDraft());
-    this.#editor.addEventListener("toggle", () => this.#showChoices());
+    this.editor = new Editor(program, scene);
+    this.editor.load(scene, text);
+    this.editor.isOpen = isEditing;
+    this.editor.addEventListener("edit", () => this.#runDraft());
+    this.editor.addEventListener("toggle", () => this.#showChoices());
     this.#panel = new Panel(scenes, {
       chooseScene: (chosen) => this.#chooseScene(chosen),
       chooseCount: (quantity, typed) => this.#chooseCount(quantity, typed),
       toggleSearch: () => this.#toggleSearch(),
+      copyLink: () => this.#copyLink(),
       press: (button) => this.picture.ending || program.ask("press", button),
     });
+    element("download", HTMLElement).addEventListener("click", () => this.#download());
+    listenForFiles((file) => this.#openFile(file));
     this.#open(problems);
   }
 
@@ -63,20 +68,20 @@ export class Demo {
    * @returns {Refusal | undefined}
    */
   #show(text, counts) {
-    this.#search?.abort();
     /** @param {string} message */
     const refusal = (message) => new Refusal({ message, key: "text", line: null });
-    if (text.length > LONGEST_DRAFT) {
-      return refusal(`The editor runs up to ${LONGEST_DRAFT.toLocaleString("en")} characters.`);
-    }
+    if (text.length > LONGEST_TEXT) return refusal(`Not running: ${TOO_LONG}.`);
     try {
-      if (!this.picture.ending) this.#program.ask("show", { ...counts, scene: this.#scene.name, text });
+      if (!this.picture.ending)
+        this.#warnings = this.#program.ask("show", { ...counts, scene: this.#scene.name, text });
     } catch (error) {
       if (error instanceof Refusal) return error;
       this.picture.end(`The demo stopped, perhaps for want of memory (${error}).`);
     }
     if (this.picture.ending) return refusal("Not running: the demo has stopped.");
     [this.#running, this.#counts, this.#held] = [text, counts, undefined];
+    this.#isSearching = this.#panel.isSearching = false;
+    this.#panel.showAnswer("");
     return undefined;
   }
 
@@ -97,17 +102,17 @@ export class Demo {
   }
 
   /**
-   * Starts the chosen scene's draft, or if that cannot run, the scene as it is built in.
+   * Starts the editor's text, or if that cannot run, the scene as it is built in.
    * @param {string[]} problems
    */
   #open(problems) {
     const withDraft = [...problems];
-    const fault = this.#showLeniently(textOf(this.#scene), withDraft);
+    const fault = this.#showLeniently(this.editor.text, withDraft);
     if (fault && !this.picture.ending) {
       this.#showLeniently(this.#scene.text, problems);
-      problems.push(`Your edit of ${this.#scene.name} does not run, so this is the original: ${fault.message}`);
+      problems.push(`This edit of ${this.#scene.name} does not run, so this is the original: ${fault.message}`);
     }
-    this.#editor.report(fault);
+    this.#fault = fault;
     this.#panel.showProblems(fault ? problems : withDraft);
     this.#showChoices();
   }
@@ -115,8 +120,8 @@ export class Demo {
   #runDraft() {
     /** @type {string[]} */
     const problems = [];
-    const fault = this.#showLeniently(textOf(this.#scene), problems);
-    this.#editor.report(fault);
+    const fault = this.#showLeniently(this.editor.text, problems);
+    this.#fault = fault;
     this.#panel.showProblems(fault ? [] : problems);
     this.#showChoices();
   }
@@ -124,10 +129,47 @@ export class Demo {
   /** @param {BuiltInScene} scene */
   #chooseScene(scene) {
     this.#scene = scene;
-    for (const quantity of QUANTITIES) if (!scene.quantities.includes(quantity)) this.#counts[quantity] = undefined;
-    this.#editor.load(scene);
-    this.#panel.showAnswer("");
+    // Torpedoes that were held for one scene would keep the boats of the next from firing their own.
+    this.#counts = { bubbles: this.#counts.bubbles, seed: this.#counts.seed };
+    this.editor.load(scene);
     this.#open([]);
+  }
+
+  /** @param {File} file */
+  async #openFile(file) {
+    try {
+      this.editor.showText(await readText(file));
+    } catch (error) {
+      this.#panel.showProblems([complaint("The file", file.name, error instanceof Error ? error.message : "")]);
+      return;
+    }
+    this.#counts = {};
+    this.#runDraft();
+    if (this.#fault) {
+      this.editor.isOpen = true;
+      this.#panel.showProblems([complaint("The file", file.name, this.#fault.message)]);
+    }
+  }
+
+  /** The file gets the counts that are held, so that it shows what the picture does. */
+  #download() {
+    const { text } = this.editor;
+    const status = this.picture.status;
+    const isHeld = status?.autoCount || Object.values(this.#counts).some(Boolean);
+    const held = status && { ...status.held, bubbles: status.autoCount ?? status.held.bubbles };
+    const seed = this.#counts.seed && status?.seed;
+    const contents = held && isHeld && text === this.#running ? withChoices(text, held, seed || undefined) : text;
+    download(new Blob([contents], { type: "application/toml" }), `${this.#scene.name}.toml`);
+  }
+
+  async #copyLink() {
+    await this.#showChoices();
+    try {
+      await navigator.clipboard.writeText(location.href);
+      this.#panel.showAnswer("The link is copied. It shows what you see here.");
+    } catch {
+      this.#panel.showAnswer("Copy the page's address: it shows what you see here.");
+    }
   }
 
   /**
@@ -145,7 +187,10 @@ export class Demo {
 
   #showChoices() {
     this.#panel.showChoices(this.#scene, this.#counts, this.#running !== this.#scene.text);
-    writeAddress(this.#scene.name, this.#counts, this.#editor.isOpen);
+    const { bubbles } = this.#counts;
+    const remark = bubbles ? `${bubbles} bubbles are held, so each \`rate\` sets only its share of them.` : "";
+    this.editor.report(this.#fault, this.#warnings, remark);
+    return writeAddress(this.#scene, this.editor.text, this.#counts, this.editor.isOpen);
   }
 
   /** @param {Status} status */
@@ -154,8 +199,9 @@ export class Demo {
     if (status.warmedUp === null) {
       hideProgress();
       this.#panel.showWhatApplies(status);
-      if (!this.#search) this.#followKeys(status.held);
-    } else if (!this.#search) showProgress(`Warming up ${this.#scene.name}`, status.warmedUp);
+      if (!this.#isSearching) this.#followKeys(status.held);
+    } else if (!this.#isSearching) showProgress(`Warming up ${this.#scene.name}`, status.warmedUp);
+    if (this.#isSearching && status.search) this.#followSearch(status.search);
     if (status.commands.includes("leave")) this.#panel.focus();
     if (status.commands.includes("nextScene")) {
       this.#chooseScene(this.#scenes[(this.#scenes.indexOf(this.#scene) + 1) % this.#scenes.length]);
@@ -173,37 +219,29 @@ export class Demo {
     if (changed.length > 0) this.#showChoices();
   }
 
-  async #toggleSearch() {
-    const [program, picture, panel] = [this.#program, this.picture, this.#panel];
-    if (this.#search) {
+  #toggleSearch() {
+    if (this.#isSearching) {
       this.#show(this.#running, this.#counts);
       return;
     }
-    const quantity = picture.status?.mostNumerous;
-    if (!quantity) {
-      panel.showAnswer("This scene has no bubbles, torpedoes or cameras to count.");
+    try {
+      if (!this.picture.ending) this.#program.ask("search", {});
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#panel.showAnswer(`No answer: ${error.message}.`);
       return;
     }
-    this.#search = new AbortController();
-    const { signal } = this.#search;
-    const choices = { ...this.#counts, scene: this.#scene.name, text: this.#running };
+    this.#isSearching = this.#panel.isSearching = true;
     hideProgress();
-    panel.isSearching = true;
-    try {
-      const say = (/** @type {string} */ text) => panel.showAnswer(text);
-      const { shown, answer } = await howManyFit({ program, picture, choices, quantity, signal, say });
-      this.#chooseCount(quantity, shown ? String(shown) : choices[quantity]);
-      panel.showAnswer(answer);
-    } catch (error) {
-      panel.showAnswer(signal.aborted ? "" : `The search failed (${error}).`);
-      if (!signal.aborted) this.#show(this.#running, this.#counts);
-    }
-    this.#search = undefined;
-    panel.isSearching = false;
+  }
+
+  /** @param {NonNullable<Status["search"]>} search */
+  #followSearch({ text, answer }) {
+    if (answer) this.#chooseCount(answer.quantity, answer.alive ? String(answer.alive) : this.#counts[answer.quantity]);
+    this.#panel.showAnswer(text);
   }
 
   #end() {
-    this.#search?.abort();
     canvas.hidden = true;
     showEnd(`${this.picture.ending} Reload to go on: your choices and edits are kept.`);
   }

@@ -1,47 +1,57 @@
-// The scene's TOML beside the picture.
+// The scene's TOML beside the picture, and the draft that it is kept in.
 
-import { draftKey, isUnstored, keep, textOf } from "./drafts.js";
-import { download, element, write } from "./page.js";
+import { currentKey, draftsOf, isUnstored, keep, keysOf, newKey, read, setCurrentKey } from "./drafts.js";
+import { element, write } from "./page.js";
+import { Sheet } from "./sheet.js";
+import { effectScenes } from "./texts.js";
 
-/** @import { BuiltInScene } from "./program.js" */
+/** @import { BuiltInScene, Program, Remark } from "./program.js" */
 
 /** The pause in typing after which the text is run. */
 const PAUSE_MS = 500;
 
 const pane = element("editor", HTMLElement);
-const source = element("source", HTMLTextAreaElement);
-const gutter = element("gutter", HTMLElement);
 const verdict = element("verdict", HTMLElement);
+const library = element("library", HTMLSelectElement);
 const opener = element("edit", HTMLButtonElement);
+const resume = element("resume", HTMLButtonElement);
 const startOver = element("start-over", HTMLButtonElement);
 const goToLine = element("go-to-line", HTMLButtonElement);
 
 /** Fires `edit` when there is new text to run, and `toggle` when it opens or closes. */
 export class Editor extends EventTarget {
   #scene;
+  /** The draft that holds the text. A text that has not been edited has none. @type {string | undefined} */
+  #key;
+  #sheet;
+  #effects;
   /** @type {number | null} */
   #faultyLine = null;
-  #lineCount = 1;
   #timer = 0;
 
-  /** @param {BuiltInScene} scene */
-  constructor(scene) {
+  /**
+   * @param {Program} program
+   * @param {BuiltInScene} scene
+   */
+  constructor(program, scene) {
     super();
     this.#scene = scene;
-    this.load(scene);
-    source.addEventListener("input", () => this.#keepAndRun());
-    source.addEventListener("scroll", () => this.#numberLines());
-    new ResizeObserver(() => this.#numberLines()).observe(source);
+    this.#effects = effectScenes(program.ask("effects", {}));
+    this.#sheet = new Sheet(element("sheet", HTMLElement), program.ask("keys", {}), () => this.#keepAndRun());
     opener.addEventListener("click", () => this.#toggle());
     element("close", HTMLElement).addEventListener("click", () => this.#toggle());
-    pane.addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && this.#toggle());
-    element("download", HTMLElement).addEventListener("click", () =>
-      download(new Blob([source.value], { type: "application/toml" }), `${this.#scene.name}.toml`),
-    );
+    pane.addEventListener("keydown", ({ key, isComposing, defaultPrevented }) => {
+      if (key === "Escape" && !isComposing && !defaultPrevented) this.#toggle();
+    });
     startOver.addEventListener("click", () => this.#startOver());
-    goToLine.addEventListener("click", () => this.#selectFaultyLine());
-    // Another tab has typed. Were this one left behind, its next key would overwrite that.
-    addEventListener("storage", ({ key }) => key === draftKey(this.#scene) && this.load(this.#scene));
+    goToLine.addEventListener("click", () => this.#sheet.selectLine(this.#faultyLine ?? 1));
+    library.addEventListener("change", () => this.#startFrom(library.value));
+    resume.addEventListener("click", () => this.#startFrom(draftsOf(this.#scene).at(-1) ?? ""));
+    addEventListener("storage", (event) => this.#followOtherTab(event));
+  }
+
+  get text() {
+    return this.#sheet.text;
   }
 
   get isOpen() {
@@ -53,77 +63,108 @@ export class Editor extends EventTarget {
     opener.ariaExpanded = String(isOpen);
   }
 
-  /** @param {BuiltInScene} scene */
-  load(scene) {
-    clearTimeout(this.#timer);
+  /**
+   * Shows the draft that this tab has of a scene, or else the text of a link, or else the scene itself.
+   * @param {BuiltInScene} scene
+   * @param {string} [linked]
+   */
+  load(scene, linked) {
     this.#scene = scene;
-    source.value = textOf(scene);
-    source.setSelectionRange(0, 0);
-    write(element("file-name", HTMLElement), `${scene.name}.toml`);
-    this.#noteText();
+    const key = currentKey(scene);
+    this.showText((key && read(key)) ?? linked ?? scene.text, key);
   }
 
-  /** @param {{ message: string, line: number | null } | undefined} fault Why the text is not running. */
-  report(fault) {
-    const fate = isUnstored(this.#scene)
-      ? "This browser will not store the text: download it to keep it."
-      : fault
-        ? ""
-        : "Running. What you type is kept in this browser.";
-    write(verdict, `${fault?.message ?? ""} ${fate}`.trim());
-    verdict.classList.toggle("fault", Boolean(fault) || isUnstored(this.#scene));
-    source.ariaInvalid = String(Boolean(fault));
+  /**
+   * @param {string} text
+   * @param {string} [key] Its draft, if that is known. Any draft with the same text will do.
+   */
+  showText(text, key) {
+    clearTimeout(this.#timer);
+    this.#sheet.text = text;
+    const drafts = key ? [key, ...draftsOf(this.#scene)] : draftsOf(this.#scene);
+    this.#key = drafts.find((its) => read(its) === text);
+    this.#noteDrafts();
+  }
+
+  /**
+   * @param {Remark | undefined} fault Why the text is not running.
+   * @param {Remark[]} warnings
+   * @param {string} remark What else to say of a text that runs.
+   */
+  report(fault, warnings, remark) {
+    const isAtRisk = isUnstored(this.#key);
+    const said = fault ? [fault.message] : ["Running.", remark, warnings[0]?.message];
+    if (isAtRisk) said.push("This browser will not store the text: download it to keep it.");
+    else if (!fault) said.push("What you type is kept in this browser and in the address.");
+    write(verdict, said.filter(Boolean).join(" "));
+    verdict.classList.toggle("fault", Boolean(fault) || isAtRisk);
     this.#faultyLine = fault?.line ?? null;
     goToLine.hidden = this.#faultyLine === null;
-    this.#numberLines();
+    const severity = fault ? "error" : "warning";
+    this.#sheet.mark((fault ? [fault] : warnings).map(({ message, line }) => ({ message, line, severity })));
   }
 
   #toggle() {
     this.isOpen = !this.isOpen;
-    (this.isOpen ? source : opener).focus();
+    (this.isOpen ? this.#sheet : opener).focus();
     this.dispatchEvent(new Event("toggle"));
   }
 
   #keepAndRun() {
-    keep(this.#scene, source.value);
-    this.#noteText();
+    const key = this.#key ?? newKey(this.#scene);
+    const isEdited = this.text !== this.#scene.text;
+    keep(key, isEdited ? this.text : undefined);
+    this.#key = isEdited ? key : undefined;
+    this.#noteDrafts();
+    this.#runAfter(PAUSE_MS);
+  }
+
+  /** @param {number} milliseconds */
+  #runAfter(milliseconds) {
     clearTimeout(this.#timer);
-    this.#timer = window.setTimeout(() => this.dispatchEvent(new Event("edit")), PAUSE_MS);
+    this.#timer = window.setTimeout(() => this.dispatchEvent(new Event("edit")), milliseconds);
+  }
+
+  /** @param {string} choice A draft's key, or an effect's name. Anything else is the scene itself. */
+  #startFrom(choice) {
+    const effect = this.#effects.find(({ name }) => name === choice);
+    this.showText(effect?.text ?? read(choice) ?? this.#scene.text, choice);
+    this.#runAfter(0);
   }
 
   #startOver() {
-    if (!confirm(`Throw away your changes to ${this.#scene.name}?`)) return;
-    source.value = this.#scene.text;
-    this.#keepAndRun();
+    if (this.#key) {
+      if (!confirm(`Throw away this draft of ${this.#scene.name}?`)) return;
+      keep(this.#key, undefined);
+    }
+    this.#startFrom("");
   }
 
-  #noteText() {
-    this.#lineCount = source.value.split("\n").length;
-    startOver.disabled = source.value === this.#scene.text;
-    this.#numberLines();
+  /**
+   * Were this tab left behind on a draft that both have, its next key would overwrite the other's typing.
+   * An editor that is open on the plain scene joins a new draft too.
+   * @param {StorageEvent} event
+   */
+  #followOtherTab({ key, oldValue }) {
+    if (key === null || !keysOf(this.#scene).includes(key)) return;
+    const joins = oldValue === null && this.isOpen && this.text === this.#scene.text;
+    if (key !== this.#key && !joins) return this.#noteDrafts();
+    this.showText(read(key) ?? this.#scene.text, key);
+    this.#runAfter(PAUSE_MS);
   }
 
-  /** Only the lines in sight get a number, so a long text costs no more than a short one. */
-  #numberLines() {
-    const height = lineHeight();
-    const above = Math.floor(source.scrollTop / height);
-    const length = Math.min(Math.ceil(source.clientHeight / height) + 1, this.#lineCount - above);
-    const numbers = Array.from({ length }, (_, index) => {
-      const line = above + index + 1;
-      const className = line === this.#faultyLine ? "fault" : "";
-      return Object.assign(document.createElement("div"), { textContent: line, className });
-    });
-    gutter.replaceChildren(...numbers);
-    gutter.style.translate = `0 ${above * height - source.scrollTop}px`;
-  }
-
-  #selectFaultyLine() {
-    const lines = source.value.split("\n", this.#faultyLine ?? 1);
-    const end = lines.join("\n").length;
-    source.focus();
-    source.setSelectionRange(end - (lines.at(-1)?.length ?? 0), end);
-    source.scrollTo(0, lines.length * lineHeight() - source.clientHeight / 2);
+  #noteDrafts() {
+    const drafts = draftsOf(this.#scene);
+    const isPlain = this.text === this.#scene.text;
+    setCurrentKey(this.#scene, this.#key);
+    startOver.disabled = isPlain;
+    resume.hidden = !isPlain || drafts.length === 0;
+    library.replaceChildren(
+      Object.assign(new Option("Library", ""), { hidden: true }),
+      new Option(`${this.#scene.name}, as built in`, "original"),
+      ...drafts.map((key) => new Option(`Draft ${keysOf(this.#scene).indexOf(key) + 1}`, key)),
+      ...this.#effects.map(({ name }) => new Option(`Effect: ${name}`, name)),
+    );
+    library.value = "";
   }
 }
-
-const lineHeight = () => Number.parseFloat(getComputedStyle(source).lineHeight);

@@ -10,10 +10,10 @@ import { Program } from "./program.js";
 const CHECK = { time: 8, hz: 64 };
 
 /** @param {Program} program */
-function check(program) {
-  const { scene, counts, problems } = readAddress(program.ask("scenes", {}));
+async function check(program) {
+  const { scene, text, counts, problems } = await readAddress(program.ask("scenes", {}));
   if (problems.length > 0) throw new Error(problems.join(" "));
-  program.ask("start", { ...counts, scene: scene.name, text: scene.text });
+  program.ask("start", { ...counts, scene: scene.name, text: text ?? scene.text });
   const textContent = program.ask("runUntil", CHECK);
   showEnd(`The checksum of ${scene.name} after ${CHECK.time} s at ${CHECK.hz} Hz:`);
   element("notice-text", HTMLElement).after(
@@ -26,12 +26,12 @@ export let demo;
 
 try {
   if (new URLSearchParams(location.search).has("check")) {
-    check(await Program.start(await loadModule()));
+    await check(await Program.start(await loadModule()));
   } else {
     const loader = openContext();
     const program = await Program.start(await loadModule(), loader);
     const scenes = program.ask("scenes", {});
-    demo = new Demo(program, scenes, readAddress(scenes));
+    demo = new Demo(program, scenes, await readAddress(scenes));
   }
 } catch (error) {
   showEnd(error instanceof Error ? error.message : String(error));

@@ -2,6 +2,7 @@
 
 import { ownAsAbsent } from "./address.js";
 import { element, write } from "./page.js";
+import { canvas } from "./picture.js";
 import { QUANTITIES } from "./program.js";
 
 /** @import { BuiltInScene, Counts, Quantity, Status } from "./program.js" */
@@ -11,19 +12,23 @@ import { QUANTITIES } from "./program.js";
  * @property {(scene: BuiltInScene) => void} chooseScene
  * @property {(quantity: Quantity, typed: string | undefined) => void} chooseCount
  * @property {() => void} toggleSearch
+ * @property {() => void} copyLink
  * @property {(button: string) => void} press
  */
 
-const details = element("panel", HTMLDetailsElement);
+const dock = element("dock", HTMLElement);
+const more = element("more", HTMLButtonElement);
 const sceneList = element("scene", HTMLSelectElement);
 const fit = element("fit", HTMLButtonElement);
-const helmHint = element("helm-hint", HTMLElement);
 const helmButtons = [...element("helm", HTMLElement).querySelectorAll("button")];
 
 /** @param {Quantity} quantity */
 const field = (quantity) => element(quantity, HTMLInputElement);
 
 export class Panel {
+  /** Whether the user came to the panel by a key, and so means the keys for it. */
+  #isByKeyboard = false;
+
   /**
    * @param {BuiltInScene[]} scenes
    * @param {Actions} actions
@@ -34,9 +39,15 @@ export class Panel {
     for (const quantity of QUANTITIES) {
       const input = field(quantity);
       input.addEventListener("change", () => actions.chooseCount(quantity, ownAsAbsent(input.value)));
+      input.addEventListener("keyup", ({ key }) => key === "Enter" && input.ariaInvalid !== "true" && canvas.focus());
     }
     element("choices", HTMLFormElement).addEventListener("submit", (event) => event.preventDefault());
     fit.addEventListener("click", () => actions.toggleSearch());
+    element("copy-link", HTMLElement).addEventListener("click", () => actions.copyLink());
+    more.addEventListener("click", () => {
+      more.ariaExpanded = String(dock.classList.toggle("expanded"));
+    });
+    this.#giveKeysBack();
     for (const button of helmButtons) {
       const press = () => actions.press(button.dataset.button ?? "");
       // A finger gives no click while another steers. A click with no pointer is from a key.
@@ -45,7 +56,24 @@ export class Panel {
       // With the focus gone, the picture would let go of the finger that steers.
       button.addEventListener("mousedown", (event) => event.preventDefault());
     }
-    element("dock", HTMLElement).hidden = false;
+    dock.hidden = false;
+  }
+
+  /** A button or a list keeps the focus after a click, and would take the keys that steer and fire. */
+  #giveKeysBack() {
+    addEventListener("pointerdown", () => {
+      this.#isByKeyboard = false;
+    });
+    addEventListener("keydown", ({ key }) => {
+      this.#isByKeyboard ||= key === "Tab";
+    });
+    dock.addEventListener("keydown", (event) => {
+      const isForThePanel = this.#isByKeyboard || event.target instanceof HTMLInputElement;
+      if (isForThePanel || ["Tab", "Shift"].includes(event.key) || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      canvas.focus();
+      canvas.onkeydown?.(event);
+    });
   }
 
   /** @param {boolean} isSearching */
@@ -54,7 +82,7 @@ export class Panel {
   }
 
   focus() {
-    details.open = true;
+    this.#isByKeyboard = true;
     sceneList.focus();
   }
 
@@ -67,14 +95,14 @@ export class Panel {
     sceneList.value = scene.name;
     for (const quantity of QUANTITIES) field(quantity).value = counts[quantity] ?? "";
     const firstComment = scene.text.split("\n", 1)[0].replace("# ", "");
-    write(element("summary", HTMLElement), isEdited ? `Your edit of ${scene.name}.` : firstComment);
+    write(element("summary", HTMLElement), isEdited ? `An edit of ${scene.name}.` : firstComment);
   }
 
   /** @param {Status} status */
-  showWhatApplies({ quantities, buttons }) {
+  showWhatApplies({ quantities, buttons, autoCount }) {
+    field("bubbles").placeholder = autoCount ? "auto" : "own";
     for (const quantity of QUANTITIES) field(quantity).disabled = !quantities.includes(quantity);
     for (const button of helmButtons) button.hidden = !buttons.includes(button.dataset.button ?? "");
-    helmHint.hidden = !buttons.includes("fire");
   }
 
   /**

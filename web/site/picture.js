@@ -5,6 +5,9 @@ import { download, element } from "./page.js";
 
 /** @import { Program, Status } from "./program.js" */
 
+/** In pixels to a point. A denser picture costs far more to draw, and looks no different. */
+const FINEST_DENSITY = 2;
+
 export const canvas = element("glcanvas", HTMLCanvasElement);
 
 /** Makes the context before the loader can, and gives the loader's functions for the module. */
@@ -20,7 +23,9 @@ export function openContext() {
   const { env } = importObject;
   /** @param {number} name */
   const glGetString = (name) => env.glGetString(name === context.RENDERER ? (unmasked ?? name) : name);
-  return { ...env, glGetString };
+  // The loader sizes the canvas and scales the pointer by this global.
+  dpi_scale = () => Math.min(devicePixelRatio, FINEST_DENSITY);
+  return { ...env, glGetString, dpi_scale };
 }
 
 /** Fires `frame` after each frame, and `end` when there will be no more. */
@@ -29,10 +34,6 @@ export class Picture extends EventTarget {
   status;
   /** Why it ended, if it has. @type {string | undefined} */
   ending;
-  /** While this is set there are no frames, and the CPU is free. */
-  isResting = false;
-  /** Whether the last frame came after a time with none. */
-  hadSlept = false;
   #program;
   #hasSlept = false;
 
@@ -42,8 +43,7 @@ export class Picture extends EventTarget {
     this.#program = program;
     wasm_exports = program.exports;
     wasm_memory = program.exports.memory;
-    const hasRoomAndKeyboard = matchMedia("(min-width: 700px) and (pointer: fine)").matches;
-    program.ask("openPicture", { showsKeys: hasRoomAndKeyboard });
+    program.ask("openPicture", { isByTouch: matchMedia("(pointer: coarse)").matches });
     leaveThePageItsEvents();
     followSize();
     canvas.addEventListener("blur", () => this.ending || program.exports.focus(false));
@@ -68,7 +68,7 @@ export class Picture extends EventTarget {
   #frame = () => {
     if (this.ending) return;
     requestAnimationFrame(this.#frame);
-    if (document.hidden || this.isResting) {
+    if (document.hidden) {
       this.#hasSlept = true;
       return;
     }
@@ -78,7 +78,7 @@ export class Picture extends EventTarget {
       this.end(`The demo stopped, perhaps for want of memory (${error}).`);
       return;
     }
-    [this.hadSlept, this.#hasSlept] = [this.#hasSlept, false];
+    this.#hasSlept = false;
     // The canvas keeps its pixels only until this callback returns.
     if (this.status.commands.includes("screenshot")) canvas.toBlob((png) => png && download(png, "wakeline.png"));
     this.dispatchEvent(new Event("frame"));
@@ -106,8 +106,19 @@ function leaveThePageItsEvents() {
   // A browser's key codes go by place on every layout, so characters would only count twice.
   canvas.onkeypress = null;
   canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-  // The loader cancels a touch, and with it the focus that it would have given.
-  canvas.addEventListener("pointerdown", () => canvas.focus());
+  // A click that only comes back to the picture does not fire.
+  let hadFocus = true;
+  const { onmousedown } = canvas;
+  canvas.onmousedown = (event) => {
+    if (hadFocus) onmousedown?.call(canvas, event);
+  };
+  canvas.addEventListener("pointerdown", ({ pointerId }) => {
+    hadFocus = document.activeElement === canvas;
+    // The loader cancels a touch, and with it the focus that it would have given.
+    canvas.focus();
+    // A drag may end outside the picture.
+    canvas.setPointerCapture(pointerId);
+  });
   document.addEventListener("paste", (event) => event.stopPropagation());
   window.ondrop = window.ondragover = null;
 }

@@ -1,4 +1,4 @@
-// The `wakeline` program as a WebAssembly module. It works alike on a page, in a worker and under
+// The `wakeline` program as a WebAssembly module. It works alike on a page and under
 // Node. The other side of each request is in src/bin/wakeline/browser.
 
 /** @typedef {"bubbles" | "torpedoes" | "cameras"} Quantity */
@@ -6,13 +6,17 @@
 /** @typedef {Counts & { scene: string, text: string }} Choices */
 /** @typedef {{ name: string, text: string, quantities: Quantity[] }} BuiltInScene */
 
+/** @typedef {{ message: string, line: number | null }} Remark About a scene's text. */
+
 /**
  * @typedef {object} Status
  * @property {number | null} warmedUp From 0 to 1, while a new scene is warming up.
  * @property {string} scene
  * @property {Record<Quantity, number | null>} held
  * @property {Quantity[]} quantities Those that the scene can hold.
- * @property {Quantity | null} mostNumerous Of those, the one that it has most of.
+ * @property {number | null} autoCount The bubbles that the demo holds by its own choice.
+ * @property {string | null} seed The one that was asked for, in digits.
+ * @property {{ text: string, answer: { quantity: Quantity, alive: number } | null } | null} search
  * @property {string[]} buttons Those of the helm that apply.
  * @property {("nextScene" | "screenshot" | "leave")[]} commands From keys, for the page to carry out.
  * @property {string | null} failure
@@ -20,6 +24,11 @@
  * @property {number} time
  * @property {number} alive
  * @property {number} launches
+ * @property {number} hits
+ * @property {boolean} isLocked
+ * @property {boolean} isRiding
+ * @property {number[] | null} eye The camera's position.
+ * @property {number | null} speed The player's, in m/s.
  * @property {number | null} heading The player's, in radians to the left.
  */
 
@@ -27,8 +36,11 @@
  * Each request's argument and reply.
  * @typedef {object} Requests
  * @property {[object, BuiltInScene[]]} scenes
- * @property {[{ showsKeys: boolean }, null]} openPicture
- * @property {[Choices, null]} show
+ * @property {[object, import("./completion.js").Key[]]} keys
+ * @property {[object, string]} effects
+ * @property {[{ isByTouch: boolean }, null]} openPicture
+ * @property {[Choices, Remark[]]} show
+ * @property {[object, null]} search
  * @property {[string, null]} press
  * @property {[{ hasSlept: boolean }, Status]} frame
  * @property {[Choices, null]} start
@@ -64,15 +76,11 @@ export class Program {
       },
     ]);
     const env = { ...Object.fromEntries(absent), ...loader, milliseconds_now: () => performance.now() };
-    return new Program(module, await WebAssembly.instantiate(module, { env }));
+    return new Program(await WebAssembly.instantiate(module, { env }));
   }
 
-  /**
-   * @param {WebAssembly.Module} module
-   * @param {WebAssembly.Instance} instance
-   */
-  constructor(module, instance) {
-    this.module = module;
+  /** @param {WebAssembly.Instance} instance */
+  constructor(instance) {
     this.exports = /** @type {WakelineExports} */ (instance.exports);
   }
 

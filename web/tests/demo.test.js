@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import {
+  assertLaidOut,
   coloursInPicture,
   DESKTOP,
   home,
@@ -16,6 +17,7 @@ import {
   until,
 } from "./support.js";
 
+const stageSize = (page) => page.locator("#stage").evaluate((its) => [its.clientWidth, its.clientHeight]);
 const canvasSize = (page) => page.locator("canvas").evaluate(({ width, height }) => [width, height]);
 
 pageTest("?check gives the native checksum", SMALL, async (page) => {
@@ -65,44 +67,80 @@ pageTest("Enter goes through every built-in scene, and each is drawn", SMALL, as
   }
 });
 
-pageTest("the picture follows the window's size and density", DESKTOP, async (page) => {
-  await open(page, "");
-  assert.deepEqual(await canvasSize(page), [1280, 720]);
+pageTest("a locked shot hits, and the ride shows it and returns", SMALL, async (page) => {
+  await open(page, "?bubbles=20k");
+  await page.keyboard.press("KeyZ");
+  await until(page, (now) => now.isLocked);
+  await page.keyboard.press("Space");
+  await page.keyboard.press("KeyT");
+  await until(page, (now) => now.isRiding);
+  const hit = await until(page, (now) => now.hits === 1);
+  await screenshot(page, "hit");
+  assert(hit.isRiding && !hit.isLocked);
+  await until(page, (now) => now.time > hit.time + 0.7);
+  await screenshot(page, "after-hit");
+  assert((await until(page, (now) => !now.isRiding)).time > hit.time + 2);
+});
+
+pageTest("the mouse turns and zooms an orbit camera, even while paused", SMALL, async (page) => {
+  await open(page, "?scene=fountain&bubbles=1k");
+  await page.keyboard.press("KeyP");
+  const bearing = ({ eye }) => Math.atan2(eye[0], eye[2]);
+  const range = ({ eye }) => Math.hypot(eye[0], eye[2]);
+  const before = await until(page, (now) => now.isPaused);
+  await page.mouse.move(400, 200);
+  await page.mouse.down();
+  await page.mouse.move(300, 200);
+  await page.mouse.up();
+  // 100 points are 0.7 radians, and the camera was a little behind its goal.
+  const turned = await until(page, (now) => Math.abs(bearing(now) - bearing(before) - 0.7) < 0.15);
+  await page.mouse.wheel(0, -100);
+  await until(page, (now) => range(now) < 0.95 * range(turned));
+});
+
+pageTest("it opens with a count of its own, and follows the window up to a density of 2", DESKTOP, async (page) => {
+  const first = await open(page, "");
+  assert(first.autoCount >= 20_000 && first.alive > 19_000 && first.held.bubbles === null);
+  assert.deepEqual(await canvasSize(page), await stageSize(page));
+  await assertLaidOut(page, "canvas, #dock :is(button, input, select, p)");
   await screenshot(page, "desktop");
   const devtools = await page.context().newCDPSession(page);
-  for (const [width, height, deviceScaleFactor] of [
-    [401, 300, 1],
-    [400, 300, 1.5],
+  for (const [width, deviceScaleFactor, density] of [
+    [401, 1, 1],
+    [400, 1.5, 1.5],
+    [360, 3, 2],
   ]) {
-    await devtools.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor, mobile: false });
-    await page.waitForFunction(
-      (wanted) => document.querySelector("canvas").width === wanted,
-      width * deviceScaleFactor,
-    );
-    assert.deepEqual(await canvasSize(page), [width * deviceScaleFactor, height * deviceScaleFactor]);
+    await devtools.send("Emulation.setDeviceMetricsOverride", { width, height: 300, deviceScaleFactor, mobile: false });
+    await page.waitForFunction((wanted) => document.querySelector("canvas").width === wanted, width * density);
+    assert(Math.abs((await canvasSize(page))[1] - (await stageSize(page))[1] * density) <= 1);
     assert((await coloursInPicture(page)) > 500);
   }
 });
 
-pageTest("on a phone, a drag steers and a tap fires", PHONE, async (page) => {
-  const first = await open(page, "");
-  assert.deepEqual(await canvasSize(page), [780, 1560]);
-  await screenshot(page, "phone");
-  for (const control of await page.locator("#dock :is(button, input, select):visible").all()) {
-    const { x, y, width, height } = await control.boundingBox();
-    assert(x >= 0 && x + width <= 390 && y + height <= 780 && height >= 44);
+pageTest("on a phone nothing is covered either way up, and all of the helm works by touch", PHONE, async (page) => {
+  await open(page, "?bubbles=20k");
+  for (const [width, height] of [
+    [560, 360],
+    [360, 560],
+  ]) {
+    await page.setViewportSize({ width, height });
+    const boxes = await assertLaidOut(page, "canvas, #dock :is(button, input, select)");
+    assert(boxes.length >= 10 && boxes.every((box) => box.height >= 44 && box.width >= 40));
+    // This is the hint that opens the list of commands, and closes it again.
+    for (const name of ["commands", "picture"]) {
+      await until(page, () => true);
+      await page.touchscreen.tap(150, 40);
+      await until(page, () => true);
+      await screenshot(page, `phone-${width}-${name}`);
+    }
   }
-  await page.tap("#edit");
-  await screenshot(page, "phone-editor");
-  await page.setViewportSize({ width: 300, height: 400 });
-  await page.tap("#close");
-  await page.tap("summary");
 
   const devtools = await page.context().newCDPSession(page);
   const touch = (type, ...touchPoints) => devtools.send("Input.dispatchTouchEvent", { type, touchPoints });
+  const { heading } = await until(page, () => true);
   await touch("touchStart", { x: 100, y: 200 });
   await touch("touchMove", { x: 200, y: 200 });
-  await until(page, (now) => now.heading < first.heading - 0.3);
+  await until(page, (now) => Math.sin(now.heading - heading) < -0.3);
   await touch("touchEnd");
   assert.equal((await until(page, () => true)).launches, 0);
   await page.touchscreen.tap(150, 250);
@@ -110,6 +148,12 @@ pageTest("on a phone, a drag steers and a tap fires", PHONE, async (page) => {
   await until(page, (now) => now.time > fired.time + 1);
   await page.getByRole("button", { name: "Fire" }).tap();
   await until(page, (now) => now.launches === 2);
+
+  // A tap is a second of full throttle, at 2 m/s².
+  await page.getByRole("button", { name: "Faster" }).tap();
+  const fast = await until(page, (now) => now.speed > fired.speed + 1.5);
+  await page.getByRole("button", { name: "Slower" }).tap();
+  await until(page, (now) => now.speed < fast.speed - 1);
 });
 
 pageTest("a hidden tab is paused, and does not catch up", SMALL, async (page) => {

@@ -1,12 +1,7 @@
-// The panel, the address and the editor.
+// The panel and the address.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
-import { DESKTOP, open, pageTest, SMALL, screenshot, textAppears, until } from "./support.js";
-
-/** 250 births a second that each last 2 s keep 500 alive. */
-const VENT = '[[body]]\nname = "vent"\n\n[[emitter]]\non = "vent"\nrate = 250\nlifetime = 2\nlifetime_spread = 0\n';
-const isTheVent = (now) => now.time > 2.1 && Math.abs(now.alive - 500) <= 1;
+import { open, pageTest, SMALL, screenshot, textAppears, until } from "./support.js";
 
 pageTest("the keyboard alone works the panel, and the address holds its choices", SMALL, async (page) => {
   await open(page, "?scene=swirl&bubbles=2k&seed=5&utm_source=elsewhere");
@@ -34,7 +29,7 @@ pageTest("a bad or oversized value in the address gets a message, and stays text
   const markup = "<img src=x onerror=alert(1)>";
   const cases = [
     [{ scene: markup, cameras: markup, bubbles: "1k" }, [`scene “${markup}”`, "aqua", `cameras “${markup}”`], 1000],
-    [{ scene: "Fountain", bubbles: "201M", seed: "-1" }, ["200,000,000", "seed “-1”"], null],
+    [{ scene: "Fountain", bubbles: "201M", seed: "-1" }, ["would work", "seed “-1”"], null],
     [{ scene: "fountain", bubbles: "150M" }, ["bubbles “150M”", "not enough memory"], null],
     [
       { scene: "fountain", bubbles: "1k", torpedoes: "5", cameras: "9".repeat(5000) },
@@ -46,66 +41,52 @@ pageTest("a bad or oversized value in the address gets a message, and stays text
     const { held } = await open(page, `?${new URLSearchParams(query)}`);
     const problem = await page.textContent("#problem");
     for (const word of words) assert(problem.includes(word) && problem.length < 500, `${word} in ${problem}`);
+    assert.doesNotMatch(problem, /--|bench|200,000,000/);
     assert.equal(await page.locator("#problem *").count(), 0);
     assert.equal(held.bubbles, bubbles);
   }
 });
 
-pageTest("an edit runs, an error shows its line, and neither is lost on a reload", SMALL, async (page) => {
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-  await open(page, "?scene=fountain");
-  await page.click("#edit");
-  const original = await page.inputValue("#source");
-  await page.evaluate((text) => navigator.clipboard.writeText(text), VENT);
-  await page.keyboard.press("Control+A");
-  await page.keyboard.press("Control+V");
-  await until(page, isTheVent);
+pageTest(
+  "after the panel is used the keys go to the picture, and a click to return does not fire",
+  SMALL,
+  async (page) => {
+    await open(page, "?bubbles=2k");
+    await page.click("#bubbles");
+    await page.mouse.click(400, 200);
+    await page.click("#copy-link");
+    await page.keyboard.press("Space");
+    await page.focus("#scene");
+    await page.keyboard.press("KeyS");
+    await page.keyboard.press("KeyP");
+    const paused = await until(page, (now) => now.isPaused);
+    assert.deepEqual([paused.scene, paused.launches], ["aqua", 1]);
+    // The second view from here is from inside the hull.
+    await page.keyboard.press("KeyV");
+    await page.keyboard.press("KeyV");
+    await until(page, (now) => now.isPaused && Math.hypot(...now.eye.map((its, axis) => its - paused.eye[axis])) > 5);
+  },
+);
 
-  await page.keyboard.type("raddius = '<b>é🐟'");
-  await textAppears(page, "#verdict", /line 9: .*raddius.*did you mean `radius`/);
-  const [typed, before] = [await page.inputValue("#source"), await until(page, isTheVent)];
-  await until(page, (now) => isTheVent(now) && now.time > before.time);
-  await page.reload();
-  await textAppears(page, "#problem", "does not run");
-  assert.equal(await page.inputValue("#source"), typed);
-  assert.equal(await page.textContent("#gutter .fault"), "9");
-  const [file] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
-  assert.equal(await readFile(await file.path(), "utf8"), typed);
-
-  await page.click("#go-to-line");
-  await page.keyboard.press("Delete");
-  await page.reload();
-  assert.equal((await until(page, isTheVent)).scene, "fountain");
-  await page.selectOption("#scene", "swirl");
-  await page.selectOption("#scene", "fountain");
-  assert.equal(await page.inputValue("#source"), VENT);
-  await page.fill("#source", `#${"-".repeat(250_000)}`);
-  await textAppears(page, "#verdict", "250,000 characters");
-  await page.click("#start-over");
-  await textAppears(page, "#verdict", "Running");
-  assert.equal(await page.inputValue("#source"), original);
+pageTest("the keys for counts stop at sensible ends, and hold nothing for the next scene", SMALL, async (page) => {
+  await open(page, "?scene=escort&cameras=2");
+  for (const key of ["Digit1", "Digit3", "Digit5", "Digit5", "KeyP"]) await page.keyboard.press(key);
+  assert.deepEqual((await until(page, (now) => now.isPaused)).held, { bubbles: 0, torpedoes: null, cameras: 1 });
+  await page.keyboard.press("Enter");
+  const { held } = await until(page, (now) => now.scene === "hunt");
+  assert.deepEqual([held.torpedoes, held.cameras], [null, null]);
 });
 
-pageTest("an edit that the browser will not store still runs, with a warning", DESKTOP, async (page) => {
-  await page.addInitScript(() => {
-    Storage.prototype.setItem = () => {
-      throw new DOMException("full", "QuotaExceededError");
-    };
-  });
-  await open(page, "?scene=maelstrom&edit");
-  await screenshot(page, "desktop-editor");
-  await page.fill("#source", VENT);
-  await textAppears(page, "#verdict", "download it to keep it");
-  await until(page, (now) => now.time < 2 && now.alive <= 500);
-});
-
-pageTest("How many fit? answers, can be stopped, and leaves the page answering", SMALL, async (page) => {
+pageTest("How many fit? answers though the scene was paused, and can be stopped", SMALL, async (page) => {
   await open(page, "?scene=fountain&bubbles=2k");
   await page.click("#fit");
-  await textAppears(page, "#answer", "Simulating");
+  await textAppears(page, "#answer", "Trying");
   await page.getByRole("button", { name: "Stop" }).click();
+  await until(page, (now) => now.held.bubbles === 2000);
+  await page.keyboard.press("KeyP");
+  await until(page, (now) => now.isPaused);
   await page.getByRole("button", { name: "How many fit?" }).click();
-  await textAppears(page, "#answer", /fit a 60 Hz frame in this window.*steps and packs [\d,]+ in/);
+  await textAppears(page, "#answer", /fit a \d+ Hz frame in this window.*(bubbles drawn|frames a second)/);
   const shown = (await page.textContent("#answer")).match(/^About ([\d,]+)/)?.[1].replaceAll(",", "");
   await until(page, (now) => now.held.bubbles === Number(shown ?? 2000));
   await screenshot(page, "fit");

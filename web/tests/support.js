@@ -14,10 +14,12 @@ assert(site && program, "run these through scripts/web-test.sh");
 
 /** It has no type for `.wasm`, as many servers have not. */
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
+/** Far longer than any wait. It only keeps a failure from hanging. */
+const PATIENCE_MS = Number(process.env.WAKELINE_PATIENCE_MS ?? 300_000);
 /** A software driver draws by the pixel, so most tests use few. */
 export const SMALL = { viewport: { width: 760, height: 480 } };
 export const DESKTOP = { viewport: { width: 1280, height: 720 } };
-export const PHONE = { viewport: { width: 390, height: 780 }, deviceScaleFactor: 2, hasTouch: true, isMobile: true };
+export const PHONE = { viewport: { width: 360, height: 560 }, deviceScaleFactor: 1, hasTouch: true, isMobile: true };
 
 const server = createServer(async ({ url }, response) => {
   const { pathname } = new URL(url, "http://localhost");
@@ -44,20 +46,24 @@ export const native = (...words) => execFileSync(program, words, { encoding: "ut
 /** A test with a page of its own. It fails on a console error or warning, a dialog or another host. */
 export function pageTest(name, device, body) {
   test(name, async () => {
-    const context = await browser.newContext(device);
-    context.setDefaultTimeout(300_000);
-    const [page, faults] = [await context.newPage(), []];
-    page.on("console", (line) => ["error", "warning"].includes(line.type()) && faults.push(line.text()));
-    page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("request", (request) => request.url().startsWith(home) || faults.push(request.url()));
-    page.on("dialog", (dialog) => {
-      if (dialog.type() === "alert") faults.push(dialog.message());
-      return dialog.accept();
-    });
+    const [contexts, faults] = [[], []];
+    const inFreshProfile = async () => {
+      const context = await browser.newContext(device);
+      contexts.push(context);
+      context.setDefaultTimeout(PATIENCE_MS);
+      context.on("console", (line) => ["error", "warning"].includes(line.type()) && faults.push(line.text()));
+      context.on("weberror", (error) => faults.push(error.error().stack));
+      context.on("request", (request) => request.url().startsWith(home) || faults.push(request.url()));
+      context.on("dialog", (dialog) => {
+        if (dialog.type() === "alert") faults.push(dialog.message());
+        return dialog.accept();
+      });
+      return context.newPage();
+    };
     try {
-      await body(page, faults);
+      await body(await inFreshProfile(), faults, inFreshProfile);
     } finally {
-      await context.close();
+      for (const context of contexts) await context.close();
       assert.deepEqual(faults, []);
     }
   });
@@ -67,7 +73,7 @@ export const status = (page) => page.evaluate(async () => (await import("./main.
 
 /** The status of the first frame from now that passes `isWanted`, once no scene is warming up. */
 export async function until(page, isWanted) {
-  const deadline = Date.now() + 300_000;
+  const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     await page.evaluate(() => new Promise(requestAnimationFrame));
     const now = await status(page);
@@ -98,4 +104,30 @@ export function coloursInPicture(page) {
 
 export async function screenshot(page, name) {
   if (screenshots) await page.screenshot({ path: join(screenshots, `${name}.png`) });
+}
+
+export const editorText = (page) => page.evaluate(async () => (await import("./main.js")).demo.editor.text);
+
+/** Replaces all of the editor's text, as a paste does. */
+export async function retype(page, text) {
+  await page.focus("#source");
+  await page.keyboard.press("Control+A");
+  await page.keyboard.insertText(text);
+}
+
+/** Every one of these that shows is wholly in the window, and none covers another. Gives their boxes. */
+export async function assertLaidOut(page, selector) {
+  const { width, height } = page.viewportSize();
+  const boxes = await page
+    .locator(selector)
+    .evaluateAll((all) => all.map((its) => its.getBoundingClientRect().toJSON()));
+  const shown = boxes.filter((box) => box.width > 0 && box.height > 0);
+  for (const box of shown) {
+    const covers = (other) =>
+      Math.min(box.right, other.right) - Math.max(box.left, other.left) > 0.5 &&
+      Math.min(box.bottom, other.bottom) - Math.max(box.top, other.top) > 0.5;
+    assert(box.left >= 0 && box.top >= 0 && box.right < width + 0.5 && box.bottom < height + 0.5, JSON.stringify(box));
+    assert.equal(shown.filter(covers).length, 1, JSON.stringify(box));
+  }
+  return shown;
 }

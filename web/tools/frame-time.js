@@ -3,8 +3,10 @@
 // Times a frame in WebAssembly against a native `wakeline` on `wide` and one thread, in turns.
 
 import { execFileSync } from "node:child_process";
-import { median } from "../site/search.js";
 import { openProgram, startBuiltIn } from "./site.js";
+
+/** @param {number[]} samples */
+const median = (samples) => [...samples].sort((a, b) => a - b)[samples.length >> 1];
 
 const TURNS = 15;
 const FRAMES = 240;

@@ -97,7 +97,7 @@ pub fn framing(sim: &Sim, camera: Entity, format: Format) -> Outcome<Framing> {
         let is_sighted = matches!(kind, View::Chase | View::FirstPerson | View::Trail);
         Some(Readings { is_sighted, ..readings(sim, pose, speed) })
     });
-    Ok(Framing { shot, readings, insets: Vec::new() })
+    Ok(Framing { readings, ..Framing::of(shot) })
 }
 
 /// A pose without the roll that it has from a spinning torpedo.
@@ -121,5 +121,5 @@ pub fn riding(sim: &Sim, torpedo: Entity, mut shot: Shot, shows_hud: bool) -> Op
     shot.view.pose = level.transform_pose(&Pose::at([0.5, 0.8, 4.0]));
     shot.inside = None;
     let readings = shows_hud.then(|| readings(sim, level, speed));
-    Some(Framing { shot, readings, insets: Vec::new() })
+    Some(Framing { readings, ..Framing::of(shot) })
 }

@@ -15,6 +15,8 @@ const SWARM: usize = 50;
 /// Marks the camera.
 struct Onlooker {
     is_with_a_torpedo: bool,
+    /// The middle of the emitters when it was added.
+    sources: Vec3,
 }
 
 /// Adds a camera that runs beside a torpedo of a swarm, or else circles whatever there is.
@@ -24,11 +26,42 @@ pub fn add(sim: &mut Sim) -> Outcome<Entity> {
         Some(torpedo) => beside(sim, torpedo),
         None => circling(sim)?,
     };
+    add_marked(sim, settings, torpedo.is_some())
+}
+
+fn add_marked(sim: &mut Sim, settings: Camera, is_with_a_torpedo: bool) -> Outcome<Entity> {
     let camera = sim.add_camera(settings)?;
-    let marked =
-        sim.world_mut().insert_one(camera, Onlooker { is_with_a_torpedo: torpedo.is_some() });
+    let onlooker = Onlooker { is_with_a_torpedo, sources: middle_of_emitters(sim) };
+    let marked = sim.world_mut().insert_one(camera, onlooker);
     debug_assert!(marked.is_ok());
     Ok(camera)
+}
+
+/// Gives a scene that has been reloaded the onlooker of its last run, so that the picture holds still.
+/// `None` if `camera` does not circle a fixed point, or if the emitters have been moved out of its view.
+pub fn copy(old: &Sim, camera: Entity, new: &mut Sim) -> Outcome<Option<Entity>> {
+    let circling = || {
+        let sources = old.world().get::<&Onlooker>(camera).ok()?.sources;
+        let settings = old.camera(camera)?.clone();
+        let pivot = settings.get_target()?;
+        let is_still = old.velocity(pivot).is_none_or(|velocity| velocity == Vec3::ZERO);
+        let is_in_view =
+            sources.distance(middle_of_emitters(new)) < 0.25 * old.orbit(camera)?.range;
+        let pivot = old.pose(pivot).filter(|_| is_still && is_in_view)?;
+        Some((settings, pivot, old.pose(camera)?.position - pivot.position))
+    };
+    let Some((settings, pivot, offset)) = circling() else { return Ok(None) };
+    let pivot = new.add_body(Body::new(pivot))?;
+    let copy = add_marked(new, settings.target(pivot), false)?;
+    let pitch = offset.y.atan2(offset.x.hypot(offset.z));
+    new.set_orbit(copy, offset.x.atan2(offset.z), pitch, offset.length())?;
+    new.reset_camera(copy)?;
+    Ok(Some(copy))
+}
+
+fn middle_of_emitters(sim: &Sim) -> Vec3 {
+    let mounts = sim.emitters().take(SAMPLES).filter_map(|emitter| sim.pose(emitter.parent));
+    middle_of(&mounts.map(|pose| pose.position).collect::<Vec<_>>())
 }
 
 pub fn is_one(sim: &Sim, camera: Entity) -> bool {

@@ -100,7 +100,8 @@ impl NamedScene {
         };
         let scene = match &path {
             Some(path) if !host::IS_BROWSER => Scene::parse_beside(&contents, path),
-            _ => Scene::parse(&contents),
+            // A built-in scene is text, and a page has no files.
+            _ => String::from_utf8_lossy(&contents).parse(),
         };
         let scene = scene.map_err(|error| Failure::input(format!("{given}: {error}")))?;
         for warning in scene.warnings() {
@@ -156,6 +157,33 @@ impl NamedScene {
         )))
     }
 
+    /// `load` with a count in it. A refusal names no flag, and gives a count that would work.
+    pub fn holding(
+        &self,
+        load: Load,
+        quantity: Quantity,
+        count: usize,
+        packing: Packing,
+    ) -> Result<Load, String> {
+        let fits = |count: usize| self.check(quantity.set(load, count), packing).is_ok();
+        if fits(count) {
+            return Ok(quantity.set(load, count));
+        }
+        let name = quantity.name();
+        if self.estimate(quantity.set(load, 1)).is_err() {
+            return Err(format!("this scene has no {name}"));
+        }
+        let mut most = 0;
+        let mut too_many = count.min(quantity.limit() + 1);
+        while too_many - most > 1 + most / 200 {
+            let middle = most.midpoint(too_many);
+            if fits(middle) { most = middle } else { too_many = middle }
+        }
+        let is_past_a_limit = self.estimate(quantity.set(load, too_many)).is_err();
+        let cause = if is_past_a_limit { "past this scene's limit" } else { "not enough memory" };
+        Err(format!("{cause}; {} {name} would work", console::grouped(to_two_figures(most))))
+    }
+
     pub fn start(&self, load: Load, simd: Simd, packing: Packing) -> Outcome<Stage> {
         self.check(load, packing)?;
         let stage = Stage::new(&self.scene, load);
@@ -203,6 +231,12 @@ impl NamedScene {
         let strides = std::iter::repeat_n(stride, (seconds / stride).ceil() as usize);
         Ok(strides.chain([step; 20]).collect())
     }
+}
+
+/// Rounds a count down to two significant figures.
+pub fn to_two_figures(count: usize) -> usize {
+    let unit = 10_usize.pow(count.max(10).ilog10() - 1);
+    count / unit * unit
 }
 
 fn flags(load: Load) -> String {

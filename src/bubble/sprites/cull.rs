@@ -128,7 +128,8 @@ impl PageTable {
 }
 
 fn resize<T: Clone>(list: &mut Vec<T>, len: usize, value: T) -> Result<()> {
-    make_room(list, len);
+    // A few bursts can treble a small number of pages.
+    make_room(list, len.max(16_384 / size_of::<T>()));
     list.try_reserve(len.saturating_sub(list.len()))?;
     list.resize(len, value);
     Ok(())

@@ -13,6 +13,8 @@ const MOST_FREED_IN_A_STEP: usize = 32;
 /// The spare capacity of one class, in bubbles: for a small population, and at most.
 const SMALL_RESERVE: usize = 4096;
 const LARGEST_RESERVE: usize = 65_536;
+/// The spare capacity that one class may have for a change in the mix of sizes, in bubbles.
+const DRIFT_RESERVE: usize = 49_152;
 
 /// In bubbles: a class that holds fewer grows with no check of the memory left.
 const CHECKED_FROM: usize = 65_536;
@@ -28,6 +30,8 @@ pub(crate) struct Pool {
     classes: Mutex<[SizeClass; CLASSES]>,
     /// The population for which spare pages were last reserved.
     reserved_for: usize,
+    /// Whether effects have been played. They make the population jump, and change the mix of sizes.
+    pub expects_bursts: bool,
 }
 
 impl SizeClass {
@@ -54,6 +58,13 @@ fn class_for(columns: usize) -> usize {
 }
 
 impl Pool {
+    /// The spare pages that a class keeps for a change in the mix of sizes. That comes with bursts, and in
+    /// shared pages as their emitters move.
+    fn spares_for_drift(&self, class: &SizeClass, size: PageSize) -> usize {
+        let drifts = self.expects_bursts || size.is_shared;
+        if drifts { (32 + 2 * class.in_use).min(DRIFT_RESERVE / size.lanes) } else { 0 }
+    }
+
     fn classes(&self) -> MutexGuard<'_, [SizeClass; CLASSES]> {
         self.classes.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -72,10 +83,8 @@ impl Pool {
         let with_spare = larger.find(|&at| !classes[at].spare.is_empty());
         let class = &mut classes[with_spare.unwrap_or(first)];
         if with_spare.is_none() {
-            class.reserve_spares(
-                size,
-                3 + (class.in_use / 16).min(LARGEST_RESERVE / 4 / size.lanes),
-            );
+            let growth = (class.in_use / 16).min(LARGEST_RESERVE / 4 / size.lanes);
+            class.reserve_spares(size, 3 + growth.max(self.spares_for_drift(class, size)));
         }
         let memory = class.spare.pop()?;
         class.in_use += 1;
@@ -102,14 +111,21 @@ impl Pool {
             let size = size_of_class(index);
             // A small population fluctuates by a larger fraction.
             let reserve = (class.in_use / 10).max(class.in_use.min(SMALL_RESERVE / size.lanes));
-            class.reserve_spares(size, 2 + reserve.min(LARGEST_RESERVE / size.lanes));
+            let reserve = 2 + reserve.min(LARGEST_RESERVE / size.lanes);
+            let for_drift = self.spares_for_drift(class, size);
+            // Each burst would pass for growth, so then the pages for drift wait until they run out.
+            if !self.expects_bursts || reserve > for_drift {
+                class.reserve_spares(size, reserve.max(for_drift));
+            }
         }
     }
 
     /// Frees some of the spare pages that are left after the population has fallen.
     pub fn trim(&mut self) {
         for (index, class) in self.classes().iter_mut().enumerate() {
-            let wanted = 32 + class.in_use / 4 + SMALL_RESERVE / size_of_class(index).lanes;
+            let drifts = self.expects_bursts || size_of_class(index).is_shared;
+            let reserve = if drifts { DRIFT_RESERVE } else { SMALL_RESERVE };
+            let wanted = 32 + class.in_use / 4 + reserve / size_of_class(index).lanes;
             class
                 .spare
                 .truncate(wanted.max(class.spare.len().saturating_sub(MOST_FREED_IN_A_STEP)));

@@ -11,7 +11,7 @@ const SIZE: usize = 256;
 const RAYS: usize = 384;
 const FRAMES: usize = 32;
 /// In seconds.
-const PERIOD: f64 = 4.0;
+pub const PERIOD: f64 = 4.0;
 /// Whole wavelengths across the tile, so that it has no seam.
 const WAVES: [(i32, i32); 14] = [
     (4, 1),

@@ -3,10 +3,10 @@
 //! It is square tiles of one count of quads, which double in size with distance. Near the eye their
 //! triangles are those that the simulation uses. A skirt hangs from each, to hide the gaps between sizes.
 
-use glam::{DVec2, DVec3, I64Vec2, Vec3, Vec3Swizzles, dvec2, i64vec2, vec2, vec3};
+use glam::{DVec2, DVec3, I64Vec2, Vec2, Vec3, Vec3Swizzles, dvec2, i64vec2, vec2, vec3};
 
 use super::mesh::{Mesh, Vertex};
-use crate::Terrain;
+use crate::{SpriteOptions, Terrain};
 
 /// The quads along a side of a tile, and the vertices with the skirt's.
 const QUADS: usize = 16;
@@ -44,6 +44,8 @@ pub struct Coverage<'a> {
     pub range: f32,
     /// Whether any of a sphere can be seen.
     pub can_see: &'a dyn Fn(Vec3, f32) -> bool,
+    /// Whether only what casts a shadow is wanted: the tiles with a slope that is turned from the sun.
+    pub is_for_shadows: bool,
 }
 
 /// A square of the ground's grid, with `2^level` cells to each quad.
@@ -126,7 +128,7 @@ pub struct Patch {
 
 impl Patch {
     pub fn index_count(&self) -> usize {
-        self.tiles.len() * 6 * (SIDE - 1) * (SIDE - 1)
+        self.vertices.len() / (SIDE * SIDE) * 6 * (SIDE - 1) * (SIDE - 1)
     }
 
     pub fn cover(&mut self, ground: Ground, coverage: &Coverage<'_>) {
@@ -165,7 +167,7 @@ impl Patch {
         self.tiles.clone_from(&self.wanted);
         self.vertices.clear();
         for index in 0..self.tiles.len() {
-            self.add_vertices(self.tiles[index], &ground, &layout, origin);
+            self.add_vertices(self.tiles[index], &ground, &layout, coverage);
         }
         self.ground = Some(ground);
         self.is_new = true;
@@ -176,8 +178,9 @@ impl Patch {
         Tile { level, place }: Tile,
         ground: &Ground,
         layout: &Layout,
-        origin: DVec2,
+        coverage: &Coverage<'_>,
     ) {
+        let origin = coverage.origin.xz();
         let quad = layout.quad(level);
         let first = layout.corner + (place * QUADS as i64 - 1).as_dvec2() * quad;
         let place_of = |x: usize, z: usize| first + dvec2(x as f64, z as f64) * quad;
@@ -190,6 +193,9 @@ impl Patch {
                 }
             })
         });
+        if coverage.is_for_shadows && !casts_shadow(&heights, quad.as_vec2()) {
+            return;
+        }
         let lowest = heights.as_flattened().iter().copied().fold(f32::MAX, f32::min);
         // Patches of darker sand hide that its texture repeats.
         let waves = |axis: usize| -> [f32; SIDE] {
@@ -201,7 +207,7 @@ impl Patch {
         let [waves_x, waves_z] = [0, 1].map(waves);
         for index in 0..SIDE * SIDE {
             let [x, z] = [index / SIDE, index % SIDE].map(|along| along.clamp(1, SIDE - 2));
-            let is_skirt = x * SIDE + z != index;
+            let is_skirt = x * SIDE + z != index && !coverage.is_for_shadows;
             let height = if is_skirt { lowest - 0.05 } else { heights[x][z] };
             let flat = (place_of(x, z) - self.anchor.xz().as_dvec2()).as_vec2();
             let rises =
@@ -216,6 +222,19 @@ impl Patch {
             });
         }
     }
+}
+
+/// Whether the ground rises toward the sun more steeply than the sunlight does, in any quad.
+fn casts_shadow(heights: &[[f32; SIDE]; SIDE], quad: Vec2) -> bool {
+    let sun = SpriteOptions::SUN;
+    let toward_sun = sun.xz() / quad;
+    heights.windows(2).any(|rows| {
+        (1..SIDE).any(|z| {
+            let along_x = [z - 1, z].map(|z| (rows[1][z] - rows[0][z]) * toward_sun.x);
+            let along_z = [0, 1].map(|x| (rows[x][z] - rows[x][z - 1]) * toward_sun.y);
+            along_x[0].max(along_x[1]) + along_z[0].max(along_z[1]) > sun.y
+        })
+    })
 }
 
 #[cfg(test)]
@@ -234,6 +253,7 @@ mod tests {
                 eye,
                 range: 3000.0,
                 can_see: &|at, radius| at.z - radius < eye.z,
+                is_for_shadows: false,
             };
             let mut patch = Patch::default();
             patch.cover(Ground::Terrain(terrain.clone()), &coverage);

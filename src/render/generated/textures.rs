@@ -155,3 +155,9 @@ pub fn drone(at: Vec2) -> Vec4 {
         .into_iter()
         .fold(vec4(0.92, 0.94, 0.92, 0.8), |color, (paint, cover)| color.lerp(paint, cover))
 }
+
+/// Two patterns of blotches, in red and green. A shaft of light stands where they are brightest.
+pub fn shafts(at: Vec2) -> Vec4 {
+    let blotches = |at: Vec2| 0.6 * noise(at, 11) + 0.4 * noise(at, 26);
+    vec4(blotches(at), blotches(vec2(at.y, at.x) + 0.37), 0.0, 0.0)
+}

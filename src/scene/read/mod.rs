@@ -9,6 +9,7 @@ pub(super) mod effects;
 pub(super) mod error;
 pub(super) mod file;
 pub(super) mod image;
+pub(super) mod keys;
 mod open;
 pub(super) mod slip;
 pub(super) mod table;

@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::str::FromStr;
 use std::sync::LazyLock;
 
 use super::error::SceneError;
+use super::image::HeightImage;
 use super::terrain::Images;
 use super::{file, image, text};
 use crate::definition::EffectLibrary;
@@ -28,9 +30,7 @@ impl Scene {
     /// Reads the contents of a scene file, in UTF-8, or in UTF-16 with a byte-order mark. A terrain's
     /// `image` is refused: see [`open`](Self::open) and [`parse_with_images`](Self::parse_with_images).
     pub fn parse(contents: impl AsRef<[u8]>) -> Result<Self, SceneError> {
-        let problem =
-            "cannot be read, as this scene has no files beside it; use `heights` or `noise`";
-        Self::read(contents.as_ref(), &mut |_| Err(problem.to_owned()))
+        Self::read(contents.as_ref(), &mut refuse_image)
     }
 
     /// Like [`parse`](Self::parse). `images` gives the contents of the PNG file that a terrain names.
@@ -64,12 +64,13 @@ impl Scene {
         Self::parse_beside(read_file(path.as_ref())?, path)
     }
 
-    pub(in crate::scene) fn read(contents: &[u8], images: Images<'_>) -> Result<Self, SceneError> {
-        if contents.len() > MAX_SCENE_BYTES {
-            return Err(SceneError::of_file("the file is larger than 16 MiB, which is the limit"));
-        }
-        let text = text::decode(contents)?;
-        file::read(&text, images, EffectLibrary::built_in)
+    fn read(contents: &[u8], images: Images<'_>) -> Result<Self, SceneError> {
+        check_size(contents)?;
+        Self::read_text(&text::decode(contents)?, images)
+    }
+
+    pub(in crate::scene) fn read_text(text: &str, images: Images<'_>) -> Result<Self, SceneError> {
+        file::read(text, images, EffectLibrary::built_in)
             .map_err(|fault| fault.located(text.as_bytes()))
     }
 
@@ -91,6 +92,17 @@ impl Scene {
     /// The name and the file of each built-in scene.
     pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
         BUILT_IN.into_iter()
+    }
+}
+
+/// [`Scene::parse`] for what is already text. A program that uses only this is built without the
+/// decoder, which is over 100 kB.
+impl FromStr for Scene {
+    type Err = SceneError;
+
+    fn from_str(text: &str) -> Result<Self, SceneError> {
+        check_size(text.as_bytes())?;
+        Self::read_text(text.trim_start_matches('\u{feff}'), &mut refuse_image)
     }
 }
 
@@ -119,14 +131,25 @@ impl EffectLibrary {
     /// The effects that come with Wakeline, which any scene may name.
     pub fn built_in() -> &'static Self {
         static LIBRARY: LazyLock<EffectLibrary> = LazyLock::new(|| {
-            EffectLibrary::parse(EffectLibrary::BUILT_IN_FILE)
-                .expect("the built-in effects are valid")
+            let scene = EffectLibrary::BUILT_IN_FILE.parse::<Scene>();
+            scene.expect("the built-in effects are valid").effects
         });
         &LIBRARY
     }
 
     /// The file that [`built_in`](Self::built_in) reads: a start for effects of your own.
     pub const BUILT_IN_FILE: &str = include_str!("../../../assets/effects.toml");
+}
+
+fn refuse_image(_name: &str) -> Result<Option<HeightImage>, String> {
+    Err("cannot be read, as this scene has no files beside it; use `heights` or `noise`".to_owned())
+}
+
+fn check_size(contents: &[u8]) -> Result<(), SceneError> {
+    if contents.len() > MAX_SCENE_BYTES {
+        return Err(SceneError::of_file("the file is larger than 16 MiB, which is the limit"));
+    }
+    Ok(())
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, SceneError> {

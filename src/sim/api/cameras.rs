@@ -42,6 +42,7 @@ impl Sim {
     pub fn add_camera(&mut self, camera: Camera) -> Result<Entity> {
         self.check_camera(&camera, None)?;
         check_count("cameras", self.state.cameras.store.len() + 1, MAX_CAMERAS)?;
+        self.state.cameras.store.check_room_for_one()?;
         self.state.memory.cameras.ensure(self.state.cameras.store.len() + 1)?;
         camera.target.into_iter().for_each(|target| self.state.give_pose(target));
         let start = match (camera.position, camera.view) {

@@ -29,6 +29,8 @@ pub struct SubmarineState {
     pub autopilot: bool,
     /// The torpedoes that it has left; `None` if there is no limit.
     pub ammunition: Option<usize>,
+    /// The team of its torpedoes, which is its own unless they name another.
+    pub team: u16,
 }
 
 impl Sim {
@@ -120,6 +122,7 @@ impl Sim {
             controls: submarines.controls(slot),
             autopilot: submarines.has_autopilot(slot),
             ammunition: submarines.store.cold[slot].ammunition,
+            team: submarines.store.cold[slot].torpedo.team,
         })
     }
 

@@ -17,6 +17,7 @@ impl SimState {
         let exempt = self.cameras.store.len() + 2 * self.game.torpedoes.store.len();
         let others = (self.world.len() as usize).saturating_sub(exempt);
         check_count("entities", others + more, MAX_OTHER_ENTITIES)?;
+        self.bubbles.emitters.check_room_for_one()?;
         self.memory.others.ensure(others + more)
     }
 

@@ -100,6 +100,8 @@ impl SimState {
     pub(crate) fn check_room_for_torpedo(&mut self) -> Result<()> {
         let count = self.game.torpedoes.store.len() + 1;
         check_count("torpedoes", count, MAX_TORPEDOES)?;
+        self.game.torpedoes.store.check_room_for_one()?;
+        self.bubbles.emitters.check_room_for_one()?;
         self.memory.torpedoes.ensure(count)?;
         self.memory.trails.ensure(self.bubbles.emitters.len() + 1)
     }

@@ -289,7 +289,7 @@ fn the_greatest_velocity_is_accepted_however_it_is_turned() {
 fn the_recipes_in_the_manual_make_what_they_say() {
     let manual = include_str!("../../../docs/scenes.md");
     let blocks = manual.split_once("## Recipes").unwrap().1.split("```toml").skip(1);
-    let [ring, whirlpool, charge] = blocks
+    let [ring, whirlpool, propeller] = blocks
         .map(|block| {
             let mut stage = start(block.split_once("```").unwrap().0);
             run_stage(&mut stage, 1.5, 60.0);
@@ -298,7 +298,9 @@ fn the_recipes_in_the_manual_make_what_they_say() {
         .collect::<Vec<_>>()
         .try_into()
         .unwrap();
-    assert_eq!([ring.len(), whirlpool.len(), charge.len()], [1000, 3000, 9000]);
+    assert_eq!([ring.len(), whirlpool.len()], [1000, 3000]);
+    // Three tips go at 13 m/s, from 5 forward and 12 round, with 60 a metre. The wake has 300 a second.
+    assert_close(propeller.len() as f32, 1.5 * (3.0 * 13.0 * 60.0 + 300.0), 6.0);
     // A speed v under a damping k carries a bubble v (1 − exp(−k t)) / k.
     let carried = |speed: f32, damping: f32, age: f32| speed * -(-damping * age).exp_m1() / damping;
     for bubble in ring {
@@ -306,10 +308,11 @@ fn the_recipes_in_the_manual_make_what_they_say() {
         assert_close(bubble.position.with_y(0.0).length(), radius.into(), 1e-3);
     }
     assert!(whirlpool[1000..].iter().all(|at| at.position.cross(at.velocity).y > 0.0));
-    for bubble in charge {
-        let [least, most] = [10.5, 15.5].map(|speed| carried(speed, 4.0, bubble.age));
-        assert!((least - 0.1..most + 0.1).contains(&bubble.position.length()));
-    }
+    let from_axis = |bubble: &&Bubble| bubble.position.with_z(0.0).length();
+    let tips = propeller
+        .iter()
+        .filter(|bubble| bubble.age < 0.1 && (from_axis(bubble) - 0.6).abs() < 0.02);
+    assert!(tips.count() as f32 >= 0.1 * 3.0 * 13.0 * 60.0 - 3.0);
 }
 
 #[test]

@@ -107,9 +107,12 @@ fn a_click_on_the_list_of_keys_gives_that_command() {
     display.folder.write("empty.toml", "");
     let mut demo = display.start("empty.toml --hide dome");
     display.wait_for_a_frame(&mut demo);
-    // The list ends at the bottom of so small a window, and its last row is "quit".
-    display.xdotool("search --name Wakeline mousemove --window %1 290 188 click 1");
-    display.report(demo);
+    // The second hint opens the list, whose first row is "next view".
+    display.xdotool("search --name Wakeline mousemove --window %1 150 30 click 1");
+    display.wait_until(&mut demo, |shown| shown.lit().iter().any(|(_, y)| (50..120).contains(y)));
+    display.xdotool("search --name Wakeline mousemove --window %1 40 52 click 1");
+    display.xdotool("key Escape");
+    assert_eq!(display.report(demo)["view"], "chase");
 }
 
 #[test]
@@ -121,9 +124,9 @@ fn the_window_and_its_text_are_doubled_on_a_screen_at_200_percent() {
     Ended::from(set).ok();
     display.folder.write("empty.toml", "");
     let mut demo = display.start("empty.toml");
-    // The first panel's margin is 8 points.
+    // The first panel's margin is 6 points.
     display.wait_until(&mut demo, |shown| {
-        shown.width == 640 && shown.light(15, 20) > shown.light(16, 20) + 50
+        shown.width == 640 && shown.light(11, 20) > shown.light(12, 20) + 50
     });
     display.xdotool("key Escape");
     assert_eq!(display.report(demo)["size"], serde_json::json!([640, 400]));

@@ -5,6 +5,7 @@ mod bubble_pictures;
 mod display;
 mod drivers;
 mod game;
+mod light;
 mod pictures;
 mod pixels;
 mod window;

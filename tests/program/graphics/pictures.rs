@@ -9,13 +9,15 @@ fn aqua() -> &'static str {
 
 #[test]
 fn the_dome_follows_the_eye_and_brightens_upward() {
-    let here = render!(EYE, "--time 0 --hide hud,stats");
+    let here = render!(EYE, "--time 0 --hide hud,stats,shafts");
     assert!(
         here.light(160, 5) > here.light(160, 100) + 40
             && here.light(160, 100) > here.light(160, 195) + 40
     );
-    let elsewhere =
-        render!(EYE.to_owned() + "position = [900, -300, 50]", "--time 0 --hide hud,stats,fog");
+    let elsewhere = render!(
+        EYE.to_owned() + "position = [900, -300, 50]",
+        "--time 0 --hide hud,stats,shafts,fog"
+    );
     assert!(places().filter(|&(_, y)| y > 85).all(|(x, y)| here.at(x, y) == elsewhere.at(x, y)));
     assert!(render!(EYE, "--time 0 {BARE}").lit().is_empty());
 }
@@ -143,6 +145,10 @@ fn a_picture_is_repeatable_without_stats_and_shows_every_layer() {
         ",caustics",
         ",dome",
         ",fog",
+        ",shadows",
+        ",surface",
+        ",shafts",
+        ",absorption",
         ",specular",
         ",HUD",
         " --camera consort",

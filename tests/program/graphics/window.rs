@@ -37,6 +37,18 @@ fn by_default_the_demo_chooses_a_budget_and_keeps_to_it() {
 }
 
 #[test]
+fn find_max_gives_the_counts_alive_and_drawn_or_says_that_none_fit() {
+    let display = display!();
+    let demo = display.start("fountain --find-max --hide caustics,dome,shadows");
+    let said = Ended::from(demo.wait_with_output().unwrap()).ok();
+    let answer = &display.folder.read_json("out.json")["find_max"];
+    let [alive, drawn] = ["alive", "drawn"].map(|key| number(&answer[key]));
+    assert_eq!((&answer["quantity"], number(&answer["hz"]).round()), (&"bubbles".into(), 60.0));
+    assert!(drawn <= 1.02 * alive && (alive == 0.0) == (drawn == 0.0), "{answer}");
+    assert!(said.contains(if alive > 0.0 { "bubbles drawn" } else { "None fit" }), "{said}");
+}
+
+#[test]
 fn the_autopilot_flies_the_same_flight_at_any_frame_rate() {
     let display = display!();
     let [first, second] = ["--no-vsync --hide dome,stats --draw-budget off", "--draw-budget 100"]

@@ -28,12 +28,6 @@ impl Refusal {
     fn of(key: &'static str, message: impl Display) -> Self {
         Self { key: Some(key), ..Self::new(message) }
     }
-
-    /// A refusal from a failure that is worded for the command line. The page has the same names
-    /// without dashes.
-    fn of_flag(key: &'static str, failure: &Failure) -> Self {
-        Self::of(key, failure.message().replace(" --", " "))
-    }
 }
 
 impl From<Failure> for Refusal {
@@ -60,7 +54,8 @@ pub struct Choices {
 }
 
 pub fn parse(name: &str, text: &str) -> Reply<NamedScene> {
-    let scene = Scene::parse(text)
+    let scene = text
+        .parse::<Scene>()
         .map_err(|error| Refusal { line: error.line(), ..Refusal::of("text", &error) })?;
     Ok(NamedScene { name: name.to_owned(), path: None, scene, contents: text.into() })
 }
@@ -72,17 +67,30 @@ impl Choices {
         let seed = self.seed.as_deref().map(cli::seed).transpose();
         let mut load = Load::default().seed(seed.map_err(|problem| Refusal::of("seed", problem))?);
         let typed = [&self.bubbles, &self.torpedoes, &self.cameras];
-        let mut culprit = "text";
-        // The counts are added one at a time, to learn which of them is too much.
-        let mut checked = scene.check(load, DemoArgs::default().packing());
+        let packing = DemoArgs::default().packing();
+        let mut counts = Vec::new();
         for (quantity, text) in Quantity::ALL.into_iter().zip(typed) {
             let Some(text) = text else { continue };
-            let count = cli::count(0, quantity.limit())(text);
-            load = quantity.set(load, count.map_err(|why| Refusal::of(quantity.name(), why))?);
-            culprit = if checked.is_ok() { quantity.name() } else { culprit };
-            checked = scene.check(load, DemoArgs::default().packing());
+            let refusal = |why| Refusal::of(quantity.name(), why);
+            let count = cli::whole_number(text).map_err(refusal)?.ok_or_else(|| {
+                refusal("must be a whole number, such as 250000, 250k or 1.5M".to_owned())
+            })?;
+            counts.push((quantity, usize::try_from(count).unwrap_or(usize::MAX)));
+            load = quantity.set(load, 0);
         }
-        checked.map_err(|failure| Refusal::of_flag(culprit, &failure))?;
+        // The counts are added one at a time, to learn which of them is too much.
+        scene
+            .check(load, packing)
+            .map_err(|failure| Refusal::of("text", in_plain_words(&failure)))?;
+        for (quantity, count) in counts {
+            let holding = scene.holding(load, quantity, count, packing);
+            load = holding.map_err(|why| Refusal::of(quantity.name(), why))?;
+        }
         Ok((scene, load))
     }
+}
+
+/// A failure that is worded for the command line. The page has the same names without dashes.
+fn in_plain_words(failure: &Failure) -> String {
+    failure.message().replace(" --", " ")
 }

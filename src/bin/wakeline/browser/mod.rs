@@ -2,8 +2,7 @@
 //!
 //! The page writes a [`Request`] as JSON into the mailbox, calls [`answer`], and reads the reply
 //! from the same place. Keys, the mouse and touches come through miniquad's loader instead.
-//! `picture` is the demo, and `headless` runs a scene with no picture, as in a worker or under
-//! Node.
+//! `picture` is the demo, and `headless` runs a scene with no picture, as under Node.
 
 mod choices;
 mod headless;
@@ -13,7 +12,7 @@ use std::cell::RefCell;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wakeline::Scene;
+use wakeline::{EffectLibrary, Scene};
 
 use choices::{Choices, Refusal, Reply};
 
@@ -21,7 +20,10 @@ use choices::{Choices, Refusal, Reply};
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Request {
     Scenes {},
-    OpenPicture { shows_keys: bool },
+    Keys {},
+    Effects {},
+    OpenPicture { is_by_touch: bool },
+    Search {},
     Show(Choices),
     Press(picture::Button),
     Frame { has_slept: bool },
@@ -62,7 +64,12 @@ extern "C" fn answer() -> usize {
 fn execute(request: Request) -> Reply {
     match request {
         Request::Scenes {} => Scene::built_in().map(|(name, text)| describe(name, text)).collect(),
-        Request::OpenPicture { shows_keys } => picture::open(shows_keys),
+        Request::Keys {} => {
+            Ok(Scene::keys().map(|key| json!([key.table, key.name, key.meaning])).collect())
+        }
+        Request::Effects {} => Ok(json!(EffectLibrary::BUILT_IN_FILE)),
+        Request::OpenPicture { is_by_touch } => picture::open(is_by_touch),
+        Request::Search {} => picture::search(),
         Request::Show(choices) => picture::show(&choices),
         Request::Press(button) => picture::press(button),
         Request::Frame { has_slept } => picture::frame(has_slept),

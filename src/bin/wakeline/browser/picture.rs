@@ -25,17 +25,28 @@ const PAGE_COMMANDS: [(Command, &str); 3] = [
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Button {
-    Fire,
-    Lock,
+    Slower,
+    Faster,
+    Level,
     Camera,
+    Ride,
+    Lock,
+    Fire,
 }
 
 impl Button {
+    const ALL: [Self; 7] =
+        [Self::Slower, Self::Faster, Self::Level, Self::Camera, Self::Ride, Self::Lock, Self::Fire];
+
     fn command(self) -> Command {
         match self {
-            Self::Fire => Command::Fire,
-            Self::Lock => Command::Lock,
+            Self::Slower => Command::Slower,
+            Self::Faster => Command::Faster,
+            Self::Level => Command::Level,
             Self::Camera => Command::NextCamera,
+            Self::Ride => Command::RideTorpedo,
+            Self::Lock => Command::Lock,
+            Self::Fire => Command::Fire,
         }
     }
 }
@@ -61,9 +72,9 @@ fn with_frames<T>(work: impl FnOnce(&mut FrameLoop) -> Reply<T>) -> Reply<T> {
 }
 
 /// Opens on empty water, which shows until the first scene has warmed up.
-pub fn open(shows_keys: bool) -> Reply {
+pub fn open(is_by_touch: bool) -> Reply {
     let mut flight = Flight::new(choices::parse("", "")?, DemoArgs::default())?;
-    flight.shows_keys = shows_keys;
+    flight.is_by_touch = is_by_touch;
     let platform = Platform {
         webgl_version: WebGLVersion::WebGL2,
         blocking_event_loop: true,
@@ -76,14 +87,23 @@ pub fn open(shows_keys: bool) -> Reply {
     with_frames(|_| Ok(Value::Null))
 }
 
-/// Shows a scene. If it is refused, the old scene keeps running.
+/// Shows a scene, and ends any search. If it is refused, the old scene keeps running. The reply is
+/// the scene's warnings.
 pub fn show(choices: &Choices) -> Reply {
     with_frames(|frames| {
         let (scene, load) = choices.read()?;
+        let warnings = scene.scene.warnings().iter();
+        let scene_warnings: Vec<Value> =
+            warnings.map(|its| json!({ "message": its.to_string(), "line": its.line() })).collect();
         frames.flight.is_paused = false;
+        frames.search = None;
         frames.flight.start(scene, load, None)?;
-        Ok(Value::Null)
+        Ok(json!(scene_warnings))
     })
+}
+
+pub fn search() -> Reply {
+    with_frames(|frames| Ok(frames.start_search().map(|()| Value::Null)?))
 }
 
 pub fn press(button: Button) -> Reply {
@@ -107,34 +127,42 @@ pub fn frame(has_slept: bool) -> Reply {
         // A scene that fails is paused and not ended, since the editor can mend it.
         let failure = frames.frame().err().map(|failure| failure.message().to_owned());
         frames.flight.is_paused |= failure.is_some();
-        Ok(status(&frames.flight, &for_page, failure))
+        Ok(status(frames, &for_page, failure))
     })
 }
 
-fn status(flight: &Flight, for_page: &[&str], failure: Option<String>) -> Value {
+fn status(frames: &FrameLoop, for_page: &[&str], failure: Option<String>) -> Value {
+    let flight = &frames.flight;
     let sim = flight.stage.sim();
-    let load = flight.stage.load();
+    let load = flight.chosen_load();
     let held = Quantity::ALL.map(|quantity| (quantity.name(), json!(quantity.held(load))));
-    let stats = sim.stats();
-    let counts = [stats.bubbles.alive, stats.torpedoes, stats.cameras];
-    let most_numerous = flight.quantities.iter().rev().max_by_key(|&&its| counts[its as usize]);
-    let buttons = [Button::Fire, Button::Lock, Button::Camera];
     let buttons: Vec<Button> =
-        buttons.into_iter().filter(|button| flight.can_run(button.command())).collect();
-    let player = flight.player().and_then(|player| sim.pose(player));
+        Button::ALL.into_iter().filter(|button| flight.can_run(button.command())).collect();
+    let player = flight.player().and_then(|player| sim.submarine(player));
+    let search = frames.search.as_ref().map(|search| {
+        json!({ "text": search.text(), "answer": search.is_done.then_some(&search.answer) })
+    });
+    let eye = flight.camera.and_then(|camera| sim.pose(camera));
     json!({
         "warmedUp": flight.upcoming.as_ref().map(|upcoming| upcoming.progress()),
         "scene": flight.scene.name,
         "held": Value::from_iter(held),
+        "seed": load.seed.map(|seed| seed.to_string()),
+        "autoCount": flight.auto_count.is_on.then_some(flight.auto_count.count),
         "quantities": flight.quantities,
-        "mostNumerous": most_numerous,
         "buttons": buttons,
         "commands": for_page,
+        "search": search,
         "failure": failure,
         "isPaused": flight.is_paused,
         "time": sim.time(),
-        "alive": stats.bubbles.alive,
+        "alive": sim.stats().bubbles.alive,
         "launches": flight.launches,
-        "heading": player.map(|pose| pose.angles().heading),
+        "hits": flight.hits.count,
+        "isLocked": flight.lock.is_some(),
+        "isRiding": flight.ride.is_some(),
+        "heading": player.map(|player| player.pose.angles().heading),
+        "speed": player.map(|player| player.speed),
+        "eye": eye.map(|eye| eye.position.to_array()),
     })
 }

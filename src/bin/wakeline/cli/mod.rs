@@ -13,7 +13,7 @@ pub use picture::{DemoArgs, RenderArgs, ViewArgs};
 pub use run::RunArgs;
 pub use values::{DemoBudget, List, Threads};
 #[cfg(target_arch = "wasm32")]
-pub use values::{count, seed};
+pub use values::{seed, whole_number};
 
 /// Bubbles, guided torpedoes and follow cameras, from thousands to millions.
 ///

@@ -54,6 +54,9 @@ pub struct DemoArgs {
     /// Thin the bubbles in view to this many, or with auto to as many as hold the display's rate
     #[arg(long, value_name = "N|off|auto", default_value = "auto")]
     pub draw_budget: DemoBudget,
+    /// Find how many bubbles, torpedoes or cameras hold the display's rate in this window, and exit
+    #[arg(long, conflicts_with_all = ["frames", "seconds", "autopilot"])]
+    pub find_max: bool,
     /// Write a report on exit; - for standard output
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,

@@ -119,11 +119,12 @@ fn has_thousands(text: &str) -> bool {
     })
 }
 
-fn whole_number(text: &str) -> Parsed<Option<u64>> {
+pub fn whole_number(text: &str) -> Parsed<Option<u64>> {
     refuse_lookalikes(text)?;
     let text = text.trim();
     if text.contains(',') && !has_thousands(text) {
-        return Err(misplaced_commas(text) + "; only `bench` takes a list of counts");
+        let advice = if host::IS_BROWSER { "" } else { "; only `bench` takes a list of counts" };
+        return Err(misplaced_commas(text) + advice);
     }
     let plain = text.replace([',', '_'], "").to_lowercase();
     let scaled = [('k', 1e3), ('m', 1e6), ('g', 1e9)]

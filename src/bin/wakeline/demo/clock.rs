@@ -3,7 +3,7 @@
 use crate::setup::FRAME;
 
 /// A longer frame is cut to this many seconds, so that catching up never makes the next one longer.
-const LONGEST_FRAME: f64 = 0.1;
+pub const LONGEST_FRAME: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pace {

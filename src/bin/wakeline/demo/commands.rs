@@ -1,10 +1,10 @@
 //! What each key does.
 
 use wakeline::render::Specular;
-use wakeline::{Camera, Follow, Simd, View};
+use wakeline::{Follow, Simd, View};
 
 use super::controls::keys::Command;
-use super::flight::Flight;
+use super::flight::{Flight, Sheet};
 use crate::cli::{Quantity, Threads};
 use crate::console::grouped;
 use crate::failure::{Failure, Outcome};
@@ -18,7 +18,8 @@ fn after<T: Copy + PartialEq>(items: impl IntoIterator<Item = T>, current: T) ->
     items.get(next).or(items.first()).copied().unwrap_or(current)
 }
 
-const BLEND_SECONDS: f32 = 1.2;
+/// Doubling from a handful of bubbles would take many presses to show anything.
+const FEWEST_DOUBLED_BUBBLES: usize = 500;
 const SPECULARS: [(Specular, &str); 3] = [
     (Specular::Mixed, "mixed"),
     (Specular::SphereMapped, "sphere-mapped"),
@@ -33,14 +34,19 @@ impl Flight {
         let is_following =
             || self.camera.and_then(|camera| sim.camera(camera)?.get_target()).is_some();
         match command {
-            Command::Fire | Command::Lock | Command::Autopilot | Command::MouseSteering => {
-                self.player().is_some()
-            }
+            Command::Fire
+            | Command::Lock
+            | Command::Autopilot
+            | Command::Level
+            | Command::Faster
+            | Command::Slower => self.player().is_some(),
+            Command::MouseSteering => self.player().is_some() && !self.is_by_touch,
             Command::NextView | Command::NextLaw | Command::ResetCamera => is_following(),
             Command::NextCamera | Command::Insets => stats.cameras > 1,
             Command::RideTorpedo => self.carries(Quantity::Torpedoes),
             Command::Halve(quantity) | Command::Double(quantity) => self.carries(quantity),
             Command::NextSpecular => self.look.specular != Specular::Off,
+            Command::Quit => !self.is_by_touch,
             Command::NextThreadCount => !IS_BROWSER,
             _ => true,
         }
@@ -59,6 +65,9 @@ impl Flight {
                 sim.set_autopilot(player, engages)?;
                 self.announce(if engages { "autopilot on" } else { "autopilot off" });
             }
+            Command::Level => self.input.is_levelling = true,
+            Command::Faster => self.input.nudge_throttle(1.0),
+            Command::Slower => self.input.nudge_throttle(-1.0),
             Command::MouseSteering => {
                 self.input.steers_by_mouse ^= true;
                 self.announce(if self.input.steers_by_mouse {
@@ -79,12 +88,25 @@ impl Flight {
                 let camera = self.eye()?;
                 self.stage.sim_mut().reset_camera(camera)?;
             }
-            Command::NextCamera => self.blend_to_next_camera()?,
+            Command::NextCamera => {
+                let camera = self.eye()?;
+                self.blend_to(after(self.stage.sim().cameras(), camera))?;
+            }
             Command::Insets => self.toggle_insets()?,
             Command::RideTorpedo if self.ride.is_some() => self.ride = None,
-            Command::RideTorpedo => self.ride_nearest_torpedo()?,
-            Command::Halve(quantity) => self.change_count(quantity, |count| count / 2)?,
-            Command::Double(quantity) => self.change_count(quantity, |count| (2 * count).max(1))?,
+            Command::RideTorpedo => self.board_torpedo()?,
+            Command::Halve(quantity) => {
+                // The picture needs a camera, and one that the demo added would spoil the count.
+                let least = usize::from(quantity == Quantity::Cameras);
+                self.hold(quantity, (self.count_of(quantity) / 2).max(least))?;
+            }
+            Command::Double(Quantity::Bubbles) => {
+                let count = self.count_of(Quantity::Bubbles).max(FEWEST_DOUBLED_BUBBLES);
+                self.hold(Quantity::Bubbles, 2 * count)?;
+            }
+            Command::Double(quantity) => {
+                self.hold(quantity, (2 * self.count_of(quantity)).max(1))?
+            }
             Command::NextBackEnd => {
                 let sim = self.stage.sim_mut();
                 sim.set_simd(after(Simd::available(), sim.simd()))?;
@@ -113,63 +135,28 @@ impl Flight {
                 self.is_paused = true;
                 self.step(FRAME)?;
             }
-            Command::Help => self.shows_keys ^= true,
+            Command::Help => self.sheet = self.sheet.toggled(Sheet::Keys),
+            Command::Figures => self.sheet = self.sheet.toggled(Sheet::Figures),
             // The frame loop handles these.
             Command::Screenshot | Command::Quit => {}
         }
         Ok(())
     }
 
-    /// Switches to the next camera, which starts from this one's picture and blends to its own.
-    fn blend_to_next_camera(&mut self) -> Outcome {
-        let camera = self.eye()?;
-        let sim = self.stage.sim_mut();
-        let next = after(sim.cameras(), camera);
-        // A blend goes by simulated time, so a paused scene gets a cut.
-        if next != camera && !self.is_paused {
-            sim.blend_camera(next, camera, 0.0)?;
-            sim.blend_camera(next, next, BLEND_SECONDS)?;
-        }
-        self.camera = Some(next);
-        self.ride = None;
-        Ok(())
-    }
-
-    fn change_camera(&mut self, change: impl Fn(Camera) -> Camera) -> Outcome {
-        let camera = self.eye()?;
-        let sim = self.stage.sim_mut();
-        self.ride = None;
-        Ok(sim
-            .camera(camera)
-            .cloned()
-            .map_or(Ok(()), |settings| sim.set_camera(camera, change(settings)))?)
-    }
-
-    fn ride_nearest_torpedo(&mut self) -> Outcome {
-        let camera = self.eye()?;
-        let sim = self.stage.sim();
-        let eye = sim.pose(camera).unwrap_or_default().position;
-        let nearest =
-            sim.torpedoes().min_by_key(|torpedo| torpedo.pose.position.distance(eye) as u64);
-        self.ride =
-            Some(nearest.ok_or_else(|| Failure::running("no torpedo is in flight"))?.entity);
-        Ok(())
-    }
-
-    fn change_count(&mut self, quantity: Quantity, change: fn(usize) -> usize) -> Outcome {
-        let load = self.stage.load();
+    /// The count that is held, or else the number that there are.
+    fn count_of(&self, quantity: Quantity) -> usize {
         let stats = self.stage.sim().stats();
-        let counts = [
-            load.bubbles.unwrap_or(stats.bubbles.alive),
-            load.torpedoes.unwrap_or(stats.torpedoes),
-            load.cameras.unwrap_or(stats.cameras),
-        ];
-        // Doubling from a handful of bubbles would take many presses to show anything.
-        let least = if quantity == Quantity::Bubbles { 500 } else { 0 };
-        let count = change(counts[quantity as usize].max(least));
-        let load = quantity.set(load, count);
-        self.scene.check(load, self.args.packing())?;
-        self.stage.set_load(load)?;
+        let present = [stats.bubbles.alive, stats.torpedoes, stats.cameras];
+        quantity.held(self.stage.load()).unwrap_or(present[quantity as usize])
+    }
+
+    fn hold(&mut self, quantity: Quantity, count: usize) -> Outcome {
+        if !self.carries(quantity) {
+            return Err(Failure::running(format!("this scene has no {}", quantity.name())));
+        }
+        let load = self.scene.holding(self.stage.load(), quantity, count, self.args.packing());
+        self.stage.set_load(load.map_err(Failure::running)?)?;
+        self.auto_count.is_on &= quantity != Quantity::Bubbles;
         self.announce(format!("holding {} {}", grouped(count), quantity.name()));
         Ok(())
     }

@@ -44,15 +44,35 @@ impl<S: Surface> EventHandler for Events<S> {
     }
 
     fn mouse_motion_event(&mut self, x: f32, y: f32) {
+        let place = Vec2::new(x, y);
+        let size = Vec2::from(window::screen_size()).max(Vec2::ONE);
         self.input(|input| {
-            input.mouse =
-                2.0 * Vec2::new(x, y) / Vec2::from(window::screen_size()).max(Vec2::ONE) - 1.0
+            input.pointer.from_middle = 2.0 * place / size - 1.0;
+            input.pointer.move_to(place / host::pixel_density());
+        });
+    }
+
+    fn mouse_wheel_event(&mut self, _: f32, y: f32) {
+        self.input(|input| input.pointer.turn_wheel(y));
+    }
+
+    fn mouse_button_up_event(&mut self, button: MouseButton, x: f32, y: f32) {
+        self.0.with_frames(|frames| {
+            if button == MouseButton::Left && frames.flight.input.pointer.end_drag() {
+                frames.click(Vec2::new(x, y));
+            }
         });
     }
 
     fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
         match button {
-            MouseButton::Left => self.0.with_frames(|frames| frames.click(Vec2::new(x, y))),
+            // With an orbit camera a press may be the start of a drag, so the click waits for the release.
+            MouseButton::Left => self.0.with_frames(|frames| match frames.flight.orbit() {
+                Some(_) => {
+                    frames.flight.input.pointer.start_drag(Vec2::new(x, y) / host::pixel_density())
+                }
+                None => frames.click(Vec2::new(x, y)),
+            }),
             MouseButton::Right => self.input(|input| input.commands.push(Command::Lock)),
             _ => {}
         }

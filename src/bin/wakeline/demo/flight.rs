@@ -2,10 +2,13 @@
 
 use wakeline::hecs::Entity;
 use wakeline::render::Look;
-use wakeline::{EventKind, Stage};
+use wakeline::{EventKind, Load, Stage};
 
-use super::clock::{Clock, Pace};
+use super::clock::{Clock, LONGEST_FRAME, Pace};
 use super::controls::input::Input;
+use super::play::hits::{EXPLOSION_BUBBLES, Hits};
+use super::play::ride::Ride;
+use super::tuning::auto_count::AutoCount;
 use super::upcoming::Upcoming;
 use super::watch::Watch;
 use crate::cli::{DemoArgs, Quantity};
@@ -17,6 +20,22 @@ use crate::setup::{self, FRAME, NamedScene};
 
 /// The origin is shifted to a player who has gone this many metres from it.
 const FURTHEST: f32 = 2000.0;
+/// A finger at full travel turns an orbit as a drag of this many points a second does.
+const ORBIT_SPEED: f32 = 250.0;
+
+/// What is open under the line of figures.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sheet {
+    None,
+    Keys,
+    Figures,
+}
+
+impl Sheet {
+    pub fn toggled(self, sheet: Self) -> Self {
+        if self == sheet { Self::None } else { sheet }
+    }
+}
 
 pub struct Flight {
     pub scene: NamedScene,
@@ -29,8 +48,11 @@ pub struct Flight {
     pub input: Input,
     pub look: Look,
     pub camera: Option<Entity>,
-    /// The torpedo that is being ridden.
-    pub ride: Option<Entity>,
+    /// The shape of the last picture.
+    pub aspect: f32,
+    pub ride: Option<Ride>,
+    pub hits: Hits,
+    pub auto_count: AutoCount,
     /// What the player's next torpedo will home on.
     pub lock: Option<Entity>,
     /// The cameras of the insets, with their names.
@@ -45,7 +67,9 @@ pub struct Flight {
     /// Whether the scene has been started afresh since the last frame.
     pub has_restarted: bool,
     pub is_paused: bool,
-    pub shows_keys: bool,
+    pub sheet: Sheet,
+    /// Whether the user has a touch screen, and probably no keys.
+    pub is_by_touch: bool,
     /// What the last command did, and when.
     pub notice: Option<(String, Instant)>,
     pub steps: u64,
@@ -55,7 +79,13 @@ pub struct Flight {
 
 impl Flight {
     pub fn new(scene: NamedScene, args: DemoArgs) -> Outcome<Self> {
-        let mut stage = scene.start(args.scene.load(), args.scene.simd, args.packing())?;
+        let mut load = args.scene.load();
+        let mut auto_count = AutoCount::default();
+        auto_count.is_on = load.bubbles.is_none() && AutoCount::applies(&scene, &args);
+        if auto_count.is_on {
+            load = load.bubbles(auto_count.count);
+        }
+        let mut stage = scene.start(load, args.scene.simd, args.packing())?;
         let pace = match (args.autopilot, args.frames) {
             (false, _) => Pace::Free,
             (true, None) => Pace::Fixed,
@@ -68,7 +98,10 @@ impl Flight {
             input: Input::default(),
             look: look_without(&args.view.hide),
             upcoming: None,
+            aspect: 16.0 / 9.0,
             ride: None,
+            hits: Hits::default(),
+            auto_count,
             lock: None,
             insets: Vec::new(),
             camera_name: None,
@@ -77,7 +110,8 @@ impl Flight {
             error: None,
             has_restarted: false,
             is_paused: false,
-            shows_keys: true,
+            sheet: Sheet::None,
+            is_by_touch: false,
             notice: None,
             steps: 0,
             launches: 0,
@@ -85,6 +119,12 @@ impl Flight {
             args,
             stage,
         })
+    }
+
+    /// The counts that are held, without one that the demo chose.
+    pub fn chosen_load(&self) -> Load {
+        let load = self.stage.load();
+        if self.auto_count.is_on { load.bubbles(None) } else { load }
     }
 
     pub fn carries(&self, quantity: Quantity) -> bool {
@@ -111,11 +151,18 @@ impl Flight {
 
     /// Steers and steps, after a frame that took `elapsed` seconds.
     pub fn advance(&mut self, elapsed: f64) -> Outcome {
-        if let (Some(controls), Some(player)) =
-            (self.input.move_stick(elapsed as f32), self.player())
-        {
-            self.stage.sim_mut().steer(player, controls)?;
+        let (mut drag, zoom) = self.input.pointer.take_motion();
+        if let Some(player) = self.player() {
+            let sim = self.stage.sim_mut();
+            let hull = sim.pose(player).unwrap_or_default();
+            if let Some(controls) = self.input.move_stick(elapsed.min(LONGEST_FRAME) as f32, &hull)
+            {
+                sim.steer(player, controls)?;
+            }
+        } else {
+            drag += ORBIT_SPEED * elapsed as f32 * self.input.fingers.stick();
         }
+        self.turn_orbit(drag, zoom)?;
         if !self.is_paused {
             let (count, length) = self.clock.steps(elapsed);
             let count =
@@ -130,16 +177,29 @@ impl Flight {
         let stage = &mut self.stage;
         let pilot = |stage: &Stage| Some(stage.sim().submarine(player?)?.autopilot);
         let before = pilot(stage);
+        // A held count leaves a burst only a hundredth of itself. The demo's own count can give way.
+        let lifts_count = std::mem::take(&mut self.hits.is_exploding) && self.auto_count.is_on;
+        if lifts_count {
+            stage.sim_mut().hold_bubbles(Some(self.auto_count.count + EXPLOSION_BUBBLES))?;
+        }
         self.pool.install(|| stage.step(length))?;
+        if lifts_count {
+            stage.sim_mut().hold_bubbles(Some(self.auto_count.count))?;
+        }
         // Only the user can switch the autopilot off, so a `steer` action of the scene is
         // overridden.
         if let (Some(player), Some(true), Some(false)) = (player, before, pilot(stage)) {
             stage.sim_mut().set_autopilot(player, true)?;
         }
-        let sim = stage.sim_mut();
+        let sim = stage.sim();
         let is_players = |kind: EventKind| matches!(kind, EventKind::Launch { launcher, .. } if player.is_some() && launcher == player);
         self.launches += sim.events().iter().filter(|event| is_players(event.kind)).count() as u64;
         self.steps += 1;
+        self.ride = self.ride.and_then(|ride| ride.after_step(sim));
+        if let Some(player) = player {
+            self.react_to_hits(player)?;
+        }
+        let sim = self.stage.sim_mut();
         let place =
             player.and_then(|player| sim.pose(player)).map(|pose| pose.position.with_y(0.0));
         Ok(place
@@ -157,10 +217,16 @@ impl Flight {
         let fraction = if self.is_paused { 1.0 } else { self.clock.fraction() };
         let shows_hud = !self.args.view.hide.contains(&Layer::Hud);
         let format = Format { size, look: self.look, fraction, shows_hud };
-        let own = eye::framing(sim, camera, format)?;
-        let ridden = self.ride.and_then(|torpedo| eye::riding(sim, torpedo, own.shot, shows_hud));
-        self.ride = if ridden.is_some() { self.ride } else { None };
+        let mut own = eye::framing(sim, camera, format)?;
+        // The readings of another boat would pass for the player's.
+        own.readings = own.readings.filter(|_| !self.is_watching());
+        let ridden = self.ride.and_then(|ride| ride.framing(sim, &own, shows_hud));
+        self.ride = self.ride.filter(|_| ridden.is_some());
+        self.aspect = own.shot.view.aspect;
         let mut framing = ridden.unwrap_or(own);
+        if shows_hud {
+            framing.flash = self.hits.flash(sim, framing.shot.view.pose.position);
+        }
         widen_if_upright(&mut framing.shot.view.fov_degrees, size);
         if let Some(readings) = &mut framing.readings {
             readings.lock = self.locked_target(fraction);

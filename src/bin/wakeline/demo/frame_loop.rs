@@ -3,35 +3,35 @@
 use miniquad::window;
 use wakeline::glam::Vec2;
 
-use super::auto_budget::AutoBudget;
-use super::controls::keys::{self, Command, Row};
+use super::controls::keys::Command;
 use super::flight::Flight;
 use super::frames::{self, Frames};
+use super::panels::{self, Figures};
+use super::tuning::auto_budget::AutoBudget;
+use super::tuning::search::{self, Search};
 use crate::cli::DemoBudget;
-use crate::console::{self, grouped};
+use crate::console;
 use crate::failure::Outcome;
 use crate::host::{self, Instant};
-use crate::screen::{Framing, Gl, KeyPanel, Layer, Overlay, PARTS, Screen, Split};
+use crate::screen::{Area, Framing, Gl, Screen, Split};
 use crate::setup::FRAME;
 use crate::timing::{in_ms, timed};
 
-const NOTICE_SECONDS: u64 = 3;
-/// In points. On a page whose shorter side is less than this, the full overlay would hide the
-/// picture.
-const ROOMY_SIDE: f32 = 500.0;
+/// From this many pixels to a point, edges are too fine for multisampling to be worth its cost.
+const DENSE_SCREEN: f32 = 2.0;
 
 pub struct FrameLoop {
     pub flight: Flight,
     pub screen: Screen,
-    /// The list of keys as it was last drawn, and where.
-    rows: Vec<Row>,
-    key_panel: KeyPanel,
+    /// The hints and keys as they were last drawn, with their commands.
+    buttons: Vec<(Area, Option<Command>)>,
     pub frames: Frames,
     /// When the last frame began, and its parts.
     last: Option<(Instant, Split)>,
     pub times_gpu: bool,
     /// `None` if the user has set the budget.
     pub auto_budget: Option<AutoBudget>,
+    pub search: Option<Search>,
     #[cfg(feature = "gamepad")]
     gamepads: super::controls::gamepad::Gamepads,
 }
@@ -52,7 +52,7 @@ impl FrameLoop {
                 auto_budget.insert(AutoBudget::new(is_software, flight.args.has_vsync())).budget(),
             ),
         };
-        flight.look.antialiasing = !is_software;
+        flight.look.antialiasing = !is_software && host::pixel_density() < DENSE_SCREEN;
 
         let framing = flight.framing(size())?;
         screen.pack(flight.stage.sim(), &framing, &flight.pool)?;
@@ -67,8 +67,8 @@ impl FrameLoop {
             auto_budget,
             flight,
             screen,
-            rows: Vec::new(),
-            key_panel: KeyPanel::default(),
+            buttons: Vec::new(),
+            search: None,
             frames: Frames::default(),
             last: None,
             #[cfg(feature = "gamepad")]
@@ -76,28 +76,54 @@ impl FrameLoop {
         })
     }
 
-    /// A click on the list of keys does what that row says, on any keyboard. Elsewhere it fires.
+    /// A click on a hint or a key does what that says, on any keyboard. Elsewhere it fires.
     pub fn click(&mut self, place: Vec2) {
-        let row = self.key_panel.row_at(place).and_then(|row| self.rows.get(row));
+        let button = self.buttons.iter().find(|(area, _)| area.contains(place));
         let fire = self.flight.can_run(Command::Fire).then_some(Command::Fire);
-        self.flight.input.commands.extend(row.map_or(fire, |row| row.command));
+        self.flight.input.commands.extend(button.map_or(fire, |&(_, command)| command));
+    }
+
+    pub fn start_search(&mut self) -> Outcome {
+        self.search = Some(Search::start(&mut self.flight)?);
+        self.last = None;
+        Ok(())
+    }
+
+    /// Records a frame, and fits the budget and the counts to it.
+    fn learn_from(&mut self, split: Split, whole_ms: f64) -> Outcome {
+        let Self { flight, auto_budget, .. } = self;
+        let drawn = self.screen.packed.written;
+        self.frames.add(split, whole_ms);
+        if let Some(auto) = auto_budget {
+            auto.add_frame(frames::work(&split), whole_ms, drawn);
+            flight.look.budget = Some(auto.budget());
+        }
+        if flight.upcoming.is_some() {
+            return Ok(());
+        }
+        let period_ms = auto_budget.as_ref().map_or(1000.0 * FRAME, AutoBudget::period_ms);
+        let [step_ms, ..] = split;
+        let alive = flight.stage.sim().stats().bubbles.alive;
+        if !flight.is_paused
+            && let Some(count) = flight.auto_count.add_frame(step_ms, period_ms, alive)
+            && let load = flight.stage.load().bubbles(count)
+            && flight.scene.check(load, flight.args.packing()).is_ok()
+        {
+            flight.auto_count.count = count;
+            flight.stage.set_load(load)?;
+        }
+        let frame = search::Frame { whole_ms, step_ms, period_ms, drawn };
+        self.search.as_mut().map_or(Ok(()), |search| search.add_frame(flight, &frame))
     }
 
     /// Runs one frame, and returns whether the demo goes on.
     pub fn frame(&mut self) -> Outcome<bool> {
         let now = Instant::now();
-        let elapsed = self.last.take().map_or(FRAME, |(start, split)| {
-            self.frames.add(split, in_ms(now - start));
-            if let Some(auto) = &mut self.auto_budget {
-                auto.add_frame(
-                    frames::work(&split),
-                    in_ms(now - start),
-                    self.screen.packed.written,
-                );
-                self.flight.look.budget = Some(auto.budget());
-            }
-            (now - start).as_secs_f64()
-        });
+        let mut elapsed = FRAME;
+        if let Some((start, split)) = self.last.take() {
+            elapsed = (now - start).as_secs_f64();
+            self.learn_from(split, in_ms(now - start))?;
+        }
         #[cfg(feature = "gamepad")]
         self.gamepads.poll(&mut self.flight.input);
         let commands = std::mem::take(&mut self.flight.input.commands);
@@ -118,7 +144,11 @@ impl FrameLoop {
         let now = if std::mem::take(&mut flight.has_restarted) { Instant::now() } else { now };
         flight.advance(elapsed)?;
         let simulate = in_ms(now.elapsed());
-        let framing = flight.framing(size())?;
+        let mut framing = flight.framing(size())?;
+        screen.pixel_density = host::pixel_density();
+        if panels::hide_the_hud(flight, screen, size()) {
+            framing.readings = None;
+        }
         let (packed, pack) = timed(|| screen.pack(flight.stage.sim(), &framing, &flight.pool));
         packed?;
         let ((), upload) = timed(|| screen.upload());
@@ -136,18 +166,16 @@ impl FrameLoop {
     }
 
     fn draw(&mut self, framing: &Framing, keeps_pixels: bool) -> Outcome<Option<Vec<u8>>> {
-        self.screen.pixel_density = host::pixel_density();
         self.screen.draw(framing)?;
-        let flight = &self.flight;
-        let shows_stats = !flight.args.view.hide.contains(&Layer::Stats);
-        self.rows = match (shows_stats, flight.shows_keys) {
-            (false, _) => Vec::new(),
-            (true, false) => vec![keys::HELP_ROW],
-            (true, true) => keys::rows(|command| flight.can_run(command)),
+        let Self { flight, screen, frames, search, .. } = self;
+        let figures = Figures {
+            frames,
+            times_gpu: self.times_gpu,
+            has_auto_budget: self.auto_budget.is_some(),
         };
-        let panels = if shows_stats { self.panels(framing) } else { Overlay::default() };
-        let overlay = Overlay { error: flight.error.clone(), ..panels };
-        self.key_panel = self.screen.draw_overlay(framing, &overlay);
+        let (overlay, commands) =
+            panels::overlay(flight, screen, framing, &figures, search.as_ref());
+        self.buttons = screen.draw_overlay(framing, &overlay).into_iter().zip(commands).collect();
         Ok(self.screen.finish(framing, keeps_pixels))
     }
 
@@ -165,60 +193,7 @@ impl FrameLoop {
         };
         is_time
             || args.frames.is_some_and(|frames| self.frames.count >= frames)
+            || args.find_max && self.search.as_ref().is_some_and(|search| search.is_done)
             || host::is_interrupted()
-    }
-
-    fn panels(&self, framing: &Framing) -> Overlay {
-        let flight = &self.flight;
-        let split = self.frames.recent_mean();
-        let packed = self.screen.packed;
-        let (view, follow) = flight.view_and_law();
-        let mut lines = self.screen.describe(flight.stage.sim(), flight.pool.current_num_threads());
-        let scene: String = console::escaped(&flight.scene.name).chars().take(24).collect();
-        let camera = flight.camera_name.as_ref().map_or("", |(_, name)| name);
-        lines.push(format!("scene {scene}   camera {camera}"));
-        let frame = frames::whole(&split);
-        lines.push(format!(
-            "view {view}   follow {follow}{}",
-            if follow == "rigid" { " (spring off)" } else { "" }
-        ));
-        let budget = flight.look.budget.map_or("off".to_owned(), grouped);
-        lines.push(format!(
-            "draw budget {budget}{}",
-            if self.auto_budget.is_some() { " (auto)" } else { "" }
-        ));
-        let (width, height) = framing.shot.size;
-        let is_cramped = (width.min(height) as f32) < ROOMY_SIDE * self.screen.pixel_density;
-        let is_brief = host::IS_BROWSER && is_cramped && !flight.shows_keys;
-        lines.truncate(if is_brief { 1 } else { lines.len() });
-        lines.push(format!(
-            "frame    {frame:7.2} ms   {:.0} a second",
-            if frame > 0.0 { 1000.0 / frame } else { 0.0 }
-        ));
-        let notice =
-            flight.notice.as_ref().filter(|(_, since)| since.elapsed().as_secs() < NOTICE_SECONDS);
-        let warnings = [
-            (packed.written < packed.in_view)
-                .then(|| format!("thinned from about {} in view", grouped(packed.in_view))),
-            self.screen.antialiasing_warning(&framing.shot).map(str::to_owned),
-            (flight.clock.lost > 0.0)
-                .then(|| format!("{:.2} s lost to long frames", flight.clock.lost)),
-            cfg!(debug_assertions).then(|| "debug build: these timings mislead".to_owned()),
-            flight.is_paused.then(|| "paused".to_owned()),
-            notice.map(|(notice, _)| notice.clone()),
-        ];
-        let warnings = warnings.into_iter().flatten().collect();
-        let keys = keys::as_text(&self.rows);
-        let brief = Overlay { lines, warnings, keys, ..Overlay::default() };
-        if is_brief {
-            return brief;
-        }
-        Overlay {
-            split: std::array::from_fn(|part| {
-                Some(split[part]).filter(|_| self.times_gpu || PARTS[part].0 != "gpu")
-            }),
-            history: self.frames.recent.iter().copied().collect(),
-            ..brief
-        }
     }
 }

@@ -1,7 +1,9 @@
 //! The demo: a scene on screen, with live timings. `window` puts it on a desktop, and the module
 //! `browser` on a page.
+//!
+//! `flight` is its state, which `controls` and `commands` change and `frame_loop` steps and draws.
+//! `play` is what makes it a game, and `tuning` fits its load to the machine.
 
-mod auto_budget;
 mod clock;
 mod commands;
 mod controls;
@@ -9,15 +11,14 @@ mod events;
 mod flight;
 mod frame_loop;
 mod frames;
-
+mod panels;
+mod play;
 #[cfg(not(target_arch = "wasm32"))]
 mod report;
 mod restart;
-
-mod insets;
+mod tuning;
 mod upcoming;
 mod watch;
-mod weapons;
 #[cfg(not(target_arch = "wasm32"))]
 mod window;
 

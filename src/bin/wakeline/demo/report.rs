@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::frame_loop::{self, FrameLoop};
 use super::frames::{self, Second};
+use super::tuning::search::Answer;
 use crate::console::{self, counted, escaped, grouped, ms, say};
 use crate::machine::{Build, Machine};
 use crate::output::{self, REPORT_FORMAT};
@@ -40,6 +41,12 @@ pub struct Report {
     torpedoes: usize,
     cameras: usize,
     launches: u64,
+    hits: u64,
+    /// The answer of `--find-max`, and the same in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    find_max: Option<Answer>,
+    #[serde(skip)]
+    verdict: Option<String>,
     checksum: String,
     frame_ms: Timing,
     work_ms: Timing,
@@ -53,6 +60,7 @@ impl Report {
     pub fn new(frame_loop: &FrameLoop) -> Self {
         let &FrameLoop { ref flight, ref frames, ref screen, times_gpu, .. } = frame_loop;
         let sim = flight.stage.sim();
+        let search = frame_loop.search.as_ref().filter(|search| search.is_done);
         let stats = flight.stage.sim().stats();
         let (view, follow) = flight.view_and_law();
         let parts = PARTS.iter().enumerate().filter(|(_, (name, _))| times_gpu || *name != "gpu");
@@ -82,6 +90,9 @@ impl Report {
             torpedoes: stats.torpedoes,
             cameras: stats.cameras,
             launches: flight.launches,
+            hits: flight.hits.count,
+            find_max: search.map(|search| search.answer.clone()),
+            verdict: search.map(|search| search.text()),
             checksum: output::checksum(sim),
             frame_ms: frames.overall(frames::whole),
             work_ms: frames.overall(frames::work),
@@ -103,6 +114,10 @@ impl Report {
             self.simd,
             self.threads
         );
+        if let Some(verdict) = &self.verdict {
+            say!("{verdict}");
+            return;
+        }
         say!(
             "{} frames in {:.2} s: {:.1} a second, with {:.2} s lost",
             grouped(self.frames),

@@ -5,12 +5,14 @@ use std::path::Path;
 use wakeline::{Load, Scene};
 
 use super::flight::Flight;
+use super::play::hits::Hits;
+use super::tuning::auto_count::AutoCount;
 use super::upcoming::{Upcoming, opening_time};
 use super::watch::Watch;
 use crate::cli::Quantity;
 use crate::failure::Outcome;
 use crate::setup::{self, FRAME, NamedScene};
-use crate::{console, eye};
+use crate::{console, eye, onlooker};
 
 impl Flight {
     /// Runs the initial stage up to the time at which the demo opens.
@@ -25,7 +27,7 @@ impl Flight {
 
     /// Restarts the scene with the counts that are being held now.
     pub fn restart(&mut self) -> Outcome {
-        self.start(self.scene.clone(), self.stage.load(), Some("restarted"))
+        self.start(self.scene.clone(), self.chosen_load(), Some("restarted"))
     }
 
     /// Reloads the scene's file if it has been saved. If it does not load, the old scene keeps
@@ -80,7 +82,11 @@ impl Flight {
         notice: Option<&'static str>,
     ) -> Outcome {
         let simd = self.stage.sim().simd();
-        self.upcoming = Some(Upcoming::new(scene, load, &self.args, simd, &self.pool, notice)?);
+        let has_auto_count = load.bubbles.is_none() && AutoCount::applies(&scene, &self.args);
+        let load = if has_auto_count { load.bubbles(self.auto_count.count) } else { load };
+        let upcoming = Upcoming::new(scene, load, &self.args, simd, &self.pool, notice)?;
+        self.upcoming = Some(upcoming);
+        self.auto_count.is_on = has_auto_count;
         self.warm_up_upcoming()
     }
 
@@ -95,12 +101,19 @@ impl Flight {
 
     /// Switches to a scene that has warmed up. If it is the same scene, the camera in use is kept
     /// by its name.
-    fn change_to(&mut self, Upcoming { scene, stage, notice, .. }: Upcoming) -> Outcome {
+    fn change_to(&mut self, Upcoming { scene, mut stage, notice, .. }: Upcoming) -> Outcome {
         let is_same = (&scene.name, &scene.path) == (&self.scene.name, &self.scene.path);
         let kept =
             self.camera_name.take().filter(|_| is_same).and_then(|(_, name)| stage.entity(&name));
+        let kept = match self.camera {
+            Some(camera) if is_same && stage.main_camera().is_none() => {
+                onlooker::copy(self.stage.sim(), camera, stage.sim_mut())?
+            }
+            _ => kept,
+        };
         self.scene = scene;
         self.stage = stage;
+        self.notice = None;
         if let Some(notice) = notice {
             self.announce(notice);
         }
@@ -108,6 +121,8 @@ impl Flight {
         self.camera = kept.filter(|&camera| self.stage.sim().camera(camera).is_some()).or(asked);
         self.ride = None;
         self.lock = None;
+        self.hits = Hits::default();
+        self.input.centre_stick();
         self.has_restarted = true;
         self.insets.clear();
         self.init_controls()

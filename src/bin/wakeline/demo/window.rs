@@ -33,7 +33,9 @@ pub fn run(args: DemoArgs) -> Outcome {
             "--no-vsync has no effect on macOS: frames wait for the display",
         );
     }
-    flight.begin()?;
+    if !flight.args.find_max {
+        flight.begin()?;
+    }
     let on_close = move |report: &Report, outcome: Outcome| {
         report.print();
         json.map_or(Ok(()), |json| json.write_json(report)).and(outcome)
@@ -85,8 +87,10 @@ fn show(flight: Flight, platform: Platform, on_close: OnClose) -> Outcome {
         miniquad::start(conf, move || {
             panic::set_hook(usual_hook);
             scale_to_the_screen(flight.args.view.size);
+            // An input method would take the keys that steer.
+            window::set_ime_enabled(false);
             let frames =
-                FrameLoop::new(flight).map_err(|failure| handler.replace(Some(Err(failure)))).ok();
+                first_frames(flight).map_err(|failure| handler.replace(Some(Err(failure)))).ok();
             Box::new(Events(Window { frames, on_close: Some(on_close), ending: handler }))
         });
     }));
@@ -105,11 +109,20 @@ fn show(flight: Flight, platform: Platform, on_close: OnClose) -> Outcome {
     })
 }
 
+fn first_frames(flight: Flight) -> Outcome<FrameLoop> {
+    let mut frames = FrameLoop::new(flight)?;
+    if frames.flight.args.find_max {
+        frames.start_search()?;
+    }
+    Ok(frames)
+}
+
 /// macOS and Wayland scale a new window to the screen's density. X11 and Windows leave that to us.
 fn scale_to_the_screen((width, height): (u32, u32)) {
     let asked = Vec2::new(width as f32, height as f32);
     let density = window::dpi_scale();
-    if density > 1.0 && Vec2::from(window::screen_size()) == asked {
+    // Windows rounds a size down on its way through points: at 150%, 1280 comes back as 1279.
+    if density > 1.0 && Vec2::from(window::screen_size()).abs_diff_eq(asked, density) {
         let scaled = (asked * density).round();
         window::set_window_size(scaled.x as u32, scaled.y as u32);
     }

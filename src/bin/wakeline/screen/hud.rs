@@ -8,9 +8,10 @@ use wakeline::render::Shot;
 use super::canvas::{Canvas, Color};
 
 /// The HUD's width, in picture heights.
-const WIDTH: f32 = 0.76;
+pub const WIDTH: f32 = 0.76;
 const GREEN: Color = [0.1, 0.42, 0.22, 0.0];
 const AMBER: Color = [0.75, 0.42, 0.05, 0.0];
+const FLASH: Color = [0.6, 0.52, 0.38, 0.55];
 const RED: Color = [0.95, 0.2, 0.12, 0.9];
 
 /// What the HUD shows about the submarine or torpedo that the camera follows.
@@ -33,14 +34,29 @@ pub struct Lock {
     pub radius: f32,
 }
 
-pub fn draw(canvas: &mut Canvas, context: &mut GlContext, shot: &Shot, readings: &Readings) {
+/// Lays a warm light over the whole picture.
+pub fn flash(canvas: &mut Canvas, context: &mut GlContext, strength: f32) {
+    canvas.begin(Vec2::ONE);
+    canvas.rectangle(Vec2::ZERO, Vec2::ONE, FLASH.map(|channel| strength * channel));
+    canvas.flush(context);
+}
+
+pub fn draw(
+    canvas: &mut Canvas,
+    context: &mut GlContext,
+    shot: &Shot,
+    readings: &Readings,
+    pixel_density: f32,
+) {
     let picture = vec2(shot.size.0 as f32, shot.size.1 as f32);
     canvas.begin(picture);
     // The HUD has as many pixels to the degree as the scene, so that its horizon lies on the true
     // one.
     let focal = 0.5 * picture.y / (shot.view.fov_degrees.to_radians() / 2.0).tan();
     let unit = picture.y.min(picture.x / WIDTH);
-    let mut hud = Hud { canvas, centre: picture / 2.0, unit, focal };
+    // Letters keep a height of 13 points, in any picture that has room for them.
+    let text_scale = (unit / 900.0).max((0.65 * pixel_density).min(unit / 500.0));
+    let mut hud = Hud { canvas, centre: picture / 2.0, unit, focal, text_scale };
     let Readings { pose, speed, depth, .. } = *readings;
     if readings.is_sighted {
         hud.horizon(&pose);
@@ -62,6 +78,7 @@ struct Hud<'a> {
     /// The length of one unit of the HUD, and the focal length, in pixels.
     unit: f32,
     focal: f32,
+    text_scale: f32,
 }
 
 impl Hud<'_> {
@@ -76,7 +93,7 @@ impl Hud<'_> {
     }
 
     fn label(&mut self, at: Vec2, text: &str, color: Color) {
-        let scale = self.unit / 900.0;
+        let scale = self.text_scale;
         let size = self.canvas.glyph_size() * vec2(text.len() as f32, 1.0) * scale;
         self.canvas.text(
             self.centre + at * self.unit - size / 2.0,
@@ -132,7 +149,7 @@ impl Hud<'_> {
                 self.line(corner, corner - toward * along * (0.6 * half), RED);
             }
         }
-        self.label(place + Vec2::Y * (half + 0.018), &format!("LOCK {range:.0} m"), RED);
+        self.label(place + Vec2::Y * (half + 0.028), &format!("LOCK {range:.0} m"), RED);
     }
 
     fn sight(&mut self) {

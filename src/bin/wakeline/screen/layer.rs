@@ -10,6 +10,11 @@ pub enum Layer {
     Caustics,
     Dome,
     Fog,
+    Shadows,
+    Surface,
+    Shafts,
+    Absorption,
+    Tone,
     Specular,
     Hud,
     Stats,
@@ -23,6 +28,11 @@ pub fn look_without(hidden: &[Layer]) -> Look {
     look.caustics = shows(Layer::Caustics);
     look.dome = shows(Layer::Dome);
     look.fog = shows(Layer::Fog);
+    look.shadows = shows(Layer::Shadows);
+    look.surface = shows(Layer::Surface);
+    look.shafts = shows(Layer::Shafts);
+    look.absorption = shows(Layer::Absorption);
+    look.tone = shows(Layer::Tone);
     look.specular = if shows(Layer::Specular) { Specular::Mixed } else { Specular::Off };
     look
 }

@@ -2,6 +2,7 @@
 
 mod canvas;
 mod gl;
+mod graph;
 mod hud;
 mod layer;
 mod overlay;
@@ -12,9 +13,10 @@ use wakeline::render::{SceneRenderer, Shot};
 use wakeline::{PackStats, Sim};
 
 pub use gl::{Gl, PACKAGES};
+pub use graph::{GRAPH_FRAMES, PARTS, Split};
 pub use hud::{Lock, Readings};
 pub use layer::{Layer, look_without};
-pub use overlay::{GRAPH_FRAMES, KeyPanel, Overlay, PARTS, Split};
+pub use overlay::{Area, Overlay, sheet_reaches_hud};
 
 use crate::console::grouped;
 use crate::failure::{Failure, Outcome};
@@ -27,6 +29,15 @@ pub struct Framing {
     /// `None` where a HUD does not apply, or is hidden.
     pub readings: Option<Readings>,
     pub insets: Vec<Inset>,
+    /// How bright the flash of a hit is, from 0 to 1.
+    pub flash: f32,
+}
+
+impl Framing {
+    /// A picture with nothing over it.
+    pub fn of(shot: Shot) -> Self {
+        Self { shot, readings: None, insets: Vec::new(), flash: 0.0 }
+    }
 }
 
 /// A small picture through another camera.
@@ -106,7 +117,7 @@ impl Screen {
             format!("bubbles  {alive} alive, {drawn} drawn"),
             format!("torpedoes {}   cameras {}", grouped(stats.torpedoes), grouped(stats.cameras)),
             format!("simd {}   threads {threads}", sim.simd()),
-            self.driver.chars().take(48).collect(),
+            self.driver.chars().take(46).collect(),
         ]
     }
 
@@ -138,8 +149,11 @@ impl Screen {
             renderer.draw(context, self.offscreen).map_err(Failure::running)?;
         }
         context.begin_pass(self.offscreen, PassAction::Nothing);
+        if framing.flash > 0.0 {
+            hud::flash(&mut self.hud, context, framing.flash);
+        }
         if let Some(readings) = &framing.readings {
-            hud::draw(&mut self.hud, context, &framing.shot, readings);
+            hud::draw(&mut self.hud, context, &framing.shot, readings, self.pixel_density);
         }
         Ok(())
     }
@@ -153,11 +167,11 @@ impl Screen {
         Ok(())
     }
 
-    /// Draws the panels, and returns where the list of keys is.
-    pub fn draw_overlay(&mut self, framing: &Framing, overlay: &Overlay) -> KeyPanel {
-        let keys = overlay.draw(&mut self.panels, framing, self.pixel_density);
+    /// Draws the panels, and returns the area of each hint and then of each key.
+    pub fn draw_overlay(&mut self, framing: &Framing, overlay: &Overlay) -> Vec<Area> {
+        let areas = overlay.draw(&mut self.panels, framing, self.pixel_density);
         self.panels.flush(&mut self.gl.context);
-        keys
+        areas
     }
 
     /// Ends the frame, and with `keeps_pixels` returns it as RGB, top row first.

@@ -9,6 +9,12 @@ use crate::host::IS_BROWSER;
 pub enum Command {
     Fire,
     Lock,
+    Level,
+    /// These two have no key: they are for a touch screen, which cannot hold R or F.
+    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code))]
+    Faster,
+    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code))]
+    Slower,
     MouseSteering,
     Autopilot,
     NextView,
@@ -29,6 +35,7 @@ pub enum Command {
     NextScene,
     Screenshot,
     Help,
+    Figures,
     Quit,
 }
 
@@ -55,14 +62,30 @@ const fn row(
     Row { keys, label, effect, command: Some(command) }
 }
 
-/// The one row that is shown while the list is hidden.
-pub const HELP_ROW: Row = row(&[H], "H", "keys", Command::Help);
+/// The few keys that are always shown.
+const HINTS: &[Row] = &[
+    steers(&[], "WASD", "steer"),
+    row(&[], "Z", "lock", Command::Lock),
+    row(&[], "Space", "fire", Command::Fire),
+    row(&[], "T", "ride", Command::RideTorpedo),
+    row(&[], "Enter", "next scene", Command::NextScene),
+    row(&[], "H", "keys", Command::Help),
+    row(&[], "J", "figures", Command::Figures),
+];
+
+/// The same for a touch screen, where the page has buttons for the helm.
+const TOUCH_HINTS: &[Row] = &[
+    steers(&[], "", "drag to steer"),
+    row(&[], "", "[ commands ]", Command::Help),
+    row(&[], "", "[ figures ]", Command::Figures),
+];
 
 const ROWS: &[Row] = &[
     steers(&[W, S, Up, Down], "W S", "nose up, down"),
     steers(&[A, D, Left, Right], "A D", "turn"),
     steers(&[Q, E], "Q E", "roll"),
     steers(&[R, F], "R F", "faster, slower"),
+    row(&[U], "U", "level the roll", Command::Level),
     row(&[Space], "Space", "fire", Command::Fire),
     row(&[Z], "Z", "lock, let go", Command::Lock),
     row(&[M], "M", "steer by mouse", Command::MouseSteering),
@@ -88,7 +111,8 @@ const ROWS: &[Row] = &[
     row(&[Backspace], "Bksp", "restart", Command::Restart),
     row(&[Enter, KpEnter], "Enter", "next scene", Command::NextScene),
     row(&[K, F12], "K", "screenshot", Command::Screenshot),
-    row(&[H], "H", "hide keys", Command::Help),
+    row(&[J], "J", "figures", Command::Figures),
+    row(&[H], "H", "close this list", Command::Help),
     row(&[Escape], "Esc", if IS_BROWSER { "to the panel" } else { "quit" }, Command::Quit),
 ];
 
@@ -117,12 +141,33 @@ pub fn key_for(character: char) -> Option<KeyCode> {
     PLACES.iter().find_map(|(row, keys)| Some(keys[row.chars().position(|its| its == small)?]))
 }
 
-/// The rows whose commands apply. Steering applies where the autopilot does.
-pub fn rows(applies: impl Fn(Command) -> bool) -> Vec<Row> {
-    ROWS.iter().copied().filter(|row| applies(row.command.unwrap_or(Command::Autopilot))).collect()
+/// Those of `rows` whose commands apply. Steering applies where the autopilot does.
+fn that_apply(rows: &[Row], applies: impl Fn(Command) -> bool) -> impl Iterator<Item = Row> {
+    rows.iter().copied().filter(move |row| applies(row.command.unwrap_or(Command::Autopilot)))
 }
 
-pub fn as_text(rows: &[Row]) -> Vec<String> {
-    let width = rows.iter().map(|row| row.label.len()).max().unwrap_or(0);
-    rows.iter().map(|row| format!("{:<width$} {}", row.label, row.effect)).collect()
+pub fn hints(is_by_touch: bool, applies: impl Fn(Command) -> bool) -> Vec<Row> {
+    that_apply(if is_by_touch { TOUCH_HINTS } else { HINTS }, applies).collect()
+}
+
+/// The whole list. A touch screen gets the rows that can be tapped, without their keys.
+pub fn list(is_by_touch: bool, applies: impl Fn(Command) -> bool) -> Vec<Row> {
+    let rows = that_apply(ROWS, applies);
+    if is_by_touch {
+        return rows
+            .filter(|row| row.command.is_some())
+            .map(|row| Row { label: "", ..row })
+            .collect();
+    }
+    rows.collect()
+}
+
+impl Row {
+    /// Its key, padded to `width`, and its effect.
+    pub fn text(&self, width: usize) -> String {
+        if self.label.is_empty() {
+            return self.effect.to_owned();
+        }
+        format!("{:<width$} {}", self.label, self.effect)
+    }
 }

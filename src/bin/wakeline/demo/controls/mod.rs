@@ -4,4 +4,5 @@
 pub mod gamepad;
 pub mod input;
 pub mod keys;
+pub mod pointer;
 pub mod touch;

@@ -58,6 +58,11 @@ impl AutoBudget {
         self.budget as usize
     }
 
+    /// The display's period, as far as the frames have shown it.
+    pub fn period_ms(&self) -> f64 {
+        self.period_ms
+    }
+
     /// Notes a frame that drew `drawn` bubbles, and took `frame_ms` with its waiting.
     pub fn add_frame(&mut self, work_ms: f64, frame_ms: f64, drawn: usize) {
         self.work_ms.push(work_ms);

@@ -2,7 +2,7 @@
 
 use wakeline::hecs::Entity;
 
-use super::flight::Flight;
+use crate::demo::flight::Flight;
 use crate::eye::{self, Format};
 use crate::failure::{Failure, Outcome};
 use crate::screen::{Framing, Inset};
