@@ -17,7 +17,7 @@ uniform sampler2D pattern;
 vec4 brightness(vec3 direction, vec4 ranges) {
     vec2 start = 0.25 * caustic_phase.xy;
     vec2 way = along_sun(direction) * (0.25 / CAUSTIC_TILE);
-    vec2 blend = 0.5 + vec2(0.22, -0.22) * sin(surface.z);
+    vec2 blend = 0.5 + vec2(0.22, -0.22) * sin(surface.y);
     vec4 levels = vec4(
         dot(blend, texture2D(pattern, start + way * ranges.x).rg),
         dot(blend, texture2D(pattern, start + way * ranges.y).rg),

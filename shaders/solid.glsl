@@ -10,10 +10,14 @@ varying vec2 texel;
 varying vec2 caustic_place;
 // The light from all round, and from the sun.
 varying vec2 light;
-varying vec3 depth_tint;
 // The place in the shadow map, and the height from 0 to 1 over SHADOW_HEIGHTS metres.
 varying vec3 shadow_place;
+#if defined(SPHERE_MAPPED) || defined(PER_VERTEX)
+#define PAINTED
+// The colour of the daylight here, which for the ground is part of `tint`.
+varying vec3 depth_tint;
 varying vec4 livery;
+#endif
 #ifdef SPHERE_MAPPED
 varying vec3 eye_normal;
 #endif
@@ -51,9 +55,13 @@ void main() {
 #else
     gl_Position = view_projection * vec4(ray, 1.0);
 #endif
+#ifdef PAINTED
     tint = color;
     depth_tint = daylight_at(ray.y);
     livery = team_color / 255.0;
+#else
+    tint = color * daylight_at(ray.y);
+#endif
     texel = uv;
     light = vec2(0.6 + 0.4 * facing.y, max(dot(facing, SUN), 0.0));
 
@@ -111,7 +119,7 @@ void main() {
     skin.rgb = mix(1.2 * rock, skin.rgb, smoothstep(0.42, 0.62, rock_facing.y + 0.5 * (rock.r - 0.45)));
 #endif
     vec3 paint = skin.rgb * tint;
-#if defined(SPHERE_MAPPED) || defined(PER_VERTEX)
+#ifdef PAINTED
     // A team's colour takes the place of the yellow and red paint.
     paint = mix(paint, livery.rgb * paint.r, livery.a * clamp(4.0 * (paint.r - paint.b) - 0.6, 0.0, 1.0));
 #endif
@@ -128,11 +136,14 @@ void main() {
 #ifdef PER_VERTEX
     color += vec3(0.7, 0.92, 1.0) * (clamp(highlight, 0.0, 1.2) * gloss);
 #endif
+#ifdef PAINTED
+    color *= clamp(depth_tint, 0.0, 1.0);
+#endif
 
     float range = length(ray);
     // Water takes red first.
     float clear = clarity(range);
-    color = mix(water(ray / range), color * clamp(depth_tint, 0.0, 1.0), vec3(clear * (0.35 + 0.65 * clear), clear, clear));
+    color = mix(water(ray / range), color, vec3(clear * (0.35 + 0.65 * clear), clear, clear));
     gl_FragColor = finished(color + shafts(range));
 }
 #endif

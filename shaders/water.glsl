@@ -13,7 +13,7 @@ uniform vec3 shown;
 uniform vec3 caustic_phase;
 // Shadows, shafts and the tone curve: 1 where the layer is shown.
 uniform vec3 lighting;
-// The surface's height above the eye, or 0 if there is none; 1 if it is shown; the waves' phase.
+// The surface's height above the eye, or 0 if there is none, and the waves' phase.
 uniform vec3 surface;
 // The colour of the daylight at the eye's depth, and the share of it that a metre of water takes.
 uniform vec3 daylight;
@@ -51,7 +51,10 @@ vec3 water(vec3 direction) {
     vec3 color = mix(vec3(0.008, 0.075, 0.15), vec3(0.03, 0.29, 0.43), smoothstep(-0.85, 0.12, height));
     float sunward = max(dot(direction, SUN), 0.0);
     float glow = max(height, 0.0) * (0.7 + 0.6 * sunward);
-    return daylight * (color + vec3(0.13, 0.37, 0.4) * glow + vec3(0.3, 0.25, 0.18) * pow(sunward, 8.0));
+    // A software driver is slow at pow.
+    float squared = sunward * sunward;
+    float halo = (squared * squared) * (squared * squared);
+    return daylight * (color + vec3(0.13, 0.37, 0.4) * glow + vec3(0.3, 0.25, 0.18) * halo);
 }
 
 // A depth in metres as the distance map holds it: from 0 to 1, and finest near the eye.

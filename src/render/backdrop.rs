@@ -1,8 +1,8 @@
 //! What fills a whole viewport: the water all round, the shafts of light, or a copy of a picture.
 
 use miniquad::{
-    BufferId, BufferLayout, Comparison, Pipeline, PipelineParams, RenderingBackend, TextureId,
-    UniformsSource, VertexAttribute, VertexFormat,
+    BufferId, BufferLayout, Pipeline, PipelineParams, RenderingBackend, TextureId, UniformsSource,
+    VertexAttribute, VertexFormat,
 };
 
 use super::shader::{DriverError, Program, Uniforms};
@@ -16,46 +16,32 @@ pub struct Backdrop {
 }
 
 impl Backdrop {
-    /// The open water, whose images are the caustics and the shafts. Draw it after the solids, so that only
-    /// uncovered pixels are shaded.
-    pub fn dome(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
-        let params = PipelineParams {
-            depth_test: Comparison::LessOrEqual,
-            depth_write: true,
-            ..Default::default()
-        };
-        Self::new(
-            context,
-            include_str!("../../shaders/dome.glsl"),
-            &["caustic_map", "shaft_map"],
-            params,
-        )
-    }
-
     /// The shafts of light, whose image is their pattern.
     pub fn shafts(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
         let source = include_str!("../../shaders/shafts.glsl");
-        Self::new(context, source, &["pattern"], Default::default())
+        Self::new(context, source, "", &["pattern"], Default::default())
     }
 
     pub fn copy(context: &mut dyn RenderingBackend) -> Result<Self, DriverError> {
         Self::new(
             context,
             include_str!("../../shaders/copy.glsl"),
+            "",
             &["picture"],
             Default::default(),
         )
     }
 
-    fn new(
+    pub fn new(
         context: &mut dyn RenderingBackend,
         source: &str,
+        preamble: &str,
         images: &[&str],
         params: PipelineParams,
     ) -> Result<Self, DriverError> {
         let program = Program {
             source,
-            preamble: "",
+            preamble,
             vectors: &[],
             images,
             buffers: &[BufferLayout::default()],

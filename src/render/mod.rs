@@ -11,6 +11,7 @@ mod atlas;
 mod backdrop;
 mod bubbles;
 mod clouds;
+mod dome;
 mod gather;
 mod generated;
 mod gl;

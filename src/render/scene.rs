@@ -14,6 +14,7 @@ use super::atlas::Atlas;
 use super::backdrop::Backdrop;
 use super::bubbles::{BubbleRenderer, Setting};
 use super::clouds::CloudShade;
+use super::dome::{Dome, Overhead};
 use super::generated::caustics::{Caustics, PERIOD};
 use super::generated::textures;
 use super::gl::Driver;
@@ -34,7 +35,7 @@ struct Scenery {
     driver: Driver,
     models: Models,
     caustics: Caustics,
-    dome: Backdrop,
+    dome: Dome,
     shafts: Backdrop,
     shaft_pattern: TextureId,
     copy: Backdrop,
@@ -47,6 +48,7 @@ struct Packed {
     uniforms: Uniforms,
     caustics: TextureId,
     has_shadows: bool,
+    overhead: Overhead,
 }
 
 /// Draws a whole simulation: the water, the seabed, everything in it, and the bubbles.
@@ -97,7 +99,7 @@ impl SceneRenderer {
             driver,
             models: Models::new(context)?,
             caustics: Caustics::new(context),
-            dome: Backdrop::dome(context)?,
+            dome: Dome::new(context)?,
             shafts: Backdrop::shafts(context)?,
             shaft_pattern: textures::paint(context, 128, textures::shafts),
             copy: Backdrop::copy(context)?,
@@ -153,7 +155,15 @@ impl SceneRenderer {
             self.clouds.pack(sim, shot, frame)?;
         }
         let uniforms = uniforms(sim, shot, toward_next, shadow_frame);
-        self.packed = has_pixels.then_some(Packed { shot: *shot, uniforms, caustics, has_shadows });
+        let overhead = match sim.water().get_surface() {
+            Some(height) if shot.look.surface && height > shot.view.pose.position.y => {
+                Overhead::Surface
+            }
+            None if shot.look.surface => Overhead::Glitter,
+            _ => Overhead::Nothing,
+        };
+        self.packed =
+            has_pixels.then_some(Packed { shot: *shot, uniforms, caustics, has_shadows, overhead });
         self.is_uploaded = false;
         Ok(stats)
     }
@@ -183,7 +193,7 @@ impl SceneRenderer {
         context: &mut dyn RenderingBackend,
         pass: Option<RenderPass>,
     ) -> Result<(), DriverError> {
-        let Some(Packed { shot, uniforms, caustics, has_shadows }) = self.packed else {
+        let Some(Packed { shot, uniforms, caustics, has_shadows, overhead }) = self.packed else {
             return Ok(());
         };
         self.upload(context);
@@ -192,7 +202,9 @@ impl SceneRenderer {
         let Targets { picture, distances, shafts, shadows, .. } = self.targets.insert(targets);
 
         if has_shadows && let Some(clouds) = self.clouds.texture() {
-            context.begin_pass(Some(shadows.pass), PassAction::clear_color(0.0, 0.0, 0.0, 0.0));
+            // The clouds cover every texel, so only the depth needs clearing.
+            let clear = PassAction::Clear { color: None, depth: Some(1.0), stencil: None };
+            context.begin_pass(Some(shadows.pass), clear);
             copy.draw(context, &uniforms, &[clouds]);
             self.casters.draw_shadows(context, models, &uniforms);
             context.end_render_pass();
@@ -214,7 +226,7 @@ impl SceneRenderer {
         let maps = LightMaps { caustics, shafts: shafts.picture, shadows: shadows.picture };
         self.solids.draw(context, models, &uniforms, maps, shot.look.specular);
         if shot.look.dome {
-            dome.draw(context, &uniforms, &[caustics, maps.shafts]);
+            dome.draw(context, &uniforms, overhead, &[caustics, maps.shafts]);
         }
         self.bubbles.draw_uploaded(context, &uniforms, Some(distances.picture));
         context.end_render_pass();
@@ -254,7 +266,6 @@ fn uniforms(
     let in_pattern = in_pattern.map(|tiles| tiles.rem_euclid(TILES)).as_vec2();
     let look = shot.look;
     let depth = sim.water().get_surface().map(|surface| surface - eye.y);
-    let shows_surface = look.surface && depth.is_none_or(|depth| depth > 0.0);
     let absorption = if look.absorption && depth.is_some() { ABSORPTION } else { Vec3::ZERO };
     let depth = depth.unwrap_or(0.0).max(0.0);
     let wave_phase = TAU * (sim.time() / PERIOD).fract();
@@ -264,7 +275,7 @@ fn uniforms(
         lighting: [shadow_frame.is_some(), look.shafts && look.dome, look.tone]
             .map(f32::from)
             .into(),
-        surface: vec3(depth, shows_surface.into(), wave_phase as f32),
+        surface: vec3(depth, wave_phase as f32, 0.0),
         daylight: (-absorption * depth).exp(),
         absorption,
         shadow_frame: shadow_frame

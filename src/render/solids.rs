@@ -1,5 +1,7 @@
 //! Everything opaque, in one instanced draw for each shape and level of detail.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec4};
 use miniquad::{
     BufferId, BufferLayout, Comparison, CullFace, Pipeline, PipelineParams, RenderingBackend,
@@ -99,8 +101,7 @@ impl Models {
 
     fn pipeline_for(&self, shape: Shape, specular: Specular) -> Pipeline {
         match (shape, specular) {
-            (Shape::Seabed, _) => self.matte,
-            (Shape::Terrain, _) => self.terrain,
+            (Shape::Seabed | Shape::Terrain, _) => self.matte,
             (Shape::Torpedo | Shape::Mine | Shape::Drone, Specular::Mixed | Specular::Off)
             | (_, Specular::SphereMapped) => self.sphere_mapped,
             _ => self.per_vertex,
@@ -117,6 +118,7 @@ pub struct LightMaps {
 }
 
 /// The instances of one model, as uploaded.
+#[derive(Clone, Copy)]
 struct Batch {
     buffer: BufferId,
     count: i32,
@@ -158,11 +160,17 @@ impl Solids {
     ) {
         for (model, batch) in models.models.iter().zip(self.batches()) {
             let Some(batch) = batch else { continue };
+            let mut indices = self.indices_of(model);
+            let mut images = [caustics, model.skin, models.rock, shafts, shadows];
+            if model.shape == Shape::Terrain {
+                let rocky = 0..self.gathered.patches[1].rocky_index_count() as i32;
+                indices.start = rocky.end;
+                context.apply_pipeline(&models.terrain);
+                self.draw_batch(context, model, batch, rocky, uniforms, &images);
+            }
+            images[2] = models.sphere_map;
             context.apply_pipeline(&models.pipeline_for(model.shape, specular));
-            let detail =
-                if model.shape == Shape::Terrain { models.rock } else { models.sphere_map };
-            let images = [caustics, model.skin, detail, shafts, shadows];
-            self.draw_batch(context, model, batch, uniforms, &images);
+            self.draw_batch(context, model, batch, indices, uniforms, &images);
         }
     }
 
@@ -176,7 +184,14 @@ impl Solids {
         context.apply_pipeline(&models.shadow);
         for (model, batch) in models.models.iter().zip(self.batches()) {
             let Some(batch) = batch else { continue };
-            self.draw_batch(context, model, batch, uniforms, &[models.sphere_map; 5]);
+            self.draw_batch(
+                context,
+                model,
+                batch,
+                self.indices_of(model),
+                uniforms,
+                &[models.sphere_map; 5],
+            );
         }
     }
 
@@ -199,7 +214,14 @@ impl Solids {
                 _ => own,
             };
             if let Some(batch) = batch {
-                self.draw_batch(context, model, batch, uniforms, &[models.sphere_map; 5]);
+                self.draw_batch(
+                    context,
+                    model,
+                    batch,
+                    self.indices_of(model),
+                    uniforms,
+                    &[models.sphere_map; 5],
+                );
             }
         }
     }
@@ -212,23 +234,34 @@ impl Solids {
         })
     }
 
+    fn indices_of(&self, model: &Model) -> Range<i32> {
+        let of_patch = |patch: usize| self.gathered.patches[patch].index_count() as i32;
+        0..patch_of(model.shape).map_or(model.index_count, of_patch)
+    }
+
     fn draw_batch(
         &self,
         context: &mut dyn RenderingBackend,
         model: &Model,
         batch: Batch,
+        indices: Range<i32>,
         uniforms: &Uniforms,
         images: &[TextureId],
     ) {
-        let patch = [Shape::Seabed, Shape::Terrain].iter().position(|&shape| shape == model.shape);
-        let vertices = patch.and_then(|patch| self.patch_streams[patch].latest());
-        let index_count = patch
-            .map_or(model.index_count, |patch| self.gathered.patches[patch].index_count() as i32);
+        if indices.is_empty() {
+            return;
+        }
+        let vertices = patch_of(model.shape).and_then(|patch| self.patch_streams[patch].latest());
         let buffers = [vertices.unwrap_or(model.vertices), batch.buffer];
         context.apply_bindings_from_slice(&buffers, model.indices, images);
         context.apply_uniforms(UniformsSource::table(uniforms));
-        context.draw(0, index_count, batch.count);
+        context.draw(indices.start, indices.len() as i32, batch.count);
     }
+}
+
+/// The index of a ground's shape among [`Gathered::patches`].
+fn patch_of(shape: Shape) -> Option<usize> {
+    [Shape::Seabed, Shape::Terrain].iter().position(|&ground| ground == shape)
 }
 
 fn pipeline(context: &mut dyn RenderingBackend, variant: &str) -> Result<Pipeline, DriverError> {

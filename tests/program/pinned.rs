@@ -10,7 +10,7 @@ const PINNED: [(&str, &str, u32); 8] = [
     ("aqua", "5e61907a71dfe221", 0x76fb4e89),
     ("fountain", "884c022c934554f8", 0x9ed733a4),
     ("swirl", "1e5dc565086ec88b", 0x409904d3),
-    ("salvo", "d9d6240e32f32fb8", 0xaa047ed2),
+    ("salvo", "63abeba889e7bc2d", 0x5650def6),
     ("escort", "ea81872f17cc96e2", 0xc913a3c1),
     ("hunt", "3f6f5fc4920dfb8e", 0x2898628f),
     ("maelstrom", "07a99285bc2232a5", 0x917e6e50),

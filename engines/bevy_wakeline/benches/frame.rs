@@ -32,7 +32,7 @@ fn in_the_library() -> impl FnMut() + Send {
 
 fn swim(mut fish: Query<&mut Transform, With<WakeEmitter>>, time: Res<Time>) {
     for mut transform in &mut fish {
-        let step = transform.forward() * 0.5 * time.delta_secs();
+        let step = transform.forward() * 0.2 * time.delta_secs();
         transform.translation += step;
     }
 }
@@ -59,7 +59,7 @@ fn in_bevy(has_plugin: bool) -> impl FnMut() + Send {
     let lens = Projection::from(PerspectiveProjection { aspect_ratio: 16.0 / 9.0, ..default() });
     let camera = app
         .world_mut()
-        .spawn((Camera3d::default(), camera, lens, Transform::from_xyz(0.0, 0.0, 200.0)))
+        .spawn((Camera3d::default(), camera, lens, Transform::from_xyz(0.0, 0.0, 90.0)))
         .id();
     (0..WARM_UP).for_each(|_| app.update());
     if let Some((sprites, _)) = app.world().get::<WakeView>(camera).and_then(WakeView::packed) {

@@ -11,6 +11,7 @@ use crate::{SpriteOptions, Terrain};
 /// The quads along a side of a tile, and the vertices with the skirt's.
 const QUADS: usize = 16;
 const SIDE: usize = QUADS + 3;
+const INDICES_PER_TILE: usize = 6 * (SIDE - 1) * (SIDE - 1);
 /// As many as 16-bit indices can reach.
 const MOST_TILES: usize = 180;
 /// In metres. Light and caustics are worked out at vertices, so larger cells are cut into quads of this size.
@@ -18,6 +19,8 @@ const LARGEST_QUAD: f64 = 4.0;
 /// In metres: how often the sand repeats, and a distance after which every texture does.
 const SAND_TILE: f32 = 8.0;
 const TEXTURE_PERIOD: f64 = 256.0;
+/// The square of the slope from which `solid.glsl` shows rock.
+const ROCKY_SLOPE_SQUARED: f32 = 0.85;
 
 /// The indices of the most tiles. The vertices come from a [`Patch`].
 pub fn mesh() -> Mesh {
@@ -121,6 +124,8 @@ pub struct Patch {
     pub vertices: Vec<Vertex>,
     /// Whether the vertices have changed since they were last uploaded.
     pub is_new: bool,
+    /// The tiles at the start of the vertices that show rock. The rest can be drawn as plain sand.
+    rocky_tiles: usize,
     ground: Option<Ground>,
     tiles: Vec<Tile>,
     wanted: Vec<Tile>,
@@ -128,7 +133,12 @@ pub struct Patch {
 
 impl Patch {
     pub fn index_count(&self) -> usize {
-        self.vertices.len() / (SIDE * SIDE) * 6 * (SIDE - 1) * (SIDE - 1)
+        self.vertices.len() / (SIDE * SIDE) * INDICES_PER_TILE
+    }
+
+    /// How many of the indices, from the first, are of tiles that show rock.
+    pub fn rocky_index_count(&self) -> usize {
+        self.rocky_tiles * INDICES_PER_TILE
     }
 
     pub fn cover(&mut self, ground: Ground, coverage: &Coverage<'_>) {
@@ -166,8 +176,18 @@ impl Patch {
         self.anchor = anchor;
         self.tiles.clone_from(&self.wanted);
         self.vertices.clear();
+        self.rocky_tiles = 0;
         for index in 0..self.tiles.len() {
+            let start = self.vertices.len();
             self.add_vertices(self.tiles[index], &ground, &layout, coverage);
+            let (earlier, added) = self.vertices.split_at_mut(start);
+            if added.iter().any(|vertex| vertex.normal.xz().length_squared() > ROCKY_SLOPE_SQUARED)
+            {
+                if let Some(sandy) = earlier.chunks_mut(SIDE * SIDE).nth(self.rocky_tiles) {
+                    sandy.swap_with_slice(added);
+                }
+                self.rocky_tiles += 1;
+            }
         }
         self.ground = Some(ground);
         self.is_new = true;

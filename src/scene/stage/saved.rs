@@ -53,7 +53,7 @@ impl Stage {
         let record = run.stage.take();
         // The run holds its own terrain, so the scene's image is not needed.
         let text = record.as_ref().map_or("", |record| &record.scene);
-        let scene = Scene::read_text(&text, &mut |_| Ok(None))
+        let scene = Scene::read_text(text, &mut |_| Ok(None))
             .map_err(|error| damaged(format!("holds a scene that cannot be read: {error}")))?;
         let progress =
             record.map(|record| import_progress(record, &scene, run.world.id_limit)).transpose();

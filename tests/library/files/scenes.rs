@@ -308,10 +308,9 @@ fn the_recipes_in_the_manual_make_what_they_say() {
         assert_close(bubble.position.with_y(0.0).length(), radius.into(), 1e-3);
     }
     assert!(whirlpool[1000..].iter().all(|at| at.position.cross(at.velocity).y > 0.0));
-    let from_axis = |bubble: &&Bubble| bubble.position.with_z(0.0).length();
-    let tips = propeller
-        .iter()
-        .filter(|bubble| bubble.age < 0.1 && (from_axis(bubble) - 0.6).abs() < 0.02);
+    let tips = propeller.iter().filter(|bubble| {
+        bubble.age < 0.1 && (bubble.position.with_z(0.0).length() - 0.6).abs() < 0.02
+    });
     assert!(tips.count() as f32 >= 0.1 * 3.0 * 13.0 * 60.0 - 3.0);
 }
 
