@@ -26,17 +26,17 @@ const EMITTER: &str = "rate = $; spread = $; lifetime = $; fade = $; damping = $
     shape = 'line'|'box'|'ring'|'disc'|'sphere'|'ball'; speed_spread = $; direction = @; \
     cone_degrees = $|180; outward = $; per_metre = $; start = $; duration = $; \
     period = $\nduration = 0.2; radius_curve = [[0, $], [$, 2]]; rise = 'physical'; \
-    color_curve = [[0, '#f80'], [$, [$, 0, 1]]]; on_contact = 'bounce'|'pop'|'pass'; bounce = $; \
+    color_curve = [[0, '#f80'], [$, [$, 0, 1]]]; on_contact = 'bounce'|'pop'|'pass'|'stick'; bounce = $; \
     children = { count = 2, lifetime = $, speed = $ }; burst = 1|40; prewarm = true; wrap = $|@; \
     wobble = $; radius_power = $\nradius_spread = 1; look = 'puff'|'mote'|'spark'; tile = 3";
 const FLIGHT: &str = "thrust = $; max_speed = $; lifetime = $; turn_rate = $; aim_ahead = $; \
     guidance = 'homing'; seeker_range = $; seeker_degrees = $|180; team = 1|2; fuse = $; \
-    arm_after = $; explosion = { shape = 'ball', size = $, speed = $ }|'torpedo_hit'";
-const HULL: &str = "radius = $; position = @; team = 1|2; \
+    arm_after = $; reacquire = true; explosion = { shape = 'ball', size = $, speed = $ }|'torpedo_hit'";
+const HULL: &str = "radius = $; position = @; team = 1|2; signature = $; \
     solid = { sphere = $ }|{ capsule = [$, $] }|{ box = @ }";
 const CAMERA: &str = "mass = $; stiffness = $; damping = $; range = $; orbit_rate = $; near = $; \
     look_at = @; position = @; look_ahead = $; turn_rate = $; dead_zone = $; avoid = $; shake = $; \
-    soft_bounds = $\nbounds = [[-4, -4, -4], [4, 4, 4]]; view = 'orbit'|'trail'|'first_person'";
+    upright = true; soft_bounds = $\nbounds = [[-4, -4, -4], [4, 4, 4]]; view = 'orbit'|'trail'|'first_person'";
 
 /// The start of a table, and the keys that may follow.
 const TABLES: &[(&str, &[&str])] = &[
@@ -45,6 +45,7 @@ const TABLES: &[(&str, &[&str])] = &[
         "[[submarine]]\npilot = 'auto'",
         &[
             HULL,
+            "ammunition = 0|2",
             "speed = $; roam = $; reload = $; fire_interval = $; min_flow = $; up = @; spacing = @",
         ],
     ),
@@ -66,6 +67,21 @@ const TABLES: &[(&str, &[&str])] = &[
     ("[[camera]]\ntarget = 'a'", &[CAMERA]),
     ("[water]\nseabed = -1", &["solid_seabed = true; turbulence = $; surface = $; current = @"]),
     ("[[action]]\nat = 0.1\ndo = 'teleport'\non = 'a'\nposition = [1, 2, 3]", &["forward = @"]),
+    ("[terrain]\nsize = [30, 20]\nheights = [[-3, 1, -2], [0, -4, 2]]", &["position = @"]),
+    ("[terrain]\nsize = [30, 20]\nnoise = { samples = 9 }", &["position = @; height = $"]),
+    (
+        "[terrain]\nsize = [30, 20]\nposition = [0, -8, 0]\n[terrain.noise]\nsamples = 17",
+        &["wavelength = $; canyon = { width = $, bend = $, period = $ }"],
+    ),
+    (
+        "[[action]]\nat = 0\ndo = 'play'\neffect = 'y'\n[[effect]]\nname = 'y'\n[[effect.fields]]\nkind = 'sink'",
+        &["strength = $; range = $; offset = @; start = $; duration = $"],
+    ),
+    (
+        "[[camera]]\nname = 'o'\ntarget = 's'\nview = 'orbit'\n[[action]]\nat = 0.1\ndo = 'set_orbit'\non = 'o'",
+        &["yaw = $; pitch = $; range = $"],
+    ),
+    ("[[action]]\nat = 0.1\ndo = 'teleport'\non = 's'\nposition = [1, 2, 3]", &["speed = $"]),
     ("[[action]]\nat = 0.1\ndo = 'blend'\non = 'c'\nto = 'd'", &["over = $"]),
     (
         "[[action]]\nat = 0.1\ndo = 'set_camera'\non = 'c'",
@@ -136,6 +152,8 @@ proptest! {
             stage.sim_mut().set_simd(simd).unwrap();
             on_threads(threads, || [0.1, FRAME, 1.0, FRAME].into_iter().try_for_each(|step| stage.step(step))).unwrap();
             assert_sound(stage.sim());
+            #[cfg(feature = "save")]
+            assert_eq!(Stage::resume(Sim::new(), &stage.save().unwrap()).unwrap().sim().checksum(), stage.sim().checksum());
             stage.sim().checksum()
         });
         prop_assert_eq!(checksums.collect::<HashSet<_>>().len(), 1);

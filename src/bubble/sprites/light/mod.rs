@@ -81,7 +81,8 @@ impl Light {
         tasks.for_each(&mut self.samples[..parts], 1, |first, lists| {
             for (part, samples) in (first..).zip(lists) {
                 samples.clear();
-                make_room(samples, load.samples / parts);
+                // The number of parts changes with the view, but is always over this part's own.
+                make_room(samples, load.samples / (part + 1));
                 source.read(jobs_of_part(jobs, part, parts), Detail::Everything, &mut |strip| {
                     dispatch!(tasks.backend, lanes => take_samples(lanes, &grid, strip, samples))
                 });
