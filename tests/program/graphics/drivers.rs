@@ -123,11 +123,13 @@ fn the_window_and_its_text_are_doubled_on_a_screen_at_200_percent() {
     let Ok(set) = xprop.output() else { return leave_out("xprop") };
     Ended::from(set).ok();
     display.folder.write("empty.toml", "");
-    let mut demo = display.start("empty.toml");
+    // In a window under 360 points wide, the text would be made smaller to fit.
+    let flags = "demo empty.toml --size 380x200 --json out.json".split(' ');
+    let mut demo = display.command(PROGRAM).args(flags).spawn().unwrap();
     // The first panel's margin is 6 points.
     display.wait_until(&mut demo, |shown| {
-        shown.width == 640 && shown.light(11, 20) > shown.light(12, 20) + 50
+        shown.width == 760 && shown.light(11, 20) > shown.light(12, 20) + 50
     });
     display.xdotool("key Escape");
-    assert_eq!(display.report(demo)["size"], serde_json::json!([640, 400]));
+    assert_eq!(display.report(demo)["size"], serde_json::json!([760, 400]));
 }

@@ -161,7 +161,8 @@ fn a_picture_is_repeatable_without_stats_and_shows_every_layer() {
             .count();
         assert!(changed > 100, "{more}: {changed}");
     }
-    assert!(whole.light(10, 10) > render!(aqua(), "--time 6 --bubbles 20k").light(10, 10));
+    // The figures' dark panel starts 6 pixels in, and their text 4 further.
+    assert!(whole.light(8, 10) > render!(aqua(), "--time 6 --bubbles 20k").light(8, 10));
 }
 
 #[test]

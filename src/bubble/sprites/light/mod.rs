@@ -26,6 +26,9 @@ use march::March;
 use runs::{RunMasks, for_each_run, spread_back, spread_forward, update_runs};
 use sample::{Sample, take_samples};
 
+/// As many as the parts that the samples of the default quality can be cut into.
+const FEWEST_SAMPLE_LISTS: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Light {
     /// `None` if there is no shading.
@@ -77,12 +80,15 @@ impl Light {
         let grid = Grid::new(options, load.bubbles, load.furthest);
         self.grid = None;
         let parts = part_count(jobs);
-        self.samples.resize_with(self.samples.len().max(parts.next_power_of_two()), Vec::new);
+        let lists = self.samples.len().max(parts.next_power_of_two()).max(FEWEST_SAMPLE_LISTS);
+        self.samples.resize_with(lists, Vec::new);
+        // The number of parts changes with the view, so each list has room for the largest share that it can get.
+        for (part, samples) in self.samples.iter_mut().enumerate() {
+            samples.clear();
+            make_room(samples, load.samples / (part + 1));
+        }
         tasks.for_each(&mut self.samples[..parts], 1, |first, lists| {
             for (part, samples) in (first..).zip(lists) {
-                samples.clear();
-                // The number of parts changes with the view, but is always over this part's own.
-                make_room(samples, load.samples / (part + 1));
                 source.read(jobs_of_part(jobs, part, parts), Detail::Everything, &mut |strip| {
                     dispatch!(tasks.backend, lanes => take_samples(lanes, &grid, strip, samples))
                 });
