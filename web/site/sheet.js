@@ -52,6 +52,8 @@ export class Sheet {
       StreamLanguage.define(toml),
       syntaxHighlighting(COLORS),
       THEME,
+      // Scrolled sideways, a word's start can be out of sight, and its completions are then not shown.
+      EditorView.lineWrapping,
       autocompletion({ override: [completeKeys(keys)], icons: false }),
       explainKeys(keys),
       keymap.of([{ key: "Tab", run: acceptCompletion }, ...standardKeymap, ...historyKeymap]),
@@ -59,6 +61,8 @@ export class Sheet {
       EditorView.updateListener.of(({ docChanged }) => docChanged && onEdit()),
     ];
     this.#view = new EditorView({ parent });
+    // A longer message or a phone's keyboard takes room, and must not hide the line being typed.
+    new ResizeObserver(() => this.#view.hasFocus && this.#view.dispatch({ scrollIntoView: true })).observe(parent);
   }
 
   get text() {

@@ -25,6 +25,13 @@ const isVentOf = (rate) => (now) => now.time > 2.1 && Math.abs(now.alive - 2 * r
 const stored = (page) => page.evaluate(() => Object.values(localStorage).sort());
 const linkTo = (text) => `?scene=fountain#text=${deflateSync(text).toString("base64url")}`;
 
+/** New text ends a pause, which shows that it has begun to run however late the test looks. */
+async function pause(page) {
+  await page.focus("canvas");
+  await page.keyboard.press("KeyP");
+  return until(page, (now) => now.isPaused);
+}
+
 async function downloaded(page) {
   const [file] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
   return file.path();
@@ -62,18 +69,18 @@ pageTest("an edit runs, an error shows in place, and neither is lost on a reload
 
 pageTest("keys complete with their units, a comment moves no camera, and every effect runs", SMALL, async (page) => {
   await open(page, "?scene=fountain&edit");
-  await page.keyboard.press("KeyP");
-  const before = await until(page, (now) => now.isPaused);
+  const before = await pause(page);
   await page.focus("#source");
   await page.keyboard.press("End");
   await page.keyboard.type("!");
-  const after = await until(page, (now) => now.time < before.time);
+  const after = await until(page, (now) => !now.isPaused);
   assert(Math.hypot(...after.eye.map((its, axis) => its - before.eye[axis])) < 0.5 + 5 * after.time);
 
   await page.keyboard.press("Control+End");
   await page.keyboard.type("wobb");
   await textAppears(page, ".cm-completionInfo", "in metres");
   await screenshot(page, "completion");
+  await textAppears(page, "#verdict", "wobb");
   await page.locator(".cm-completionLabel", { hasText: "wobble" }).click();
   assert.match(await editorText(page), /\nwobble$/);
   await textAppears(page, "#verdict", "line");
@@ -81,9 +88,9 @@ pageTest("keys complete with their units, a comment moves no camera, and every e
   const effects = await page.locator("#library option", { hasText: "Effect" }).allTextContents();
   assert.equal(effects.length, native("scenes", "effects").match(/^\[\[effect\]\]/gm).length);
   for (const label of effects) {
-    const { time } = await until(page, () => true);
+    await pause(page);
     await page.selectOption("#library", { label });
-    await until(page, (now) => now.time < time || time < 0.2);
+    await until(page, (now) => !now.isPaused);
     await until(page, (now) => now.time > 0.9 && now.alive > 20);
     assert.match(await page.textContent("#verdict"), /^Running. What/);
     await screenshot(page, label.slice("Effect: ".length));

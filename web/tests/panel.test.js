@@ -54,8 +54,11 @@ pageTest(
     await open(page, "?bubbles=2k");
     await page.click("#bubbles");
     await page.mouse.click(400, 200);
+    const returned = await until(page, () => true);
+    assert.equal((await until(page, (now) => now.time > returned.time + 0.3)).launches, 0);
     await page.click("#copy-link");
     await page.keyboard.press("Space");
+    await until(page, (now) => now.launches === 1);
     await page.focus("#scene");
     await page.keyboard.press("KeyS");
     await page.keyboard.press("KeyP");
