@@ -33,7 +33,7 @@ cd "$scratch"
 for load in "aqua --torpedoes 500" swirl salvo escort hunt maelstrom canyon scene.toml; do
     for program in "$plain" "$native"; do
         # shellcheck disable=SC2086
-        "$program" bench $load --bubbles 100003 --threads 1,2,3,8 --simd scalar,wide,auto --steps 20 --json -
+        "$program" bench $load --bubbles 100003 --threads 1,2,3,8 --simd scalar,wide,auto --from 4 --steps 20 --json -
     done | grep -E '"(checksum|simd)"' > fields
     checksums=$(grep -c checksum fields)
     distinct=$(grep checksum fields | sort -u | wc -l)
@@ -41,6 +41,11 @@ for load in "aqua --torpedoes 500" swirl salvo escort hunt maelstrom canyon scen
     [ "$checksums" -eq 24 ]
     [ "$distinct" -eq 1 ]
     [ "$(head -n 24 fields)" = "$(tail -n 24 fields)" ]
+
+    # One long run on each reaches what happens late in a scene.
+    read -ra late <<<"$load --bubbles 100003 --time 40"
+    expected=$("$plain" run "${late[@]}" --threads 3 --simd wide | grep ^checksum)
+    "$native" run "${late[@]}" --threads 1 | grep -x "$expected"
 done
 
 "$native" render --time 1 --size 320x180 --out picture.png
