@@ -58,6 +58,8 @@ impl InstanceWriter {
                 self.gathered.strip(used)
             } else {
                 next = live_blocks.end.min(first + STRIP);
+                // The masks are read too seldom for the CPU to fetch them ahead by itself.
+                lanes.prefetch(columns.all_masks.get(next / BLOCK + 1).map(|masks| &masks.alive));
                 for (chosen, block) in chosen.iter_mut().zip(first..next) {
                     let marked = marks.get(block - live_blocks.start);
                     *chosen = marked.map_or_else(|| columns.alive(block), |&marks| marks.into());
