@@ -390,6 +390,10 @@ impl<'a> Evaluator<'a> {
     #[inline(always)]
     fn sample_water<L: Lanes>(&mut self, lanes: L, strip: Strip<'_>) {
         for (index, block) in strip.blocks() {
+            // This is the first stage to read a strip, so it would wait for the next one's motion.
+            for column in block.motion() {
+                lanes.prefetch_after(column, STRIP * size_of::<BubbleBlock>());
+            }
             for at in Group::all(lanes) {
                 // Sampling midway through the tick makes the path good to second order.
                 let midway = (self.elapsed(at, index) + self.rest_of_tick) * 0.5;

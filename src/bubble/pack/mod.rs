@@ -286,15 +286,23 @@ impl<'a> Plan<'a> {
         let mut writer = InstanceWriter::new(self.thinning);
         for (index, job) in jobs.iter().enumerate().filter(|(_, job)| job.count > 0) {
             lanes.prefetch(jobs.get(index + 2).map(|later| &pages[later.page as usize]));
+            let mut following = &[][..];
             if let Some(next) = jobs.get(index + 1).filter(|next| next.count > 0) {
-                pages[next.page as usize].prefetch_start(lanes);
+                let next = &pages[next.page as usize];
+                // A CPU drops a burst of prefetches, so the writer spreads them out where it can.
+                if job.is_marked || next.varying_rows != 0 {
+                    next.prefetch_start(lanes);
+                } else {
+                    next.prefetch_masks(lanes);
+                    following = next.columns().blocks.get(next.live_blocks()).unwrap_or_default();
+                }
             }
             let page = &pages[job.page as usize];
             let marks = if job.is_marked { &self.scratch.marks[job.marks(page, 0)] } else { &[] };
             let out = &mut items[job.first_instance as usize - first..][..job.count as usize];
             writer.write(
                 lanes,
-                page,
+                (page, following),
                 &mut self.input.evaluator(lanes, page, &mut buffers),
                 self.input.presenter(page),
                 marks,

@@ -8,8 +8,10 @@ use super::presenter::{Presenter, ShownStrip};
 use super::select::LaneMask;
 use super::thinning::Thinning;
 use crate::bubble::evaluate::Evaluator;
-use crate::bubble::store::page::{Page, STRIP, Strip, WHOLE_BLOCK};
-use crate::lanes::{BLOCK, Column3, Group, Lanes, V3, iter_set_bits, nine_to_rows, to_rows};
+use crate::bubble::store::page::{BubbleBlock, Page, STRIP, Strip, WHOLE_BLOCK};
+use crate::lanes::{
+    BLOCK, Column, Column3, Group, Lanes, V3, iter_set_bits, nine_to_rows, to_rows,
+};
 
 /// Writes pages, one after another.
 pub(super) struct InstanceWriter {
@@ -29,12 +31,12 @@ impl InstanceWriter {
     }
 
     /// Fills `out`, which has a row for each chosen bubble. `marks` has a word for each live block;
-    /// or none, to choose all that are alive.
+    /// or none, to choose all that are alive. The `following` blocks are prefetched during the last strip.
     #[inline(always)]
     pub fn write<L: Lanes, const WORDS: usize>(
         &mut self,
         lanes: L,
-        page: &Page,
+        (page, following): (&Page, &[BubbleBlock]),
         evaluator: &mut Evaluator<'_>,
         presenter: Option<Presenter>,
         marks: &[LaneMask],
@@ -70,7 +72,13 @@ impl InstanceWriter {
                 continue;
             }
             evaluator.read_to_draw(lanes, strip);
-            let upcoming = if is_sparse { &[] } else { &columns.blocks[next..] };
+            let upcoming = if is_sparse {
+                &[]
+            } else if next == live_blocks.end {
+                following
+            } else {
+                &columns.blocks[next..]
+            };
             let looks = LookPass {
                 looks: evaluator.looks(),
                 strip,
@@ -114,7 +122,10 @@ fn write_rows<'a, L: Lanes, const WORDS: usize>(
 ) -> &'a mut [[f32; WORDS]] {
     let mut staged = [[0.0; WORDS]; BLOCK];
     for (index, block) in strip.blocks().filter(|&(index, _)| chosen[index] != 0) {
-        lanes.prefetch(out.get(STRIP * BLOCK..).and_then(<[_]>::first_chunk::<BLOCK>));
+        // The rows of a strip later are prefetched even past the end of `out`, where the next page's are.
+        for line in 0..WORDS {
+            lanes.prefetch_after(&out[0], (STRIP * WORDS + line) * size_of::<Column>());
+        }
         let (rows, rest) = out.split_at_mut(chosen[index].count_ones() as usize);
         out = rest;
         let target = rows.first_chunk_mut().unwrap_or(&mut staged);
