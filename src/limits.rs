@@ -51,3 +51,6 @@ pub(crate) const MAX_SIGNATURE: f32 = 1e6;
 pub(crate) const MAX_RATE: f32 = 1e9;
 /// A jolt, in hits.
 pub(crate) const MAX_JOLT_STRENGTH: f32 = 1000.0;
+/// The most that a counter in a saved run may have reached. No run gets there, and none overflows from there.
+#[cfg(feature = "save")]
+pub(crate) const MAX_SAVED_COUNT: u64 = 1 << 60;

@@ -13,6 +13,8 @@ pub(crate) struct Reader<'a> {
     columns: Vec<Unread<'a>>,
     words_left: usize,
     pub words_in_file: usize,
+    /// How many values that take no words have been read.
+    markers_read: usize,
 }
 
 #[derive(Default)]
@@ -30,6 +32,7 @@ impl<'a> Reader<'a> {
             columns: vec![Unread::default()],
             words_left: 0,
             words_in_file: 0,
+            markers_read: 0,
         };
         for Column { path, values } in columns {
             path.into_iter().for_each(|name| reader.enter(name));
@@ -119,13 +122,21 @@ impl<'a> Reader<'a> {
         self.repeat(len, read)
     }
 
-    /// Reads `count` items. Each takes at least a word, so a forged count cannot ask for much memory.
+    /// Reads `count` items. Each takes at least a word, or is one of the few markers of an entity that
+    /// does, so a forged count cannot ask for much memory or time.
     pub fn repeat<T>(
         &mut self,
         count: usize,
         mut read: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        if count > self.words_left && size_of::<T>() > 0 {
+        const MARKERS_PER_WORD: usize = 8;
+        let is_too_long = if size_of::<T>() == 0 {
+            self.markers_read = self.markers_read.saturating_add(count);
+            self.markers_read / MARKERS_PER_WORD > self.words_in_file
+        } else {
+            count > self.words_left
+        };
+        if is_too_long {
             return Err(self.damage("is longer than the file"));
         }
         let mut items = Vec::new();

@@ -146,7 +146,6 @@ impl Bubbles {
             0,
             ROLLBACK_CALLS,
         )?;
-        check_range("serials", record.serials, 0, 1 << 60)?;
         self.made_in_replays = record.serials;
         self.behind = record.behind;
         let shown = record.shown.into_iter().map(|showing| {

@@ -141,6 +141,8 @@ impl Bubbles {
         )?;
         let alive = record.bubbles.x.0.len();
         check_range("max_bubbles", record.max_bubbles, alive, MAX_BUBBLES)?;
+        let held = record.held.as_ref().map_or(0, |held| held.population);
+        check_range("population", held, 0, MAX_BUBBLES)?;
         require(
             born.checked_sub(expired) == Some(alive as u64) && born.max(dropped) < 1 << 63,
             "counts",

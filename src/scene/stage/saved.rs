@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::resupply::{Resupply, SalvoMember};
 use super::{Progress, Stage};
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result, check_range, require};
+use crate::limits::MAX_SAVED_COUNT;
 use crate::save;
 use crate::save::records::*;
 use crate::scene::load::Load;
@@ -66,6 +67,8 @@ impl Stage {
 fn import_progress(record: StageRecord, scene: &Scene, id_limit: u32) -> Result<Progress> {
     let StageRecord { members, steps, seed, has_trails, launched, .. } = record;
     require(members.len() == scene.groups.len(), "members", "are not those of its scene")?;
+    check_range("steps", steps, 0, MAX_SAVED_COUNT)?;
+    check_range("launched", launched, 0, MAX_SAVED_COUNT)?;
     let load = Load {
         bubbles: record.held_bubbles,
         torpedoes: record.held_torpedoes,

@@ -14,6 +14,7 @@ use crate::camera::Cameras;
 use crate::collision::Terrain;
 use crate::error::{Error, Result, check_range, require};
 use crate::ids::SpawnOrder;
+use crate::limits::MAX_SAVED_COUNT;
 use crate::memory;
 use crate::pose::Pose;
 use crate::save::records::*;
@@ -150,6 +151,7 @@ fn import_checked(run: Run, types: &ComponentTypes) -> Result<Snapshot> {
     let size = footprint_of(&run);
     size.ensure_beyond(Footprint::default())?;
     check_entities(&run)?;
+    check_counters(&run)?;
     let VisualClockRecord { time, replay_left, restarting } = run.visuals;
     check_range("replay_left", replay_left, 0.0, f64::MAX)?;
     require(run.bubbles.step_end == time, "bubbles", "are of another time")?;
@@ -249,6 +251,26 @@ fn import_gameplay(record: GameplayRecord) -> Result<Gameplay> {
             },
         ),
     })
+}
+
+/// Checks the numbers that go on being added to.
+fn check_counters(Run { gameplay, bubbles, cameras, .. }: &Run) -> Result<()> {
+    let of_sim = [
+        ("last_serial", gameplay.last_serial.max(bubbles.last_serial)),
+        ("calls", gameplay.calls),
+        ("launched", gameplay.torpedoes.launched),
+        ("hit_candidates", gameplay.torpedoes.hit_candidates as u64),
+        ("added", gameplay.submarines.added.max(cameras.added)),
+        ("jolts_asked", cameras.jolts_asked),
+        ("born", bubbles.born),
+        ("expired", bubbles.expired),
+        ("dropped", bubbles.dropped),
+        ("last_id", bubbles.effects.last_id),
+        ("serials", bubbles.replay.serials),
+    ];
+    let of_torpedoes = gameplay.torpedoes.list.iter().map(|torpedo| ("serial", torpedo.serial));
+    let mut counters = of_sim.into_iter().chain(of_torpedoes);
+    counters.try_for_each(|(name, count)| check_range(name, count, 0, MAX_SAVED_COUNT))
 }
 
 /// Checks every entity id. Ids index tables, so one that is out of range would ask for gigabytes.

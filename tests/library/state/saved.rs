@@ -232,6 +232,50 @@ fn forged_values_that_would_make_a_step_endless_do_not() {
 }
 
 #[test]
+fn a_counter_that_would_overflow_is_refused_by_name() {
+    let contents = fixture("../saved-2/paused.run");
+    for path in [
+        "gameplay.last_serial",
+        "gameplay.calls",
+        "gameplay.torpedoes.launched",
+        "gameplay.torpedoes.list.serial",
+        "gameplay.submarines.added",
+        "cameras.added",
+        "cameras.jolts_asked",
+        "bubbles.last_serial",
+        "bubbles.born",
+        "bubbles.expired",
+        "bubbles.dropped",
+        "bubbles.effects.last_id",
+        "bubbles.replay.serials",
+        "stage.steps",
+        "stage.launched",
+    ] {
+        let message = refusal(&forged(contents.clone(), path, &u64::MAX.to_le_bytes()));
+        let name = path.rsplit('.').next().unwrap();
+        assert!(message.contains(&format!("`{name}` must be from 0 to")), "{path}: {message}");
+    }
+}
+
+#[test]
+fn a_forged_held_count_is_refused() {
+    let mut sim = Sim::new();
+    sim.hold_bubbles(Some(100)).unwrap();
+    let population = 200_000_001_u64.to_le_bytes();
+    let message = refusal(&forged(sim.save().unwrap(), "bubbles.held.population", &population));
+    assert!(message.contains("`population` must be from 0 to 200000000"), "{message}");
+}
+
+#[test]
+fn a_forged_count_of_markers_is_refused_before_they_are_read() {
+    let mut sim = Sim::new();
+    sim.launch(Torpedo::new(Pose::default())).unwrap();
+    let present_and_long = [1, u32::MAX].map(u32::to_le_bytes).concat();
+    let contents = forged(sim.save().unwrap(), "world.tables.is_torpedo", &present_and_long);
+    assert!(refusal(&contents).contains("is longer than the file"), "{}", refusal(&contents));
+}
+
+#[test]
 fn a_forged_count_of_pages_does_not_overflow() {
     let contents = play(&built_in("fountain"), Load::default().bubbles(400_000), FRAME).save();
     let contents =
