@@ -1,7 +1,8 @@
 //! Submarines as the records of a saved file.
 
 use super::{Equipment, Rack, Submarines, Timers};
-use crate::error::{Result, check_range};
+use crate::error::{Result, check_positive, check_range};
+use crate::limits::MAX_SPEED;
 use crate::save::records::*;
 
 impl Submarines {
@@ -75,6 +76,8 @@ impl Submarines {
             ..
         } = record;
         check_range("next_hardpoint", record.next_hardpoint, 0, hardpoints.len())?;
+        // The wake's rate is divided by it.
+        check_positive("cruise_speed", record.cruise_speed, MAX_SPEED)?;
         let racks = hardpoints.into_iter().map(|HardpointRecord { entity, ready_at, is_empty }| {
             Rack { hardpoint: entity, ready_at, is_empty }
         });

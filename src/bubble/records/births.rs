@@ -9,6 +9,8 @@ use crate::limits::{MAX_BUBBLES, MAX_STEP, ROLLBACK_SECONDS};
 use crate::pose::Pose;
 use crate::save::records::*;
 
+/// In seconds: more than a saved run's time can be.
+const FURTHEST_TIME: f64 = 2e12;
 /// In seconds: more than any emitter or effect can be behind the others.
 const FURTHEST_BEHIND: f64 = ROLLBACK_SECONDS + 2.0 * MAX_STEP;
 
@@ -35,9 +37,13 @@ pub(super) fn export_spawner(spawner: &Spawner) -> SpawnerRecord {
     }
 }
 
-pub(super) fn import_spawner(record: SpawnerRecord) -> Spawner {
+pub(super) fn import_spawner(record: SpawnerRecord) -> Result<Spawner> {
+    // An emitter's periods are counted from these times.
+    let opened_until = record.timer.as_ref().map_or(0.0, |timer| timer.opened_until);
+    check_range("mounted_at", record.mounted_at, -FURTHEST_TIME, FURTHEST_TIME)?;
+    check_range("opened_until", opened_until, -FURTHEST_TIME, FURTHEST_TIME)?;
     let NozzleRecord { offset, velocity, spread, inherit } = record.nozzle;
-    Spawner {
+    Ok(Spawner {
         key: record.random_key,
         number: record.serial,
         released: record.released,
@@ -51,7 +57,7 @@ pub(super) fn import_spawner(record: SpawnerRecord) -> Spawner {
         mounted_at: record.mounted_at,
         behind_since: record.emitted_until.unwrap_or(ON_TIME),
         ..Spawner::new(Nozzle { offset, velocity, spread, inherit }, record.style)
-    }
+    })
 }
 
 impl Bubbles {
@@ -62,7 +68,7 @@ impl Bubbles {
 
     /// A spawner that holds its style.
     pub(super) fn import_running_spawner(&mut self, record: SpawnerRecord) -> Result<Spawner> {
-        let mut spawner = import_spawner(record);
+        let mut spawner = import_spawner(record)?;
         let settings = &self.styles.source(spawner.style).ok_or_else(unknown_style)?.emitter;
         spawner.configure(settings, self.styles.get(spawner.style), self.step.time);
         self.check_recent(spawner.behind_since)?;

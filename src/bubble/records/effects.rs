@@ -166,7 +166,7 @@ impl Bubbles {
         for RemovedEmitterRecord { entity, has_returned, parent_pose, spawner } in
             record.removed_emitters
         {
-            let spawner = import_spawner(spawner);
+            let spawner = import_spawner(spawner)?;
             retired.push(RetiredEmitter { entity, has_returned, parent_pose, spawner });
         }
         self.retired = retired;

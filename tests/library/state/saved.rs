@@ -258,6 +258,22 @@ fn a_counter_that_would_overflow_is_refused_by_name() {
 }
 
 #[test]
+fn forged_values_that_rates_and_periods_follow_from_are_refused() {
+    let mut sim = Sim::new();
+    let hull = sim.add_submarine(Submarine::default()).unwrap();
+    sim.add_emitter(hull, Emitter::new(10.0).duration(0.5).period(1.0)).unwrap();
+    for (path, value) in [
+        ("gameplay.submarines.list.cruise_speed", &f32::NAN.to_le_bytes()[..]),
+        ("bubbles.emitters.spawner.mounted_at", &(-1e30_f64).to_le_bytes()),
+        ("bubbles.emitters.spawner.timer.opened_until", &1e30_f64.to_le_bytes()),
+    ] {
+        let message = refusal(&forged(sim.save().unwrap(), path, value));
+        let name = path.rsplit('.').next().unwrap();
+        assert!(message.contains(&format!("`{name}` must be")), "{path}: {message}");
+    }
+}
+
+#[test]
 fn a_forged_held_count_is_refused() {
     let mut sim = Sim::new();
     sim.hold_bubbles(Some(100)).unwrap();
