@@ -8,7 +8,7 @@ use hecs::Entity;
 
 #[cfg(feature = "save")]
 use crate::error::{Result, require};
-use crate::lanes::{BLOCK, Column, Column3, Frame, Group, Lanes, MaskOf, V3};
+use crate::lanes::{BLOCK, Column, Column3, Frame, Group, Lanes, MaskOf, V3, nine_to_rows};
 use crate::pose::{Pose, is_usable};
 use crate::state::{LaneState, State, Visitor, columns};
 use crate::tasks::Split;
@@ -46,6 +46,12 @@ impl PoseColumns {
     /// Writes the first lanes to `poses`, which is at most a block long.
     #[inline(always)]
     pub fn copy_to<L: Lanes>(&self, lanes: L, poses: &mut [Pose]) {
+        // For AVX-512 the last loop here is compiled to scatters, which are far slower than shuffles.
+        if L::WIDTH == BLOCK
+            && let Some(poses) = poses.first_chunk_mut()
+        {
+            return self.copy_by_shuffles(lanes, poses);
+        }
         let mut rows = [[0.0; 8]; BLOCK];
         for at in Group::all(lanes) {
             let p = at.load3(&self.position);
@@ -59,6 +65,20 @@ impl PoseColumns {
         {
             *pose = Pose::from_floats(&[a, b, c, d, e, f, g, h, i]);
         }
+    }
+
+    #[inline(always)]
+    fn copy_by_shuffles<L: Lanes>(&self, lanes: L, poses: &mut [Pose; BLOCK]) {
+        let mut rows = [[0.0; 9]; BLOCK];
+        for at in Group::all(lanes) {
+            let p = at.load3(&self.position);
+            let Frame { forward: f, up: u } = self.load_frame(at);
+            let fields = [p.x, p.y, p.z, f.x, f.y, f.z, u.x, u.y, u.z];
+            at.store_rows(&mut rows, nine_to_rows::<L>(fields));
+        }
+        let mut whole = [Pose::default(); BLOCK];
+        whole.iter_mut().zip(&rows).for_each(|(pose, row)| *pose = Pose::from_floats(row));
+        *poses = whole;
     }
 
     #[inline(always)]

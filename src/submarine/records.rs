@@ -2,7 +2,7 @@
 
 use super::{Equipment, Rack, Submarines, Timers};
 use crate::error::{Result, check_positive, check_range};
-use crate::limits::MAX_SPEED;
+use crate::limits::{MAX_RATE, MAX_SPEED};
 use crate::save::records::*;
 
 impl Submarines {
@@ -76,7 +76,8 @@ impl Submarines {
             ..
         } = record;
         check_range("next_hardpoint", record.next_hardpoint, 0, hardpoints.len())?;
-        // The wake's rate is divided by it.
+        // The wake's rate follows from these two.
+        check_range("nozzle_rate", record.nozzle_rate, 0.0, MAX_RATE)?;
         check_positive("cruise_speed", record.cruise_speed, MAX_SPEED)?;
         let racks = hardpoints.into_iter().map(|HardpointRecord { entity, ready_at, is_empty }| {
             Rack { hardpoint: entity, ready_at, is_empty }

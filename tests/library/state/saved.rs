@@ -264,6 +264,7 @@ fn forged_values_that_rates_and_periods_follow_from_are_refused() {
     sim.add_emitter(hull, Emitter::new(10.0).duration(0.5).period(1.0)).unwrap();
     for (path, value) in [
         ("gameplay.submarines.list.cruise_speed", &f32::NAN.to_le_bytes()[..]),
+        ("gameplay.submarines.list.nozzle_rate", &1e30_f32.to_le_bytes()),
         ("bubbles.emitters.spawner.mounted_at", &(-1e30_f64).to_le_bytes()),
         ("bubbles.emitters.spawner.timer.opened_until", &1e30_f64.to_le_bytes()),
     ] {
